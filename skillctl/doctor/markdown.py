@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _TICKS = re.compile(r"`+|\n[ \t]*\n")
 _BLOCK_OPENERS = ("```", "~~~", "    ", "\t", "<!--")
-"""Without any, there is no code block or comment, which spares the parser."""
+"""Before the first there is no code block or comment, which spares the parser."""
 
 
 class Context(Enum):
@@ -27,18 +27,28 @@ class Markdown:
         self._body_start = body_start
 
     def context(self, offset: int) -> Context:
-        index = bisect_right(self._regions, offset, key=lambda region: region[0])
-        if index and offset < self._regions[index - 1][1]:
-            return self._regions[index - 1][2]
+        regions = self._plain_regions if offset < self._plain_end else self._regions
+        index = bisect_right(regions, offset, key=lambda region: region[0])
+        if index and offset < regions[index - 1][1]:
+            return regions[index - 1][2]
         return Context.PROSE
+
+    @cached_property
+    def _plain_end(self) -> int:
+        """Where the first paragraph that may hold a block starts."""
+        text, start = self._text, self._body_start
+        openers = [at for opener in _BLOCK_OPENERS if (at := text.find(opener, start)) >= 0]
+        return text.rfind("\n\n", start, min(openers)) if openers else len(text)
+
+    @cached_property
+    def _plain_regions(self) -> list[tuple[int, int, Context]]:
+        return _code_spans(self._text, self._body_start, self._plain_end)
 
     @cached_property
     def _regions(self) -> list[tuple[int, int, Context]]:
         """Everything that is not prose, in order."""
         text, done = self._text, self._body_start
         body = text[done:]
-        if not any(opener in body for opener in _BLOCK_OPENERS):
-            return _code_spans(text, done, len(text))
         starts = [done, *(done + end.end() for end in re.finditer("\n", body)), len(text)]
         regions = []
         for token in _parser().parse(body):

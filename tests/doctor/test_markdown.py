@@ -1,0 +1,21 @@
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from skillctl.doctor.markdown import Context, Markdown
+
+PIECES = ["a", " ", "\n", "\n\n", "`", "``", "```", "~~~", "    ", "\t", "<!--", "-->", "- ", "> "]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+@example("a `b` c\n\n`d\n```\ne`\n```\n`f`")
+def test_sparing_the_parser_changes_no_context(body):
+    before = "    After this block, the parser judges every place.\n\n# Title\n\n"
+    alone, parsed = Markdown(body, 0), Markdown(before + body, 0)
+    for offset in range(len(body)):
+        assert alone.context(offset) is parsed.context(len(before) + offset), offset
+
+
+def test_contexts():
+    text = "one `two`\n\n```\nthree\n```\n<!-- four -->\n"
+    found = [Markdown(text, 0).context(text.index(w)) for w in ("one", "two", "three", "four")]
+    assert found == [Context.PROSE, Context.CODE_SPAN, Context.CODE_BLOCK, Context.COMMENT]
