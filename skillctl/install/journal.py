@@ -10,7 +10,7 @@ rename, which needs no free space:
 
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Self
@@ -37,7 +37,7 @@ class Move:
 
     target: str
     stage: str
-    """A folder on the same file system, for the new folder before and the old one after."""
+    """Starts two names in a folder on the same file system: the new one before, the old after."""
     installs: bool
     displaces: bool
     """Whether the plan saw something at `target`. Anything else found there is never moved."""
@@ -47,12 +47,20 @@ class Move:
     old_entry: dict[str, Any] | None = None
 
     @property
+    def folder(self) -> str:
+        return os.path.dirname(self.target)
+
+    @property
+    def staging(self) -> str:
+        return os.path.dirname(self.stage)
+
+    @property
     def new(self) -> Path:
-        return Path(self.stage, "new")
+        return Path(f"{self.stage}.new")
 
     @property
     def old(self) -> Path:
-        return Path(self.stage, "old")
+        return Path(f"{self.stage}.old")
 
 
 @dataclass
@@ -83,7 +91,7 @@ class Journal:
 
     def begin(self) -> None:
         saved = {
-            "moves": [asdict(move) for move in self.moves],
+            "moves": [vars(move) for move in self.moves],
             "entries": self.entries,
             "spent": self.spent,
             "new_folders": self.new_folders,
@@ -129,8 +137,8 @@ class Journal:
             record_copies(self.site, made=copies, gone=places)
             for item in self.spent:
                 trash.discard(Path(item))
-        for staging in {Path(move.stage).parent for move in self.moves}:
-            delete_folder(staging)
+        for staging in {move.staging for move in self.moves}:
+            delete_folder(Path(staging))
         for folder in sorted(self.new_folders, reverse=True):
             with suppress(OSError):
                 os.rmdir(folder)
@@ -144,7 +152,7 @@ class Journal:
 
 
 def _swap(move: Move) -> None:
-    if not os.path.isdir(move.stage) or (move.installs and not os.path.lexists(move.new)):
+    if not os.path.isdir(move.staging) or (move.installs and not os.path.lexists(move.new)):
         return
     was_moved = os.path.lexists(move.old) or (move.trash_item and os.path.exists(move.trash_item))
     if move.displaces and not was_moved and os.path.lexists(move.target):
@@ -153,7 +161,7 @@ def _swap(move: Move) -> None:
         if os.path.lexists(move.target):
             message = f"{move.target} has appeared where a skill was about to be put"
             raise SkillctlError("in-the-way", message, "move it away, then try again")
-        os.makedirs(os.path.dirname(move.target), exist_ok=True)
+        os.makedirs(move.folder, exist_ok=True)
         try:
             move.new.rename(move.target)
         except OSError as error:

@@ -7,6 +7,7 @@ to the skill. A copy looks like anyone's folder, so the ones it made are listed 
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from skillctl import fs
@@ -67,10 +68,8 @@ class _Place:
 
     def plan(self, change: Change) -> Link | None:
         path = self.folder / change.name
-        try:
-            self.site.check_skills_folder(self.folder)
-        except SkillctlError as error:
-            blocked = Link(self.agent, path, LinkStatus.BLOCKED, error.message)
+        if self._obstacle:
+            blocked = Link(self.agent, path, LinkStatus.BLOCKED, self._obstacle)
             return blocked if self._wants(change) else None
         if not os.path.lexists(path):
             status = LinkStatus.COPIED if self.copy else LinkStatus.LINKED
@@ -85,6 +84,14 @@ class _Place:
             return Link(self.agent, path, LinkStatus.COPIED if claims else LinkStatus.UNCHANGED)
         why = self._why_taken(path)
         return Link(self.agent, path, LinkStatus.BLOCKED, why) if self.wanted else None
+
+    @cached_property
+    def _obstacle(self) -> str | None:
+        try:
+            self.site.check_skills_folder(self.folder)
+        except SkillctlError as error:
+            return error.message
+        return None
 
     def _why_taken(self, path: Path) -> str:
         text = read_regular(path) or b""

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from skillctl import fs
@@ -108,12 +109,13 @@ def _settle(site: Site) -> None:
 def _journal_for(plan: Plan) -> Journal:
     site = plan.site
     journal = Journal(site)
-    staging = _STAGING + os.urandom(6).hex()
+    staging, real_folder = _STAGING + os.urandom(6).hex(), cache(os.path.realpath)
 
     def move(path: Path, *, installs: bool) -> Move:
-        target = real_place(path)
-        stage = target.parent.parent / staging / str(len(journal.moves))
-        return Move(str(target), str(stage), installs, displaces=os.path.lexists(target))
+        folder = real_folder(path.parent)
+        target = os.path.join(folder, path.name)
+        stage = os.path.join(os.path.dirname(folder), staging, str(len(journal.moves)))
+        return Move(target, stage, installs, displaces=os.path.lexists(target))
 
     for change in plan.changes:
         if change.write or change.trashes:
@@ -127,8 +129,8 @@ def _journal_for(plan: Plan) -> Journal:
             journal.entries[change.name] = entry_json(change.after) if change.after else None
         if change.from_trash:
             journal.spent.append(str(change.from_trash))
-    written = (real_place(site.lock_file), *(Path(move.target) for move in journal.moves))
-    parents = {parent for path in written for parent in path.parents}
+    written = {real_folder(site.lock_file.parent), *(move.folder for move in journal.moves)}
+    parents = {parent for folder in map(Path, written) for parent in (folder, *folder.parents)}
     journal.new_folders = [str(parent) for parent in parents if not os.path.lexists(parent)]
     return journal
 
@@ -148,12 +150,12 @@ def _with_trash(move: Move, site: Site, change: Change) -> Move:
 def _stage(plan: Plan, journal: Journal) -> Plan:
     """Write every new folder and link aside. Returns the plan, as a link may become a copy."""
     staged = {Path(move.target): move.new for move in journal.moves}
-    for target, new in staged.items():
-        with _blaming(target):
-            new.parent.mkdir(parents=True)
-    changes = []
+    for staging, move in {move.staging: move for move in reversed(journal.moves)}.items():
+        with _blaming(Path(move.target)):
+            os.makedirs(staging)
+    changes, folder = [], plan.site.real_folder
     for change in plan.changes:
-        target = plan.site.real_folder / change.name
+        target = folder / change.name
         with _blaming(target):
             if change.write:
                 change.write(staged[target])
