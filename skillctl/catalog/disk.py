@@ -7,9 +7,10 @@ import os
 from functools import lru_cache
 from typing import NamedTuple
 
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.command import read_command
 from skillctl.skillfile.reader import read_skill
-from skillctl.skillfile.skill import SKILL_FILE, Skill
+from skillctl.skillfile.skill import Skill
 
 _joined = lru_cache(maxsize=16)(os.path.join)
 

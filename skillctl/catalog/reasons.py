@@ -12,8 +12,8 @@ from skillctl.agents.verdict import LOADED, Verdict
 from skillctl.catalog.outliers import name_of
 from skillctl.catalog.views import Sighting, View
 from skillctl.env import Env
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Flaw
-from skillctl.skillfile.skill import SKILL_FILE
 
 
 class Reason(NamedTuple):

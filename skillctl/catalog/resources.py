@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.skillfile import limits
-from skillctl.skillfile.skill import SKILL_FILE, normalise
+from skillctl.skillfile import SKILL_FILE, limits
+from skillctl.skillfile.skill import normalise
 
 
 class Resource(NamedTuple):

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from skillctl.catalog.disk import Disk
 from skillctl.catalog.roots import Root, RootKind
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import unread
-from skillctl.skillfile.skill import SKILL_FILE, Skill
+from skillctl.skillfile.skill import Skill
 
 
 class Copy(NamedTuple):

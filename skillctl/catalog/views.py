@@ -16,8 +16,9 @@ from skillctl.catalog.namespaces import Namespaces
 from skillctl.catalog.walk import walk, walk_commands
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Flaw
-from skillctl.skillfile.skill import SKILL_FILE, Skill
+from skillctl.skillfile.skill import Skill
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from skillctl.agents.profile import RootFile, Walk
 from skillctl.catalog.disk import Disk, Folder
 from skillctl.errors import SkillctlError
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 
 MOST_FOLDERS = 100_000
 """A link or a setting in a cloned project can point an agent at the whole disk."""

@@ -13,7 +13,7 @@ from skillctl.doctor.folders import SkillsFolders, Spot, is_repository, spots, u
 from skillctl.doctor.gitignore import Ignored
 from skillctl.doctor.settings import Settings
 from skillctl.errors import SkillctlError
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 
 _NEVER = frozenset({".git", "node_modules"})
 

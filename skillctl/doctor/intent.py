@@ -13,7 +13,7 @@ from skillctl.doctor.markdown import Context
 from skillctl.doctor.references import Reference
 from skillctl.doctor.subject import Subject
 from skillctl.patterns import deferred
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 
 _PLACEHOLDER = deferred(
     r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|yyyy|nnn+|your|filename)(?![a-z])",
@@ -34,7 +34,7 @@ _COMMAND_START = deferred(
 )
 _ARGUMENT = deferred(r"[\"']? (?:--?\w|[\w<\"'$\\])")
 _RUN = deferred(r"\b(?:run|execute) [`\"']*\Z", re.I)
-_CHMOD = deferred(r"\bchmod +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`&;|]{1,300})")
+_CHMOD = deferred(r"chmod(?<!\wchmod) +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`&;|]{1,300})")
 _NAME = deferred(r"`([a-z0-9-]+)`")
 _READ = deferred(r"\b(?:see|read|open|edit|in|from) `\Z", re.I)
 _WRITE = deferred(r"\b(?:create|generate|save|write)s? (?:\w+ ){0,3}[`*]*\Z", re.I)

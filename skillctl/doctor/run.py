@@ -17,9 +17,9 @@ from skillctl.doctor.rules import body_rules, catalog, usage
 from skillctl.doctor.settings import Settings
 from skillctl.doctor.subject import Subject
 from skillctl.errors import SkillctlError
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.skillfile.reader import read_skill, unread
-from skillctl.skillfile.skill import SKILL_FILE
 from skillctl.state.scopes import Scope
 
 Track = Callable[[Sequence[tuple[str, str]]], Iterable[tuple[str, str]]]

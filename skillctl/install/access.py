@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.install import limits
 from skillctl.install.source import Source
-from skillctl.install.tree import FolderTree, Tree
+
+if TYPE_CHECKING:
+    from skillctl.install.tree import Tree
 
 _MOST_SECONDS = 86_400
 
@@ -25,25 +28,31 @@ class Access:
     progress: Callable[[str], None] = lambda message: None
 
     @contextmanager
-    def open(self, source: Source, meanwhile: Callable[[], object] | None = None) -> Iterator[Tree]:
+    def open(
+        self, source: Source, meanwhile: Callable[[], object] | None = None
+    ) -> Iterator["Tree"]:
         """The source's files. The tree's own `source` has a pasted URL's ref and path split.
 
         `meanwhile` is work to do while git is fetching, if it comes to that.
         """
+        # The imports stand where they do so that git starts as early as it can.
         if not source.is_git:
+            from skillctl.install.tree import FolderTree
+
             if not os.path.isdir(source.address):
                 hint = "put it back, or add the skill again from where it is now"
                 raise SkillctlError("not-found", f"no such folder: {source}", hint)
             yield FolderTree(source)
             return
         from skillctl.install.git import Git
-        from skillctl.install.git_tree import GitTree
         from skillctl.install.remote import Remote
 
         self.progress(f"Fetching {source}")
         with tempfile.TemporaryDirectory(prefix="skillctl-", ignore_cleanup_errors=True) as scratch:
-            git = Git(Path(scratch), source, self.timeout, self.interactive)
-            with closing(GitTree(Remote(git, meanwhile))) as tree:
+            remote = Remote(Git(Path(scratch), source, self.timeout, self.interactive), meanwhile)
+            from skillctl.install.git_tree import GitTree
+
+            with closing(GitTree(remote)) as tree:
                 yield tree
 
 

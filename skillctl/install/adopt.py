@@ -18,8 +18,8 @@ from skillctl.install.plan import Change, Plan, Status, kept
 from skillctl.install.site import Site, matching
 from skillctl.install.source import Source, recorded_source
 from skillctl.install.upstream import Answers, Miss, Request
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
-from skillctl.skillfile.skill import SKILL_FILE
 from skillctl.state import syntax
 from skillctl.state.lock import Locked
 

@@ -15,6 +15,7 @@ from skillctl.state.lock import Locked
 from skillctl.state.syntax import is_contained
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _NOT_COPIED = {Kind.SUBMODULE: "a submodule", Kind.SPECIAL: "not a regular file"}
 _ASK_AUTHOR = "ask the skill's author to change it"
 
@@ -60,13 +61,17 @@ class Bundle:
         )
 
     def write(self, folder: Path) -> None:
+        root = os.path.join(folder, "")
         for parent in sorted({path.rpartition("/")[0] for path in self.files}):
-            os.makedirs(folder / parent, exist_ok=True)
+            os.makedirs(root + parent, exist_ok=True)
         for path in self.files:
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
             mode = 0o777 if path in self.executable else 0o666
-            with open(os.open(os.path.join(folder, path), flags, mode), "wb") as file:
-                file.write(self.read(path))
+            data, file = self.read(path), os.open(root + path, _NEW_FILE, mode)
+            try:
+                while data:
+                    data = data[os.write(file, data) :]
+            finally:
+                os.close(file)
 
 
 def collect(tree: Tree, path: str) -> Bundle:

@@ -111,7 +111,7 @@ def digest(data: bytes) -> str:
 
 def with_lf(data: bytes) -> bytes:
     """A text file with LF line ends; a binary file as it is."""
-    return data if b"\0" in data else data.replace(b"\r\n", b"\n")
+    return data.replace(b"\r\n", b"\n") if b"\r" in data and b"\0" not in data else data
 
 
 def _without_litter(paths: Iterable[str]) -> set[str]:

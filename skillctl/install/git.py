@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import IO
 
@@ -110,25 +111,22 @@ class Git:
         return GitFailed(self.source, without_credentials(stderr.decode(errors="replace")))
 
     def _execute(self, args: list[str]) -> object:
-        missing = SkillctlError(
-            "no-git", f"git is needed to fetch {self.source}", "install git and put it on PATH"
-        )
-        try:
-            import git
-        except ImportError:  # GitPython's way to say that it found no git.
-            raise missing from None
+        _skip_the_rest_of_gitpython()
+        from git import cmd, exc
+
         quiet = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
         try:
-            return git.Git(self.folder).execute(
-                [git.Git.GIT_PYTHON_GIT_EXECUTABLE or "git", *args],
+            return cmd.Git(self.folder).execute(
+                ["git", *args],
                 as_process=True,
                 istream=subprocess.PIPE,
                 env={"GIT_NO_LAZY_FETCH": "1", **({} if self.interactive else quiet)},
                 # In a session of its own, ssh finds no terminal to ask on.
                 start_new_session=not self.interactive,
             )
-        except git.GitCommandNotFound:
-            raise missing from None
+        except exc.GitCommandNotFound:
+            message = f"git is needed to fetch {self.source}"
+            raise SkillctlError("no-git", message, "install git and put it on PATH") from None
 
     def _end(self, process: "subprocess.Popen[bytes]") -> None:
         if process.poll() is None:
@@ -146,6 +144,15 @@ class Git:
 def pipes(process: "subprocess.Popen[bytes]") -> tuple[IO[bytes], IO[bytes], IO[bytes]]:
     assert process.stdin and process.stdout and process.stderr  # noqa: PT018
     return process.stdin, process.stdout, process.stderr
+
+
+def _skip_the_rest_of_gitpython() -> None:
+    """Let `git.cmd` load without the package's `__init__`, which would delay every fetch.
+
+    That file loads the whole object model and runs git twice: more than half of the import's time.
+    """
+    if "git" not in sys.modules and (spec := find_spec("git")):
+        sys.modules["git"] = module_from_spec(spec)
 
 
 @contextmanager

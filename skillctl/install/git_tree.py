@@ -1,16 +1,16 @@
 """A commit as a tree of files, whose contents arrive when they are wanted."""
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
-from subprocess import Popen
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
+from skillctl.install.blobs import Blob, Blobs
 from skillctl.install.git import pipes
 from skillctl.install.remote import Remote
-from skillctl.install.tree import Kind, Tree, is_below
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.install.tree import REGULAR, Kind, Tree, is_below, join
+from skillctl.skillfile import SKILL_FILE
 
 _KINDS = {
     "040000": Kind.FOLDER,
@@ -19,7 +19,6 @@ _KINDS = {
     "160000": Kind.SUBMODULE,
 }
 _LONGEST_LINK = 4096
-_CACHE_BYTES = 64 * 1024 * 1024
 
 
 class GitTree(Tree):
@@ -29,44 +28,64 @@ class GitTree(Tree):
         self._folders: dict[str, dict[str, Kind]] = {"": {}}
         self._ids: dict[str, str] = {}
         self._links: list[str] = []
-        self._running = ExitStack()
-        self._reader: Popen[bytes] | None = None
-        self._cache: dict[str, bytes] = {}
-        self._cached_bytes = 0
-        for record in self._listing().split("\0")[:-1]:
-            self._enter(record)
-        self._sizes = remote.sizes()
+        self._blobs = Blobs(remote.git)
+        self._sizes = remote.sizes(meanwhile=self._list)
 
     def close(self) -> None:
-        self._running.close()
-        self._reader = None
+        self._blobs.close()
 
     def children(self, folder: str) -> Mapping[str, Kind]:
         return self._folders.get(folder, {})
 
     def link_target(self, path: str) -> str:
-        self.expect(self._links if self._ids[path] not in self._sizes else ())
+        self._fetch(self._links if self._ids[path] not in self._sizes else ())
         return os.fsdecode(self.read(path)) if self.size(path) <= _LONGEST_LINK else "/"
 
     def size(self, path: str) -> int:
-        self.expect([path])
+        if self._ids[path] not in self._sizes:
+            self._fetch([path])
         return self._sizes[self._ids[path]]
 
     def identity(self, path: str) -> str:
         return self._ids[path]
 
     def read(self, path: str) -> bytes:
-        # Each file is read twice, to plan and to write.
-        blob = self._ids[path]
-        if blob in self._cache:
-            return self._cache[blob]
-        data = self._unpack(blob, self.size(path))
-        if self._cached_bytes + len(data) <= _CACHE_BYTES:
-            self._cache[blob] = data
-            self._cached_bytes += len(data)
-        return data
+        return self._blobs.read(self._blob(path))
 
     def expect(self, paths: Iterable[str]) -> None:
+        paths = list(paths)
+        self._fetch(paths)
+        self._blobs.expect(map(self._blob, paths))
+
+    def expect_search(
+        self, folders: Iterable[str], taken: Callable[[str], bool], paths: Iterable[str] = ()
+    ) -> None:
+        folders = list(folders)
+
+        def is_searched(path: str) -> bool:
+            return any(is_below(path, folder) for folder in folders)
+
+        skills = [f for f, names in self._folders.items() if SKILL_FILE in names and is_searched(f)]
+        named = (*(join(folder, SKILL_FILE) for folder in skills), *paths)
+        wanted = [*filter(is_searched, self._links), *filter(self._ids.__contains__, named)]
+        # Their other files come along, which saves a request, unless a skill may pass the limit.
+        rest = list(islice(self._files_below(filter(taken, skills)), limits.SKILL_FILES + 1))
+        self.expect([*wanted, *(sorted(rest) if len(rest) <= limits.SKILL_FILES else ())])
+
+    def _files_below(self, folders: Iterable[str]) -> Iterator[str]:
+        ahead = list(folders)
+        while ahead:
+            folder = ahead.pop()
+            for name, kind in self.children(folder).items():
+                if kind is Kind.FOLDER:
+                    ahead.append(join(folder, name))
+                elif kind in REGULAR:
+                    yield join(folder, name)
+
+    def _blob(self, path: str) -> Blob:
+        return Blob(self._ids[path], self.size(path))
+
+    def _fetch(self, paths: Iterable[str]) -> None:
         missing = {blob for path in paths if (blob := self._ids[path]) not in self._sizes}
         if not missing:
             return
@@ -76,14 +95,9 @@ class GitTree(Tree):
         if not missing <= self._sizes.keys():
             raise self._remote.git.failure(b"the server held back some of the files")
 
-    def expect_search(self, folders: Iterable[str], paths: Iterable[str] = ()) -> None:
-        folders = list(folders)
-        wanted = [
-            path
-            for path in (*self._links, *(p for p in self._ids if p.endswith(SKILL_FILE)))
-            if any(is_below(path, folder) for folder in folders)
-        ]
-        self.expect([*wanted, *(path for path in paths if path in self._ids)])
+    def _list(self) -> None:
+        for record in self._listing().split("\0")[:-1]:
+            self._enter(record)
 
     def _listing(self) -> str:
         with self._remote.git.start("ls-tree", "-r", "-t", "-z", self._remote.commit) as process:
@@ -115,18 +129,3 @@ class GitTree(Tree):
             self._ids[path] = blob
         if kind is Kind.LINK:
             self._links.append(path)
-
-    def _unpack(self, blob: str, size: int) -> bytes:
-        if self._reader is None:
-            self._reader = self._running.enter_context(
-                self._remote.git.start("cat-file", "--batch")
-            )
-        requests, answers, _ = pipes(self._reader)
-        requests.write(f"{blob}\n".encode())
-        requests.flush()
-        if answers.readline() == f"{blob} blob {size}\n".encode():
-            data = answers.read(size)
-            if answers.read(1) == b"\n":
-                return data
-        self.close()
-        raise self._remote.git.failure(f"its object {blob} is damaged".encode())

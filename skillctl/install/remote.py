@@ -25,17 +25,20 @@ class Remote:
         self.source = self._split_page(git.source) if git.source.page else git.source
         self.commit = self._fetch_commit(self.source.ref or "HEAD", _NAMES_ONLY)
 
-    def sizes(self) -> dict[str, int]:
+    def sizes(self, meanwhile: Callable[[], object] | None = None) -> dict[str, int]:
         """The size of every object that has arrived, by id."""
         fields = "--batch-check=%(objectname) %(objectsize)"
-        words = self.git.run("cat-file", fields, "--batch-all-objects", "--unordered").split()
+        command = ("cat-file", fields, "--batch-all-objects", "--unordered", "--buffer")
+        words = self.git.run(*command, meanwhile=meanwhile).split()
         return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
     def fetch_blobs(self, ids: Sequence[str]) -> None:
         try:
             # Negotiating would tell the server that we have the commit, and so all of its files.
             silent = ("-c", "fetch.negotiationAlgorithm=noop")
-            self.git.run(*silent, *_fetch(_NAMES_ONLY, "--stdin"), lines=ids)
+            # To write FETCH_HEAD, git would unpack every file once more.
+            options = (_NAMES_ONLY, "--no-write-fetch-head", "--stdin")
+            self.git.run(*silent, *_fetch(*options), lines=ids)
         except GitFailed as error:
             if not _NO_SUCH_REF.search(error.said):
                 raise

@@ -11,7 +11,7 @@ from skillctl.install.bundle import Bundle, collect
 from skillctl.install.offers import Offer
 from skillctl.install.source import skill_folder
 from skillctl.install.tree import Tree, is_below, join
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 
 
 class LeftOut(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 import shlex
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from skillctl.catalog.catalog import match_names
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.offers import folder_name
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
-from skillctl.skillfile.skill import SKILL_FILE
 from skillctl.state.lock import Locked, install_folder, lock_file, read_lock
 from skillctl.state.scopes import Scope
 
@@ -31,7 +32,7 @@ class Site:
         """Where the relative paths in its lock start."""
         return self.project or self.env.home
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return install_folder(self.env, self.scope)
 
@@ -43,7 +44,7 @@ class Site:
     def lock_file(self) -> Path:
         return lock_file(self.env, self.scope)
 
-    @property
+    @cached_property
     def state_dir(self) -> Path:
         """For its mutex and journal, which a cloned project must not be able to supply."""
         key = sha256(os.fsencode(self.project)).hexdigest()[:32] if self.project else "global"

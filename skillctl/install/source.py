@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.patterns import deferred
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 from skillctl.state import syntax
 
 _FORMS = "give a folder, a git URL or owner/repo"

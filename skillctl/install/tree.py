@@ -3,7 +3,7 @@
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from pathlib import Path
 
@@ -66,8 +66,13 @@ class Tree(ABC):
         """Announce files that will be read, so that one request can bring them all."""
 
     @abstractmethod
-    def expect_search(self, folders: Iterable[str], paths: Iterable[str] = ()) -> None:
-        """Announce a search for skills below `folders`, and any other files it will read."""
+    def expect_search(
+        self, folders: Iterable[str], taken: Callable[[str], bool], paths: Iterable[str] = ()
+    ) -> None:
+        """Announce a search for skills below `folders`, and any other files it will read.
+
+        `taken` says of a skill's folder whether all its files are likely to be read next.
+        """
 
     @abstractmethod
     def close(self) -> None:
@@ -141,7 +146,9 @@ class FolderTree(Tree):
     def expect(self, paths: Iterable[str]) -> None:
         """A folder's files are already here."""
 
-    def expect_search(self, folders: Iterable[str], paths: Iterable[str] = ()) -> None:
+    def expect_search(
+        self, folders: Iterable[str], taken: Callable[[str], bool], paths: Iterable[str] = ()
+    ) -> None:
         """A folder's files are already here."""
 
     def close(self) -> None:

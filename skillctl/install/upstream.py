@@ -14,7 +14,7 @@ from skillctl.install.selection import select
 from skillctl.install.site import Site
 from skillctl.install.source import Source, skill_folder
 from skillctl.install.tree import REGULAR, Kind, Tree, join
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 
 
 class Request(NamedTuple):
@@ -63,7 +63,8 @@ def _lost_its_ref(answer: Incoming | Miss) -> bool:
 
 
 def _read(site: Site, tree: Tree, paths: Mapping[str, str | None]) -> Answers:
-    tree.expect_search(skill_folder(path) for path in paths.values() if path is not None)
+    folders = {skill_folder(path) for path in paths.values() if path is not None}
+    tree.expect_search(folders, taken=folders.__contains__)
     answers: dict[str, Incoming | Miss] = {}
     bundles: dict[str, Bundle] = {}
     for name, path in paths.items():

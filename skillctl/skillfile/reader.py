@@ -4,11 +4,11 @@ import codecs
 import os
 import stat
 
-from skillctl.skillfile import limits
+from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.fields import check_description, check_name, check_optional
 from skillctl.skillfile.finding import Finding, Flaw, Reporter, Severity, position
 from skillctl.skillfile.frontmatter import Frontmatter, read_between, read_frontmatter
-from skillctl.skillfile.skill import SKILL_FILE, Skill, normalise
+from skillctl.skillfile.skill import Skill, normalise
 
 # Without O_NONBLOCK, opening a FIFO waits for a writer forever.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

@@ -11,8 +11,6 @@ from skillctl.skillfile.finding import Finding, Flaw
 from skillctl.skillfile.frontmatter import Frontmatter
 from skillctl.skillfile.tokens import estimate_tokens
 
-SKILL_FILE = "SKILL.md"
-
 # A tool's name, with spaces and commas allowed inside its parentheses.
 _TOOL = deferred(r"(?:[^\s,(]++|\((?:[^()]++|\([^()]*+\)?)*+\)?)+")
 

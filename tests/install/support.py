@@ -56,7 +56,7 @@ def stand_in(home, prefix, folder):
 
 
 def forge(repo, entries):
-    """Commit a tree of `{name: text or entries}` with names that git itself would refuse."""
+    """Commit a tree of `{name: text, entries or (mode, id)}` that git itself would refuse."""
 
     def store(kind, data):
         command = ["git", "hash-object", "-w", "--stdin", "--literally", "-t", kind]
@@ -66,8 +66,10 @@ def forge(repo, entries):
     def tree(entries):
         data = b""
         for name, it in entries.items():
-            is_file = isinstance(it, str)
-            mode, id_ = ("100644", store("blob", it.encode())) if is_file else ("40000", tree(it))
+            if isinstance(it, str):
+                mode, id_ = "100644", store("blob", it.encode())
+            else:
+                mode, id_ = it if isinstance(it, tuple) else ("40000", tree(it))
             data += f"{mode} {name}\0".encode() + bytes.fromhex(id_)
         return store("tree", data)
 
@@ -75,7 +77,7 @@ def forge(repo, entries):
 
 
 def git_server(root, login=None):
-    """`git http-backend` on loopback. The server has a `url`, and counts the bytes `sent`."""
+    """`git http-backend` on loopback. It has a `url`, and counts `sent` bytes and `packs`."""
 
     class Handler(BaseHTTPRequestHandler):
         def serve(self):
@@ -109,6 +111,7 @@ def git_server(root, login=None):
                 self.send_header(*header)
             self.end_headers()
             self.server.sent += len(body)
+            self.server.packs += b"packfile\n" in body
             self.wfile.write(body)
 
         do_GET = do_POST = serve
@@ -122,7 +125,7 @@ def git_server(root, login=None):
 @contextmanager
 def serving(handler):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.url, server.sent = f"http://127.0.0.1:{server.server_port}", 0
+        server.url, server.sent, server.packs = f"http://127.0.0.1:{server.server_port}", 0, 0
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -1,7 +1,6 @@
 """Every way to name a source, and every way for git to fail."""
 
 import os
-import random
 import signal
 import socket
 from functools import partial
@@ -151,18 +150,6 @@ def test_an_unknown_folder(cli, hosts):
 def test_an_empty_repository(cli, home, folder):
     git(home, "init", folder)
     assert "is an empty repository" in cli("add", folder.as_uri()).err
-
-
-@pytest.mark.parametrize("server_can", ["filter", "filter by the old protocol", "not filter"])
-def test_one_small_skill_of_a_large_repository(cli, home, upstream, server_can):
-    commit(upstream, {"assets/video.bin": random.Random(1).randbytes(500_000)})
-    git(upstream, "config", "uploadpack.allowFilter", str(server_can != "not filter"))
-    if "old" in server_can:
-        git(home, "config", "--global", "protocol.version", "0")
-    with git_server(upstream.parent) as server:
-        assert cli("add", f"{server.url}/kit").code == 0
-    assert read_tree(home / ".agents/skills") == read_tree(upstream / "skills")
-    assert (server.sent < 20_000) == (server_can == "filter")
 
 
 @pytest.mark.parametrize("id_length", [0, 8, 40])

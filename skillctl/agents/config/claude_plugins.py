@@ -9,7 +9,7 @@ from skillctl.agents import jsonc
 from skillctl.agents.config.claude_code import config_folder, read_settings
 from skillctl.agents.places import Holds, Layer, Place
 from skillctl.env import Env
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 
 _MANIFEST = ".claude-plugin/plugin.json"
 

@@ -21,8 +21,8 @@ from skillctl.doctor.engine import check_skill
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.foreign import foreign_origin
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
-from skillctl.skillfile.skill import SKILL_FILE
 from skillctl.skillfile.tokens import estimate_tokens
 from skillctl.state.scopes import UNSET, Scope
 

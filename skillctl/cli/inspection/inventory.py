@@ -18,8 +18,8 @@ from skillctl.cli.output import error_json, finding_json
 from skillctl.doctor.engine import CatalogFindings, check_catalog
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
-from skillctl.skillfile.skill import SKILL_FILE
 
 ORDERS: dict[str, Callable[[Row], Any]] = {
     "name": lambda row: row.name.casefold(),

@@ -18,7 +18,7 @@ from skillctl.install.plan import Plan
 from skillctl.install.selection import Selection, select
 from skillctl.install.site import Site
 from skillctl.install.tree import Tree
-from skillctl.skillfile.skill import SKILL_FILE
+from skillctl.skillfile import SKILL_FILE
 from skillctl.state.scopes import Scope, load_choices
 from skillctl.state.trust import trust_project
 
@@ -31,14 +31,15 @@ def prepare_add(run: Run, patterns: Sequence[str]) -> Callable[[Tree], None]:
     site.read_lock()
     load_settings(run.survey)
     load_choices(run.env)
-    for module in ("filelock", "yaml"):  # Wanted later, and slow to load.
+    # These are wanted later, and slow to load.
+    for module in ("filelock", "skillctl.skillfile.yaml_entries"):
         import_module(module)
     body_rules()
     return partial(_add, run, site, patterns)
 
 
 def _add(run: Run, site: Site, patterns: Sequence[str], tree: Tree) -> None:
-    selection = _select(tree, patterns)
+    selection = _select(tree, patterns, to_take=True)
     incoming = read_picks(site, tree, selection)
     plan = run.carry_out(site, lambda: plan_add(site, incoming, run.linking), run.ask_to_replace)
     if site.project and plan.changes and not run.dry_run:
@@ -61,7 +62,7 @@ def _add(run: Run, site: Site, patterns: Sequence[str], tree: Tree) -> None:
 
 
 def list_offers(run: Run, patterns: Sequence[str], tree: Tree) -> None:
-    selection = _select(tree, patterns)
+    selection = _select(tree, patterns, to_take=False)
     run.finish(
         lambda page: draw_offers(page, run.env, tree, selection),
         lambda: {
@@ -75,9 +76,9 @@ def list_offers(run: Run, patterns: Sequence[str], tree: Tree) -> None:
     )
 
 
-def _select(tree: Tree, patterns: Sequence[str]) -> Selection:
+def _select(tree: Tree, patterns: Sequence[str], *, to_take: bool) -> Selection:
     named = [*filter(None, [tree.source.skill]), *patterns]
-    return select(tree, find_offers(tree, tree.source.path), named)
+    return select(tree, find_offers(tree, tree.source.path, to_take=to_take and not named), named)
 
 
 def _foreseen(run: Run, plan: Plan, selection: Selection) -> dict[str, Arrival]:

@@ -9,8 +9,8 @@ from skillctl.cli.render import labels
 from skillctl.cli.render.file_tree import draw_file_tree
 from skillctl.cli.render.page import Page, Span
 from skillctl.cli.render.text import byte_size, one_line, plural, token_count
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.entry import Value
-from skillctl.skillfile.skill import SKILL_FILE
 
 _LONGEST_FIELD = 300
 

@@ -14,8 +14,8 @@ from skillctl.catalog.survey import Survey
 from skillctl.catalog.views import Sighting
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
 from skillctl.errors import SkillctlError
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
-from skillctl.skillfile.skill import SKILL_FILE
 from skillctl.state.scopes import Scope, scope_file
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from skillctl.agents.registry import VERIFIED
 from skillctl.doctor.folders import Spot, upwards
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
 from skillctl.doctor.stubs import stub_problem
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.reader import read_skill
-from skillctl.skillfile.skill import SKILL_FILE
 
 
 @rule(Severity.ERROR)

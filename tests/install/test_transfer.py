@@ -1,0 +1,97 @@
+"""What is asked of a server, and how its files are unpacked."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+
+from skillctl.install import blobs, limits
+from tests.helpers import commit, git, read_tree, skill_text
+from tests.install.support import forge, git_server, installed, skills, statuses
+
+LARGE = random.Random(1).randbytes(500_000)
+
+
+@pytest.fixture
+def server(upstream):
+    """It sends single files, as GitHub and GitLab do."""
+    git(upstream, "config", "uploadpack.allowFilter", "true")
+    with git_server(upstream.parent) as running:
+        yield running
+
+
+@pytest.mark.parametrize("server_can", ["filter", "filter by the old protocol", "not filter"])
+def test_one_small_skill_of_a_large_repository(cli, home, upstream, server_can):
+    commit(upstream, {"assets/video.bin": LARGE})
+    git(upstream, "config", "uploadpack.allowFilter", str(server_can != "not filter"))
+    if "old" in server_can:
+        git(home, "config", "--global", "protocol.version", "0")
+    with git_server(upstream.parent) as server:
+        assert cli("add", f"{server.url}/kit").code == 0
+    assert read_tree(home / ".agents/skills") == read_tree(upstream / "skills")
+    assert (server.sent < 20_000) == (server_can == "filter")
+
+
+@pytest.mark.parametrize("args", [["--skill", "pdf"], ["--list"]], ids=" ".join)
+def test_the_files_of_other_skills_stay_on_the_server(cli, upstream, server, args):
+    commit(upstream, {"skills/xlsx/video.bin": LARGE})
+    assert cli("add", f"{server.url}/kit", *args).code == 0
+    assert server.sent < 20_000
+
+
+@pytest.mark.parametrize("under", ["node_modules", "tests/fixtures", ".claude/skills"])
+def test_the_files_of_a_skill_that_is_left_out_stay_there_too(cli, home, upstream, server, under):
+    commit(upstream, {**skills("pdf", under=under), f"{under}/pdf/video.bin": LARGE})
+    assert cli("add", f"{server.url}/kit").code == 0
+    assert read_tree(home / ".agents/skills") == read_tree(upstream / "skills")
+    assert server.sent < 20_000
+
+
+def test_a_skill_with_too_many_files_is_refused_before_they_come(
+    cli, monkeypatch, home, upstream, server
+):
+    monkeypatch.setattr(limits, "SKILL_FILES", 3)
+    commit(upstream, {f"skills/xlsx/{n}.bin": LARGE for n in range(4)})
+    assert "limit of 3 files" in cli("add", f"{server.url}/kit").text
+    assert (installed(home), server.sent < 20_000) == (["pdf"], True)
+
+
+def test_whole_skills_take_one_request_for_names_and_one_for_files(cli, home, upstream, server):
+    assert cli("add", f"{server.url}/kit").code == 0
+    assert server.packs == 2
+    commit(upstream, {"skills/pdf/guide.md": "New."})
+    assert statuses(cli("update", "-g", "-y", "--json"))["pdf"] == "updated"
+    assert (server.packs, read_tree(home / ".agents/skills")) == (4, read_tree(upstream / "skills"))
+
+
+@pytest.mark.parametrize("room", [0, 150_000, 2**26])
+def test_each_file_gets_its_own_bytes_whatever_is_kept(cli, monkeypatch, home, upstream, url, room):
+    monkeypatch.setattr(blobs, "_KEPT_BYTES", room)
+    chance = random.Random(2)
+    contents = [chance.randbytes(chance.choice([0, 1, 900, 70_000])) for _ in range(220)]
+    paths = (f"skills/{chance.choice(['pdf', 'xlsx'])}/d{n % 7}/{n}" for n in range(400))
+    commit(upstream, {path: chance.choice(contents) for path in paths})
+    assert cli("add", url).code == 0
+    assert read_tree(home / ".agents/skills") == read_tree(upstream / "skills")
+
+
+def test_a_damaged_file_stops_only_its_skill(cli, home, upstream, url):
+    folder_as_file = ("100644", git(upstream, "rev-parse", "HEAD:skills/pdf/scripts"))
+    good = {"SKILL.md": skill_text("good"), **{f"{n}.md": str(n) for n in range(9)}}
+    bad = {"SKILL.md": skill_text("bad"), "guide.md": folder_as_file}
+    forge(upstream, {"bad": bad, "good": good})
+    result = cli("add", url)
+    assert (result.code, installed(home), "is damaged" in result.text) == (0, ["good"], True)
+    assert read_tree(home / ".agents/skills/good") == {k: v.encode() for k, v in good.items()}
+
+
+def test_fetching_loads_little_of_gitpython(url):
+    program = f"""
+import sys
+from skillctl.cli.main import main
+assert main(["add", {url!r}]) == 0
+assert "git.cmd" in sys.modules and "git.repo" not in sys.modules
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
