@@ -36,8 +36,12 @@ def write_atomic(path: Path, data: bytes) -> None:
     """Replace a file in one step, keeping its mode and any link that leads to it."""
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".skillctl-{os.urandom(6).hex()}.tmp")
+    prefix = f".skillctl-{target.name[:50]}-"
+    draft = target.with_name(f"{prefix}{os.urandom(6).hex()}.tmp")
     try:
+        for left in target.parent.glob(".skillctl-*.tmp"):
+            if left.name.startswith(prefix):  # By a write of this file that was killed.
+                left.unlink(missing_ok=True)
         with draft.open("xb") as file:
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))

@@ -21,6 +21,7 @@ from skillctl.install import trash
 from skillctl.install.folders import delete_folder
 from skillctl.install.links import record_copies
 from skillctl.install.site import Site
+from skillctl.install.unfinished import record_file
 from skillctl.state.document import read_document, write_document
 from skillctl.state.lock import Locked, parse_entry, write_entries
 
@@ -169,4 +170,4 @@ def _swap(move: Move) -> None:
 
 
 def _file(site: Site, phase: Phase) -> Path:
-    return site.state_dir / f"{phase}.json"
+    return record_file(site.state_dir, phase)

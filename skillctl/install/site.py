@@ -12,6 +12,7 @@ from skillctl.catalog.catalog import match_names
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.offers import folder_name
+from skillctl.install.unfinished import installs_folder
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
 from skillctl.state.lock import Locked, install_folder, lock_file, read_lock
@@ -48,7 +49,7 @@ class Site:
     def state_dir(self) -> Path:
         """For its mutex and journal, which a cloned project must not be able to supply."""
         key = sha256(os.fsencode(self.project)).hexdigest()[:32] if self.project else "global"
-        return self.env.state_dir / "installs" / key
+        return installs_folder(self.env) / key
 
     def read_lock(self) -> dict[str, Locked]:
         return read_lock(self.env, self.scope)

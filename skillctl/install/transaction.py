@@ -58,16 +58,8 @@ def _held(site: Site) -> Iterator[None]:
                 # Forward, never back: a new folder may have been edited since.
                 journal.swap()
                 journal.enter(Phase.DONE)
-            _delete_drafts(site.lock_file.resolve().parent)
             journal.close()
-        _delete_drafts(site.state_dir)
         yield
-
-
-def _delete_drafts(folder: Path) -> None:
-    """What `fs.write_atomic` leaves when it is killed."""
-    for draft in folder.glob(".skillctl-*.tmp"):
-        draft.unlink(missing_ok=True)
 
 
 def _apply(plan: Plan) -> Plan:

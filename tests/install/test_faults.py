@@ -57,6 +57,10 @@ def scene(request, cli, home, project, claude, folder):
     if request.param == "restore":
         cli("update", "-y")
     command = [request.param, folder if request.param == "add" else "pdf", "-p", "-y"]
+    return rehearse(cli, home, project, command)
+
+
+def rehearse(cli, home, project, command):
     for place in (home, project):
         shutil.copytree(place, f"{place}.saved", symlinks=True, ignore=lambda *_: [".git"])
     before, trash_before = everything(project), trashed()
@@ -94,12 +98,48 @@ def test_a_kill_at_any_write_leaves_whole_skills_and_is_recovered(cli, scene):
     assert step > 15
 
 
+def between_the_renames(event, details):
+    if event == "os.rename" and str(details[0]).endswith(".new"):
+        kill()
+
+
+@pytest.mark.parametrize("scene", ["update"], indirect=True)
+@pytest.mark.parametrize(
+    ("command", "changes"),
+    [
+        (["reset", "pdf"], True),
+        (["doctor", "--fix"], True),
+        (["reset", "pdf", "--dry-run"], False),
+        (["doctor", "--diff"], False),
+        (["list"], False),
+    ],
+    ids=str,
+)
+def test_every_changing_command_recovers_and_no_other(cli, scene, command, changes):
+    scene.rewind()
+    assert with_hook(scene.command, between_the_renames) == -signal.SIGKILL
+    left = everything(scene.project)
+    cli(*command)
+    assert everything(scene.project) == (scene.after if changes else left) != scene.before
+
+
+def test_a_killed_remove_keeps_both_the_skill_and_its_choice_or_neither(
+    cli, home, project, claude, folder
+):
+    cli("add", write_tree(folder, skills("pdf")), "-p")
+    cli("off", "pdf")
+    scene = rehearse(cli, home, project, ["remove", "pdf"])
+    assert ".claude/settings.json" in scene.before[0].keys() - scene.after[0].keys()
+    for step in count(1):
+        scene.rewind()
+        if with_hook(scene.command, at_step(step, kill)) != -signal.SIGKILL:
+            break
+        assert_all_or_nothing(cli, scene)
+    assert step > 20
+
+
 @pytest.mark.parametrize("scene", ["update"], indirect=True)
 def test_the_recovery_may_be_killed_too(cli, scene):
-    def between_the_renames(event, details):
-        if event == "os.rename" and str(details[0]).endswith("new"):
-            kill()
-
     for step in count(1):
         scene.rewind()
         assert with_hook(scene.command, between_the_renames) == -signal.SIGKILL

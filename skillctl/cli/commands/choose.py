@@ -49,6 +49,7 @@ def switch(
 ) -> None:
     from skillctl.choices import Choice, choose
     from skillctl.cli.output import print_json
+    from skillctl.cli.recovering import recover
     from skillctl.cli.render.choices import draw_report, print_errors, report_json
     from skillctl.cli.render.page import Page
 
@@ -61,6 +62,8 @@ def switch(
     options.exclusive(agent=agents, no_agents=no_agents)
     scope = options.scope(project, global_)
     survey = options.survey(dirs, workspaces, precedence, agents=agents, conversation=conversation)
+    if not dry_run:
+        recover(survey.env)
     choice = Choice(str(context.command.name))
     report = choose(survey, names, choice, scope, agents=not no_agents, dry_run=dry_run)
     if as_json:

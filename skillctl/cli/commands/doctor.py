@@ -97,6 +97,7 @@ def doctor(
     """Find what is wrong with skills, and who it affects."""
     from skillctl.cli.diagnosis.manual import print_manual, print_rules
     from skillctl.cli.diagnosis.progress import track
+    from skillctl.cli.recovering import recover
     from skillctl.doctor.run import Run
     from skillctl.doctor.settings import load_settings
     from skillctl.skillfile.finding import Severity
@@ -117,9 +118,12 @@ def doctor(
     survey = options.survey(agents=agents)
     _ = survey.targets  # A mistyped agent is refused before anything is written.
     settings = load_settings(survey, ignore or (), strict=strict)
+    write = fix and not diff
+    if write:
+        recover(survey.env)
     run = Run(survey, settings)
     run.select(paths or (), scope)
-    report = run.check(mend=fix or diff, write=fix and not diff, track=track)
+    report = run.check(mend=fix or diff, write=write, track=track)
     errors, warnings = report.count(Severity.ERROR), report.count(Severity.WARNING)
     empty = None if report.checked or errors or allow_empty else _nothing_found(report, survey.env)
     _print(report, survey.env, format_, empty, diff=diff)

@@ -1,6 +1,7 @@
 """`remove` and `restore`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from skillctl.choices import Report, forget
@@ -9,6 +10,7 @@ from skillctl.cli.installing.run import Run
 from skillctl.cli.render.changes import draw_forgotten, draw_plan, draw_trash
 from skillctl.cli.render.page import Page
 from skillctl.install.managed import names_among, site_holding
+from skillctl.install.recovery import forgetting
 from skillctl.install.remove import plan_remove, plan_restore, removable_names, trashed_names
 from skillctl.install.site import Site, sites_here
 from skillctl.install.trash import read_trash, trash_folder
@@ -23,12 +25,16 @@ def run_remove(run: Run, typed: Sequence[str]) -> None:
         return names_among(run.survey, site, words, removable_names(site))
 
     folders = folders_of(typed)
-    names = [site.skill_name(folder) for folder in folders]
+    names = {folder: site.skill_name(folder) for folder in folders}
     # The rehearsal stops at a damaged state file while the skills are still in place.
-    reports = _forget(replace(run, dry_run=True), site, names)
-    plan = run.carry_out(site, lambda: plan_remove(site, folders_of(folders)))
-    if not run.dry_run:
-        reports = _forget(run, site, [c.name for report in reports for c in report.skills])
+    reports = _forget(replace(run, dry_run=True), site, names.values())
+    held = {chosen.name for report in reports for chosen in report.skills}
+    names = {folder: name for folder, name in names.items() if name in held}
+    note = forgetting(run.survey, site, names, agents=not run.no_agents)
+    with note if names and not run.dry_run else nullcontext():
+        plan = run.carry_out(site, lambda: plan_remove(site, folders_of(folders)))
+        if not run.dry_run:
+            reports = _forget(run, site, names.values())
 
     def draw(page: Page) -> None:
         draw_plan(page, plan, dry_run=run.dry_run)
@@ -70,6 +76,6 @@ def list_trash(run: Run) -> None:
     )
 
 
-def _forget(run: Run, site: Site, names: Sequence[str]) -> list[Report]:
+def _forget(run: Run, site: Site, names: Iterable[str]) -> list[Report]:
     survey, agents = replace(run.survey), not run.no_agents
     return [forget(survey, name, site.scope, agents=agents, dry_run=run.dry_run) for name in names]

@@ -11,14 +11,15 @@ from skillctl.catalog.survey import Survey
 from skillctl.cli import options
 from skillctl.cli.installing.results import choices_json
 from skillctl.cli.output import confirm, error_json, print_json, print_problem
+from skillctl.cli.recovering import recover
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import listed
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.links import Linking
 from skillctl.install.plan import Change, Plan
-from skillctl.install.site import Site, sites_here
-from skillctl.install.transaction import Question, carry_out, recover
+from skillctl.install.site import Site
+from skillctl.install.transaction import Question, carry_out
 from skillctl.state.scopes import Scope, load_choices
 
 if TYPE_CHECKING:
@@ -44,9 +45,8 @@ class Run:
         return Linking(() if self.no_agents else self.survey.agents, self.copy)
 
     def recover(self) -> None:
-        """Finish what a killed command left, before anything is read."""
-        for site in () if self.dry_run else sites_here(self.env):
-            recover(site)
+        if not self.dry_run:
+            recover(self.env)
 
     def carry_out(
         self,
