@@ -11,6 +11,7 @@ from skillctl.install.source import Source, at_ref, skill_folder
 
 _MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|unadvertised object|Cannot obtain")
+_OTHER_HASH = re.compile(r"mismatched algorithms|this repository's object format")
 _EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _NAMES_ONLY = "--filter=blob:none"
 
@@ -21,9 +22,18 @@ class Remote:
     def __init__(self, git: Git, meanwhile: Callable[[], object] | None = None) -> None:
         self.git = git
         self._meanwhile = meanwhile
+        self._hash = "sha1"  # Named, because the user's git may have another default.
         self._create()
         self.source = self._split_page(git.source) if git.source.page else git.source
-        self.commit = self._fetch_commit(self.source.ref or "HEAD", _NAMES_ONLY)
+        ref = self.source.ref or "HEAD"
+        try:
+            self.commit = self._fetch_commit(ref, _NAMES_ONLY)
+        except GitFailed as error:
+            if not _OTHER_HASH.search(error.said):
+                raise
+            self._hash = "sha256"
+            self._start_again()
+            self.commit = self._fetch_commit(ref, _NAMES_ONLY)
 
     def sizes(self, meanwhile: Callable[[], object] | None = None) -> dict[str, int]:
         """The size of every object that has arrived, by id."""
@@ -47,10 +57,10 @@ class Remote:
             self._fetch_commit(self.commit)
 
     def _create(self) -> None:
-        self.git.run("init", "--quiet", "--bare", "--template=")
+        self.git.run("init", "--quiet", "--bare", "--template=", f"--object-format={self._hash}")
 
     def _start_again(self) -> None:
-        """Forget that the repository was partial, or git would go on asking for single objects."""
+        """Forget all, for in a partial repository git would go on asking for single objects."""
         delete_folder(self.git.folder)
         self.git.folder.mkdir(mode=0o700)
         self._create()

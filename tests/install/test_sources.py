@@ -1,6 +1,7 @@
 """Every way to name a source, and every way for git to fail."""
 
 import os
+import shutil
 import signal
 import socket
 from functools import partial
@@ -11,7 +12,7 @@ import pytest
 
 from skillctl.env import Env
 from skillctl.install.source import Source, parse_source
-from tests.helpers import commit, git, in_terminal, read_tree, spawn, start, write_tree
+from tests.helpers import commit, git, in_terminal, read_tree, skill_text, spawn, start, write_tree
 from tests.install.support import git_server, installed, lock, serving, skills, statuses
 
 KIT = "https://github.com/team/kit"
@@ -129,6 +130,26 @@ def test_refs(cli, home, hosts, upstream, url, kind):
     }
     assert cli("add", *args[kind]).code == 0
     assert (installed(home), lock(home)["pdf"]["commit"]) == (["pdf", "xlsx"], old)
+
+
+@pytest.mark.parametrize("protocol", ["0", "2"])
+@pytest.mark.parametrize("id_length", [0, 8, 64])
+def test_a_repository_with_sha256_ids(cli, home, project, folder, protocol, id_length):
+    git(home, "config", "--global", "protocol.version", protocol)
+    git(home, "init", "--object-format=sha256", "--initial-branch=main", folder)
+    head = commit(folder, skills("pdf"))
+    commit(folder, skills("pdf", body="Second.\n") if id_length else {"README.md": "A kit."})
+    assert cli("add", folder.as_uri(), "-p", "--ref", head[:id_length] or "main").code == 0
+    first = read_tree(project)
+    assert first[".agents/skills/pdf/SKILL.md"] == skill_text("pdf").encode()
+    shutil.rmtree(project / ".agents")
+    assert (cli("sync").code, read_tree(project)) == (0, first)
+
+
+def test_the_users_default_hash_does_not_count(cli, monkeypatch, home, url):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    git(home, "config", "--global", "init.defaultObjectFormat", "sha256")
+    assert (cli("add", url).code, installed(home)) == (0, ["pdf", "xlsx"])
 
 
 def test_a_bare_repository_is_a_git_source(cli, home, upstream, folder):
