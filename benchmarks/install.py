@@ -25,12 +25,17 @@ def main() -> None:
             (home / ".claude").mkdir(parents=True)
 
         clone = ["git", "clone", "--quiet", "--depth=1", url, "clone"]
-        commands = {
-            "add": [SKILLCTL, "add", url],
-            "clone": clone,
-            "clone --bare": [*clone, "--bare"],
+        add = [SKILLCTL, "add", url]
+        jobs = {
+            "add": Job(add, home, prepare=fresh_home),
+            "clone": Job(clone, home, prepare=fresh_home),
+            "clone --bare": Job([*clone, "--bare"], home, prepare=fresh_home),
         }
-        jobs = {name: Job(command, home, prepare=fresh_home) for name, command in commands.items()}
+        if local.is_dir():
+            config = Path(scratch, "gitconfig")
+            config.write_text("[uploadpack]\nallowFilter = true\n")
+            variables = {"GIT_CONFIG_GLOBAL": str(config)}
+            jobs["add, from a server that filters"] = Job(add, home, variables, fresh_home)
         print_table(measure(jobs, home, options.rounds), "Installing", beside="clone --bare")
 
 
