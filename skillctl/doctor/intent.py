@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from skillctl.doctor.markdown import Context
-from skillctl.doctor.references import Reference
+from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.doctor.subject import Subject
 from skillctl.patterns import deferred
 from skillctl.skillfile import SKILL_FILE
@@ -65,7 +65,7 @@ def is_own_file(subject: Subject, reference: Reference) -> bool:
         is_path = _EXTENSION.search(path) or reference.written.endswith("/")
         foreign = _PROJECT_PATH.match(path) and not _has_folder(subject, top)
         meant = bool(is_path) and not foreign and is_live_link(subject, reference)
-    elif not (reference.anchored or (rest and top in ("scripts", "references", "assets"))):
+    elif not (reference.anchored or (rest and top in USUAL_FOLDERS)):
         return False
     else:
         meant = bool(_EXTENSION.search(path)) and _is_needed(subject, reference)

@@ -12,6 +12,8 @@ from urllib.parse import unquote
 from skillctl.doctor.subject import Subject
 from skillctl.patterns import deferred
 
+USUAL_FOLDERS = ("scripts", "references", "assets")
+
 _LINK = deferred(
     r"""\]\( *(?:<([^<>\n]{1,300})>|([^\s()<>]{1,300}+))(?: +["'][^\n)]{0,300})? *\)"""
 )
@@ -61,8 +63,12 @@ def find_references(subject: Subject) -> list[Reference]:
     text, body_start = subject.text, subject.skill.frontmatter.body_start
     links = list(_links(text, body_start))
     taken = {start for _, start, _ in links}
-    mentions = [mention for mention in _mentions(text, body_start) if mention[1] not in taken]
     names = _Names(subject)
+    mentions = [
+        (written, start, anchored)
+        for written, start, anchored in _mentions(text, body_start)
+        if start not in taken and (anchored or names.may_start(written))
+    ]
     looked_up: dict[str, tuple[str, Found, str]] = {}
     references = []
     for is_link, candidates in ((True, links), (False, mentions)):
@@ -121,6 +127,12 @@ class _Names:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._folders: dict[str, tuple[dict[str, str], dict[str, str]]] = {}
+
+    def may_start(self, written: str) -> bool:
+        """Whether a word can be about the skill's files. Most with a dot in them are code."""
+        top = written.partition("/")[0].lower()
+        own = self._listing(self._subject.real)[1]
+        return top in own or top in USUAL_FOLDERS or top == "." or ".." in written
 
     def look_up(self, path: str) -> tuple[Found, str]:
         real, steps = self._subject.real, path.split("/")
