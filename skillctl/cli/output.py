@@ -1,6 +1,5 @@
 """JSON on stdout; problems and questions on stderr."""
 
-import json
 import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -19,6 +18,8 @@ JSON_VERSION = 1
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Print a command's one object. Escaping all but ASCII keeps its text inert."""
+    import json
+
     indent = 2 if sys.stdout.isatty() else None
     text = json.dumps({"version": JSON_VERSION, **result}, indent=indent, check_circular=False)
     if "#" in text:

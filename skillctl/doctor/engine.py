@@ -13,6 +13,7 @@ from skillctl.doctor.rule import Problem, Rule
 from skillctl.doctor.rules import body_rules, fields, places, reading, usage
 from skillctl.doctor.settings import Settings, load_settings
 from skillctl.doctor.subject import Subject
+from skillctl.patterns import compile_now
 from skillctl.skillfile.finding import Finding, Flaw
 from skillctl.skillfile.skill import Skill
 
@@ -39,6 +40,15 @@ def check_skill(survey: Survey, skill: Skill) -> list[Finding]:
         own = (spot for spot in found if subject.real in (spot.real, spot.outer))
         findings += (finding for _, finding in engine.check_places(own))
     return _worst_first(findings)
+
+
+def warm_up() -> None:
+    """Load and compile what `check_skill` will need, for a caller that is waiting anyway."""
+    from skillctl.doctor import intent, references
+    from skillctl.doctor.rules import body
+
+    body_rules()
+    compile_now(body, intent, references)
 
 
 def check_catalog(survey: Survey) -> CatalogFindings:

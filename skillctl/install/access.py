@@ -14,12 +14,13 @@ from skillctl.install import limits
 from skillctl.install.source import Source
 
 if TYPE_CHECKING:
+    from skillctl.install.git import Jobs
     from skillctl.install.tree import Tree
 
 _MOST_SECONDS = 86_400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Access:
     timeout: float = limits.GIT_SECONDS
     """For each git operation, in seconds."""
@@ -28,12 +29,10 @@ class Access:
     progress: Callable[[str], None] = lambda message: None
 
     @contextmanager
-    def open(
-        self, source: Source, meanwhile: Callable[[], object] | None = None
-    ) -> Iterator["Tree"]:
+    def open(self, source: Source, meanwhile: "Jobs" = ()) -> Iterator["Tree"]:
         """The source's files. The tree's own `source` has a pasted URL's ref and path split.
 
-        `meanwhile` is work to do while git is fetching, if it comes to that.
+        `meanwhile` has jobs to do in turn while git is fetching, as far as it comes to that.
         """
         # The imports stand where they do so that git starts as early as it can.
         if not source.is_git:

@@ -6,18 +6,20 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
-from typing import IO
+from typing import IO, BinaryIO
 
 from skillctl.errors import SkillctlError
 from skillctl.install.source import Source
 from skillctl.state.syntax import without_credentials
 
 REMOTE = "skillctl-source"
+
+Jobs = Iterable[Callable[[], object]]
 
 # Inside a git hook these point at the user's own repository, which must not be written to.
 _LOCATING = (
@@ -67,7 +69,7 @@ class GitFailed(SkillctlError):
         self.said = said
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Git:
     folder: Path
     """The scratch repository. It is bare: with no checkout, no filter runs and no byte changes."""
@@ -75,16 +77,15 @@ class Git:
     timeout: float
     interactive: bool
 
-    def run(
-        self, *args: str, lines: Sequence[str] = (), meanwhile: Callable[[], object] | None = None
-    ) -> str:
-        """Run a command to its end, with `lines` as its input."""
-        with self.start(*args) as process:
-            if meanwhile:
-                meanwhile()
+    def run(self, *args: str, stdin: BinaryIO | None = None, meanwhile: Jobs = ()) -> str:
+        """Run a command to its end. Do one job `meanwhile`, and more for as long as it runs."""
+        with self.start(*args, stdin=stdin) as process:
+            for job in meanwhile:
+                job()
+                if process.poll() is not None:
+                    break
             try:
-                text = "".join(f"{line}\n" for line in lines)
-                out, err = process.communicate(text.encode(), self.timeout)
+                out, err = process.communicate(timeout=self.timeout)
             except subprocess.TimeoutExpired:
                 message = f"cannot fetch {self.source}: git passed the limit of {self.timeout:g} s"
                 hint = "try again, or allow more seconds with SKILLCTL_GIT_TIMEOUT"
@@ -94,13 +95,15 @@ class Git:
         return os.fsdecode(out)
 
     @contextmanager
-    def start(self, *args: str) -> Iterator["subprocess.Popen[bytes]"]:
+    def start(
+        self, *args: str, stdin: BinaryIO | None = None
+    ) -> Iterator["subprocess.Popen[bytes]"]:
         """A running command, which is ended on leaving the block."""
         # The URL is a setting of this run only, so that its password never reaches the disk.
         settings = (*_SETTINGS, f"remote.{REMOTE}.url={self.source.address}")
         options = [word for setting in settings for word in ("-c", setting)]
         with _scrubbed_environment():
-            handle = self._execute([f"--git-dir={self.folder}", *options, *args])
+            handle = self._execute([f"--git-dir={self.folder}", *options, *args], stdin)
         process: subprocess.Popen[bytes] = handle.proc  # type: ignore[attr-defined]
         try:
             yield process
@@ -110,7 +113,7 @@ class Git:
     def failure(self, stderr: bytes) -> GitFailed:
         return GitFailed(self.source, without_credentials(stderr.decode(errors="replace")))
 
-    def _execute(self, args: list[str]) -> object:
+    def _execute(self, args: list[str], stdin: BinaryIO | None) -> object:
         _skip_the_rest_of_gitpython()
         from git import cmd, exc
 
@@ -119,7 +122,7 @@ class Git:
             return cmd.Git(self.folder).execute(
                 ["git", *args],
                 as_process=True,
-                istream=subprocess.PIPE,
+                istream=stdin or subprocess.PIPE,
                 env={"GIT_NO_LAZY_FETCH": "1", **({} if self.interactive else quiet)},
                 # In a session of its own, ssh finds no terminal to ask on.
                 start_new_session=not self.interactive,
@@ -136,7 +139,7 @@ class Git:
                 else:
                     process.terminate()
             process.wait()
-        for pipe in pipes(process):
+        for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
             with suppress(OSError):
                 pipe.close()
 
@@ -147,12 +150,13 @@ def pipes(process: "subprocess.Popen[bytes]") -> tuple[IO[bytes], IO[bytes], IO[
 
 
 def _skip_the_rest_of_gitpython() -> None:
-    """Let `git.cmd` load without the package's `__init__`, which would delay every fetch.
+    """Let `git.cmd` load without its packages' `__init__` files, which would delay every fetch.
 
-    That file loads the whole object model and runs git twice: more than half of the import's time.
+    They load the whole object model and run git twice: two thirds of the import's time.
     """
-    if "git" not in sys.modules and (spec := find_spec("git")):
-        sys.modules["git"] = module_from_spec(spec)
+    for package in ("git", "gitdb"):
+        if package not in sys.modules and (spec := find_spec(package)):
+            sys.modules[package] = module_from_spec(spec)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class GitTree(Tree):
         self._ids: dict[str, str] = {}
         self._links: list[str] = []
         self._blobs = Blobs(remote.git)
-        self._sizes = remote.sizes(meanwhile=self._list)
+        self._sizes = remote.sizes(meanwhile=[self._list])
 
     def close(self) -> None:
         self._blobs.close()

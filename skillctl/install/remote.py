@@ -1,12 +1,13 @@
 """Asking a server for as little as it allows: one commit's names, then only the wanted files."""
 
 import re
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.install.folders import delete_folder
-from skillctl.install.git import REMOTE, Git, GitFailed
+from skillctl.install.git import REMOTE, Git, GitFailed, Jobs
 from skillctl.install.source import Source, at_ref, skill_folder
 
 _MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
@@ -19,9 +20,9 @@ _NAMES_ONLY = "--filter=blob:none"
 class Remote:
     """One commit of a source, fetched into a scratch repository."""
 
-    def __init__(self, git: Git, meanwhile: Callable[[], object] | None = None) -> None:
+    def __init__(self, git: Git, meanwhile: Jobs = ()) -> None:
         self.git = git
-        self._meanwhile = meanwhile
+        self._meanwhile = iter(meanwhile)
         self._hash = "sha1"  # Named, because the user's git may have another default.
         self._create()
         self.source = self._split_page(git.source) if git.source.page else git.source
@@ -35,7 +36,7 @@ class Remote:
             self._start_again()
             self.commit = self._fetch_commit(ref, _NAMES_ONLY)
 
-    def sizes(self, meanwhile: Callable[[], object] | None = None) -> dict[str, int]:
+    def sizes(self, meanwhile: Jobs = ()) -> dict[str, int]:
         """The size of every object that has arrived, by id."""
         fields = "--batch-check=%(objectname) %(objectsize)"
         command = ("cat-file", fields, "--batch-all-objects", "--unordered", "--buffer")
@@ -48,7 +49,10 @@ class Remote:
             silent = ("-c", "fetch.negotiationAlgorithm=noop")
             # To write FETCH_HEAD, git would unpack every file once more.
             options = (_NAMES_ONLY, "--no-write-fetch-head", "--stdin")
-            self.git.run(*silent, *_fetch(*options), lines=ids)
+            with tempfile.TemporaryFile() as wanted:
+                wanted.write("".join(f"{blob}\n" for blob in ids).encode())
+                wanted.seek(0)
+                self.git.run(*silent, *_fetch(*options), stdin=wanted, meanwhile=self._meanwhile)
         except GitFailed as error:
             if not _NO_SUCH_REF.search(error.said):
                 raise

@@ -66,7 +66,7 @@ def add(
 
     They are installed for all your projects, unless you give --project.
     """
-    from skillctl.cli.installing.fetching import access_here
+    from skillctl.cli.installing.fetching import WARM_UPS, access_here
     from skillctl.env import Env
     from skillctl.install.source import parse_source
 
@@ -80,7 +80,8 @@ def add(
         return partial(list_offers, run, skills or []) if list_ else prepare_add(run, skills or [])
 
     env = Env.from_process()
-    with access_here(env).open(parse_source(env, source, ref), meanwhile=prepare) as tree:
+    meanwhile = (prepare,) if list_ else (prepare, *WARM_UPS)
+    with access_here(env).open(parse_source(env, source, ref), meanwhile) as tree:
         prepare()(tree)
 
 

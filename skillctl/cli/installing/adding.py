@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 
 from skillctl.catalog.severity import graded_findings
 from skillctl.cli.installing import results
 from skillctl.cli.installing.arrivals import Arrival, foreseen, take_arrivals
 from skillctl.cli.installing.run import Run
 from skillctl.cli.render.additions import draw_additions, draw_offers
-from skillctl.doctor.rules import body_rules
 from skillctl.doctor.settings import load_settings
 from skillctl.install.add import plan_add, read_picks
 from skillctl.install.offers import find_offers
@@ -31,10 +29,6 @@ def prepare_add(run: Run, patterns: Sequence[str]) -> Callable[[Tree], None]:
     site.read_lock()
     load_settings(run.survey)
     load_choices(run.env)
-    # These are wanted later, and slow to load.
-    for module in ("filelock", "skillctl.skillfile.yaml_entries"):
-        import_module(module)
-    body_rules()
     return partial(_add, run, site, patterns)
 
 

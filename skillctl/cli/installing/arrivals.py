@@ -1,6 +1,5 @@
 """What a skill that has just been installed brings with it, and who loads it."""
 
-import os
 from dataclasses import dataclass, replace
 
 from skillctl.agents.verdict import LOADED, Verdict
@@ -59,10 +58,10 @@ def foreseen(skill: Skill, locked: Locked | None, findings: list[Finding]) -> Ar
 def _arrival(survey: Survey, plan: Plan, change: Change) -> Arrival:
     catalog = survey.catalog
     path = str(plan.site.folder / change.name)
-    real = os.path.realpath(path)
+    real = survey.disk.real(path)
     skill = survey.disk.skill(path, real)
     own = {
-        os.path.realpath(link.path)
+        survey.disk.real(str(link.path))
         for link in change.links
         if link.status is not LinkStatus.BLOCKED
     }
