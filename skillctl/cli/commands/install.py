@@ -80,7 +80,7 @@ def add(
         return partial(list_offers, run, skills or []) if list_ else prepare_add(run, skills or [])
 
     env = Env.from_process()
-    meanwhile = (prepare,) if list_ else (prepare, *WARM_UPS)
+    meanwhile: list[Callable[[], object]] = [prepare, *(() if list_ else WARM_UPS)]
     with access_here(env).open(parse_source(env, source, ref), meanwhile) as tree:
         prepare()(tree)
 
