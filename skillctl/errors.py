@@ -18,8 +18,10 @@ USAGE = "usage"
 """The code of an error in how a command was called, which exits with 2."""
 
 
-def from_os_error(error: OSError) -> SkillctlError:
-    """Word a refusal by the operating system."""
+def from_os_error(error: OSError | SkillctlError) -> SkillctlError:
+    """Word a refusal by the operating system. An error that is already worded stays as it is."""
+    if isinstance(error, SkillctlError):
+        return error
     where = f": {error.filename}" if error.filename else ""
     return SkillctlError(
         "io",

@@ -133,7 +133,7 @@ def _content(text: str) -> types.TextContent:
 
 
 def _explained(failure: SkillctlError | OSError) -> str:
-    error = failure if isinstance(failure, SkillctlError) else from_os_error(failure)
+    error = from_os_error(failure)
     # An error can quote a skill's paths and fields.
     text = f"{error.message}\nhint: {error.hint}" if error.hint else error.message
     return encodable(escape_body(text))

@@ -37,7 +37,7 @@ def read_picks(site: Site, tree: Tree, selection: Selection) -> list[Incoming]:
             incoming.append(Incoming(offer.name, bundle, bundle.seal(source, tree.source.ref)))
         except (SkillctlError, PermissionError) as error:
             selection.picks.remove(pick)
-            selection.leave(offer, from_os_error(error) if isinstance(error, OSError) else error)
+            selection.leave(offer, from_os_error(error))
     return incoming
 
 

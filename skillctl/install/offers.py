@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 from pathlib import PurePosixPath
@@ -13,10 +13,9 @@ from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.install import limits
 from skillctl.install.tree import REGULAR, DeadEnd, Kind, Tree, is_below, join
 from skillctl.patterns import deferred
-from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile import limits as file_limits
 from skillctl.skillfile.reader import parse_bytes, unread
-from skillctl.skillfile.skill import Skill
+from skillctl.skillfile.skill import SKILL_FILE, Skill
 
 _DEPENDENCIES = {"node_modules", "site-packages"}
 _MISSPELLED = {"skill.md", "Skill.md", "SKILL.MD"}
@@ -48,9 +47,9 @@ def folder_name(name: str) -> str:
     return f"{short}-skill" if _WINDOWS_DEVICE.fullmatch(short) else short.strip("-")
 
 
-def find_offers(tree: Tree, start: str = "", *, to_take: bool = False) -> list[Offer]:
-    """Every skill at or below `start`, sorted by path. `to_take` them all, fetch them whole."""
-    tree.expect_search([start], lambda path: to_take and _is_surely_meant(path, start), _LOCKS)
+def find_offers(tree: Tree, start: str = "") -> list[Offer]:
+    """Every skill at or below `start`, sorted by path."""
+    tree.expect_search([start], _LOCKS)
     root = tree.find(start, Kind.FOLDER)
     if root is None:
         raise _no_folder(tree, start)
@@ -127,23 +126,11 @@ def _stands_for_a_skill(tree: Tree, link: str) -> bool:
     return parent == "skills" and tree.find(link, *Kind) is None
 
 
-def _is_surely_meant(path: str, start: str) -> bool:
-    """As far as its path can tell. A copy in an agent's folder may be vendored, or give way."""
-    way = path.removeprefix(start).strip("/")
-    return not (_why_out_of_place(way.split("/")) or _AGENT_FOLDER.search(way))
-
-
-def _why_out_of_place(way: Sequence[str]) -> str | None:
+def _why_held_back(path: str, way: tuple[str, ...], skill: Skill, vendored: set[str]) -> str | None:
     if inside := _DEPENDENCIES.intersection(way[:-1]):
         return f"it is in {min(inside)}"
     if any(starmap(holds_fixtures, pairwise(("", *way[:-1])))):
         return "it is a test fixture"
-    return None
-
-
-def _why_held_back(path: str, way: tuple[str, ...], skill: Skill, vendored: set[str]) -> str | None:
-    if why := _why_out_of_place(way):
-        return why
     if skill.metadata.get("internal", "").lower() == "true":
         return "it is marked internal"
     if way[-1] in vendored and _AGENT_FOLDER.search(path):
