@@ -35,7 +35,7 @@ class Markdown:
 
     @cached_property
     def _plain_end(self) -> int:
-        """Where the first paragraph that may hold a block starts."""
+        """Where the first paragraph that may hold a block starts; -1 if the body starts so."""
         text, start = self._text, self._body_start
         openers = [at for opener in _BLOCK_OPENERS if (at := text.find(opener, start)) >= 0]
         return text.rfind("\n\n", start, min(openers)) if openers else len(text)

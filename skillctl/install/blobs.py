@@ -30,26 +30,31 @@ class Blobs:
         self._unpackers = (_Unpacker(git), _Unpacker(git))
         self._turns = cycle(self._unpackers)
         self._coming: OrderedDict[Blob, _Unpacker] = OrderedDict()
-        self._kept: dict[Blob, bytes | None] = {}
+        self._to_keep: set[Blob] = set()
+        self._kept: dict[Blob, bytes] = {}
         self._room = _KEPT_BYTES
 
     def expect(self, blobs: Iterable[Blob]) -> None:
         for blob in blobs:
-            if blob not in self._kept and blob.size <= self._room:
+            if blob not in self._to_keep and blob.size <= self._room:
                 self._room -= blob.size
-                self._kept[blob] = None
+                self._to_keep.add(blob)
                 self._order(blob)
 
     def read(self, blob: Blob) -> bytes:
         self.expect([blob])
-        data = self._kept.get(blob)
-        if data is None and blob not in self._coming:
+        if blob in self._kept:
+            return self._kept[blob]
+        if blob not in self._coming:
             self._order(blob)
-        while blob in self._coming:
-            arrived, unpacker = self._coming.popitem(last=False)
-            data = unpacker.receive()
-            if arrived in self._kept:
+        while True:
+            # The oldest first, or one git would stand still behind its full pipe.
+            arrived, data = next(iter(self._coming.values())).receive()
+            del self._coming[arrived]
+            if data is not None and arrived in self._to_keep:
                 self._kept[arrived] = data
+            if arrived == blob:
+                break
         if data is None:
             raise self._git.failure(f"its object {blob.id} is damaged".encode())
         return data
@@ -78,16 +83,16 @@ class _Unpacker:
         self._unsent.append(blob)
         self._send()
 
-    def receive(self) -> bytes | None:
-        """The next blob in line; None for a damaged one, which must not stop the others."""
+    def receive(self) -> tuple[Blob, bytes | None]:
+        """The next blob in line. A damaged one has no contents, and stops no other."""
         _, answers, _ = pipes(self._send())
         blob = self._sent.popleft()
         if answers.readline() == f"{blob.id} blob {blob.size}\n".encode():
             data = answers.read(blob.size)
             if answers.read(1) == b"\n":
-                return data
+                return blob, data
         self.close()
-        return None
+        return blob, None
 
     def close(self) -> None:
         self._running.close()

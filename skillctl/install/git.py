@@ -44,6 +44,8 @@ _SETTINGS = (
     "maintenance.auto=false",
     "protocol.ext.allow=never",
 )
+# A trace of every object would fill the pipe for errors while the contents are being read.
+_VARIABLES = {"GIT_NO_LAZY_FETCH": "1", "GIT_TRACE_PACK_ACCESS": "0"}
 _DENIED = re.compile(
     r"could not read (Username|Password)|Authentication failed|Permission denied \(|"
     r"returned error: 40[13]|Host key verification failed"
@@ -123,7 +125,7 @@ class Git:
                 ["git", *args],
                 as_process=True,
                 istream=stdin or subprocess.PIPE,
-                env={"GIT_NO_LAZY_FETCH": "1", **({} if self.interactive else quiet)},
+                env=_VARIABLES | ({} if self.interactive else quiet),
                 # In a session of its own, ssh finds no terminal to ask on.
                 start_new_session=not self.interactive,
             )

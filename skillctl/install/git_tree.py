@@ -1,7 +1,7 @@
 """A commit as a tree of files, whose contents arrive when they are wanted."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from skillctl.errors import SkillctlError
@@ -58,9 +58,9 @@ class GitTree(Tree):
         self._blobs.expect(map(self._blob, paths))
 
     def expect_search(
-        self, folders: Iterable[str], taken: Callable[[str], bool], paths: Iterable[str] = ()
+        self, folders: Iterable[str], paths: Iterable[str] = (), *, whole: bool = False
     ) -> None:
-        folders = list(folders)
+        folders = set(folders)
 
         def is_searched(path: str) -> bool:
             return any(is_below(path, folder) for folder in folders)
@@ -68,8 +68,9 @@ class GitTree(Tree):
         skills = [f for f, names in self._folders.items() if SKILL_FILE in names and is_searched(f)]
         named = (*(join(folder, SKILL_FILE) for folder in skills), *paths)
         wanted = [*filter(is_searched, self._links), *filter(self._ids.__contains__, named)]
-        # Their other files come along, which saves a request, unless a skill may pass the limit.
-        rest = list(islice(self._files_below(filter(taken, skills)), limits.SKILL_FILES + 1))
+        # A whole skill's files come along, which saves a request, unless they pass the limit.
+        taken = [folder for folder in skills if whole and folder in folders]
+        rest = list(islice(self._files_below(taken), limits.SKILL_FILES + 1))
         self.expect([*wanted, *(sorted(rest) if len(rest) <= limits.SKILL_FILES else ())])
 
     def _files_below(self, folders: Iterable[str]) -> Iterator[str]:

@@ -13,9 +13,10 @@ from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.install import limits
 from skillctl.install.tree import REGULAR, DeadEnd, Kind, Tree, is_below, join
 from skillctl.patterns import deferred
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile import limits as file_limits
 from skillctl.skillfile.reader import parse_bytes, unread
-from skillctl.skillfile.skill import SKILL_FILE, Skill
+from skillctl.skillfile.skill import Skill
 
 _DEPENDENCIES = {"node_modules", "site-packages"}
 _MISSPELLED = {"skill.md", "Skill.md", "SKILL.MD"}
@@ -47,9 +48,12 @@ def folder_name(name: str) -> str:
     return f"{short}-skill" if _WINDOWS_DEVICE.fullmatch(short) else short.strip("-")
 
 
-def find_offers(tree: Tree, start: str = "") -> list[Offer]:
-    """Every skill at or below `start`, sorted by path."""
-    tree.expect_search([start], _LOCKS)
+def find_offers(tree: Tree, start: str = "", *, to_take: bool = False) -> list[Offer]:
+    """Every skill at or below `start`, sorted by path.
+
+    `to_take` fetches one at `start` whole. Any other may yet be left out for its SKILL.md.
+    """
+    tree.expect_search([start], _LOCKS, whole=to_take)
     root = tree.find(start, Kind.FOLDER)
     if root is None:
         raise _no_folder(tree, start)

@@ -12,7 +12,7 @@ from skillctl.install.source import Source, at_ref, skill_folder
 
 _MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|unadvertised object|Cannot obtain")
-_OTHER_HASH = re.compile(r"mismatched algorithms|this repository's object format")
+_OTHER_HASH = re.compile(r"mismatched algorithms|'s object format|bad revision '[0-9a-f]{64}'")
 _EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _NAMES_ONLY = "--filter=blob:none"
 

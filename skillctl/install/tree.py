@@ -3,7 +3,7 @@
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from pathlib import Path
 
@@ -67,11 +67,11 @@ class Tree(ABC):
 
     @abstractmethod
     def expect_search(
-        self, folders: Iterable[str], taken: Callable[[str], bool], paths: Iterable[str] = ()
+        self, folders: Iterable[str], paths: Iterable[str] = (), *, whole: bool = False
     ) -> None:
         """Announce a search for skills below `folders`, and any other files it will read.
 
-        `taken` says of a skill's folder whether all its files are likely to be read next.
+        With `whole`, each of these folders that is itself a skill will be read in full.
         """
 
     @abstractmethod
@@ -147,7 +147,7 @@ class FolderTree(Tree):
         """A folder's files are already here."""
 
     def expect_search(
-        self, folders: Iterable[str], taken: Callable[[str], bool], paths: Iterable[str] = ()
+        self, folders: Iterable[str], paths: Iterable[str] = (), *, whole: bool = False
     ) -> None:
         """A folder's files are already here."""
 

@@ -46,7 +46,7 @@ def fetch_all(site: Site, access: Access, requests: Mapping[str, Request]) -> It
                     with closing(open_sources.enter_context(access.open(source))) as tree:
                         answers.update(_read(site, tree, paths))
                 except (SkillctlError, OSError) as error:
-                    answers.update(dict.fromkeys(paths, Miss(Status.UNKNOWN, _worded(error))))
+                    answers.update(dict.fromkeys(paths, Miss(Status.UNKNOWN, from_os_error(error))))
 
         visit(requests)
         second_tries = {
@@ -63,8 +63,8 @@ def _lost_its_ref(answer: Incoming | Miss) -> bool:
 
 
 def _read(site: Site, tree: Tree, paths: Mapping[str, str | None]) -> Answers:
-    folders = {skill_folder(path) for path in paths.values() if path is not None}
-    tree.expect_search(folders, taken=folders.__contains__)
+    folders = [skill_folder(path) for path in paths.values() if path is not None]
+    tree.expect_search(folders, whole=True)
     answers: dict[str, Incoming | Miss] = {}
     bundles: dict[str, Bundle] = {}
     for name, path in paths.items():
@@ -80,7 +80,7 @@ def _read(site: Site, tree: Tree, paths: Mapping[str, str | None]) -> Answers:
             locked = bundle.seal(recorded_address(site, tree.source), tree.source.ref)
             answers[name] = Incoming(name, bundle, locked)
         except (SkillctlError, OSError) as error:
-            answers[name] = Miss(Status.FAILED, _worded(error))
+            answers[name] = Miss(Status.FAILED, from_os_error(error))
     return answers
 
 
@@ -106,7 +106,3 @@ def _locate(site: Site, tree: Tree, name: str, path: str | None) -> Bundle | Mis
         return collect(tree, folder)
     except SkillctlError as error:
         return Miss(Status.FAILED, error)
-
-
-def _worded(error: SkillctlError | OSError) -> SkillctlError:
-    return from_os_error(error) if isinstance(error, OSError) else error

@@ -184,6 +184,14 @@ def test_a_server_of_plain_files(cli, monkeypatch, home, upstream, id_length):
     assert read_tree(home / ".agents/skills") == read_tree(upstream / "skills")
 
 
+def test_a_server_of_plain_files_with_sha256_ids(cli, home, folder):
+    git(home, "init", "--object-format=sha256", folder)
+    commit(folder, skills("pdf"))
+    git(folder, "update-server-info")
+    with serving(partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        assert (cli("add", f"{server.url}/.git").code, installed(home)) == (0, ["pdf"])
+
+
 def test_a_password_is_used_and_never_kept_or_shown(cli, home, upstream):
     with git_server(upstream.parent, "ann:s3cr/et") as server:
         secret = server.url.replace("//", "//ann:s3cr%2Fet@")

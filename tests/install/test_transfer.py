@@ -1,14 +1,17 @@
 """What is asked of a server, and how its files are unpacked."""
 
+import errno
 import random
 import subprocess
 import sys
+from itertools import count
 
 import pytest
 
 from skillctl.install import blobs, limits
-from tests.helpers import commit, git, read_tree, skill_text
-from tests.install.support import forge, git_server, installed, skills, statuses
+from skillctl.install.git import Git
+from tests.helpers import Link, commit, git, read_tree, skill_text, spawn
+from tests.install.support import forge, git_server, installed, statuses
 
 LARGE = random.Random(1).randbytes(500_000)
 
@@ -40,12 +43,21 @@ def test_the_files_of_other_skills_stay_on_the_server(cli, upstream, server, arg
     assert server.sent < 20_000
 
 
-@pytest.mark.parametrize("under", ["node_modules", "tests/fixtures", ".claude/skills"])
-def test_the_files_of_a_skill_that_is_left_out_stay_there_too(cli, home, upstream, server, under):
-    commit(upstream, {**skills("pdf", under=under), f"{under}/pdf/video.bin": LARGE})
+@pytest.mark.parametrize(
+    ("folder", "text"),
+    [
+        ("tests/fixtures/big", skill_text("big")),
+        ("skills/big", skill_text("big", extra="metadata:\n  internal: true\n")),
+        ("skills/big", "No frontmatter."),
+    ],
+    ids=["fixture", "internal", "broken"],
+)
+def test_the_files_of_a_skill_that_is_left_out_stay_there_too(
+    cli, home, upstream, server, folder, text
+):
+    commit(upstream, {f"{folder}/SKILL.md": text, f"{folder}/video.bin": LARGE})
     assert cli("add", f"{server.url}/kit").code == 0
-    assert read_tree(home / ".agents/skills") == read_tree(upstream / "skills")
-    assert server.sent < 20_000
+    assert (installed(home), server.sent < 20_000) == (["pdf", "xlsx"], True)
 
 
 def test_a_skill_with_too_many_files_is_refused_before_they_come(
@@ -53,16 +65,17 @@ def test_a_skill_with_too_many_files_is_refused_before_they_come(
 ):
     monkeypatch.setattr(limits, "SKILL_FILES", 3)
     commit(upstream, {f"skills/xlsx/{n}.bin": LARGE for n in range(4)})
-    assert "limit of 3 files" in cli("add", f"{server.url}/kit").text
-    assert (installed(home), server.sent < 20_000) == (["pdf"], True)
+    assert "limit of 3 files" in cli("add", f"{server.url}/kit/-/tree/main/skills/xlsx").text
+    assert (installed(home), server.sent < 20_000) == ([], True)
 
 
-def test_whole_skills_take_one_request_for_names_and_one_for_files(cli, home, upstream, server):
-    assert cli("add", f"{server.url}/kit").code == 0
+def test_a_known_folder_takes_one_request_for_names_and_one_for_files(cli, home, upstream, server):
+    assert cli("add", f"{server.url}/kit/-/tree/main/skills/pdf").code == 0
     assert server.packs == 2
     commit(upstream, {"skills/pdf/guide.md": "New."})
     assert statuses(cli("update", "-g", "-y", "--json"))["pdf"] == "updated"
-    assert (server.packs, read_tree(home / ".agents/skills")) == (4, read_tree(upstream / "skills"))
+    assert server.packs == 4
+    assert read_tree(home / ".agents/skills/pdf") == read_tree(upstream / "skills/pdf")
 
 
 @pytest.mark.parametrize("room", [0, 150_000, 2**26])
@@ -84,6 +97,39 @@ def test_a_damaged_file_stops_only_its_skill(cli, home, upstream, url):
     result = cli("add", url)
     assert (result.code, installed(home), "is damaged" in result.text) == (0, ["good"], True)
     assert read_tree(home / ".agents/skills/good") == {k: v.encode() for k, v in good.items()}
+
+
+def test_a_git_that_fails_to_start_never_shifts_the_bytes(cli, monkeypatch, home, upstream, server):
+    def files(version):
+        return {f"skills/{s}/{n}": f"{s} {n} {version}" for s in ("pdf", "xlsx") for n in range(4)}
+
+    # The link's target needs a later request, for which the unpacking stops and starts again.
+    commit(upstream, {"skills/xlsx/shared": Link("../../shared"), "shared": "0", **files(0)})
+    cli("add", f"{server.url}/kit")
+    start = Git.start
+    for failing in count(1):
+        commit(upstream, {"shared": str(failing), **files(failing)})
+        starts = count(1)
+
+        def flaky(self, *args, failing=failing, starts=starts, **options):
+            if args == ("cat-file", "--batch") and next(starts) == failing:
+                raise BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+            return start(self, *args, **options)
+
+        monkeypatch.setattr(Git, "start", flaky)
+        code = cli("update", "-g", "-y").code
+        for path, data in read_tree(home / ".agents/skills").items():
+            if path[-1].isdigit():
+                assert data.decode().split()[:2] == path.split("/"), failing
+        if code == 0:
+            break
+    assert failing > 4
+
+
+def test_tracing_git_does_not_stall_it(monkeypatch, upstream, url):
+    commit(upstream, {f"skills/pdf/{n}": str(n) for n in range(2000)})
+    monkeypatch.setenv("GIT_TRACE_PACK_ACCESS", "1")
+    assert spawn("add", url, "--dry-run").code == 0
 
 
 def test_fetching_loads_little_of_gitpython(url):
