@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skillctl.errors import SkillctlError
@@ -32,16 +32,20 @@ def damaged(path: Path, why: str, hint: str = "repair the file, or move it away"
     return SkillctlError("damaged-file", f"cannot read {path}: {why}", hint)
 
 
-def write_atomic(path: Path, data: bytes) -> None:
-    """Replace a file in one step, keeping its mode and any link that leads to it."""
+def write_atomic(path: Path, data: bytes, *, has_mutex: bool = True) -> None:
+    """Replace a file in one step, keeping its mode and any link that leads to it.
+
+    Under the file's mutex, any other draft of it is from a killed process, and is deleted.
+    """
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".skillctl-{target.name[:50]}-"
     draft = target.with_name(f"{prefix}{os.urandom(6).hex()}.tmp")
+    for left in target.parent.glob(".skillctl-*.tmp") if has_mutex else ():
+        if left.name.startswith(prefix):
+            with suppress(OSError):
+                left.unlink()
     try:
-        for left in target.parent.glob(".skillctl-*.tmp"):
-            if left.name.startswith(prefix):  # By a write of this file that was killed.
-                left.unlink(missing_ok=True)
         with draft.open("xb") as file:
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))

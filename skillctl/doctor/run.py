@@ -130,7 +130,7 @@ def _write(old: Subject, new: Subject) -> str | None:
     try:
         if path.read_bytes() != old.skill.data:
             return "it changed while it was being checked"
-        fs.write_atomic(path, new.skill.data)
+        fs.write_atomic(path, new.skill.data, has_mutex=False)
     except OSError as error:
         return str(error.strerror)
     return None

@@ -2,24 +2,32 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.catalog.survey import Survey
-from skillctl.env import Env
-from skillctl.install.site import Site, sites_here
+from skillctl.errors import SkillctlError
+from skillctl.install.site import Site
 from skillctl.install.transaction import recover
 from skillctl.install.unfinished import record_file
 from skillctl.state.document import read_document, string_list, write_document
 
 
-def recover_here(env: Env) -> None:
-    for site in sites_here(env):
-        recover(site)
-        if _note(site).exists():
-            with _removal_held(site):
-                _finish_removal(site)
+class Recovery(NamedTuple):
+    was_needed: bool
+    problems: list[SkillctlError]
+    """The agents' settings in which a removed skill's choice could not be undone."""
+
+
+def recover_site(site: Site) -> Recovery:
+    was_needed = recover(site)
+    if _note(site).exists():
+        with _removal_held(site):
+            if _note(site).exists():  # Unless it was a living command's.
+                return Recovery(True, _finish_removal(site))
+    return Recovery(was_needed, [])
 
 
 @contextmanager
@@ -34,24 +42,30 @@ def forgetting(
         _finish_removal(site)
         note = {"folders": list(names), "names": list(names.values())}
         write_document(_note(site), {**note, "agents": agents, "named": list(survey.named_agents)})
-        yield
+        try:
+            yield
+        except BaseException:
+            with suppress(SkillctlError, OSError):  # Then the next command tries again.
+                _finish_removal(site)
+            raise
         _note(site).unlink()
 
 
-def _finish_removal(site: Site) -> None:
+def _finish_removal(site: Site) -> list[SkillctlError]:
     from skillctl.choices import forget
 
     file = _note(site)
     if not (note := read_document(file)):
-        return
+        return []
     recover(site)  # The remover may have been killed while this process waited.
     folders, names, named = (string_list(note, key, file) for key in ("folders", "names", "named"))
-    lock = site.read_lock()
+    lock, problems = site.read_lock(), []
     for folder, name in zip(folders, names, strict=False):
         if folder not in lock and not os.path.lexists(site.folder / folder):
             survey = Survey(site.env, named_agents=named)
-            forget(survey, name, site.scope, agents=bool(note.get("agents")))
+            problems += forget(survey, name, site.scope, agents=bool(note.get("agents"))).errors
     file.unlink()
+    return problems
 
 
 def _removal_held(site: Site) -> AbstractContextManager[None]:

@@ -42,15 +42,16 @@ def carry_out(
         return _apply(plan)
 
 
-def recover(site: Site) -> None:
-    """Finish or roll back what a killed command left, if anything."""
-    if Journal.left_at(site):
-        with _held(site):
-            pass
+def recover(site: Site) -> bool:
+    """Finish or roll back what a killed command left. Returns whether there was anything."""
+    if not Journal.left_at(site):
+        return False
+    with _held(site) as recovered:
+        return recovered
 
 
 @contextmanager
-def _held(site: Site) -> Iterator[None]:
+def _held(site: Site) -> Iterator[bool]:
     site.check()
     with fs.mutex(site.state_dir / "mutex"):
         if journal := Journal.left_at(site):
@@ -59,7 +60,7 @@ def _held(site: Site) -> Iterator[None]:
                 journal.swap()
                 journal.enter(Phase.DONE)
             journal.close()
-        yield
+        yield journal is not None
 
 
 def _apply(plan: Plan) -> Plan:
@@ -142,9 +143,10 @@ def _with_trash(move: Move, site: Site, change: Change) -> Move:
 def _stage(plan: Plan, journal: Journal) -> Plan:
     """Write every new folder and link aside. Returns the plan, as a link may become a copy."""
     staged = {Path(move.target): move.new for move in journal.moves}
-    for staging, move in {move.staging: move for move in reversed(journal.moves)}.items():
-        with _blaming(Path(move.target)):
-            os.makedirs(staging)
+    for move in journal.moves:
+        if not os.path.isdir(move.staging):
+            with _blaming(Path(move.target)):
+                os.makedirs(move.staging)
     changes, folder = [], plan.site.real_folder
     for change in plan.changes:
         target = folder / change.name

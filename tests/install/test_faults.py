@@ -123,12 +123,52 @@ def test_every_changing_command_recovers_and_no_other(cli, scene, command, chang
     assert everything(scene.project) == (scene.after if changes else left) != scene.before
 
 
-def test_a_killed_remove_keeps_both_the_skill_and_its_choice_or_neither(
-    cli, home, project, claude, folder
-):
+@pytest.mark.parametrize("scene", ["add"], indirect=True)
+def test_a_recovery_that_fails_stops_only_the_install_commands(cli, scene):
+    scene.rewind()
+    with_hook(scene.command, between_the_renames)
+    write_tree(scene.project, skills("pdf", "mine", under=".agents/skills"))
+    off, sync = cli("off", "mine"), cli("sync")
+    assert (off.code, off.err.startswith("warning: an install is unfinished")) == (0, True)
+    assert (sync.code, "has appeared where" in sync.err) == (1, True)
+
+
+@pytest.fixture
+def removal(cli, home, project, claude, folder):
+    """Of a skill that is off."""
     cli("add", write_tree(folder, skills("pdf")), "-p")
     cli("off", "pdf")
-    scene = rehearse(cli, home, project, ["remove", "pdf"])
+    return rehearse(cli, home, project, ["remove", "pdf"])
+
+
+def test_a_remove_that_was_undone_drops_no_choice_later(cli, removal):
+    def interrupt(event, details):
+        if event == "os.rename" and str(details[1]).endswith(".old"):
+            raise KeyboardInterrupt
+
+    removal.rewind()
+    assert with_hook(removal.command, interrupt) == 130
+    shutil.rmtree(removal.project / ".agents")
+    (removal.project / LOCK).unlink()
+    cli("adopt")
+    assert '"pdf"' in (removal.project / ".skillctl/skills.json").read_text()
+
+
+def test_a_recovery_says_so_and_names_settings_that_it_cannot_change(cli, removal):
+    def before_the_choice(event, details):
+        if event == "os.rename" and str(details[1]).endswith("skills.json"):
+            kill()
+
+    removal.rewind()
+    with_hook(removal.command, before_the_choice)
+    write_tree(removal.project, {".claude/settings.json": "{"})
+    note, warning, _ = cli("adopt").err.splitlines()
+    assert note == "note: a command was cut short; .agents/skills is in order again"
+    assert (warning.split()[0], "settings.json" in warning) == ("warning:", True)
+
+
+def test_a_killed_remove_keeps_both_the_skill_and_its_choice_or_neither(cli, removal):
+    scene = removal
     assert ".claude/settings.json" in scene.before[0].keys() - scene.after[0].keys()
     for step in count(1):
         scene.rewind()

@@ -49,7 +49,7 @@ def switch(
 ) -> None:
     from skillctl.choices import Choice, choose
     from skillctl.cli.output import print_json
-    from skillctl.cli.recovering import recover
+    from skillctl.cli.recovering import try_to_recover
     from skillctl.cli.render.choices import draw_report, print_errors, report_json
     from skillctl.cli.render.page import Page
 
@@ -63,7 +63,7 @@ def switch(
     scope = options.scope(project, global_)
     survey = options.survey(dirs, workspaces, precedence, agents=agents, conversation=conversation)
     if not dry_run:
-        recover(survey.env)
+        try_to_recover(survey.env)
     choice = Choice(str(context.command.name))
     report = choose(survey, names, choice, scope, agents=not no_agents, dry_run=dry_run)
     if as_json:

@@ -165,7 +165,7 @@ def ui(
 ) -> None:
     """Browse skills and switch them, on a full screen."""
     from skillctl.cli.extras import needing
-    from skillctl.cli.recovering import recover
+    from skillctl.cli.recovering import try_to_recover
     from skillctl.cli.ui.board import Board
 
     options.exclusive(agent=agents, no_agents=no_agents)
@@ -175,7 +175,7 @@ def ui(
         hint = "in a script, use skillctl list, on, off and reset"
         raise SkillctlError("no-terminal", "skillctl ui needs a terminal", hint)
     survey = options.survey(dirs, workspaces, precedence, agents=agents, conversation=conversation)
-    recover(survey.env)
+    try_to_recover(survey.env)
     screen = SkillsApp(Board.read(survey), touch_agents=not no_agents)
     screen.run()
     raise typer.Exit(screen.return_code or 0)

@@ -97,7 +97,7 @@ def doctor(
     """Find what is wrong with skills, and who it affects."""
     from skillctl.cli.diagnosis.manual import print_manual, print_rules
     from skillctl.cli.diagnosis.progress import track
-    from skillctl.cli.recovering import recover
+    from skillctl.cli.recovering import try_to_recover
     from skillctl.doctor.run import Run
     from skillctl.doctor.settings import load_settings
     from skillctl.skillfile.finding import Severity
@@ -120,7 +120,7 @@ def doctor(
     settings = load_settings(survey, ignore or (), strict=strict)
     write = fix and not diff
     if write:
-        recover(survey.env)
+        try_to_recover(survey.env)
     run = Run(survey, settings)
     run.select(paths or (), scope)
     report = run.check(mend=fix or diff, write=write, track=track)
