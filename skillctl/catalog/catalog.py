@@ -102,6 +102,10 @@ def same_text(one: Skill, other: Skill) -> bool:
     return one.data == other.data or one.text == other.text
 
 
+def is_glob(typed: str) -> bool:
+    return any(mark in typed for mark in "*?[")
+
+
 def match_names(pattern: str, names: Iterable[str]) -> list[str]:
     """The name itself if it is there, else every name that the glob matches."""
     names = list(names)

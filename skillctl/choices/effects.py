@@ -68,9 +68,7 @@ class Effects:
                     change = FileChange(agent, draft.file.path, draft.before, draft.after)
                     self.changes.append(change)
             reader = bench.foreseen() if self._dry_run else agent
-        except SkillctlError as refusal:
-            error = refusal
-        except OSError as refusal:
+        except (SkillctlError, OSError) as refusal:
             error = from_os_error(refusal)
         names = [name for wished in wishes.values() for name in wished]
         written = frozenset(change.path for change in self.changes)

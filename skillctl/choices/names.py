@@ -5,7 +5,7 @@ from functools import cached_property
 
 from skillctl.agents.places import Layer
 from skillctl.agents.verdict import Verdict
-from skillctl.catalog.catalog import match_names, unknown_skill
+from skillctl.catalog.catalog import is_glob, match_names, unknown_skill
 from skillctl.catalog.outliers import name_of
 from skillctl.choices.sights import Sights
 from skillctl.errors import SkillctlError
@@ -41,7 +41,7 @@ class Names:
             catalog.find(typed)
         if found := match_names(typed, known):
             return sorted({known[name] for name in found})
-        if any(mark in typed for mark in "*?["):
+        if is_glob(typed):
             hint = "skillctl list shows every name"
             raise SkillctlError("unknown-skill", f"no skill matches {typed}", hint)
         raise unknown_skill(typed, known)

@@ -29,16 +29,22 @@ class Incoming(NamedTuple):
 def read_picks(site: Site, tree: Tree, selection: Selection) -> list[Incoming]:
     """Fetch and hash the chosen skills. One that cannot be taken moves to `left_out`."""
     expect_all(tree, (pick.bundle for pick in selection.picks))
-    source, incoming = recorded_address(site, tree.source), []
+    incoming = []
     for pick in list(selection.picks):
         offer, bundle = pick
         try:
-            require_apart(site, offer.name, bundle)
-            incoming.append(Incoming(offer.name, bundle, bundle.seal(source, tree.source.ref)))
+            incoming.append(take_in(site, offer.name, bundle))
         except (SkillctlError, PermissionError) as error:
             selection.picks.remove(pick)
             selection.leave(offer, from_os_error(error))
     return incoming
+
+
+def take_in(site: Site, name: str, bundle: Bundle) -> Incoming:
+    """Hash a skill for its entry in a site's lock."""
+    _require_apart(site, name, bundle)
+    source = bundle.tree.source
+    return Incoming(name, bundle, bundle.seal(recorded_address(site, source), source.ref))
 
 
 def plan_add(site: Site, incoming: Sequence[Incoming], linking: Linking) -> Plan:
@@ -56,7 +62,7 @@ def recorded_address(site: Site, source: Source) -> str:
     return folder.as_posix()
 
 
-def require_apart(site: Site, name: str, bundle: Bundle) -> None:
+def _require_apart(site: Site, name: str, bundle: Bundle) -> None:
     """Refuse a folder that would be copied into itself, or be trashed to make room for its copy."""
     if bundle.tree.source.is_git:
         return

@@ -78,9 +78,7 @@ def select(tree: Tree, offers: Sequence[Offer], patterns: Sequence[str] = ()) ->
                 raise SkillctlError("skipped-skill", cause.message, cause.hint)
             pick = Pick(offer, collect(tree, offer.path))
             by_name.setdefault(offer.name, []).append(pick)
-        except SkillctlError as error:
-            selection.leave(offer, error)
-        except PermissionError as error:
+        except (SkillctlError, PermissionError) as error:
             selection.leave(offer, from_os_error(error))
     for _, rivals in sorted(by_name.items()):
         _settle(rivals, selection)

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.catalog.catalog import match_names
+from skillctl.catalog.catalog import is_glob, match_names
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.offers import folder_name
@@ -102,5 +102,5 @@ def matching(typed: str, names: list[str]) -> list[str]:
     """The installed folders that a folder's name, a glob or a skill's own name stands for."""
     if found := match_names(typed, names):
         return found
-    is_plain = not any(mark in typed for mark in "*?[") and not typed.startswith((".", "/", "~"))
+    is_plain = not is_glob(typed) and not typed.startswith((".", "/", "~"))
     return [name for name in names if is_plain and name == folder_name(typed)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.install.access import Access
-from skillctl.install.add import Incoming, recorded_address, require_apart
+from skillctl.install.add import Incoming, take_in
 from skillctl.install.bundle import Bundle, collect, expect_all
 from skillctl.install.offers import find_offers, folder_name, read_offer
 from skillctl.install.plan import Status
@@ -76,9 +76,7 @@ def _read(site: Site, tree: Tree, paths: Mapping[str, str | None]) -> Answers:
     expect_all(tree, bundles.values())
     for name, bundle in bundles.items():
         try:
-            require_apart(site, name, bundle)
-            locked = bundle.seal(recorded_address(site, tree.source), tree.source.ref)
-            answers[name] = Incoming(name, bundle, locked)
+            answers[name] = take_in(site, name, bundle)
         except (SkillctlError, OSError) as error:
             answers[name] = Miss(Status.FAILED, from_os_error(error))
     return answers

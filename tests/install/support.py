@@ -166,5 +166,15 @@ def at_step(step, fault):
     return hook
 
 
+def at_rename_to(ending, fault):
+    """A hook that calls `fault` just before anything is renamed to a path with this ending."""
+
+    def hook(event, details):
+        if event == "os.rename" and str(details[1]).endswith(ending):
+            fault()
+
+    return hook
+
+
 def kill():
     os.kill(os.getpid(), signal.SIGKILL)

@@ -14,6 +14,7 @@ import pytest
 from skillctl.cli.installing import run as cli_run
 from tests.helpers import read_tree, spawn, start, write_skill, write_tree
 from tests.install.support import (
+    at_rename_to,
     at_step,
     everything,
     installed,
@@ -142,12 +143,11 @@ def removal(cli, home, project, claude, folder):
 
 
 def test_a_remove_that_was_undone_drops_no_choice_later(cli, removal):
-    def interrupt(event, details):
-        if event == "os.rename" and str(details[1]).endswith(".old"):
-            raise KeyboardInterrupt
+    def interrupt():
+        raise KeyboardInterrupt
 
     removal.rewind()
-    assert with_hook(removal.command, interrupt) == 130
+    assert with_hook(removal.command, at_rename_to(".old", interrupt)) == 130
     shutil.rmtree(removal.project / ".agents")
     (removal.project / LOCK).unlink()
     cli("adopt")
@@ -155,12 +155,8 @@ def test_a_remove_that_was_undone_drops_no_choice_later(cli, removal):
 
 
 def test_a_recovery_says_so_and_names_settings_that_it_cannot_change(cli, removal):
-    def before_the_choice(event, details):
-        if event == "os.rename" and str(details[1]).endswith("skills.json"):
-            kill()
-
     removal.rewind()
-    with_hook(removal.command, before_the_choice)
+    with_hook(removal.command, at_rename_to("skills.json", kill))
     write_tree(removal.project, {".claude/settings.json": "{"})
     note, warning, _ = cli("adopt").err.splitlines()
     assert note == "note: a command was cut short; .agents/skills is in order again"
@@ -192,12 +188,8 @@ def test_the_recovery_may_be_killed_too(cli, scene):
 
 @pytest.mark.parametrize("scene", ["update"], indirect=True)
 def test_an_edit_made_after_the_kill_is_not_lost(cli, scene):
-    def before_the_first_rename(event, details):
-        if event == "os.rename" and str(details[1]).endswith("old"):
-            kill()
-
     scene.rewind()
-    with_hook(scene.command, before_the_first_rename)
+    with_hook(scene.command, at_rename_to(".old", kill))
     write_tree(scene.project, {".agents/skills/pdf/notes.md": "Mine."})
     cli("sync")
     assert trashed()[0]["notes.md"] == b"Mine."

@@ -2,6 +2,7 @@
 
 from skillctl.cli.diagnosis.result import affected, diff_lines, summary
 from skillctl.cli.output import print_problem
+from skillctl.cli.render.diffs import DIFF_STYLES
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import SEVERITY_STYLES, listed, plural, safe, width
 from skillctl.doctor.run import Report
@@ -9,7 +10,6 @@ from skillctl.env import Env
 from skillctl.skillfile.finding import Finding
 
 _FRAME = "blue"
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def print_report(report: Report, env: Env) -> None:
@@ -35,7 +35,7 @@ def print_diffs(report: Report, env: Env) -> None:
     with Page() as page:
         for repair in repairs:
             for number, line in enumerate(diff_lines(repair, safe(env.shorten(repair.path)))):
-                style = "bold" if number < 2 else _DIFF_STYLES.get(line[0], "")
+                style = "bold" if number < 2 else DIFF_STYLES.get(line[0], "")
                 for part in line.rstrip("\r\n").replace("\ufeff", "\\ufeff").split("\n"):
                     page.line((part, style))
             page.gap()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from skillctl.agents.profile import Profile
 from skillctl.agents.verdict import LOADED, Verdict
+from skillctl.catalog.catalog import is_glob
 from skillctl.catalog.scan import Copy
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.survey import Managed, Survey
@@ -125,7 +126,7 @@ def _findings(
 def name_filter(pattern: str | None) -> Callable[[str], bool]:
     """A glob matches a whole name and anything else a part of one, in either case."""
     word = (pattern or "").casefold()
-    if any(char in word for char in "*?["):
+    if is_glob(word):
         return lambda name: fnmatchcase(name.casefold(), word)
     return lambda name: word in name.casefold()
 

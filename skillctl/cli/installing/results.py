@@ -1,6 +1,7 @@
 """The JSON of the install commands."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from skillctl.cli.output import error_json, finding_json
@@ -113,11 +114,7 @@ def _origin_json(locked: Locked | None) -> dict[str, Any] | None:
 
 
 def _edits_json(edits: Edits | None) -> dict[str, Any] | None:
-    return (
-        {"changed": edits.changed, "added": edits.added, "deleted": edits.deleted}
-        if edits
-        else None
-    )
+    return asdict(edits) if edits else None
 
 
 def _link_json(link: Link) -> dict[str, Any]:

@@ -48,8 +48,7 @@ def _facts(detail: Detail) -> Iterator[tuple[str, Span]]:
     if detail.origin:
         yield "origin", _origin(detail.origin)
     if edits := detail.edits:
-        kinds = {"changed": edits.changed, "added": edits.added, "deleted": edits.deleted}
-        for kind, paths in kinds.items():
+        for kind, paths in vars(edits).items():
             if paths:
                 yield f"{kind} here", (_cut(", ".join(paths), _LONGEST_FIELD), "yellow")
     if row.shadowed_by:

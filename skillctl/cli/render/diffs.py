@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from skillctl.cli.render.page import Page
 
-_STYLES = {"+": "green", "-": "red", "@": "cyan", " ": ""}
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", " ": ""}
 
 
 def draw_diffs(page: Page, diffs: Mapping[str, Sequence[str]]) -> None:
@@ -12,4 +12,4 @@ def draw_diffs(page: Page, diffs: Mapping[str, Sequence[str]]) -> None:
         page.gap()
         for line in lines:
             is_header = line.startswith(("--- ", "+++ "))
-            page.line((line, "bold" if is_header else _STYLES.get(line[:1], "bold")))
+            page.line((line, "bold" if is_header else DIFF_STYLES.get(line[:1], "bold")))

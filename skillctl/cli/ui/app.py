@@ -145,9 +145,7 @@ class SkillsApp(App[None]):
             try:
                 outcome = await asyncio.to_thread(act, self._board)
                 self._board = await asyncio.to_thread(Board.read, self._board.survey)
-            except SkillctlError as error:
-                outcome = partial(drawing.draw_error, error=error)
-            except OSError as error:
+            except (SkillctlError, OSError) as error:
                 outcome = partial(drawing.draw_error, error=from_os_error(error))
             self._show_rows(keep_place=True)
             if outcome:
