@@ -54,10 +54,8 @@ def print_problem(severity: str, message: str, hint: str | None = None) -> None:
             page.line(("hint:", "cyan"), " ", hint)
 
 
-def confirm(question: str, refusal: str, *, yes: bool) -> None:
+def confirm(question: str, refusal: str) -> None:
     """Return only if the user agrees. With no terminal, refuse and name the flag."""
-    if yes:
-        return
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         raise SkillctlError("needs-consent", refusal, "pass --yes to agree")
     import textwrap

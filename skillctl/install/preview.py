@@ -9,7 +9,6 @@ from typing import NamedTuple
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.access import Access, git_timeout
-from skillctl.install.bundle import Remark
 from skillctl.install.offers import find_offers
 from skillctl.install.selection import select
 from skillctl.install.source import parse_source
@@ -23,8 +22,6 @@ class Preview(NamedTuple):
     commit: str | None
     path: str
     """The skill's folder in the source."""
-    remarks: tuple[Remark, ...]
-    """The files that would be left out, and why."""
 
 
 @contextmanager
@@ -43,5 +40,4 @@ def preview(
         with tempfile.TemporaryDirectory(prefix="skillctl-") as scratch:
             folder = Path(scratch).resolve() / offer.name
             bundle.write(folder)
-            remarks = tuple(bundle.remarks)
-            yield Preview(folder, locked.source, locked.ref, locked.commit, locked.path, remarks)
+            yield Preview(folder, locked.source, locked.ref, locked.commit, locked.path)

@@ -67,7 +67,7 @@ class Run:
         names = listed(f"{c.name} ({self._whose(c)})" for c in taken)
         folder = self.env.shorten(plan.site.folder)
         question = f"Replace {names} in {folder}? What is there goes to the trash."
-        return partial(confirm, question, f"{folder} already has {names}", yes=False)
+        return partial(confirm, question, f"{folder} already has {names}")
 
     def _whose(self, change: Change) -> str:
         before, after = change.before, change.after

@@ -51,7 +51,7 @@ def run_update(
             draw_plan(page, plan, dry_run=True, total=False)
         was_shown = True
         count = plural(len(plan.having(Status.UPDATED)), "skill")
-        confirm(f"Update {count}?", f"updating {count} needs your consent", yes=False)
+        confirm(f"Update {count}?", f"updating {count} needs your consent")
 
     def question_for(plan: Plan) -> Question | None:
         return partial(ask, plan) if plan.having(Status.UPDATED) else None
@@ -157,4 +157,4 @@ def _ask_about_outside_folders(plan: Plan) -> Question | None:
     if not (folders := listed(sync.outside_folders(plan))):
         return None
     fact = f"{plan.site.lock_file} would copy files into the project from outside it: {folders}"
-    return partial(confirm, f"{fact}. Go on?", fact, yes=False)
+    return partial(confirm, f"{fact}. Go on?", fact)
