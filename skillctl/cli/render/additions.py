@@ -85,6 +85,7 @@ def _draw_table(
 ) -> None:
     size = max(len("Skill"), *(width(change.name) for change in plan.changes))
     last = "" if dry_run else "Loaded by"
+    has_news = any(change.status is not Status.UNCHANGED for change in plan.changes)
     page.line((f"  {pad('Skill', size)}  Files  Catalog   Body  {last}", "bold"))
     for change in plan.changes:
         arrival = arrivals[change.name]
@@ -94,7 +95,10 @@ def _draw_table(
             "" if dry_run else labels.loaded_by(arrival.verdicts, brief=len(arrival.reasons) > 4)
         )
         page.wrapped(loaders, lead=["  ", (pad(change.name, size), "bold"), numbers])
-        for spans in _notes(plan, change, arrival, dry_run=dry_run):
+        notes = list(_notes(plan, change, arrival, dry_run=dry_run))
+        if has_news and change.status is not Status.INSTALLED:
+            notes.insert(0, [status_label(change.status, dry_run=dry_run)])
+        for spans in notes:
             page.wrapped(*spans, lead=[_INDENT], hang=len(_INDENT) + 2)
         draw_remarks(page, plan.site.env, change, _INDENT)
 
@@ -103,10 +107,6 @@ def _notes(
     plan: Plan, change: Change, arrival: "Arrival", *, dry_run: bool
 ) -> Iterator[list[Span]]:
     shorten = plan.site.env.shorten
-    if change.status is not Status.INSTALLED and len(plan.having(Status.UNCHANGED)) < len(
-        plan.changes
-    ):
-        yield [status_label(change.status, dry_run=dry_run)]
     if arrival.scripts:
         yield [(f"scripts: {_scripts(arrival.scripts)}", "dim")]
     if arrival.skill.allowed_tools:
@@ -150,7 +150,8 @@ def _draw_agents(page: Page, arrivals: Mapping[str, "Arrival"]) -> None:
 
 def _draw_left_out(page: Page, selection: Selection) -> None:
     # What was asked for by name ends the command as an error instead.
-    items = [item for item in selection.left_out if item not in selection.refused]
+    refused = selection.refused
+    items = [item for item in selection.left_out if item not in refused]
     if items:
         page.gap()
         page.line(("Left out", "bold"))
