@@ -11,14 +11,7 @@ from typing import NamedTuple
 from skillctl.agents import BUNDLE_FOLDERS
 from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.scan import Folder, holds_fixtures
-from skillctl.doctor.folders import (
-    FolderContext,
-    SkillsFolders,
-    folder_contexts,
-    is_almost_skills,
-    is_repository,
-    upwards,
-)
+from skillctl.doctor.folders import FolderContext, SkillsFolders, folder_contexts, is_almost_skills
 from skillctl.doctor.settings import DoctorSettings
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
@@ -110,15 +103,12 @@ class SkillFinder:
     def _add_owner(self, path: str) -> None:
         """Add the skill that a file belongs to, else check the folder that holds it."""
         parent = os.path.dirname(path)
-        for folder in upwards(parent):
-            listing = self.cache.folder(self.cache.real(folder))
+        for folder, _, listing in self.folders.up_to_repository(parent):
             if listing.has_skill and (folder == parent or not self.folders.readers(folder)):
                 if not self.settings.excludes(folder):
                     self.trees.append(folder)
                     self._add_skill(folder)
                 return
-            if is_repository(listing):
-                break
         if not os.path.isdir(path) and not self.settings.excludes(path):
             real, name = self.cache.real(parent), os.path.basename(path)
             only_file = Folder([], [name], links=[name] if os.path.islink(path) else [])

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from skillctl.doctor.folders import is_repository, upwards
 from skillctl.doctor.intent import is_placeholder
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.skillfile import SKILL_FILE
@@ -60,10 +59,10 @@ def paths_into_no_plugin(subject: LintedSkill) -> Iterator[FixedPath]:
         path = found[1].rstrip(".")
         if not variable or is_placeholder(path) or _is_in_plugin(subject, path):
             continue
-        if is_in_hook(subject, found.start()) and _has(subject, path):
+        if is_in_hook(subject, found.start()) and subject.exists(path):
             continue  # For a skill's own hooks, Claude Code sets the variable to its folder.
         inner = path.removeprefix(f"skills/{os.path.basename(subject.skill.folder)}/")
-        relative = inner if _has(subject, inner) else None
+        relative = inner if subject.exists(inner) else None
         if _is_relied_on(subject, found.start()) and (relative or not _ABOUT_PLUGINS.search(text)):
             written = text[variable.start() : found.start(1)].replace('"', "") + path
             yield FixedPath(written, variable.start(), relative)
@@ -71,18 +70,14 @@ def paths_into_no_plugin(subject: LintedSkill) -> Iterator[FixedPath]:
 
 def _is_in_plugin(subject: LintedSkill, path: str) -> bool:
     """A plugin's repository can also have other people's skills installed, so those need both."""
-    cache = subject.snapshot.cache
-    for folder in map(cache.real, upwards(subject.skill.folder)):
-        listing = cache.folder(folder)
+    for _, folder, listing in subject.folders.up_to_repository(subject.skill.folder):
         has_manifest = any(_MANIFEST_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
-        has_file = subject.exists(os.path.normpath(os.path.join(folder, path)))
+        has_file = subject.exists(path, folder)
         if subject.skills_folder:
             if has_manifest and has_file:
                 return True
         elif has_manifest or (has_file and folder != subject.real):
             return True
-        if is_repository(listing):
-            break
     return False
 
 
@@ -94,7 +89,7 @@ def paths_to_another_place(subject: LintedSkill) -> Iterator[FixedPath]:
     for (relative, _), paths in by_file.items():
         # A body that gives several places for one file lets the model try each.
         written, *others = {path.written for path in paths}
-        if not (others or _leads_somewhere(subject, written)) and _has(subject, relative):
+        if not (others or _leads_somewhere(subject, written)) and subject.exists(relative):
             yield from islice((path for path in paths if _is_relied_on(subject, path.start)), 1)
 
 
@@ -136,10 +131,6 @@ def _through_homes(subject: LintedSkill) -> Iterator[FixedPath]:
         place, _, inner = written.partition(f"/{subject.skill.name}/")
         if "/" in inner and not place.endswith("/skills"):
             yield FixedPath(written, found.start(), inner)
-
-
-def _has(subject: LintedSkill, relative: str) -> bool:
-    return subject.exists(os.path.normpath(os.path.join(subject.real, relative)))
 
 
 def _leads_somewhere(subject: LintedSkill, written: str) -> bool:

@@ -56,6 +56,15 @@ class SkillsFolders:
             self._around[parent] = next(filter(self.readers, upwards(parent)), None)
         return self._around[parent]
 
+    def up_to_repository(self, start: str) -> Iterator[tuple[str, str, Folder]]:
+        """A folder and those above it in its repository: the path, real path and contents."""
+        cache = self.snapshot.cache
+        for path in upwards(start):
+            real = cache.real(path)
+            yield path, real, cache.folder(real)
+            if is_repository(cache.folder(real)):
+                return
+
     def meant_for(self, skill: str) -> str | None:
         """The skills folder that a skill's folder just misses, as `.agents/skill/demo` does."""
         parent = os.path.dirname(skill)
@@ -127,6 +136,10 @@ class FolderContext(NamedTuple):
     listing: Folder
     outer: str | None = None
     """The real folder of the outermost skill around it."""
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.folders.snapshot
 
     @property
     def readers(self) -> list[Profile]:

@@ -73,15 +73,16 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
         return False
     else:
         meant = bool(_EXTENSION.search(path)) and _is_run_or_read(subject, reference)
-    return meant and not any(_is_in_folder(subject, base, path) for base in subject.projects)
+    return meant and not any(subject.exists(path, base) for base in subject.projects)
 
 
-def means_file_outside(subject: LintedSkill, reference: Reference, target: str) -> bool:
+def means_file_outside(subject: LintedSkill, reference: Reference) -> bool:
     """Whether a path that leaves the skill starts at its folder, and not at the user's."""
     if reference.is_link:
         return is_live_link(subject, reference)
     before = _before(subject, reference)
-    if subject.exists(target):
+    if subject.exists(reference.path):
+        target = os.path.normpath(os.path.join(subject.real, reference.path))
         is_run = reference.anchored or _INTERPRETER.search(before)
         return os.path.isfile(target) and bool(
             is_run or subject.region(reference.start) != "code block"
@@ -162,7 +163,7 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
         return False
     # A skill about another repository runs that one's scripts, which often lie in subfolders.
     folder = os.path.dirname(reference.path)
-    plausible = "/" not in folder or _is_in_folder(subject, subject.real, folder)
+    plausible = "/" not in folder or subject.exists(folder)
     return plausible and not _mentions_other_repository(subject.text)
 
 
@@ -177,15 +178,11 @@ def _before(subject: LintedSkill, reference: Reference) -> str:
     return re.sub(r"\$?\{?\w+\}?/\Z", "", before) if reference.anchored else before
 
 
-def _is_in_folder(subject: LintedSkill, folder: str, path: str) -> bool:
-    return subject.exists(os.path.normpath(f"{folder}/{path}"))
-
-
 def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
     """Whether a skill beside this one was just named, and has the file."""
     named = _NAME.findall(subject.text, max(reference.start - 200, 0), reference.start)
     parent = os.path.dirname(subject.real)
-    return any(_is_in_folder(subject, f"{parent}/{name}", reference.path) for name in named)
+    return any(subject.exists(reference.path, f"{parent}/{name}") for name in named)
 
 
 def _lacks_execute_bit(file: str) -> bool:

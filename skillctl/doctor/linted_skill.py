@@ -33,8 +33,9 @@ class LintedSkill:
         self.in_workspace = real in folders.workspace_skills
         """A workspace is not trusted, so no rule follows a link in it."""
 
-    def exists(self, path: str) -> bool:
-        """Whether anything is at a normalised path that starts with a real folder."""
+    def exists(self, relative: str, folder: str | None = None) -> bool:
+        """Whether anything is at a path from its own real folder, or from another."""
+        path = os.path.normpath(f"{folder or self.real}/{relative}")
         return not (self.in_workspace and os.path.realpath(path) != path) and os.path.exists(path)
 
     def problem(self, offset: int, message: str, hint: str, **details: Any) -> Problem:

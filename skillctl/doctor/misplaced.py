@@ -19,7 +19,7 @@ _ABOUT_THE_FOLDER = re.compile(r"(?:readme|index|agents|claude|skills?|_.*|.*tem
 
 def in_wrong_folder(context: FolderContext) -> Iterator[Problem]:
     """A whole skill beside a skills folder, or in one whose name is misspelt."""
-    root, snapshot = context.folders.meant_for(context.path), context.folders.snapshot
+    root, snapshot = context.folders.meant_for(context.path), context.snapshot
     if not root or not context.listing.has_skill:
         return
     target = os.path.join(root, os.path.basename(context.path))
@@ -55,7 +55,7 @@ def loose_in_skills_folder(context: FolderContext) -> Iterator[Problem]:
 
 def under_wrong_name(context: FolderContext) -> Iterator[Problem]:
     """The main file of a folder in a skills folder, when it is not called SKILL.md."""
-    listing, cache = context.listing, context.folders.snapshot.cache
+    listing, cache = context.listing, context.snapshot.cache
     if SKILL_FILE.lower() in map(str.lower, listing.files):
         return
     if any(cache.folder(real).has_skill for _, real in listing.subfolders):
@@ -89,7 +89,7 @@ def _packed(context: FolderContext, path: str) -> Iterator[Problem]:
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
         return
     names = {file.parent.name or Path(path).stem for file in files}
-    snapshot = context.folders.snapshot
+    snapshot = context.snapshot
     if names and not names & {*dict(context.listing.subfolders), *snapshot.catalog.winners}:
         env = snapshot.env
         scope = (
@@ -101,14 +101,14 @@ def _packed(context: FolderContext, path: str) -> Iterator[Problem]:
 
 def _not_reading(context: FolderContext, where: LooseFiles) -> list[Profile]:
     """The folder's agents that pass over a Markdown file there: those in use, else the targets."""
-    snapshot, place = context.folders.snapshot, Place(Path(context.root or ""), Layer.PROJECT)
+    snapshot, place = context.snapshot, Place(Path(context.root or ""), Layer.PROJECT)
     in_use = [agent for agent in context.readers if agent in snapshot.agents]
     agents = in_use or [agent for agent in context.readers if agent in snapshot.targets]
     return [agent for agent in agents if agent.walk_rules(place).loose_files is not where]
 
 
 def _move(context: FolderContext, path: str, target: str) -> str:
-    shorten, folder = context.folders.snapshot.env.shorten, os.path.dirname(target)
+    shorten, folder = context.snapshot.env.shorten, os.path.dirname(target)
     move = command_line("mv", shorten(path), shorten(target))
     make = "" if os.path.isdir(folder) else f"{command_line('mkdir', shorten(folder))} && "
     return f"move it: {make}{move}"

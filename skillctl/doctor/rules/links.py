@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
 
 from skillctl.doctor.fixed_paths import is_in_hook, paths_into_no_plugin, paths_to_another_place
-from skillctl.doctor.folders import is_repository, upwards
 from skillctl.doctor.intent import (
     is_own_file,
     is_run_directly,
@@ -71,36 +71,31 @@ def link_escapes(subject: LintedSkill) -> Iterator[Problem]:
         # A file that holds nothing but a path is a link checked out as text, reported elsewhere.
         if reference.status != "outside" or len(reference.written) == length:
             continue
-        target = os.path.normpath(os.path.join(subject.real, reference.path))
-        if _is_installed_with(subject, reference.path) or _is_in_outer_skill(subject, target):
+        path = reference.path
+        if _is_installed_with(subject, path) or _is_in_outer_skill(subject, path):
             continue
-        if not means_file_outside(subject, reference, target):
+        if not means_file_outside(subject, reference):
             continue
-        if not any(need.name in reference.path.split("/") for need in subject.missing_needs):
-            fate = "dead once it is installed alone" if subject.exists(target) else "not there"
-            message = f"{reference.path} is outside the skill, and {fate}"
+        if not any(need.name in path.split("/") for need in subject.missing_needs):
+            fate = "dead once it is installed alone" if subject.exists(path) else "not there"
+            message = f"{path} is outside the skill, and {fate}"
             hint = "copy the file into the skill, or link to its URL"
-            yield subject.problem(reference.start, message, hint, brief=reference.path)
+            yield subject.problem(reference.start, message, hint, brief=path)
 
 
 def _is_installed_with(subject: LintedSkill, path: str) -> bool:
     """Where the skill's folder is a link, a tool may take `..` from either end of it."""
     folders = (subject.real, subject.skill.folder) if subject.skills_folder else ()
-    return any(subject.exists(os.path.normpath(os.path.join(it, path))) for it in folders)
+    return any(subject.exists(path, folder) for folder in folders)
 
 
-def _is_in_outer_skill(subject: LintedSkill, target: str) -> bool:
-    """Whether the target is there, in a skill that holds this one."""
-    if not subject.exists(target):
-        return False
-    shared = os.path.commonpath([subject.real, target])
-    for folder in upwards(subject.real):
-        listing = subject.snapshot.cache.folder(folder)
-        if listing.has_skill and len(folder) <= len(shared):
-            return True
-        if is_repository(listing):  # What lies above it is not installed with it.
-            break
-    return False
+def _is_in_outer_skill(subject: LintedSkill, path: str) -> bool:
+    """Whether the file is there, in a skill that holds this one and so is installed with it."""
+    target = Path(os.path.normpath(os.path.join(subject.real, path)))
+    return subject.exists(path) and any(
+        listing.has_skill and target.is_relative_to(folder)
+        for _, folder, listing in subject.folders.up_to_repository(subject.real)
+    )
 
 
 @rule(Severity.WARNING)

@@ -38,7 +38,7 @@ def filename_case(context: FolderContext) -> Iterator[Problem]:
 
 
 def _rename_command(context: FolderContext, name: str) -> str:
-    folder = context.folders.snapshot.env.shorten(context.path)
+    folder = context.snapshot.env.shorten(context.path)
     if ask_git(context.path, "ls-files", "-z", "--", name):
         return command_line("git", "-C", folder, "mv", name, SKILL_FILE)
     return command_line("mv", os.path.join(folder, name), os.path.join(folder, SKILL_FILE))
@@ -51,7 +51,7 @@ def _is_meant_as_skill(context: FolderContext, name: str) -> bool:
     page = read_skill(os.path.join(context.path, name))
     if page.skipped or "name" not in page.entries:
         return False
-    cache = context.folders.snapshot.cache
+    cache = context.snapshot.cache
     return page.name == folder or not any(cache.folder(f).has_skill for f in upwards(context.real))
 
 
@@ -95,7 +95,7 @@ def too_deep(context: FolderContext) -> Iterator[Problem]:
         and not context.folders.reaches(agent, context.root, context.real)
     ]
     if missing_it:
-        root = context.folders.snapshot.env.shorten(context.root)
+        root = context.snapshot.env.shorten(context.root)
         where = "in a dot-folder of" if dotted else f"{len(steps)} folders deep in"
         yield Problem(
             os.path.join(context.path, SKILL_FILE),
@@ -116,7 +116,7 @@ def nested_skill(context: FolderContext) -> Iterator[Problem]:
     """
     if not (context.root and context.outer and context.listing.has_skill):
         return
-    skill = context.folders.snapshot.cache.skill(context.path, context.real)
+    skill = context.snapshot.cache.skill(context.path, context.real)
     loaders = [
         agent
         for agent in _readers_in_use(context)
@@ -200,7 +200,7 @@ def _loose_files(context: FolderContext) -> Iterator[tuple[str, bool]]:
     if not context.root or (listing.has_skill and folder != context.root):
         return
     if folder == context.root and not (names or listing.subfolders):  # It may be a file itself.
-        cache = context.folders.snapshot.cache
+        cache = context.snapshot.cache
         folder, name = os.path.split(folder)
         listing = cache.folder(cache.real(folder))
         names = [name] if name in listing.files else []
@@ -211,14 +211,14 @@ def _loose_files(context: FolderContext) -> Iterator[tuple[str, bool]]:
 
 
 def _readers_in_use(context: FolderContext) -> list[Profile]:
-    return [agent for agent in context.readers if agent in context.folders.snapshot.agents]
+    return [agent for agent in context.readers if agent in context.snapshot.agents]
 
 
 def _if_in_use(
     context: FolderContext, problem: Problem, affected: Sequence[Profile]
 ) -> Iterator[Problem]:
     """An error if a target agent is affected, a warning if one in use is, else nothing."""
-    snapshot = context.folders.snapshot
+    snapshot = context.snapshot
     if any(agent in snapshot.targets for agent in affected):
         yield problem._replace(agents=ids(affected), severity=Severity.ERROR)
     elif any(agent in snapshot.agents for agent in affected):
