@@ -6,7 +6,6 @@ Paths are strings here because `Path` objects would double the time of a large c
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,8 +24,6 @@ _FIXTURE_FOLDERS = frozenset(
     {"test", "tests", "__tests__", "testdata"}
     | {"fixtures", "__fixtures__", "test-fixtures", "test_fixtures"}
 )
-
-_joined = lru_cache(maxsize=16)(os.path.join)
 
 
 class Folder(NamedTuple):
@@ -127,7 +124,7 @@ class ScanCache:
         folder.links.append(entry.name)
         # Most links lead to a skill that was just listed, which spares resolving each component.
         head, _, tail = os.readlink(entry.path).rpartition(os.sep)
-        target = f"{self.real(_joined(parent, head))}{os.sep}{tail}"
+        target = f"{self.real(os.path.join(parent, head))}{os.sep}{tail}"
         known = self._folders.get(target) if head else None
         if known and known.files:
             folder.subfolders.append((entry.name, target))

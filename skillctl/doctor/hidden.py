@@ -36,8 +36,6 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 def hidden_in(text: str, *, controls: bool = True) -> Iterator[tuple[int, str]]:
     """The offset and description of each. Without `controls`, an escape counts only if it hides."""
-    if text.isascii() and "\x1b" not in text and "\x08" not in text:
-        return
     # Most text has only a few dashes or arrows, and searching those alone is much quicker.
     if not _SUSPECT.search(text.encode(errors="replace").translate(None, _HARMLESS_ASCII).decode()):
         return

@@ -152,10 +152,10 @@ def _check_together(
     yield from (finding for _, finding in linter.check_places(found.contexts))
     after_fixes = linter.snapshot.refreshed()
     state_files = catalog.state_files(after_fixes.env, scopes, paths)
+    checked = catalog.CheckedSkills(after_fixes, skills, scopes, state_files)
     if state_files or any(map(linter.folders.around, found.skills.values())):
-        checked = catalog.CheckedSkills(after_fixes, found.skills.keys(), scopes, state_files)
         yield from linter.check_together(catalog.RULES, checked)
-    yield from linter.check_together(overlap.RULES, overlap.ReadSkills(after_fixes, skills))
+    yield from linter.check_together(overlap.RULES, checked)
 
 
 def _read(linter: Linter, path: str, real: str) -> LintedSkill:

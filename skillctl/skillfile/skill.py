@@ -65,12 +65,8 @@ class Skill:
 
     @cached_property
     def tokens(self) -> Tokens:
-        catalog = estimate_tokens(f"{self.name}: {self.description}")
-        if self.skipped or b"\r" in self.data:
-            return Tokens(catalog, estimate_tokens(self.body))
-        # Cut from the bytes, which spares a large catalog decoding every file again.
-        lines = self.frontmatter.lines
-        return Tokens(catalog, estimate_tokens(b"".join(self.data.split(b"\n", lines)[lines:])))
+        entry = f"{self.name}: {self.description}"
+        return Tokens(catalog=estimate_tokens(entry), body=estimate_tokens(self.body))
 
     @property
     def entries(self) -> dict[str, FrontmatterEntry]:

@@ -17,8 +17,8 @@ def _byte_class(byte: int) -> str:
 _CLASSES = "".join(map(_byte_class, range(256))).encode()
 
 
-def estimate_tokens(text: str | bytes) -> int:
-    shape = (text.encode(errors="replace") if isinstance(text, str) else text).translate(_CLASSES)
+def estimate_tokens(text: str) -> int:
+    shape = text.encode(errors="replace").translate(_CLASSES)
     count = shape.count
     estimate = (
         0.261 * len(shape)

@@ -144,7 +144,7 @@ def test_a_fence_that_a_word_processor_spoiled_is_named(text, line, says):
 @pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
 def test_the_bodys_tokens_are_those_of_its_text(save, body):
     skill = parse(save(skill_text(description="Café.", body=body).encode()))
-    assert skill.tokens.body == estimate_tokens(skill.body)
+    assert skill.tokens.body == estimate_tokens(body)
 
 
 @pytest.mark.parametrize(

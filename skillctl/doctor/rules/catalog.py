@@ -1,7 +1,7 @@
 """Faults that no single skill has."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +18,7 @@ from skillctl.errors import SkillctlError
 from skillctl.shell import command_line
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
+from skillctl.skillfile.skill import Skill
 from skillctl.state.lock import lock_file, read_entries
 from skillctl.state.scopes import LASTING, Scope, read_scope, scope_file
 from skillctl.words import listed
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 class CheckedSkills(NamedTuple):
     snapshot: Snapshot
-    skills: Collection[str]
+    skills: Mapping[str, Skill]
     """By real folder."""
     scopes: Collection[Scope]
     """Those that were checked as a whole."""

@@ -8,8 +8,8 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from skillctl.agents.shared.verdict import OFFERED
-from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import MOST_NAMED, Problem, Rule, rule, rules_in
+from skillctl.doctor.rules.catalog import CheckedSkills
 from skillctl.skillfile.finding import Severity, position
 from skillctl.skillfile.skill import Skill
 from skillctl.words import first_few
@@ -24,12 +24,6 @@ _MOST_PER_PAIR = 10
 _WORD = re.compile(r"[^\W\u2e80-\u9fff]+|\w")
 
 
-class ReadSkills(NamedTuple):
-    snapshot: Snapshot
-    skills: dict[str, Skill]
-    """Those that were checked, by real folder."""
-
-
 class _Described(NamedTuple):
     skill: Skill
     is_checked: bool
@@ -39,7 +33,7 @@ class _Described(NamedTuple):
 
 
 @rule(Severity.NOTE)
-def description_overlap(checked: ReadSkills) -> Iterator[Problem]:
+def description_overlap(checked: CheckedSkills) -> Iterator[Problem]:
     """Skills that are offered together have nearly the same description.
 
     A model chooses by the description, so it may take either. Near means that two in three pairs of
@@ -59,7 +53,7 @@ def description_overlap(checked: ReadSkills) -> Iterator[Problem]:
             )
 
 
-def _described(checked: ReadSkills) -> list[_Described]:
+def _described(checked: CheckedSkills) -> list[_Described]:
     """Every skill on offer, the checked ones first."""
     skills, views = dict(checked.skills), checked.snapshot.views
     offered_in: dict[str, set[str]] = defaultdict(set)
@@ -125,4 +119,4 @@ def _is_series(one: Skill, other: Skill) -> bool:
     return not differing.isdisjoint(_words(f"{one.name} {other.name}"))
 
 
-RULES: tuple[Rule[ReadSkills], ...] = rules_in(globals())
+RULES: tuple[Rule[CheckedSkills], ...] = rules_in(globals())
