@@ -108,7 +108,7 @@ def test_no_meaning_is_guessed(doctor, project, entries):
     assert (project / "demo/SKILL.md").read_text() == text
 
 
-@pytest.mark.parametrize("folder", ["2048", "no", "My: Skill"])
+@pytest.mark.parametrize("folder", ["2048", "no", "My: Skill", "a---b"])
 def test_an_inserted_name_is_the_folder_s(doctor, project, folder):
     doctor({f"{folder}/SKILL.md": "---\ndescription: x\n---\n"}, "--fix")
     header = (project / folder / "SKILL.md").read_text().split("---")[1]

@@ -1,6 +1,5 @@
 """Fields that break the format. The reader finds them; these add the fixes."""
 
-import json
 from collections.abc import Iterator
 
 from skillctl.doctor.fixes import quote
@@ -8,8 +7,8 @@ from skillctl.doctor.folders import is_repository
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, insert, rule, rules_in
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind
-from skillctl.skillfile.fields import WELL_FORMED_NAME
 from skillctl.skillfile.finding import Severity
+from skillctl.skillfile.template import yaml_text
 
 
 @rule(Severity.ERROR, fix="quotes the value, where that is the cure")
@@ -56,17 +55,13 @@ def name_missing(subject: LintedSkill) -> Iterator[Problem]:
     skillctl and some agents take the folder's name. Others drop the skill, and do not say so.
     """
     skill = subject.skill
-    name = skill.name
-    # Older YAML parsers take such words for booleans, and a leading digit may start a date.
-    typed = name[:1].isdigit() or name in ("true", "false", "null", "yes", "no", "on", "off")
-    if typed or not WELL_FORMED_NAME.fullmatch(name):
-        name = json.dumps(name, ensure_ascii=False)
+    name = yaml_text(skill.name)
     edit = insert(skill.frontmatter.start, f"name: {name}\n")
     if entry := skill.entries.get("name"):
         edit = TextEdit(entry.start, entry.end, f"name: {name}")
     for problem in subject.reported("name-missing"):
         # A folder's name that is not valid Unicode cannot be written into the file.
-        yield problem._replace(edits=(edit,) if name.isprintable() else ())
+        yield problem._replace(edits=(edit,) if skill.name.isprintable() else ())
 
 
 @rule(Severity.WARNING)
