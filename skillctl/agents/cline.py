@@ -77,7 +77,7 @@ PROFILE = Profile(
     user_folder=_home,
     project_markers=(".cline", ".clinerules"),
     project_folders=_OWN_FOLDERS,
-    places=_places,
+    all_places=_places,
     parser=_PARSER,
     walk=Walk(root_file=RootFile.LOADED),
     clash_by=Identity.NAME_IN_ANY_CASE,

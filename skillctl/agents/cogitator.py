@@ -26,7 +26,7 @@ PROFILE = Profile(
     project_markers=(".cogitator",),
     project_folders=(".cogitator/skills",),
     home_folders=(".cogitator/skills",),
-    places=_places,
+    all_places=_places,
     parser=Parser(
         drops=NO_FRONTMATTER
         | NO_DESCRIPTION

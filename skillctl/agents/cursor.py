@@ -63,7 +63,7 @@ PROFILE = Profile(
     project_markers=(".cursor",),
     project_folders=(".cursor/skills",),
     home_folders=(".cursor/skills",),
-    places=_places,
+    all_places=_places,
     plugins=_plugin_places,
     parser=Parser(drops=NO_FRONTMATTER | NO_DESCRIPTION | NO_NAME),
     walk=Walk(depth=ANY_DEPTH, dot_folders=False),

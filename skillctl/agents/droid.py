@@ -258,7 +258,7 @@ PROFILE = Profile(
     user_folder=lambda env: _home(env) / ".factory",
     project_markers=(".factory",),
     project_folders=(".factory/skills", ".agent/skills"),
-    places=_places,
+    all_places=_places,
     walk=Walk(depth=ANY_DEPTH, order=lambda path: Path(path.lower()).parts),
     parser=_PARSER,
     claimed_name=_claimed_name,

@@ -87,7 +87,7 @@ def _profile(
         user_folder=lambda env: env.home / user_folder,
         project_markers=markers,
         project_folders=tuple(path for layer, path in folders if layer is Layer.PROJECT),
-        places=places,
+        all_places=places,
         link_folder=link_folder,
         parser=_LENIENT,
     )

@@ -175,7 +175,7 @@ PROFILE = Profile(
     user_folder=_home,
     project_markers=_OWN,
     project_folders=(".kilo/skills", ".kilocode/skills"),
-    places=_places,
+    all_places=_places,
     hidden_by=partial(opencode.hiding_variable, "KILO"),
     walk=opencode.PROFILE.walk,
     parser=opencode.PROFILE.parser._replace(repair=_quote_values_with_colons),

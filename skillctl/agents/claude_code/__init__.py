@@ -56,7 +56,7 @@ PROFILE = Profile(
     project_markers=(".claude",),
     project_folders=(".claude/skills",),
     home_folders=(".claude/skills",),
-    places=_places,
+    all_places=_places,
     plugins=plugin_places,
     hidden_by=disabling_setting,
     walk=Walk(skips=frozenset({"synced"})),

@@ -218,7 +218,7 @@ PROFILE = Profile(
     project_markers=(".github/skills", ".github/copilot"),
     project_folders=(".github/skills",),
     home_folders=(".copilot/skills",),
-    places=_places,
+    all_places=_places,
     parser=_PARSER,
     plugins=_plugin_places,
     commands=Commands(_PARSER._replace(fences=OPTIONAL_FENCES)),

@@ -242,7 +242,7 @@ PROFILE = Profile(
     project_markers=(".gemini",),
     project_folders=(".gemini/skills",),
     home_folders=(".gemini/skills",),
-    places=_places,
+    all_places=_places,
     parser=_PARSER,
     plugins=_extension_places,
     walk=Walk(dot_folders=False, skips=frozenset({"node_modules"}), root_file=RootFile.LOADED),

@@ -103,7 +103,7 @@ PROFILE = Profile(
     is_installed=has_first,
     project_folders=(".opencode/skills",),
     home_folders=(".opencode/skills",),
-    places=_places,
+    all_places=_places,
     hidden_by=partial(hiding_variable, "OPENCODE"),
     parser=_PARSER,
     walk=Walk(depth=ANY_DEPTH, inside_skills=True, root_file=RootFile.LOADED),

@@ -60,6 +60,8 @@ class Place(NamedTuple):
     listed_in: PluginManifest | None = None
     max_skills: int | None = None
     """The agent loads no more than this from here."""
+    disabled_by: str | None = None
+    """The setting or variable that now keeps the agent from reading it."""
 
 
 def under(bases: Iterable[Path], layer: Layer, *folders: str) -> list[Place]:

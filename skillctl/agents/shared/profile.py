@@ -1,6 +1,6 @@
 """The vocabulary in which a profile describes an agent."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from pathlib import Path
@@ -216,10 +216,10 @@ class Profile:
     """Its own skills folders, which the catalog reads in every project and workspace."""
     home_folders: tuple[str, ...] = ()
     """The catalog reads the user's `places`, and before them these, whatever the settings say."""
-    places: Callable[[Env], Iterable[Place]]
-    """Every skills folder that it reads, its own and shared ones, strongest first."""
+    all_places: Callable[[Env], Iterable[Place]]
+    """Its own and shared skills folders, strongest first, even those that a setting disables."""
     plugins: Callable[[Env], Iterable[Place]] = lambda env: ()
-    """Plugins' folders, which rank below all `places`. Apart, because they are slow to find."""
+    """The same for its plugins, which rank below. Apart, because they are slow to find."""
     hidden_by: Callable[[Env, Path], str | None] = lambda env, folder: None
     """The setting, if any, that keeps a skill's folder out of its `places` or `plugins`."""
     walk: Walk = _ONE_LEVEL
@@ -283,6 +283,10 @@ class Profile:
     def settings_id(self) -> str:
         """The id under which edits of its settings are recorded."""
         return self.shares_settings_with or self.id
+
+    def places(self, env: Env) -> Iterator[Place]:
+        """The skills folders that it reads, apart from its plugins'."""
+        return (place for place in self.all_places(env) if not place.disabled_by)
 
     def walk_rules(self, place: Place) -> Walk:
         if place.holds is Holds.ONE_SKILL:
