@@ -38,6 +38,8 @@ class View(NamedTuple):
     problems: Sequence[SkillctlError]
     """Files of the agent that could not be read, which leave its verdicts uncertain."""
     ignored: Sequence[IgnoredFile] = ()
+    disabled_places: Sequence[Place] = ()
+    """Those that it would read too, but for a setting."""
 
     @property
     def warnings(self) -> list[SkillctlError]:
@@ -61,10 +63,11 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
     """`load` reads the files of the agent's switch; a plan passes its unsaved edits this way."""
     problems: dict[str, SkillctlError] = {}
     places: list[Place] = []
-    for find_places in (agent.places, agent.plugins):
+    for find_places in (agent.all_places, agent.plugins):
         with _noting(problems):
             places.extend(find_places(env))
-    places = _without_repeats([place for place in places if is_path(str(place.path))])
+    disabled = [place for place in places if place.disabled_by]
+    places = _without_repeats([p for p in places if not p.disabled_by and is_path(str(p.path))])
 
     trusted, blocks, rules = False, None, None
     with _noting(problems):
@@ -88,7 +91,8 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
     if agent.naming:
         copies = _give_free_names(agent.naming, copies, LOADED - agent.frees_name)
     copies = {real: _apply_settings(agent, copy, blocks) for real, copy in copies.items()}
-    return View(agent, places, copies, list(problems.values()), list(agent.ignored_settings(env)))
+    ignored = list(agent.ignored_settings(env))
+    return View(agent, places, copies, list(problems.values()), ignored, disabled)
 
 
 @contextmanager
@@ -116,7 +120,7 @@ def _copies_at(place: Place, agent: Profile, cache: ScanCache) -> Iterator[Agent
     elif agent.commands:
         found = walk_commands(cache, str(place.path), agent.commands)
         read, parser = cache.command, agent.commands.parser
-        named_by_path = agent.commands.named_by_file
+        named_by_path = False
     else:
         return
     for path, found_as, real, is_loose_file, file_name in found:
