@@ -48,27 +48,22 @@ def _places(env: Env) -> Iterator[Place]:
     """The user's come first. Its folders in `~/.config` do not follow XDG_CONFIG_HOME."""
     settings = _settings(env)
     bases = [base for base in (env.cwd, *env.cwd.parents) if base not in _NOT_SEARCHED]
-    if not settings.get("amp.skills.disableGlobalAgentsSkills"):
-        yield from under([env.home], Layer.USER, ".config/agents/skills", ".agents/skills")
-    yield from under([env.home], Layer.USER, ".config/amp/skills")
+
+    def if_set(setting: str) -> str | None:
+        return setting if settings.get(setting) else None
+
+    no_shared = if_set("amp.skills.disableGlobalAgentsSkills")
+    no_claude = if_set("amp.skills.disableClaudeCodeSkills")
+    yield Place(env.home / ".config/agents/skills", Layer.USER, disabled_by=no_shared)
+    yield Place(env.home / ".agents/skills", Layer.USER, disabled_by=no_shared)
+    yield Place(env.home / ".config/amp/skills", Layer.USER)
     yield from under(bases, Layer.PROJECT, ".agents/skills")
-    if not settings.get("amp.skills.disableClaudeCodeSkills"):
-        yield from under(bases, Layer.PROJECT, ".claude/skills")
-        yield from under([env.home], Layer.USER, ".claude/skills")
-        yield from under([env.home], Layer.PLUGIN, ".claude/plugins/cache")
+    yield from under(bases, Layer.PROJECT, ".claude/skills", disabled_by=no_claude)
+    yield Place(env.home / ".claude/skills", Layer.USER, disabled_by=no_claude)
+    yield Place(env.home / ".claude/plugins/cache", Layer.PLUGIN, disabled_by=no_claude)
     for paths in jsonc.strings([settings.get("amp.skills.path")]):
         for path in filter(None, map(str.strip, paths.split(os.pathsep))):
             yield Place(env.expand(path, env.cwd), Layer.CONFIGURED)
-
-
-def _hidden_by(env: Env, folder: Path) -> str | None:
-    if ".claude" in folder.parts:
-        setting = "amp.skills.disableClaudeCodeSkills"
-    elif folder.parent.parent in (env.home / ".config/agents", env.home / ".agents"):
-        setting = "amp.skills.disableGlobalAgentsSkills"
-    else:
-        return None
-    return setting if _settings(env).get(setting) else None
 
 
 def _own_rules(copy: ParsedCopy) -> Reason | None:
@@ -100,7 +95,6 @@ PROFILE = Profile(
     project_markers=(".amp",),
     project_folders=(),
     all_places=_places,
-    hidden_by=_hidden_by,
     walk=Walk(
         depth=5,
         inside_skills=True,

@@ -45,7 +45,9 @@ def _home(env: Env) -> Path:
 
 def _bases(env: Env) -> list[Path]:
     """The folders whose `kilo.json` and `.kilo` count, nearest first."""
-    return [] if shared.is_set(env, "KILO_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
+    return (
+        [] if shared.first_set(env, "KILO_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
+    )
 
 
 def _own_folders(env: Env) -> dict[Path, Layer]:
@@ -129,11 +131,11 @@ def _places(env: Env) -> Iterator[Place]:
         yield Place(env.expand(path, env.cwd), Layer.CONFIGURED, dot_folders=False)
     for folder, layer in reversed({_home(env): Layer.USER, **_own_folders(env)}.items()):
         yield from (Place(folder / name, layer, dot_folders=False) for name in opencode.OWN_FOLDERS)
-    if not shared.is_set(env, "KILO_DISABLE_EXTERNAL_SKILLS"):
-        folders = opencode.shared_folders(env, "KILO")
-        for base in reversed(climb(env)):
-            yield from (Place(base / folder, Layer.PROJECT) for folder in folders)
-        yield from (Place(env.home / folder, Layer.USER) for folder in folders)
+    folders = opencode.shared_folders(env, "KILO", "KILO_DISABLE_EXTERNAL_SKILLS")
+    bases = [(base, Layer.PROJECT) for base in reversed(climb(env))]
+    for base, layer in (*bases, (env.home, Layer.USER)):
+        for name, variable in folders.items():
+            yield Place(base / name, layer, disabled_by=variable)
 
 
 def _own_rules(env: Env) -> OwnRules:
@@ -176,7 +178,6 @@ PROFILE = Profile(
     project_markers=_OWN,
     project_folders=(".kilo/skills", ".kilocode/skills"),
     all_places=_places,
-    hidden_by=partial(opencode.hiding_variable, "KILO"),
     walk=opencode.PROFILE.walk,
     parser=opencode.PROFILE.parser._replace(repair=_quote_values_with_colons),
     clash=Clash.FIRST_PLACE_WINS,

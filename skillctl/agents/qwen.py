@@ -106,26 +106,21 @@ def _listed(env: Env, key: str, load: Load = load_settings) -> dict[str, Setting
 
 def _places(env: Env) -> Iterator[Place]:
     left_out = _listed(env, "disabledLevels")
-    if "project" not in left_out:
-        yield from under(start_folder(env), Layer.PROJECT, ".qwen/skills", ".agents/skills")
-    if "user" not in left_out:
-        yield Place(_home(env) / "skills", Layer.USER)
-        yield Place(env.home / ".agents/skills", Layer.USER)
-        for folder in _listed(env, "directories"):
-            if path := Template(folder.strip()).safe_substitute(env.variables):
-                yield Place(env.expand(path, env.cwd), Layer.CONFIGURED)
+    no_project = "skills.disabledLevels" if "project" in left_out else None
+    no_user = "skills.disabledLevels" if "user" in left_out else None
+    for folder in (".qwen/skills", ".agents/skills"):
+        yield from under(start_folder(env), Layer.PROJECT, folder, disabled_by=no_project)
+    yield Place(_home(env) / "skills", Layer.USER, disabled_by=no_user)
+    yield Place(env.home / ".agents/skills", Layer.USER, disabled_by=no_user)
+    for folder in _listed(env, "directories"):
+        if path := Template(folder.strip()).safe_substitute(env.variables):
+            yield Place(env.expand(path, env.cwd), Layer.CONFIGURED, disabled_by=no_user)
 
 
 def _extension_places(env: Env) -> Iterator[Place]:
     if "extension" not in _listed(env, "disabledLevels"):
         for name, folder in gemini.extensions(env, _home(env), "qwen-extension.json"):
             yield Place(folder / "skills", Layer.PLUGIN, name)
-
-
-def _hidden_by(env: Env, folder: Path) -> str | None:
-    level = "user" if folder.parent.parent in (_home(env), env.home / ".agents") else "project"
-    is_usual = folder.parent.parent.name in (_home(env).name, ".qwen", ".agents")
-    return "skills.disabledLevels" if is_usual and level in _listed(env, "disabledLevels") else None
 
 
 # Parsing a skill
@@ -299,7 +294,6 @@ PROFILE = Profile(
     home_folders=(".qwen/skills",),
     all_places=_places,
     plugins=_extension_places,
-    hidden_by=_hidden_by,
     parser=_PARSER,
     own_keys=frozenset({"allowedTools"}),
     own_rules=lambda env: _own_verdict,

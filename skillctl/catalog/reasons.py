@@ -1,7 +1,6 @@
 """Why an agent gives a copy its verdict, and what would change that."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from skillctl.agents import home_folders, is_detected, project_folders
@@ -12,7 +11,6 @@ from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
 from skillctl.catalog.copies import AgentCopy
 from skillctl.catalog.views import View
 from skillctl.env import Env
-from skillctl.errors import SkillctlError
 from skillctl.shell import skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Flaw
@@ -69,21 +67,32 @@ def _why_skipped(copy: AgentCopy) -> _WhyAndRemedy:
 
 
 def _why_unseen(view: View, env: Env, folder: Path) -> _WhyAndRemedy:
-    for place in view.places:
-        manifest = place.listed_in
-        if manifest and folder.is_relative_to(manifest.plugin_folder) and not _reads(view, folder):
-            return f"{env.shorten(manifest.file)} does not list it", "add it to the list there"
-    with suppress(SkillctlError):  # The view's problems name a damaged settings file.
-        if not _reads(view, folder) and (setting := view.agent.hidden_by(env, folder)):
-            return f"its setting {setting} leaves this folder out", "change that setting"
+    place = next((place for place in view.places if folder.is_relative_to(place.path)), None)
+    if not place and (left_out := _why_left_out(view, env, folder)):
+        return left_out
     if os.path.isfile(folder):
         if folder.name != SKILL_FILE and folder.name.lower() == SKILL_FILE.lower():
             return _WRONG_FILE_NAME
         why = f"it does not read one-file skills in {env.shorten(folder.parent)}"
         return why, "make it a skill: a folder with a SKILL.md"
+    if place:
+        return _why_passed_over(view.agent.walk_rules(place), env, folder, place)
+    return _why_not_read(view, env, folder)
+
+
+def _why_left_out(view: View, env: Env, folder: Path) -> _WhyAndRemedy | None:
+    """For a skill that a plugin's manifest or a setting keeps out of the agent's places."""
     for place in view.places:
+        if (manifest := place.listed_in) and folder.is_relative_to(manifest.plugin_folder):
+            return f"{env.shorten(manifest.file)} does not list it", "add it to the list there"
+    for place in view.disabled_places:
         if folder.is_relative_to(place.path):
-            return _why_passed_over(view.agent.walk_rules(place), env, folder, place)
+            return f"its setting {place.disabled_by} leaves this folder out", "change that setting"
+    return None
+
+
+def _why_not_read(view: View, env: Env, folder: Path) -> _WhyAndRemedy:
+    """For a skill that lies in none of the agent's places."""
     layer = Layer.USER
     if env.project and folder.is_relative_to(env.project):
         layer = Layer.PROJECT
@@ -110,10 +119,6 @@ def _can_be_tidied(env: Env, folder: Path) -> bool:
     usual = [env.home / it for it in home_folders()]
     usual += (env.project / it for it in project_folders() if env.project)
     return folder.parent in usual and not folder.is_symlink()
-
-
-def _reads(view: View, folder: Path) -> bool:
-    return any(folder.is_relative_to(place.path) for place in view.places)
 
 
 def _why_passed_over(rules: Walk, env: Env, folder: Path, place: Place) -> _WhyAndRemedy:

@@ -125,7 +125,8 @@ def _folder_views(snapshot: Snapshot, agent: Profile) -> list[FolderView]:
 def _covers(view: View, env: Env) -> bool:
     """Whether a view holds all that its agent would find if it were started in `env.cwd`."""
     try:
-        places = {place.path for place in (*view.agent.places(env), *view.agent.plugins(env))}
+        places = (*view.agent.all_places(env), *view.agent.plugins(env))
     except SkillctlError:
         return False
-    return places <= {place.path for place in view.places}
+    read = {place.path for place in view.places}
+    return all(place.path in read for place in places if not place.disabled_by)

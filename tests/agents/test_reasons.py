@@ -84,6 +84,25 @@ def test_a_setting_that_hides_a_folder_is_named(
     assert named in verdict(agent, "demo")[1]
 
 
+@pytest.mark.parametrize(
+    ("agent", "path", "blamed"),
+    [
+        ("opencode", ".claude/skills/group/demo", True),
+        ("opencode", "elsewhere/.claude/skills/demo", False),
+        ("amp", ".claude/skills/group/demo", True),
+        ("amp", ".claude/drafts/demo", False),
+    ],
+)
+def test_a_setting_is_blamed_only_for_the_places_that_it_disables(
+    home, verdict, monkeypatch, agent, path, blamed
+):
+    skill = write_skill((home / path).parent)
+    settings = {"amp.skills.disableClaudeCodeSkills": True}
+    write_tree(home, {".config/amp/settings.json": json.dumps(settings)})
+    monkeypatch.setenv("OPENCODE_DISABLE_CLAUDE_CODE", "1")
+    assert ("leaves this folder out" in verdict(agent, skill)[1]) == blamed
+
+
 def test_a_plugin_that_is_not_enabled_is_named(home, verdict):
     skill = write_skill(home / ".claude/plugins/cache/kit/skills")
     installed = {"plugins": {"kit@market": [{"installPath": str(skill.parent.parent)}]}}

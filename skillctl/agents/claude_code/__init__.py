@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillctl.agents.claude_code import built_in, overrides, reading
 from skillctl.agents.claude_code.listing import listing
-from skillctl.agents.claude_code.plugins import disabling_setting, plugin_places
+from skillctl.agents.claude_code.plugins import plugin_places
 from skillctl.agents.claude_code.settings import (
     MANAGED_FOLDER,
     config_folder,
@@ -58,7 +58,6 @@ PROFILE = Profile(
     home_folders=(".claude/skills",),
     all_places=_places,
     plugins=plugin_places,
-    hidden_by=disabling_setting,
     walk=Walk(skips=frozenset({"synced"})),
     link_folder=_link_folder,
     parser=reading.SKILL_PARSER,

@@ -46,23 +46,14 @@ def plugin_places(env: Env) -> list[Place]:
     plugins = (*_from_marketplaces(env, settings, live=True), *_in_skills_folders(env, settings))
     places = [place for plugin in plugins for place in _places(plugin)]
     # A command wins its name over a skill.
-    return sorted(places, key=lambda place: place.holds is not Holds.COMMANDS)
+    places.sort(key=lambda place: place.holds is not Holds.COMMANDS)
+    return [*places, *_not_enabled(env, settings)]
 
 
 def installed_skill_places(env: Env) -> list[Place]:
     """For agents that borrow its plugins, and read only the installed copies."""
     plugins = _from_marketplaces(env, read_settings(env), live=False)
     return [p for plugin in plugins for p in _places(plugin) if p.holds is not Holds.COMMANDS]
-
-
-def disabling_setting(env: Env, folder: Path) -> str | None:
-    """For a skill of a plugin that is installed, and not enabled."""
-    enabled = table(read_settings(env), "enabledPlugins")
-    for plugin, installs in _installed(env).items():
-        root = _install_path(installs, env)
-        if root and folder.is_relative_to(root) and enabled.get(plugin) is not True:
-            return f"{plugin} in enabledPlugins"
-    return None
 
 
 def _places(plugin: _Plugin) -> Iterator[Place]:
@@ -128,6 +119,13 @@ def _from_marketplaces(env: Env, settings: Settings, *, live: bool) -> Iterator[
             yield _Plugin(name, env.expand(source, marketplace.folder), entry, marketplace.file)
         elif root := _install_path(installed.get(plugin), env):
             yield _Plugin(name, root, entry, marketplace.file)
+
+
+def _not_enabled(env: Env, settings: Settings) -> Iterator[Place]:
+    enabled = table(settings, "enabledPlugins")
+    for plugin, installs in _installed(env).items():
+        if enabled.get(plugin) is not True and (root := _install_path(installs, env)):
+            yield Place(root, Layer.PLUGIN, disabled_by=f"{plugin} in enabledPlugins")
 
 
 def _read_marketplace(env: Env, store: Path, settings: Settings, name: str) -> _Marketplace:

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
 
 from skillctl.agents.opencode.config import (
     config_files,
+    first_set,
     further_homes,
     home,
-    is_set,
     project_bases,
 )
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch
@@ -52,30 +50,24 @@ def _places(env: Env) -> Iterator[Place]:
     own = under([base / ".opencode" for base in project_bases(env)], Layer.PROJECT, *OWN_FOLDERS)
     own += under([home(env), *further_homes(env)], Layer.USER, *OWN_FOLDERS)
     yield from (place._replace(dot_folders=False) for place in own)
-    if not is_set(env, "OPENCODE_DISABLE_EXTERNAL_SKILLS"):
-        shared = shared_folders(env, "OPENCODE")
-        yield from under(climb(env, outside_git=True), Layer.PROJECT, *shared)
-        yield from under([env.home], Layer.USER, *shared)
+    shared = shared_folders(env, "OPENCODE", "OPENCODE_DISABLE_EXTERNAL_SKILLS")
+    for layer, bases in ((Layer.PROJECT, climb(env, outside_git=True)), (Layer.USER, [env.home])):
+        for folder, variable in shared.items():
+            yield from under(bases, layer, folder, disabled_by=variable)
     for path in configured_paths(config_files(env)):
         yield Place(env.expand(path, env.cwd), Layer.CONFIGURED, dot_folders=False)
 
 
-def shared_folders(env: Env, prefix: str) -> list[str]:
-    """The other agents' folders that it reads. `prefix` starts the names of its variables."""
-    if is_set(env, *_claude_variables(prefix)):
-        return [".agents/skills"]
-    return [".agents/skills", ".claude/skills"]
+def shared_folders(env: Env, prefix: str, *disabling_both: str) -> dict[str, str | None]:
+    """The other agents' folders, each with the variable that now disables it, if any.
 
-
-def hiding_variable(prefix: str, env: Env, folder: Path) -> str | None:
-    """The variable that keeps it from the other agent's folder in which a skill lies."""
-    external = f"{prefix}_DISABLE_EXTERNAL_SKILLS"
-    by_owner = {".agents": [external], ".claude": [*_claude_variables(prefix), external]}
-    return next((it for it in by_owner.get(folder.parent.parent.name, ()) if is_set(env, it)), None)
-
-
-def _claude_variables(prefix: str) -> list[str]:
-    return [f"{prefix}_DISABLE_CLAUDE_CODE", f"{prefix}_DISABLE_CLAUDE_CODE_SKILLS"]
+    `prefix` starts the names of the variables that disable only Claude Code's.
+    """
+    claude = (f"{prefix}_DISABLE_CLAUDE_CODE", f"{prefix}_DISABLE_CLAUDE_CODE_SKILLS")
+    return {
+        ".agents/skills": first_set(env, *disabling_both),
+        ".claude/skills": first_set(env, *claude, *disabling_both),
+    }
 
 
 def configured_paths(config: ConfigFiles) -> list[str]:
@@ -104,7 +96,6 @@ PROFILE = Profile(
     project_folders=(".opencode/skills",),
     home_folders=(".opencode/skills",),
     all_places=_places,
-    hidden_by=partial(hiding_variable, "OPENCODE"),
     parser=_PARSER,
     walk=Walk(depth=ANY_DEPTH, inside_skills=True, root_file=RootFile.LOADED),
     clash=Clash.UNPREDICTABLE,

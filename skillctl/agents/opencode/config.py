@@ -36,8 +36,11 @@ def system_folder(env: Env, name: str) -> Path:
     return Path("/Library/Application Support" if sys.platform == "darwin" else "/etc", name)
 
 
-def is_set(env: Env, *variables: str) -> bool:
-    return any(env.variables.get(name, "").lower() in ("1", "true") for name in variables)
+def first_set(env: Env, *variables: str) -> str | None:
+    """The first of these variables that is true."""
+    return next(
+        (it for it in variables if env.variables.get(it, "").lower() in ("1", "true")), None
+    )
 
 
 def named_by(env: Env, variable: str) -> list[Path]:
@@ -66,7 +69,7 @@ def describe_level(tool: str, level: object) -> str:
 
 def project_bases(env: Env) -> list[Path]:
     """The folders whose `opencode.json` and `.opencode` count, nearest first."""
-    return [] if is_set(env, "OPENCODE_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
+    return [] if first_set(env, "OPENCODE_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
 
 
 def further_homes(env: Env) -> list[Path]:

@@ -22,7 +22,7 @@ from skillctl.agents.opencode.rules import (
     unknown_levels,
 )
 from skillctl.agents.opencode.versions import SECOND, has_second
-from skillctl.agents.shared.places import Layer, Place, children, is_path
+from skillctl.agents.shared.places import Layer, Place, children, is_path, under
 from skillctl.agents.shared.profile import (
     Evidence,
     Identity,
@@ -67,7 +67,7 @@ def _home(env: Env) -> Path:
 def _bases(env: Env) -> list[Path]:
     """The start folder and all its parents, nearest first. It does not stop at the git root."""
     variables = ("OPENCODE_DISABLE_PROJECT_CONFIG", "OPENCODE_CONFIG_PROJECT_DISABLE")
-    return [] if shared.is_set(env, *variables) else [env.cwd, *env.cwd.parents]
+    return [] if shared.first_set(env, *variables) else [env.cwd, *env.cwd.parents]
 
 
 def _config_files(env: Env) -> ConfigFiles:
@@ -140,9 +140,9 @@ def _places(env: Env) -> Iterator[Place]:
         layer = Layer.USER if base == env.home else Layer.PROJECT
         yield from (Place(base / ".opencode" / name, layer) for name in opencode.OWN_FOLDERS)
     yield from (Place(_home(env) / name, Layer.USER) for name in opencode.OWN_FOLDERS)
-    for folder in opencode.shared_folders(env, "OPENCODE"):
-        yield from (Place(base / folder, Layer.PROJECT) for base in bases)
-        yield Place(env.home / folder, Layer.USER)
+    for folder, variable in opencode.shared_folders(env, "OPENCODE").items():
+        yield from under(bases, Layer.PROJECT, folder, disabled_by=variable)
+        yield Place(env.home / folder, Layer.USER, disabled_by=variable)
 
 
 def _file_path(path: str) -> str:
@@ -172,7 +172,7 @@ _PERMISSIONS = permission_switch(_config_files)
 def _ids_by_file(env: Env) -> dict[str, list[str]]:
     """The names under which each real SKILL.md lies directly in the skills folders."""
     winners: dict[str, Path] = {}
-    for place in _places(env):
+    for place in PROFILE.places(env):
         for folder in children(place.path) if is_path(str(place.path)) else ():
             if not folder.name.startswith("."):
                 winners.setdefault(folder.name, folder)
@@ -219,7 +219,6 @@ PROFILE = Profile(
     is_installed=has_second,
     project_folders=(".opencode/skills",),
     all_places=_places,
-    hidden_by=partial(opencode.hiding_variable, "OPENCODE"),
     walk=Walk(
         depth=6,
         dot_folders=False,

@@ -64,10 +64,13 @@ class Place(NamedTuple):
     """The setting or variable that now keeps the agent from reading it."""
 
 
-def under(bases: Iterable[Path], layer: Layer, *folders: str) -> list[Place]:
+def under(
+    bases: Iterable[Path], layer: Layer, *folders: str, disabled_by: str | None = None
+) -> list[Place]:
     """The first folder under every base, then the second, and so on."""
     bases = list(bases)
-    return [Place(base / folder, layer) for folder in folders for base in bases]
+    paths = (base / folder for folder in folders for base in bases)
+    return [Place(path, layer, disabled_by=disabled_by) for path in paths]
 
 
 def commands(bases: Iterable[Path], layer: Layer, folder: str) -> list[Place]:

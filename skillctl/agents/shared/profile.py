@@ -93,7 +93,6 @@ class Commands(NamedTuple):
 
     parser: Parser
     nested: bool = False
-    named_by_file: bool = False
     skill_folders: bool = False
     """A folder with a SKILL.md, in any case, is one skill, and its other files are none."""
 
@@ -220,8 +219,6 @@ class Profile:
     """Its own and shared skills folders, strongest first, even those that a setting disables."""
     plugins: Callable[[Env], Iterable[Place]] = lambda env: ()
     """The same for its plugins, which rank below. Apart, because they are slow to find."""
-    hidden_by: Callable[[Env, Path], str | None] = lambda env, folder: None
-    """The setting, if any, that keeps a skill's folder out of its `places` or `plugins`."""
     walk: Walk = _ONE_LEVEL
     walk_in: Callable[[Place], Walk] | None = None
     """In place of `walk`, for an agent that searches its places in different ways."""
