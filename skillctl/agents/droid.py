@@ -30,14 +30,7 @@ from skillctl.agents.shared.profile import (
 )
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import js_yaml
-from skillctl.agents.shared.switch import (
-    Blocks,
-    CannotApply,
-    NameLists,
-    Switch,
-    SwitchEdit,
-    SwitchRequest,
-)
+from skillctl.agents.shared.switch import NameLists, name_lists_switch
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
@@ -181,27 +174,16 @@ def _ignored_settings(env: Env) -> Iterator[IgnoredFile]:
             yield IgnoredFile(file.path, f"{why}; Droid ignores the file")
 
 
-def _lists(env: Env, load: Load) -> NameLists:
+def _disabled_lists(env: Env, load: Load) -> NameLists:
     """The lists of all folders add up, but in one folder a local list replaces the shared one."""
+    load = partial(or_nothing, load)
 
     def in_force(base: Path) -> SettingsFile:
         shared, local = _files(env, base)
         return local if _KEY in load(local) else shared
 
     project = [in_force(base) for base in reversed(_bases(env))]
-    return NameLists(
-        (_KEY,), in_force(_home(env)), project=project, honoured=project, ignored=None, fold=_fold
-    )
-
-
-def _read_blocks(env: Env, load: Load) -> Blocks | None:
-    load = partial(or_nothing, load)
-    return _lists(env, load).read(load)
-
-
-def _plan(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
-    load = partial(or_nothing, request.load)
-    return _lists(env, load).plan(request._replace(load=load))
+    return NameLists((_KEY,), load, in_force(_home(env)), project, here=project, fold=_fold)
 
 
 # What its model is told
@@ -265,6 +247,6 @@ PROFILE = Profile(
     own_rules=lambda env: _own_rules,
     manual_only=FRONTMATTER_FLAG,
     listing=_listing,
-    switch=Switch(_read_blocks, _plan),
+    switch=name_lists_switch(_disabled_lists),
     ignored_settings=_ignored_settings,
 )

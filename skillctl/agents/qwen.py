@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from string import Template
@@ -22,7 +23,6 @@ from skillctl.agents.shared.profile import Evidence, Listing, ManualOnly, Parsed
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
 from skillctl.agents.shared.switch import (
-    UNTRUSTED,
     Block,
     Blocks,
     CannotApply,
@@ -42,10 +42,10 @@ from skillctl.settingsfile.files import (
     Load,
     SettingsFile,
     Syntax,
+    faulty_files,
     load_settings,
     or_nothing,
-    unparsable,
-    with_text_for_list,
+    text_for_list,
 )
 from skillctl.skillfile.entries import ValueKind
 from skillctl.skillfile.finding import Flaw
@@ -77,8 +77,8 @@ def _is_trusted(env: Env) -> bool:
     return not guarded or gemini.trust_rule(env, _home(env) / "trustedFolders.json") is True
 
 
-def _honoured_files(env: Env) -> list[SettingsFile]:
-    return [_project_file(folder) for folder in start_folder(env) if _is_trusted(env)]
+def _files_here(env: Env) -> list[SettingsFile]:
+    return [_project_file(folder) for folder in start_folder(env)]
 
 
 def _forgiving(load: Load) -> Load:
@@ -87,17 +87,18 @@ def _forgiving(load: Load) -> Load:
 
 
 def _ignored_settings(env: Env) -> Iterator[IgnoredFile]:
-    project = [_project_file(folder) for folder in start_folder(env)]
-    yield from unparsable(project, "repair it, or Qwen Code will empty it")
-    yield from with_text_for_list([_user_file(env), *project], "skills", "disabled")
+    user, check = _user_file(env), partial(text_for_list, "skills.disabled")
+    yield from check(user, or_nothing(load_settings, user))
+    yield from faulty_files(_files_here(env), check, "repair it, or Qwen Code will empty it")
 
 
 def _listed(env: Env, key: str, load: Load = load_settings) -> dict[str, SettingsFile]:
     """The items of a list under `skills`, which it joins from all its files, each with its file."""
+    honoured = [file for file in _files_here(env) if _is_trusted(env)]
     return {
         item: file
-        for file in (_user_file(env), *_honoured_files(env))
-        for item in jsonc.strings(jsonc.member(_forgiving(load)(file), "skills", key))
+        for file in (_user_file(env), *honoured)
+        for item in jsonc.strings(_forgiving(load)(file), "skills", key)
     }
 
 
@@ -234,13 +235,14 @@ def _fold(name: str) -> str:
     return name.strip().lower()
 
 
-def _disabled_lists(env: Env) -> NameLists:
+def _disabled_lists(env: Env, load: Load) -> NameLists:
     return NameLists(
         ("skills", "disabled"),
+        load,
         user=_user_file(env),
         project=[_project_file(folder) for folder in project_root(env)],
-        honoured=_honoured_files(env),
-        ignored=None if _is_trusted(env) else UNTRUSTED,
+        here=_files_here(env),
+        trusted=_is_trusted(env),
         fold=_fold,
     )
 
@@ -252,7 +254,7 @@ def _off_by_default(env: Env, load: Load) -> dict[str, SettingsFile]:
 
 
 def _read_blocks(env: Env, load: Load) -> Blocks | None:
-    disabled, by_default = _disabled_lists(env).read(_forgiving(load)), _off_by_default(env, load)
+    disabled, by_default = _disabled_lists(env, _forgiving(load)).read(), _off_by_default(env, load)
 
     def by_name(skill: SkillRef) -> Block | None:
         if disabled and (block := disabled(skill)):
@@ -271,7 +273,7 @@ def _read_blocks(env: Env, load: Load) -> Blocks | None:
 
 
 def _plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
-    lists = _disabled_lists(env)
+    lists = _disabled_lists(env, request.load)
     yield from lists.plan(request)
     by_default = _off_by_default(env, request.load) if request.enabled else {}
     file = lists.project[0] if request.for_project else lists.user

@@ -63,23 +63,26 @@ def or_nothing(load: Load, file: SettingsFile) -> Settings:
         return {}
 
 
-def unparsable(
-    files: Iterable[SettingsFile], hint: str = "repair the file"
+def faulty_files(
+    files: Iterable[SettingsFile],
+    check: Callable[[SettingsFile, Settings], Iterable[IgnoredFile]],
+    hint: str = "repair the file",
 ) -> Iterator[IgnoredFile]:
-    """The files that `or_nothing` passes over."""
+    """The files that `or_nothing` passes over, and what `check` finds in the others."""
     for file in files:
         try:
-            load_settings(file)
+            settings = load_settings(file)
         except SkillctlError as error:
             yield IgnoredFile(file.path, f"{error.message}; its agent ignores it", hint)
+        else:
+            yield from check(file, settings)
 
 
-def with_text_for_list(files: Iterable[SettingsFile], *keys: str) -> Iterator[IgnoredFile]:
-    """The files in which a list was written without its brackets."""
-    for file in files:
-        if isinstance(jsonc.member(or_nothing(load_settings, file), *keys), str):
-            message = f"cannot read {file.path}: {'.'.join(keys)} is not a list"
-            yield IgnoredFile(file.path, message, "put its value between [ and ]")
+def text_for_list(key: str, file: SettingsFile, settings: Settings) -> Iterator[IgnoredFile]:
+    """The check for a list that was written without its brackets. The key may be `a.b`."""
+    if isinstance(jsonc.member(settings, *key.split(".")), str):
+        message = f"cannot read {file.path}: {key} is not a list"
+        yield IgnoredFile(file.path, message, "put its value between [ and ]")
 
 
 def read_settings_text(file: SettingsFile) -> str | None:

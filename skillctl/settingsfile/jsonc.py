@@ -86,6 +86,22 @@ def member(value: object, *keys: str) -> Any:
     return value
 
 
+def table(value: object, *keys: str) -> dict[str, Any]:
+    """The object at a path of keys. Anything else there counts as an empty one."""
+    found = member(value, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def items(value: object, *keys: str) -> list[Any]:
+    """The list at a path of keys. Anything else there counts as an empty one."""
+    found = member(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def strings(value: object, *keys: str) -> list[str]:
+    return [item for item in items(value, *keys) if isinstance(item, str)]
+
+
 def merged(layers: Iterable[dict[str, Any]]) -> dict[str, Any]:
     """Several files' settings as one. Objects merge by key, and otherwise the last file wins."""
     result: dict[str, Any] = {}
@@ -94,10 +110,6 @@ def merged(layers: Iterable[dict[str, Any]]) -> dict[str, Any]:
             both = isinstance(value, dict) and isinstance(result.get(key), dict)
             result[key] = merged((result[key], value)) if both else value
     return result
-
-
-def strings(value: object) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def one_or_more(value: object) -> list[str]:

@@ -12,7 +12,6 @@ from skillctl.agents.claude_code.settings import (
     read_settings,
     read_state,
     settings_files,
-    table,
     variables,
 )
 from skillctl.agents.shared.overflow import EntrySize, describe_those_that_fit
@@ -33,7 +32,7 @@ _WEEK_SECONDS = 7 * 24 * 60 * 60
 def listing(env: Env) -> Listing:
     settings = read_settings(env)
     environment = variables(env, settings)
-    levels = table(settings, SETTING)
+    levels = jsonc.table(settings, SETTING)
     denied = any(denies_skills(in_force(file)) for file in settings_files(env))
     budget, window = _budget(settings, environment)
     scores = _usage_scores(env)
@@ -104,7 +103,7 @@ def _built_in_entries(settings: Settings, environment: Mapping[str, str]) -> Ite
         sizes = {"plugin-authoring": sizes["plugin-authoring"]}  # It comes from a built-in plugin.
     for name, uncut in sizes.items():
         characters = min(uncut, len(f"- {name}: \n") + _description_chars(settings))
-        level, name_alone = table(settings, SETTING).get(name), len(f"- {name}\n")
+        level, name_alone = jsonc.table(settings, SETTING).get(name), len(f"- {name}\n")
         if level == "name-only":
             yield BuiltInEntry(name, name_alone, name_alone)
         elif level not in BLOCKING:
@@ -115,7 +114,7 @@ def _built_in_entries(settings: Settings, environment: Mapping[str, str]) -> Ite
 def _usage_scores(env: Env) -> dict[str, float]:
     """A skill's uses count half for each week since the last, down to a tenth."""
     scores = {}
-    for name, usage in table(read_state(env), "skillUsage").items():
+    for name, usage in jsonc.table(read_state(env), "skillUsage").items():
         if uses := jsonc.positive(jsonc.member(usage, "usageCount")):
             last = (jsonc.positive(usage.get("lastUsedAt")) or 0) / 1000
             weeks = max(time.time() - last, 0) / _WEEK_SECONDS

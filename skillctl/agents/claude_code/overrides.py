@@ -14,7 +14,6 @@ from skillctl.agents.claude_code.settings import (
     in_force,
     project_files,
     settings_files,
-    table,
     user_file,
 )
 from skillctl.agents.shared.places import main_checkout
@@ -61,7 +60,7 @@ def read_blocks(env: Env, load: Load) -> Blocks | None:
 
 def denies_skills(settings: Settings) -> bool:
     """A rule for one skill, such as `Skill(pdf)`, leaves it in the listing."""
-    rules = jsonc.strings(jsonc.member(settings, "permissions", "deny"))
+    rules = jsonc.strings(settings, "permissions", "deny")
     return any(fnmatchcase("Skill", rule.removesuffix("(*)")) for rule in rules)
 
 
@@ -144,7 +143,7 @@ def _files_to_edit(
 
 
 def _read_levels(files: Iterable[SettingsFile], load: Load) -> _Levels:
-    return {file: table(in_force(file, load), SETTING) for file in files}
+    return {file: jsonc.table(in_force(file, load), SETTING) for file in files}
 
 
 def _strongest(levels: _Levels, files: Sequence[SettingsFile], key: str) -> SettingsFile | None:

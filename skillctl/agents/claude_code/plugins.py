@@ -11,7 +11,6 @@ from skillctl.agents.claude_code.settings import (
     read_settings,
     read_state,
     settings_files,
-    table,
 )
 from skillctl.agents.shared.places import Holds, Layer, Place, PluginManifest, is_path
 from skillctl.env import Env
@@ -100,13 +99,13 @@ def _store(env: Env) -> Path:
 
 
 def _installed(env: Env) -> Settings:
-    return table(jsonc.read_object(_store(env) / "installed_plugins.json"), "plugins")
+    return jsonc.table(jsonc.read_object(_store(env) / "installed_plugins.json"), "plugins")
 
 
 def _from_marketplaces(env: Env, settings: Settings, *, live: bool) -> Iterator[_Plugin]:
     store, installed = _store(env), _installed(env)
     marketplaces: dict[str, _Marketplace] = {}
-    for plugin, choice in table(settings, "enabledPlugins").items():
+    for plugin, choice in jsonc.table(settings, "enabledPlugins").items():
         name, _, origin = plugin.partition("@")
         if choice is not True or not is_path(plugin):
             continue
@@ -122,7 +121,7 @@ def _from_marketplaces(env: Env, settings: Settings, *, live: bool) -> Iterator[
 
 
 def _not_enabled(env: Env, settings: Settings) -> Iterator[Place]:
-    enabled = table(settings, "enabledPlugins")
+    enabled = jsonc.table(settings, "enabledPlugins")
     for plugin, installs in _installed(env).items():
         if enabled.get(plugin) is not True and (root := _install_path(installs, env)):
             yield Place(root, Layer.PLUGIN, disabled_by=f"{plugin} in enabledPlugins")
@@ -130,7 +129,9 @@ def _not_enabled(env: Env, settings: Settings) -> Iterator[Place]:
 
 def _read_marketplace(env: Env, store: Path, settings: Settings, name: str) -> _Marketplace:
     known = jsonc.read_manifest(store / "known_marketplaces.json").get(name)
-    source = jsonc.member(known or table(settings, "extraKnownMarketplaces").get(name), "source")
+    source = jsonc.member(
+        known or jsonc.table(settings, "extraKnownMarketplaces").get(name), "source"
+    )
     is_local = jsonc.member(source, "source") in ("directory", "file")
     given = jsonc.member(source, "path") if is_local else None
     given = given or jsonc.member(known, "installLocation")
@@ -138,8 +139,7 @@ def _read_marketplace(env: Env, store: Path, settings: Settings, name: str) -> _
     if isinstance(given, str):
         path = env.expand(given, env.project or env.cwd)
     file = path if os.path.isfile(path) else path / _MARKETPLACE
-    listed = jsonc.read_manifest(file).get("plugins")
-    entries = listed if isinstance(listed, list) else []
+    entries = jsonc.items(jsonc.read_manifest(file), "plugins")
     return _Marketplace(
         file,
         {str(entry.get("name")): entry for entry in entries if isinstance(entry, dict)},
@@ -168,7 +168,7 @@ def _in_skills_folders(env: Env, settings: Settings) -> Iterator[_Plugin]:
         roots += own
     for root in roots:
         default = jsonc.read_manifest(root / _MANIFEST).get("defaultEnabled", True)
-        if table(settings, "enabledPlugins").get(folder_plugin_id(root) or "", default):
+        if jsonc.table(settings, "enabledPlugins").get(folder_plugin_id(root) or "", default):
             yield _Plugin(root.name, root, {})
 
 
@@ -182,7 +182,7 @@ def disabled_folder_plugins(env: Env) -> dict[str, Path]:
     last = {
         plugin: (choice, file.path)
         for file in settings_files(env)
-        for plugin, choice in table(in_force(file), "enabledPlugins").items()
+        for plugin, choice in jsonc.table(in_force(file), "enabledPlugins").items()
         if plugin.endswith(_SKILLS_FOLDER)
     }
     return {plugin: path for plugin, (choice, path) in last.items() if choice is False}

@@ -93,13 +93,8 @@ def read_settings(env: Env) -> Settings:
 
 def variables(env: Env, settings: Settings) -> Mapping[str, str]:
     """Its environment, in which the settings' `env` has the last word."""
-    own = table(settings, "env")
+    own = jsonc.table(settings, "env")
     return {**env.variables, **{name: str(value) for name, value in own.items()}}
-
-
-def table(settings: Settings, key: str) -> Settings:
-    value = settings.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def read_state(env: Env) -> Settings:

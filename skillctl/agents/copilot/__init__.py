@@ -30,15 +30,7 @@ from skillctl.agents.shared.profile import (
 )
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.schema import TEXT, TEXTS, Schema
-from skillctl.agents.shared.switch import (
-    UNTRUSTED,
-    Blocks,
-    CannotApply,
-    NameLists,
-    Switch,
-    SwitchEdit,
-    SwitchRequest,
-)
+from skillctl.agents.shared.switch import NameLists, name_lists_switch
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
@@ -106,8 +98,7 @@ def _fault(file: SettingsFile) -> SkillctlError | None:
 
 def _plugin_places(env: Env) -> Iterator[Place]:
     choices = _in_force(load_settings, _user_file(env)).get("enabledPlugins")
-    installed = jsonc.read_object(_home(env) / "config.json").get("installedPlugins")
-    for plugin in installed if isinstance(installed, list) else ():
+    for plugin in jsonc.items(jsonc.read_object(_home(env) / "config.json"), "installedPlugins"):
         if not isinstance(path := jsonc.member(plugin, "cache_path"), str):
             continue
         choice = jsonc.member(choices, f"{plugin.get('name')}@{plugin.get('marketplace')}")
@@ -155,11 +146,11 @@ def _places(env: Env) -> Iterator[Place]:
         places.append(Place(env.home / ".agents/skills", Layer.USER))
     settings = _in_force(load_settings, _user_file(env))
     named = env.variables.get("COPILOT_SKILLS_DIRS", "").split(",")
-    named += jsonc.strings(settings.get("skillDirectories"))
+    named += jsonc.strings(settings, "skillDirectories")
     # It does not expand ~ in these.
     places += [Place(env.cwd / path.strip(), Layer.CONFIGURED) for path in named if path.strip()]
     places += commands(below_home, Layer.PROJECT, ".claude/commands")
-    ignored = jsonc.strings(settings.get("ignoredSkillsLocations"))
+    ignored = jsonc.strings(settings, "ignoredSkillsLocations")
     return (place for place in places if not any(map(place.path.is_relative_to, ignored)))
 
 
@@ -181,22 +172,14 @@ def _listing(env: Env) -> Listing:
 # The switch is `disabledSkills`.
 
 
-def _read_blocks(env: Env, load: Load) -> Blocks | None:
-    return _disabled_lists(env).read(partial(_in_force, load))
-
-
-def _plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
-    return _disabled_lists(env).plan(request._replace(load=partial(_in_force, request.load)))
-
-
-def _disabled_lists(env: Env) -> NameLists:
-    project, trusted = _project_files(env), _is_trusted(env)
+def _disabled_lists(env: Env, load: Load) -> NameLists:
     return NameLists(
         ("disabledSkills",),
+        partial(_in_force, load),
         user=_user_file(env),
-        project=project,
-        honoured=project if trusted else [],
-        ignored=None if trusted else UNTRUSTED,
+        project=_project_files(env),
+        here=_project_files(env),
+        trusted=_is_trusted(env),
     )
 
 
@@ -225,7 +208,7 @@ PROFILE = Profile(
     walk=Walk(depth=ANY_DEPTH, dot_folders=False, root_file=RootFile.HIDES_SIBLINGS),
     manual_only=FRONTMATTER_FLAG,
     listing=_listing,
-    switch=Switch(_read_blocks, _plan_choice),
+    switch=name_lists_switch(_disabled_lists),
     ignored_settings=_ignored_files,
     records=f"{__name__}.records",
 )

@@ -22,7 +22,6 @@ from skillctl.agents.shared.profile import Evidence, Listing, Profile, RootFile,
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import js_yaml, pick_name_and_description
 from skillctl.agents.shared.switch import (
-    UNTRUSTED,
     Block,
     Blocks,
     CannotApply,
@@ -169,19 +168,18 @@ _VARIABLE = re.compile(r"\$[\w{]", re.ASCII)
 
 
 def _read_blocks(env: Env, load: Load) -> Blocks | None:
-    lists = _disabled_lists(env)
-    for folder in start_folder(env):
-        # A damaged one stops Gemini, even if it is untrusted.
-        load(_settings_file(folder, in_project=True))
-    if file := _turns_all_off(env, lists, load):
-        block = Block(Verdict.OFF, file.path, "skills.enabled", None)
+    lists = _disabled_lists(env, load)
+    for file in lists.here:
+        load(file)  # A damaged one stops Gemini, even if it is untrusted.
+    if all_off := _turns_all_off(env, lists):
+        block = Block(Verdict.OFF, all_off.path, "skills.enabled", None)
         return lambda skill: block
-    return lists.read(load)
+    return lists.read()
 
 
 def _plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
-    lists = _disabled_lists(env)
-    all_off = _turns_all_off(env, lists, request.load)
+    lists = _disabled_lists(env, request.load)
+    all_off = _turns_all_off(env, lists)
     literal = []
     for skill in request.skills:
         if request.enabled and all_off:
@@ -195,16 +193,14 @@ def _plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Cann
     yield from lists.plan(request._replace(skills=literal))
 
 
-def _disabled_lists(env: Env) -> NameLists:
-    trusted = _is_trusted(env)
+def _disabled_lists(env: Env, load: Load) -> NameLists:
     return NameLists(
         ("skills", "disabled"),
+        load,
         user=_settings_file(_home(env), in_project=False),
         project=[_settings_file(folder, in_project=True) for folder in project_root(env)],
-        honoured=[
-            _settings_file(folder, in_project=True) for folder in start_folder(env) if trusted
-        ],
-        ignored=None if trusted else UNTRUSTED,
+        here=[_settings_file(folder, in_project=True) for folder in start_folder(env)],
+        trusted=_is_trusted(env),
         fold=str.lower,
         managed=_by_strength(env),
     )
@@ -214,10 +210,11 @@ def _settings_file(folder: Path, *, in_project: bool) -> SettingsFile:
     return SettingsFile(folder / ".gemini" / "settings.json", Syntax.JSON_WITH_COMMENTS, in_project)
 
 
-def _turns_all_off(env: Env, lists: NameLists, load: Load) -> SettingsFile | None:
+def _turns_all_off(env: Env, lists: NameLists) -> SettingsFile | None:
     deciding = None
     for file in _by_strength(env, lists.user, *lists.honoured):
-        if isinstance(enabled := jsonc.member(_load_valid(file, load), "skills", "enabled"), bool):
+        enabled = jsonc.member(_load_valid(file, lists.load), "skills", "enabled")
+        if isinstance(enabled, bool):
             deciding = None if enabled else file
     return deciding
 

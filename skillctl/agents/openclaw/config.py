@@ -53,7 +53,7 @@ def workspace(env: Env, config: Settings) -> Path:
 
 def folders(env: Env, config: Settings, key: str) -> list[Path]:
     """A list under `skills.load`."""
-    listed = jsonc.strings(jsonc.member(config, "skills", "load", key))
+    listed = jsonc.strings(config, "skills", "load", key)
     return [env.expand(path.strip(), env.cwd) for path in listed if path.strip() and is_path(path)]
 
 

@@ -81,11 +81,11 @@ def _missing(machine: Machine, manifest: dict[str, Any], key: str) -> Iterator[s
 
 
 def _set_names(table: object) -> list[str]:
-    items = table.items() if isinstance(table, dict) else ()
+    items = jsonc.table(table).items()
     return [name for name, value in items if isinstance(value, str) and value.strip()]
 
 
 def _names(value: object) -> list[str]:
     """A list, or one text with commas."""
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
+    items = value.split(",") if isinstance(value, str) else jsonc.items(value)
     return [name for item in items if (name := str(item).strip())]

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.opencode.permissions import ConfigFiles
-from skillctl.agents.opencode.rules import SettingsByFile, merged_rules, section, unknown_levels
+from skillctl.agents.opencode.rules import SettingsByFile, merged_rules, unknown_levels
 from skillctl.agents.shared.places import climb
 from skillctl.env import Env
+from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
     Load,
     Settings,
@@ -110,11 +111,7 @@ def _read_or_refuse(load: Load, file: SettingsFile) -> Settings:
 
 
 def _faults(settings: Settings) -> Iterator[str]:
-    agents = [
-        section(settings, key, name)
-        for key in ("agent", "agents")
-        for name in section(settings, key)
-    ]
-    if any("permissions" in part for part in (settings, *agents)):
+    agents = [*jsonc.table(settings, "agent").values(), *jsonc.table(settings, "agents").values()]
+    if any("permissions" in jsonc.table(part) for part in (settings, *agents)):
         yield "permissions is a setting of OpenCode 2"
     yield from (describe_level(tool, level) for tool, level in unknown_levels(settings))

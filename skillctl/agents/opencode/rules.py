@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Settings, SettingsFile
@@ -62,7 +62,7 @@ def merged_rules(loaded: SettingsByFile, usual_agent: str) -> Iterator[NameRule]
     """The files are merged into one. The rules of the agent that a session starts in come last."""
     yield from for_skills(merge(loaded))
     agent = first_agent(loaded, usual_agent)
-    sections = {file: section(settings, "agent", agent) for file, settings in loaded.items()}
+    sections = {file: jsonc.table(settings, "agent", agent) for file, settings in loaded.items()}
     yield from for_skills(merge(sections, f"agent.{agent}."))
 
 
@@ -71,38 +71,34 @@ def first_agent(loaded: SettingsByFile, usual: str) -> str:
     return [usual, *jsonc.strings(named)][-1]
 
 
-def section(settings: Settings, *keys: str) -> Settings:
-    return dict(members(jsonc.member(settings, *keys)))
-
-
 def merge(loaded: SettingsByFile, prefix: str = "") -> Permissions:
     """A key keeps its first position and takes its last value. The older `tools` is weakest."""
     merged: Permissions = {}
     for file, settings in loaded.items():
-        for tool, allowed in members(settings.get("tools")):
+        for tool, allowed in jsonc.table(settings, "tools").items():
             merged[tool] = Permission("allow" if allowed else DENY, file, f"{prefix}tools")
     setting = f"{prefix}permission"
     for file, settings in loaded.items():
-        for tool, rule in by_tool(settings):
+        for tool, rule in by_tool(settings).items():
             if isinstance(rule, str):
                 merged[tool] = Permission(rule, file, setting)
             else:
-                earlier = merged.get(tool)
                 levels = {
-                    key: Permission(str(level), file, setting) for key, level in members(rule)
+                    key: Permission(str(level), file, setting)
+                    for key, level in jsonc.table(rule).items()
                 }
-                merged[tool] = (earlier if isinstance(earlier, dict) else {}) | levels
+                merged[tool] = jsonc.table(merged, tool) | levels
     return merged
 
 
-def by_tool(settings: Settings) -> list[tuple[str, Any]]:
+def by_tool(settings: Settings) -> Settings:
     permission = settings.get("permission")
-    return [("*", permission)] if isinstance(permission, str) else members(permission)
+    return {"*": permission} if isinstance(permission, str) else jsonc.table(permission)
 
 
 def unknown_levels(settings: Settings) -> Iterator[tuple[str, object]]:
     """Each tool that `permission` gives something other than an action, with that value."""
-    for tool, rule in by_tool(settings):
+    for tool, rule in by_tool(settings).items():
         levels = rule.values() if isinstance(rule, dict) else [rule]
         yield from ((tool, level) for level in levels if level not in ACTIONS)
 
@@ -130,7 +126,3 @@ def _compile(pattern: str) -> re.Pattern[str]:
     # Atomic groups keep a pattern of many stars from backtracking for ever.
     middle = "".join(f"(?>.*?{part})" for part in parts[:-1])
     return re.compile(f"{first}{middle}{f'.*{parts[-1]}' if parts else ''}{suffix}", re.S)
-
-
-def members(value: object) -> list[tuple[str, Any]]:
-    return list(value.items()) if isinstance(value, dict) else []

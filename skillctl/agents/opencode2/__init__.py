@@ -18,7 +18,6 @@ from skillctl.agents.opencode.rules import (
     first_agent,
     for_skills,
     merge,
-    section,
     unknown_levels,
 )
 from skillctl.agents.opencode.versions import SECOND, has_second
@@ -49,9 +48,9 @@ from skillctl.settingsfile.files import (
     Load,
     Settings,
     SettingsFile,
+    faulty_files,
     load_settings,
     or_nothing,
-    unparsable,
 )
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Flaw
@@ -95,14 +94,11 @@ def _config_files(env: Env) -> ConfigFiles:
     )
 
 
-def _ignored_settings(env: Env) -> Iterator[IgnoredFile]:
-    files = _config_files(env).files
-    yield from unparsable(files)
-    for file in files:
-        for tool, level in unknown_levels(or_nothing(load_settings, file)):
-            if covers_skills(tool):
-                why = shared.describe_level(tool, level)
-                yield IgnoredFile(file.path, f"OpenCode 2 ignores a rule in {file.path}: {why}")
+def _ignored_rules(file: SettingsFile, settings: Settings) -> Iterator[IgnoredFile]:
+    for tool, level in unknown_levels(settings):
+        if covers_skills(tool):
+            why = shared.describe_level(tool, level)
+            yield IgnoredFile(file.path, f"OpenCode 2 ignores a rule in {file.path}: {why}")
 
 
 def _joined_rules(loaded: SettingsByFile) -> Iterator[NameRule]:
@@ -111,16 +107,15 @@ def _joined_rules(loaded: SettingsByFile) -> Iterator[NameRule]:
         yield from _rules_in(file, settings, "")
     agent = first_agent(loaded, "build")
     for file, settings in loaded.items():
-        key = "agents" if section(settings, "agents", agent) else "agent"
-        yield from _rules_in(file, section(settings, key, agent), f"{key}.{agent}.")
+        key = "agents" if jsonc.table(settings, "agents", agent) else "agent"
+        yield from _rules_in(file, jsonc.table(settings, key, agent), f"{key}.{agent}.")
 
 
 def _rules_in(file: SettingsFile, settings: Settings, prefix: str) -> Iterator[NameRule]:
     for key in ("tools", "permission"):
         rules = for_skills(merge({file: {key: settings.get(key)}}, prefix))
         yield from ((name, level) for name, level in rules if level.action in ACTIONS)
-    listed = settings.get("permissions")
-    for rule in listed if isinstance(listed, list) else ():
+    for rule in jsonc.items(settings, "permissions"):
         match rule:
             case {"action": str(tool), "resource": str(name), "effect": effect}:
                 if effect in ACTIONS and covers_skills(tool):
@@ -245,6 +240,6 @@ PROFILE = Profile(
     ),
     switch=Switch(_read_blocks, _plan),
     shares_settings_with=opencode.PROFILE.id,
-    ignored_settings=_ignored_settings,
+    ignored_settings=lambda env: faulty_files(_config_files(env).files, _ignored_rules),
     records=f"{__name__}.records",
 )

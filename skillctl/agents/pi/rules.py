@@ -117,7 +117,7 @@ def skill_file(path: str) -> str:
 
 
 def read_rules(env: Env, file: SettingsFile, load: Load = load_settings) -> Rules:
-    entries = [e for e in jsonc.strings(or_nothing(load, file).get("skills")) if e and is_path(e)]
+    entries = [e for e in jsonc.strings(or_nothing(load, file), "skills") if e and is_path(e)]
     paths = [env.expand(e.strip(), file.path.parent) for e in entries if not _RULE.search(e)]
     return Rules(file, paths, [entry for entry in entries if _RULE.search(entry)])
 

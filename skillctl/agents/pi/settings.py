@@ -3,8 +3,9 @@
 import glob
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from skillctl.agents.shared.places import is_path, start_folder
 from skillctl.env import Env
@@ -13,10 +14,10 @@ from skillctl.settingsfile.files import (
     IgnoredFile,
     SettingsFile,
     Syntax,
+    faulty_files,
     load_settings,
     or_nothing,
-    unparsable,
-    with_text_for_list,
+    text_for_list,
 )
 
 _NPM = re.compile(r"npm:\s*(@?[^@]+)")
@@ -52,9 +53,8 @@ def honoured_files(env: Env) -> list[SettingsFile]:
     return [*(project_files(env) if is_trusted(env) else ()), user_file(env)]
 
 
-def ignored_files(env: Env) -> list[IgnoredFile]:
-    files = [user_file(env), *project_files(env)]
-    return [*unparsable(files), *with_text_for_list(files, "skills")]
+def ignored_files(env: Env) -> Iterator[IgnoredFile]:
+    return faulty_files([user_file(env), *project_files(env)], partial(text_for_list, "skills"))
 
 
 def is_trusted(env: Env) -> bool:
@@ -79,15 +79,14 @@ class Package(NamedTuple):
             return [self.folder / "skills"]
         return [
             self.folder / found
-            for entry in filter(is_path, jsonc.strings(declared.get("skills")))
+            for entry in filter(is_path, jsonc.strings(declared, "skills"))
             for found in sorted(glob.glob(entry, root_dir=self.folder))
         ]
 
 
 def packages(env: Env) -> Iterator[Package]:
     for file in honoured_files(env):
-        listed: Any = or_nothing(load_settings, file).get("packages")
-        for entry in listed if isinstance(listed, list) else ():
+        for entry in jsonc.items(or_nothing(load_settings, file), "packages"):
             source = entry.get("source") if isinstance(entry, dict) else entry
             if isinstance(source, str) and is_path(source):
                 patterns = jsonc.member(entry, "skills")

@@ -104,29 +104,34 @@ class NameLists(NamedTuple):
     """A common switch: several files list disabled names, and a name in any of them is off."""
 
     keys: tuple[str, ...]
+    load: Load
+    """What the agent takes from a file."""
     user: SettingsFile
     project: Sequence[SettingsFile]
     """The first takes new names."""
-    honoured: Sequence[SettingsFile]
-    """The project files that the agent reads here."""
-    ignored: tuple[str, str] | None
-    """Why the agent would not read a new name in the project, and the remedy."""
+    here: Sequence[SettingsFile]
+    """The project files that the agent reads from the start folder, if it trusts that."""
+    trusted: bool = True
     fold: Callable[[str], str] = str
     """What the agent does to two names before it compares them."""
     managed: Sequence[SettingsFile] = ()
     """An administrator's files, which no choice edits."""
 
-    def read(self, load: Load) -> Blocks | None:
+    @property
+    def honoured(self) -> Sequence[SettingsFile]:
+        return self.here if self.trusted else ()
+
+    def read(self) -> Blocks | None:
         blocks: dict[str, Block] = {}
         for file in (*self.honoured, self.user, *self.managed):
             flag = None if file in self.managed else scope_flag(project=file.in_project)
             block = Block(Verdict.OFF, file.path, ".".join(self.keys), flag)
-            blocks |= dict.fromkeys(self._names(file, load), block)
+            blocks |= dict.fromkeys(self._names(file), block)
         return (lambda skill: blocks.get(self.fold(skill.name))) if blocks else None
 
     def plan(self, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
         in_scope = self.project if request.for_project else [self.user]
-        names = {file: self._names(file, request.load) for file in (self.user, *in_scope)}
+        names = {file: self._names(file) for file in (self.user, *in_scope)}
         for skill in request.skills:
             name = self.fold(skill.name)
             if request.enabled:
@@ -143,12 +148,20 @@ class NameLists(NamedTuple):
                 yield SwitchEdit(
                     skill, in_scope[0], SettingsEdit(self.keys, None, None, skill.name)
                 )
-            if request.for_project and self.ignored:
-                yield CannotApply(skill, *self.ignored)
+            if request.for_project and not self.trusted:
+                yield CannotApply(skill, *UNTRUSTED)
 
-    def _names(self, file: SettingsFile, load: Load) -> dict[str, list[str]]:
+    def _names(self, file: SettingsFile) -> dict[str, list[str]]:
         """Each folded name in a file, with its spellings there."""
         names: dict[str, list[str]] = {}
-        for spelling in jsonc.strings(jsonc.member(load(file), *self.keys)):
+        for spelling in jsonc.strings(self.load(file), *self.keys):
             names.setdefault(self.fold(spelling), []).append(spelling)
         return names
+
+
+def name_lists_switch(lists: Callable[[Env, Load], NameLists]) -> Switch:
+    """For an agent that has nothing else that turns a skill off."""
+    return Switch(
+        lambda env, load: lists(env, load).read(),
+        lambda env, request: lists(env, request.load).plan(request),
+    )
