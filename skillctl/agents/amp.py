@@ -11,7 +11,7 @@ from skillctl.agents.shared.parsing import (
     Parser,
     refuse_padded_name,
 )
-from skillctl.agents.shared.places import Layer, Place, climb, under
+from skillctl.agents.shared.places import Layer, Place, climb, named_by, under
 from skillctl.agents.shared.profile import Clash, Evidence, ParsedCopy, Profile, RootFile, Walk
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
@@ -33,9 +33,8 @@ def _home(env: Env) -> Path:
 
 def _settings(env: Env) -> Settings:
     """The user's, and over them those of the nearest `.amp` in the project."""
-    user = [_home(env) / name for name in _NAMES]
-    if env.variables.get("AMP_SETTINGS_FILE"):
-        user = [env.folder("AMP_SETTINGS_FILE", "")]
+    moved = named_by(env, "AMP_SETTINGS_FILE")
+    user = [moved] if moved else [_home(env) / name for name in _NAMES]
     project = [base / ".amp" / name for base in climb(env) for name in _NAMES]
     settings: Settings = {}
     for paths in (user, project):

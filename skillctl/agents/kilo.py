@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents import opencode
-from skillctl.agents.opencode import config as shared
+from skillctl.agents.opencode import config
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch, plan_choice
 from skillctl.agents.opencode.rules import merged_rules, unknown_levels
 from skillctl.agents.shared.places import Layer, Place, climb
@@ -33,7 +33,7 @@ from skillctl.skillfile import SKILL_FILE
 # Each of these is weakest first.
 _OWN = (".kilocode", ".kilo")
 _NAMES = ("kilo.json", "kilo.jsonc")
-_USER_NAMES = ("config.json", *_NAMES, *shared.CONFIG_NAMES)
+_USER_NAMES = ("config.json", *_NAMES, *config.CONFIG_NAMES)
 _NAMES_IN_OWN = ("kilo.jsonc", "kilo.json", "opencode.jsonc", "opencode.json")
 
 # Settings
@@ -46,13 +46,13 @@ def _home(env: Env) -> Path:
 def _bases(env: Env) -> list[Path]:
     """The folders whose `kilo.json` and `.kilo` count, nearest first."""
     return (
-        [] if shared.first_set(env, "KILO_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
+        [] if config.first_set(env, "KILO_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
     )
 
 
 def _own_folders(env: Env) -> dict[Path, Layer]:
     """Weakest first: a farther folder outranks a nearer one, and the user's outrank them all."""
-    users = [*(env.home / name for name in _OWN), *shared.named_by(env, "KILO_CONFIG_DIR")]
+    users = [*(env.home / name for name in _OWN), *config.added_by(env, "KILO_CONFIG_DIR")]
     projects = [base / name for base in _bases(env) for name in _OWN]
     return dict.fromkeys(projects, Layer.PROJECT) | dict.fromkeys(users, Layer.USER)
 
@@ -63,19 +63,15 @@ def _config_files(env: Env) -> ConfigFiles:
         env,
         paths=[
             *(_home(env) / name for name in _USER_NAMES),
-            *shared.named_by(env, "KILO_CONFIG"),
-            *(
-                base / name
-                for names in (_NAMES, shared.CONFIG_NAMES)
-                for base in bases
-                for name in names
-            ),
+            *config.added_by(env, "KILO_CONFIG"),
+            *(base / name for base in bases for name in _NAMES),
+            *(base / name for base in bases for name in config.CONFIG_NAMES),
             *(folder / name for folder in _own_folders(env) for name in _NAMES_IN_OWN),
         ],
         imposed=lambda: {
-            **shared.in_variable(env, "KILO_CONFIG_CONTENT"),
-            **shared.in_files(shared.system_folder(env, "kilo"), _NAMES_IN_OWN),
-            **shared.in_variable(env, "KILO_PERMISSION", "permission"),
+            **config.in_variable(env, "KILO_CONFIG_CONTENT"),
+            **config.in_system_files(env, "kilo", _NAMES_IN_OWN),
+            **config.in_variable(env, "KILO_PERMISSION", "permission"),
         },
         user=[_home(env) / name for name in _USER_NAMES[1:]],
         # A project's opencode.json counts too, but is left to OpenCode's switch.
@@ -91,7 +87,7 @@ def _read(load: Load, file: SettingsFile) -> Settings:
     settings = load(file)
     for tool, level in unknown_levels(settings):
         if level is not None:
-            raise fs.damaged(file.path, shared.describe_level(tool, level))
+            raise fs.damaged(file.path, config.describe_level(tool, level))
     return settings
 
 
@@ -112,13 +108,13 @@ def _plan(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply
 
     It then allows every shell command. An empty object prevents that, and sets no rule.
     """
-    config = _config_files(env)
-    steps = list(plan_choice(config, request))
+    config_files = _config_files(env)
+    steps = list(plan_choice(config_files, request))
     yield from steps
     first = next((step for step in steps if isinstance(step, SwitchEdit)), None)
     if not first or request.for_project or os.path.exists(_home(env) / ".bash-permission-migrated"):
         return
-    users = [file for file in config.files if file.path.parent == _home(env)]
+    users = [file for file in config_files.files if file.path.parent == _home(env)]
     if all(_read_or_nothing(request.load, file).keys() <= {"$schema"} for file in users):
         yield first._replace(edit=SettingsEdit(("permission",), "bash", None, {}, shared=True))
 

@@ -12,7 +12,7 @@ from skillctl.agents.claude_code.settings import (
     read_state,
     settings_files,
 )
-from skillctl.agents.shared.places import Holds, Layer, Place, PluginManifest, is_path
+from skillctl.agents.shared.places import Holds, Layer, Place, PluginManifest, is_path, named_by
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
@@ -93,9 +93,7 @@ def _places(plugin: _Plugin) -> Iterator[Place]:
 
 
 def _store(env: Env) -> Path:
-    if env.variables.get("CLAUDE_CODE_PLUGIN_CACHE_DIR"):
-        return env.folder("CLAUDE_CODE_PLUGIN_CACHE_DIR", "")
-    return config_folder(env) / "plugins"
+    return named_by(env, "CLAUDE_CODE_PLUGIN_CACHE_DIR") or config_folder(env) / "plugins"
 
 
 def _installed(env: Env) -> Settings:

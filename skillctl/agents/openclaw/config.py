@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from skillctl import fs
-from skillctl.agents.shared.places import is_path
+from skillctl.agents.shared.places import is_path, named_by
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Load, Settings, SettingsFile, Syntax, load_settings
@@ -17,8 +17,7 @@ def home(env: Env) -> Path:
 
 
 def config_file(env: Env) -> SettingsFile:
-    moved = env.variables.get("OPENCLAW_CONFIG_PATH")
-    path = env.expand(moved, env.cwd) if moved else home(env) / "openclaw.json"
+    path = named_by(env, "OPENCLAW_CONFIG_PATH") or home(env) / "openclaw.json"
     return SettingsFile(path, Syntax.JSON5)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.agents.opencode.permissions import ConfigFiles
 from skillctl.agents.opencode.rules import SettingsByFile, merged_rules, unknown_levels
-from skillctl.agents.shared.places import climb
+from skillctl.agents.shared.places import climb, named_by
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
@@ -30,6 +30,10 @@ def home(env: Env) -> Path:
     return env.folder("XDG_CONFIG_HOME", ".config") / "opencode"
 
 
+def data_folder(env: Env) -> Path:
+    return env.folder("XDG_DATA_HOME", ".local/share") / "opencode"
+
+
 def system_folder(env: Env, name: str) -> Path:
     """Where an administrator puts settings."""
     if sys.platform == "win32":
@@ -44,8 +48,10 @@ def first_set(env: Env, *variables: str) -> str | None:
     )
 
 
-def named_by(env: Env, variable: str) -> list[Path]:
-    return [env.folder(variable, "")] if env.variables.get(variable) else []
+def added_by(env: Env, variable: str) -> list[Path]:
+    """The path that a variable adds to the usual ones, if it is set."""
+    path = named_by(env, variable)
+    return [path] if path else []
 
 
 def in_variable(env: Env, variable: str, key: str | None = None) -> SettingsByFile:
@@ -56,8 +62,8 @@ def in_variable(env: Env, variable: str, key: str | None = None) -> SettingsByFi
     return {file: {key: settings} if key else settings}
 
 
-def in_files(folder: Path, names: tuple[str, ...]) -> SettingsByFile:
-    files = [SettingsFile(folder / name, Syntax.JSONC) for name in names]
+def in_system_files(env: Env, program: str, names: tuple[str, ...]) -> SettingsByFile:
+    files = [SettingsFile(system_folder(env, program) / name, Syntax.JSONC) for name in names]
     return {file: load_settings(file) for file in files}
 
 
@@ -75,7 +81,7 @@ def project_bases(env: Env) -> list[Path]:
 
 def further_homes(env: Env) -> list[Path]:
     """The user's other folders of configuration, which outrank the project's."""
-    return [env.home / ".opencode", *named_by(env, "OPENCODE_CONFIG_DIR")]
+    return [env.home / ".opencode", *added_by(env, "OPENCODE_CONFIG_DIR")]
 
 
 def config_files(env: Env) -> ConfigFiles:
@@ -85,12 +91,12 @@ def config_files(env: Env) -> ConfigFiles:
         env,
         paths=[
             *(home(env) / name for name in ("config.json", *CONFIG_NAMES)),
-            *named_by(env, "OPENCODE_CONFIG"),
+            *added_by(env, "OPENCODE_CONFIG"),
             *(folder / name for folder in folders for name in CONFIG_NAMES),
         ],
         imposed=lambda: {
             **in_variable(env, "OPENCODE_CONFIG_CONTENT"),
-            **in_files(system_folder(env, "opencode"), CONFIG_NAMES),
+            **in_system_files(env, "opencode", CONFIG_NAMES),
             **in_variable(env, "OPENCODE_PERMISSION", "permission"),
         },
         user=[home(env) / name for name in CONFIG_NAMES],

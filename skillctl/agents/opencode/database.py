@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from skillctl.agents.opencode.config import data_folder
 from skillctl.agents.shared.records import (
     BAD_SHAPE,
     Conversation,
@@ -22,8 +23,7 @@ _WAL_FORMAT = b"\x02\x02"
 
 
 def find_database(env: Env) -> Iterator[Path]:
-    folder = env.folder("XDG_DATA_HOME", ".local/share") / "opencode"
-    file = folder / (env.variables.get("OPENCODE_DB") or "opencode.db")
+    file = data_folder(env) / (env.variables.get("OPENCODE_DB") or "opencode.db")
     if file.exists():
         yield file
 

@@ -4,7 +4,7 @@ import mmap
 import os
 from pathlib import Path
 
-from skillctl.agents.opencode.config import home
+from skillctl.agents.opencode.config import data_folder, home
 from skillctl.agents.shared.program import Program, find_command, installed_version, major
 from skillctl.env import Env
 
@@ -16,7 +16,7 @@ def has_first(env: Env) -> bool:
     """With no sign of either, it is OpenCode 1. In doubt both count, so that `off` reaches both."""
     if version := _command_major(env):
         return version == "1"
-    return not has_second(env) or _first_ran_last(_data(env) / "log" / "opencode.log")
+    return not has_second(env) or _first_ran_last(data_folder(env) / "log" / "opencode.log")
 
 
 def has_second(env: Env) -> bool:
@@ -24,17 +24,13 @@ def has_second(env: Env) -> bool:
         return True
     # The service files hold a password, so they are never opened.
     state = env.folder("XDG_STATE_HOME", ".local/state") / "opencode"
-    marks = (_data(env) / "shell", home(env) / "service.json", state / "service.json")
+    marks = (data_folder(env) / "shell", home(env) / "service.json", state / "service.json")
     return any(map(os.path.lexists, marks))
 
 
 def _command_major(env: Env) -> str | None:
     version = installed_version(FIRST, env) or installed_version(SECOND, env)
     return version and ("1" if major(version) in ("0", "1") else "2")
-
-
-def _data(env: Env) -> Path:
-    return env.folder("XDG_DATA_HOME", ".local/share") / "opencode"
 
 
 def _first_ran_last(log: Path) -> bool:

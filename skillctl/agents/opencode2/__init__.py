@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from skillctl.agents import opencode
-from skillctl.agents.opencode import config as shared
+from skillctl.agents.opencode import config
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch
 from skillctl.agents.opencode.rules import (
     ACTIONS,
@@ -21,7 +21,7 @@ from skillctl.agents.opencode.rules import (
     unknown_levels,
 )
 from skillctl.agents.opencode.versions import SECOND, has_second
-from skillctl.agents.shared.places import Layer, Place, children, is_path, under
+from skillctl.agents.shared.places import Layer, Place, children, is_path, named_by, under
 from skillctl.agents.shared.profile import (
     Evidence,
     Identity,
@@ -60,34 +60,34 @@ from skillctl.skillfile.skill import Skill
 
 
 def _home(env: Env) -> Path:
-    return (*shared.named_by(env, "OPENCODE_CONFIG_DIR"), shared.home(env))[0]
+    return named_by(env, "OPENCODE_CONFIG_DIR") or config.home(env)
 
 
 def _bases(env: Env) -> list[Path]:
     """The start folder and all its parents, nearest first. It does not stop at the git root."""
     variables = ("OPENCODE_DISABLE_PROJECT_CONFIG", "OPENCODE_CONFIG_PROJECT_DISABLE")
-    return [] if shared.first_set(env, *variables) else [env.cwd, *env.cwd.parents]
+    return [] if config.first_set(env, *variables) else [env.cwd, *env.cwd.parents]
 
 
 def _config_files(env: Env) -> ConfigFiles:
     bases = _bases(env)[::-1]
     folders = [*bases, *(base / ".opencode" for base in bases)]
-    user = [_home(env) / name for name in shared.CONFIG_NAMES]
+    user = [_home(env) / name for name in config.CONFIG_NAMES]
     return ConfigFiles(
         env,
         paths=[
             *user,
-            *shared.named_by(env, "OPENCODE_CONFIG"),
-            *(folder / name for folder in folders for name in shared.CONFIG_NAMES),
+            *config.added_by(env, "OPENCODE_CONFIG"),
+            *(folder / name for folder in folders for name in config.CONFIG_NAMES),
         ],
         imposed=lambda: {
-            **shared.in_variable(env, "OPENCODE_CONFIG_CONTENT"),
-            **shared.in_files(shared.system_folder(env, "opencode"), shared.CONFIG_NAMES),
+            **config.in_variable(env, "OPENCODE_CONFIG_CONTENT"),
+            **config.in_system_files(env, "opencode", config.CONFIG_NAMES),
         },
         user=user,
-        project=shared.PROJECT_FILES,
+        project=config.PROJECT_FILES,
         user_folders=(_home(env),),
-        schema=shared.SCHEMA,
+        schema=config.SCHEMA,
         read_file=or_nothing,
         rules=_joined_rules,
         merges=False,
@@ -97,7 +97,7 @@ def _config_files(env: Env) -> ConfigFiles:
 def _ignored_rules(file: SettingsFile, settings: Settings) -> Iterator[IgnoredFile]:
     for tool, level in unknown_levels(settings):
         if covers_skills(tool):
-            why = shared.describe_level(tool, level)
+            why = config.describe_level(tool, level)
             yield IgnoredFile(file.path, f"OpenCode 2 ignores a rule in {file.path}: {why}")
 
 

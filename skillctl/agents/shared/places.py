@@ -89,6 +89,12 @@ def children(folder: Path) -> list[Path]:
         return []
 
 
+def named_by(env: Env, variable: str) -> Path | None:
+    """The file or folder that an environment variable names."""
+    value = env.variables.get(variable)
+    return env.expand(value, env.cwd) if value else None
+
+
 def start_folder(env: Env) -> list[Path]:
     """The folder that the agent is started in, unless that is the home folder."""
     return [env.cwd] if env.cwd != env.home else []
