@@ -15,7 +15,7 @@ from skillctl.agents.shared.places import Layer, Place, climb, named_by, under
 from skillctl.agents.shared.profile import Clash, Evidence, ParsedCopy, Profile, RootFile, Walk
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
-from skillctl.agents.shared.verdict import Reason, Verdict
+from skillctl.agents.shared.verdict import EMPTY_DESCRIPTION, Reason, Verdict
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Settings
@@ -70,7 +70,7 @@ def _own_rules(copy: ParsedCopy) -> Reason | None:
     if _is_truthy(skill, "isolatedContext"):
         return Reason(Verdict.SKIPPED, "it leaves out a skill with isolatedContext", "remove that")
     if not _is_truthy(skill, "description"):
-        return Reason(Verdict.SKIPPED, "the description is empty", "say what the skill does")
+        return EMPTY_DESCRIPTION
     return refuse_padded_name(skill)
 
 

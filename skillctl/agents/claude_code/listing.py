@@ -3,7 +3,7 @@
 import re
 import time
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from skillctl.agents.claude_code import built_in
 from skillctl.agents.claude_code.overrides import BLOCKING, SETTING, denies_skills
@@ -14,7 +14,7 @@ from skillctl.agents.claude_code.settings import (
     settings_files,
     variables,
 )
-from skillctl.agents.shared.overflow import EntrySize, describe_those_that_fit
+from skillctl.agents.shared.overflow import describe_those_that_fit
 from skillctl.agents.shared.profile import BuiltInEntry, ContextWindow, Listing
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
@@ -49,7 +49,7 @@ def listing(env: Env) -> Listing:
         window=window,
         overflow="the least used skills lose their descriptions",
         measure=_columns,
-        fit=_fit,
+        fit=describe_those_that_fit,
         rank=lambda entry: (-scores.get(entry.folder, 0), entry.place, entry.folder.lower()),
     )
 
@@ -59,10 +59,6 @@ def _columns(text: str) -> int:
     if text.isascii():
         return len(text)
     return len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in text)
-
-
-def _fit(entries: Sequence[EntrySize], budget: int) -> list[int]:
-    return describe_those_that_fit(entries, budget + 1)  # The last entry has no line end.
 
 
 def _description_chars(settings: Settings) -> int:

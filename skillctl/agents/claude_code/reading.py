@@ -13,7 +13,7 @@ from skillctl.agents.shared.parsing import NO_DESCRIPTION, Parser, javascript_te
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.profile import Naming, OwnRules, ParsedCopy
 from skillctl.agents.shared.repairs import join_surrogates, parses
-from skillctl.agents.shared.verdict import Reason, Verdict, waits_for
+from skillctl.agents.shared.verdict import Reason, Verdict, too_large, waits_for
 from skillctl.env import Env
 from skillctl.skillfile.entries import Value, ValueKind
 from skillctl.skillfile.finding import Flaw
@@ -140,8 +140,7 @@ def _syncs_skills(env: Env) -> bool:
 def _why_dropped(copy: ParsedCopy) -> Reason | None:
     most = _PLUGIN_FILE_BYTES if copy.place.namespace else _FILE_BYTES
     if copy.skill.size > most:
-        why = f"it reads no file over {most:,} bytes"
-        return Reason(Verdict.SKIPPED, why, "move long material into files beside it")
+        return too_large(most)
     if copy.place.holds is Holds.SKILLS and copy.path_name.lower() == "synced":
         return Reason(Verdict.SKIPPED, "it reserves the folder synced", "rename the folder")
     for name in () if copy.place.namespace else (copy.path_name, _wanted_name(copy)):

@@ -20,12 +20,11 @@ from skillctl.agents.shared.records import (
     Conversation,
     Damage,
     RecordReader,
-    UnreadableRecord,
     Use,
     iso_time,
     text_of,
 )
-from skillctl.agents.shared.transcripts import files_below, first_row, scan
+from skillctl.agents.shared.transcripts import files_below, header_row, scan
 from skillctl.env import Env
 
 _MARKER = b"SKILL.md"
@@ -38,9 +37,7 @@ def _find(env: Env) -> Iterator[Path]:
 
 
 def _read(file: Path) -> Iterator[Conversation]:
-    header = first_row(file)
-    if header["type"] != "session_meta":
-        raise UnreadableRecord("unknown shape")
+    header = header_row(file, "session_meta")
     about = header["payload"]
     folder = Path(about["cwd"])
     uses = without_edited(_uses(file, folder, has_events=about.get("history_mode") == "paginated"))

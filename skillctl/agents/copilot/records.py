@@ -9,11 +9,10 @@ from skillctl.agents.shared.records import (
     Asker,
     Conversation,
     RecordReader,
-    UnreadableRecord,
     Use,
     iso_time,
 )
-from skillctl.agents.shared.transcripts import files_below, first_row, scan
+from skillctl.agents.shared.transcripts import files_below, header_row, scan
 from skillctl.env import Env
 
 _TRIGGERS = {"agent-invoked": Asker.MODEL, "user-invoked": Asker.PERSON}
@@ -24,9 +23,7 @@ def _find(env: Env) -> Iterator[Path]:
 
 
 def _read(file: Path) -> Iterator[Conversation]:
-    header = first_row(file)
-    if header["type"] != "session.start":
-        raise UnreadableRecord("unknown shape")
+    header = header_row(file, "session.start")
     folder = header["data"].get("context", {}).get("cwd")
     uses = scan(file, [b'"skill.invoked'], _parse)
     yield Conversation(iso_time(header["timestamp"]), folder and Path(folder), uses)

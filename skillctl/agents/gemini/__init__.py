@@ -18,7 +18,15 @@ from skillctl.agents.shared.places import (
     start_folder,
     under,
 )
-from skillctl.agents.shared.profile import Evidence, Listing, Profile, RootFile, TrustGate, Walk
+from skillctl.agents.shared.profile import (
+    XML_ENTRY,
+    Evidence,
+    Listing,
+    Profile,
+    RootFile,
+    TrustGate,
+    Walk,
+)
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import js_yaml, pick_name_and_description
 from skillctl.agents.shared.switch import (
@@ -244,10 +252,7 @@ PROFILE = Profile(
     plugins=_extension_places,
     walk=Walk(dot_folders=False, skips=frozenset({"node_modules"}), root_file=RootFile.LOADED),
     trust=TrustGate(_is_trusted, "start Gemini CLI in this folder and trust it"),
-    listing=lambda env: Listing(
-        "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n"
-        "    <location>{path}</location>\n  </skill>\n"
-    ),
+    listing=lambda env: Listing(XML_ENTRY),
     switch=Switch(_read_blocks, _plan_choice),
     ignored_settings=_ignored_files,
     records=f"{__name__}.records",

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from skillctl import fs
 from skillctl.agents.openclaw.budget import alphabetical, listing
 from skillctl.agents.openclaw.config import (
     agent_setting,
@@ -37,7 +38,7 @@ from skillctl.agents.shared.switch import (
     SwitchRequest,
     scope_flag,
 )
-from skillctl.agents.shared.verdict import Reason, Verdict
+from skillctl.agents.shared.verdict import EMPTY_DESCRIPTION, Reason, Verdict, too_large
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
@@ -88,28 +89,22 @@ def _own_rules(env: Env) -> OwnRules:
 
     def verdict(copy: ParsedCopy) -> Reason | None:
         parsed, root = copy.reading.parsed, copy.place.path
-        if root not in personal and not _lies_in(copy.path, root, *allowed):
+        if root not in personal and not any(fs.is_inside(copy.path, it) for it in (root, *allowed)):
             why = f"it follows no link out of {env.shorten(root)}"
             return Reason(Verdict.UNSEEN, why, "add the target to skills.load.allowSymlinkTargets")
         file = os.path.join(copy.path, SKILL_FILE)
-        if os.path.islink(file) and not _lies_in(file, Path(copy.path)):
+        if os.path.islink(file) and not fs.is_inside(file, copy.path):
             why = "its SKILL.md is a link out of its folder"
             return Reason(Verdict.UNSEEN, why, "link the folder instead of the file")
         if copy.skill.size > most_bytes:
-            why = f"it reads no file over {most_bytes:,} bytes"
-            return Reason(Verdict.SKIPPED, why, "move long material into files beside it")
+            return too_large(most_bytes)
         if not copy.reading.description:
-            return Reason(Verdict.SKIPPED, "the description is empty", "say what the skill does")
+            return EMPTY_DESCRIPTION
         if stated := manifest(parsed):
             return unmet(machine, stated, _key(parsed, copy.reading.name, copy.path))
         return None
 
     return verdict
-
-
-def _lies_in(path: str, *roots: Path) -> bool:
-    real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(os.path.realpath(root)) for root in roots)
 
 
 # The switch is `skills.entries.KEY.enabled`. An agent's `skills` can also list all that it may use.

@@ -7,12 +7,11 @@ from functools import partial
 
 from skillctl.agents.openclaw.config import limit, read_config
 from skillctl.agents.shared.overflow import EntrySize, shorten_evenly
-from skillctl.agents.shared.profile import BuiltInEntry, Listing
+from skillctl.agents.shared.profile import XML_ENTRY, BuiltInEntry, Listing
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 
 _DESCRIPTION = "    <description>{description}</description>\n"
-_ENTRY = "  <skill>\n    <name>{name}</name>\n%s    <location>{path}</location>\n  </skill>\n"
 _TAGS = len(_DESCRIPTION.format(description=""))
 _SHORTEST, _LONGEST = _TAGS + 4, _TAGS + 220
 """The room that a description may take once the listing is past its budget."""
@@ -39,8 +38,8 @@ def listing(env: Env) -> Listing:
     config = read_config(env)
     most = limit(config, "maxSkillsInPrompt", 150)
     return Listing(
-        _ENTRY % _DESCRIPTION,
-        name_entry=_ENTRY % "",
+        XML_ENTRY,
+        name_entry=XML_ENTRY.replace(_DESCRIPTION, ""),
         escape=html.escape,
         budget=max(limit(config, "maxSkillsPromptChars", 18_000) - _HEADING, 1),
         max_entries=most,

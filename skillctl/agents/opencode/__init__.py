@@ -16,6 +16,7 @@ from skillctl.agents.shared.parsing import NOT_TEXT, Parser, written_name
 from skillctl.agents.shared.places import Layer, Place, climb, under
 from skillctl.agents.shared.profile import (
     ANY_DEPTH,
+    XML_ENTRY,
     Clash,
     Evidence,
     Listing,
@@ -100,10 +101,7 @@ PROFILE = Profile(
     walk=Walk(depth=ANY_DEPTH, inside_skills=True, root_file=RootFile.LOADED),
     clash=Clash.UNPREDICTABLE,
     needs_description=True,
-    listing=lambda env: Listing(
-        "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n"
-        "    <location>{path}</location>\n  </skill>\n"
-    ),
+    listing=lambda env: Listing(XML_ENTRY),
     switch=permission_switch(config_files),
     records=f"{__name__}.records",
 )

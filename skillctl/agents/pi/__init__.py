@@ -19,6 +19,7 @@ from skillctl.agents.shared.parsing import (
 from skillctl.agents.shared.places import Holds, Layer, Place, climb, start_folder, under
 from skillctl.agents.shared.profile import (
     ANY_DEPTH,
+    XML_ENTRY,
     Evidence,
     Listing,
     LooseFiles,
@@ -152,14 +153,8 @@ PROFILE = Profile(
     parser=_PARSER,
     frees_name=frozenset({Verdict.OFF}),
     own_rules=_ignore_rules,
-    manual_only=ManualOnly(
-        lambda skill: is_true(skill, "disable-model-invocation"), "disable-model-invocation"
-    ),
-    listing=lambda env: Listing(
-        "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n"
-        "    <location>{path}</location>\n  </skill>\n",
-        escape=html.escape,
-    ),
+    manual_only=ManualOnly(lambda skill: is_true(skill, "disable-model-invocation")),
+    listing=lambda env: Listing(XML_ENTRY, escape=html.escape),
     switch=Switch(rules.read_blocks, rules.plan_choice),
     ignored_settings=settings.ignored_files,
     records=f"{__name__}.records",

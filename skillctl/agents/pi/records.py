@@ -13,12 +13,11 @@ from skillctl.agents.shared.records import (
     Conversation,
     Damage,
     RecordReader,
-    UnreadableRecord,
     Use,
     iso_time,
     text_of,
 )
-from skillctl.agents.shared.transcripts import files_below, first_row, scan
+from skillctl.agents.shared.transcripts import files_below, header_row, scan
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import load_settings, or_nothing
@@ -37,9 +36,7 @@ def _find(env: Env) -> Iterator[Path]:
 
 
 def _read(file: Path) -> Iterator[Conversation]:
-    header = first_row(file)
-    if header["type"] != "session":
-        raise UnreadableRecord("unknown shape")
+    header = header_row(file, "session")
     folder = Path(header["cwd"])
     yield Conversation(iso_time(header["timestamp"]), folder, without_edited(_uses(file, folder)))
 

@@ -26,7 +26,7 @@ Fit = Callable[[Sequence[EntrySize], int], list[int]]
 
 def describe_those_that_fit(entries: Sequence[EntrySize], budget: int) -> list[int]:
     """Every name stays. Then each description in turn is kept, if there is still room for it."""
-    left = budget - sum(entry.least for entry in entries)
+    left = budget - sum(entry.least for entry in entries) + 1  # The last entry has no line end.
     rooms = []
     for entry in entries:
         extra = entry.full - entry.least

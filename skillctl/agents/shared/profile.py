@@ -173,14 +173,21 @@ class Listing(NamedTuple):
     """The order in which `fit` gets the entries. Ties keep the order of the view."""
 
 
+XML_ENTRY = (
+    "  <skill>\n    <name>{name}</name>\n    <description>{description}</description>\n"
+    "    <location>{path}</location>\n  </skill>\n"
+)
+"""The entry that several agents have in common."""
+
+
 class ManualOnly(NamedTuple):
     """How a skill asks this agent to leave it to a person."""
 
     applies: Callable[[Skill], bool]
-    setting: str
+    setting: str = "disable-model-invocation"
 
 
-FRONTMATTER_FLAG = ManualOnly(lambda skill: skill.manual_only, "disable-model-invocation")
+FRONTMATTER_FLAG = ManualOnly(lambda skill: skill.manual_only)
 
 
 class TrustGate(NamedTuple):

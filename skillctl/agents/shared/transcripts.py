@@ -55,6 +55,14 @@ def first_row(file: Path) -> Any:
     raise UnreadableRecord("cut off or unknown shape")
 
 
+def header_row(file: Path, kind: str) -> Any:
+    """The first row, for records that open with one of a certain `type`."""
+    row = first_row(file)
+    if row["type"] != kind:
+        raise UnreadableRecord("unknown shape")
+    return row
+
+
 def scan(
     file: Path, markers: Collection[bytes], parse: Callable[[Any], Iterable[T]]
 ) -> Iterator[T | Damage]:

@@ -40,6 +40,14 @@ class Reason(NamedTuple):
     remedy: str | None = None
 
 
+EMPTY_DESCRIPTION = Reason(Verdict.SKIPPED, "the description is empty", "say what the skill does")
+
+
+def too_large(most_bytes: int) -> Reason:
+    why = f"it reads no file over {most_bytes:,} bytes"
+    return Reason(Verdict.SKIPPED, why, "move long material into files beside it")
+
+
 def waits_for(patterns: Iterable[str]) -> Reason:
     """For a skill with `paths` in its frontmatter."""
     why = f"it waits until a file that matches {', '.join(patterns)} is touched"
