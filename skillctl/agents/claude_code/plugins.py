@@ -12,7 +12,15 @@ from skillctl.agents.claude_code.settings import (
     read_state,
     settings_files,
 )
-from skillctl.agents.shared.places import Holds, Layer, Place, PluginManifest, is_path, named_by
+from skillctl.agents.shared.places import (
+    Holds,
+    Layer,
+    Place,
+    PluginManifest,
+    children,
+    is_path,
+    named_by,
+)
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
@@ -187,12 +195,7 @@ def disabled_folder_plugins(env: Env) -> dict[str, Path]:
 
 
 def _with_manifest(folder: Path) -> list[Path]:
-    try:
-        names = os.listdir(folder)
-    except OSError:
-        return []
-    prefix = f"{folder}{os.sep}"
-    return sorted(folder / n for n in names if os.access(f"{prefix}{n}/{_MANIFEST}", os.R_OK))
+    return [child for child in children(folder) if os.access(child / _MANIFEST, os.R_OK)]
 
 
 def _is_trusted(env: Env) -> bool:

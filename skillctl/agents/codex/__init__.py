@@ -136,11 +136,10 @@ def _listing(env: Env) -> Listing:
 
 
 def _sidecar_forbids(skill: Skill) -> bool:
-    sidecar = f"{skill.origin.rpartition(os.sep)[0]}/agents/openai.yaml"
-    # Asked for every skill; `access` finds an absent file three times as fast as `isfile`.
-    if not (os.access(sidecar, os.R_OK) and os.path.isfile(sidecar)):
+    sidecar = os.path.join(skill.folder, "agents", "openai.yaml")
+    if not os.path.isfile(sidecar):
         return False
-    import yaml
+    import yaml  # Slow to load, and few skills need it.
 
     try:
         policy = yaml.load(Path(sidecar).read_bytes(), yaml.CBaseLoader)["policy"]
