@@ -84,7 +84,7 @@ def _places(env: Env) -> Iterator[Place]:
 
 def _listed_places(env: Env, files: list[SettingsFile]) -> Iterator[Place]:
     for file in files:
-        for path in rules.read_rules(env, file).paths:
+        for path in rules.read_list(env, file).paths:
             yield _place(path, Layer.CONFIGURED)
 
 

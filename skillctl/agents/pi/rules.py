@@ -36,7 +36,7 @@ _KEYS = ("skills",)
 _RULE = re.compile(r"^[!+-]|[*?]")
 
 
-class Rules(NamedTuple):
+class SkillsList(NamedTuple):
     """The `skills` list of one file."""
 
     file: SettingsFile
@@ -48,6 +48,8 @@ class Rules(NamedTuple):
 class _SkillRules(NamedTuple):
     """The rules that reach one skill, and how they can spell it."""
 
+    file: SettingsFile
+    """Where the rules stand."""
     home: Path
     base: Path
     """Where a relative path starts."""
@@ -116,64 +118,58 @@ def skill_file(path: str) -> str:
     return path if path.endswith(".md") and os.path.isfile(path) else os.path.join(path, SKILL_FILE)
 
 
-def read_rules(env: Env, file: SettingsFile, load: Load = load_settings) -> Rules:
-    entries = [e for e in jsonc.strings(or_nothing(load, file), "skills") if e and is_path(e)]
+def read_list(env: Env, file: SettingsFile, load: Load = load_settings) -> SkillsList:
+    entries = [e for e in jsonc.strings(or_nothing(load, file), *_KEYS) if e and is_path(e)]
     paths = [env.expand(e.strip(), file.path.parent) for e in entries if not _RULE.search(e)]
-    return Rules(file, paths, [entry for entry in entries if _RULE.search(entry)])
+    return SkillsList(file, paths, [entry for entry in entries if _RULE.search(entry)])
 
 
-def _reach_if_added(env: Env, rules: Rules, skill: SkillRef) -> _SkillRules | None:
-    file = Path(skill_file(skill.path))
-    is_added = any(map(file.is_relative_to, rules.paths))
-    return _SkillRules(env.home, rules.file.path.parent, file, rules.rules) if is_added else None
+def _rules_once_added(env: Env, listed: SkillsList, path: Path) -> _SkillRules:
+    return _SkillRules(listed.file, env.home, listed.file.path.parent, path, listed.rules)
 
 
-def _reach_if_in_scope(env: Env, rules: Rules, skill: SkillRef) -> _SkillRules | None:
-    file = Path(skill_file(skill.path))
-    if rules.file.in_project:
-        folders = [skill.place.path] if skill.place.layer is Layer.PROJECT else []
-    else:
-        folders = list(filter(file.is_relative_to, settings.user_folders(env)))
-    signed = [rule for rule in rules.rules if rule[0] in "!+-"]
-    return _SkillRules(env.home, folders[0].parent, file, signed) if folders else None
-
-
-def _deciding(
-    env: Env, files: Sequence[Rules], skill: SkillRef
-) -> tuple[Rules, _SkillRules] | None:
+def _deciding(env: Env, lists: Sequence[SkillsList], skill: SkillRef) -> _SkillRules | None:
     """A file that adds the skill decides before one in whose scope it lies."""
-    for find in (_reach_if_added, _reach_if_in_scope):
-        for rules in files:
-            if reach := find(env, rules, skill):
-                return rules, reach
+    path = Path(skill_file(skill.path))
+    for listed in lists:
+        if any(map(path.is_relative_to, listed.paths)):
+            return _rules_once_added(env, listed, path)
+    for listed in lists:
+        if listed.file.in_project:
+            folders = [skill.place.path] if skill.place.layer is Layer.PROJECT else []
+        else:
+            folders = list(filter(path.is_relative_to, settings.user_folders(env)))
+        if folders:
+            signed = [rule for rule in listed.rules if rule[0] in "!+-"]
+            return _SkillRules(listed.file, env.home, folders[0].parent, path, signed)
     return None
 
 
 def read_blocks(env: Env, load: Load) -> Blocks | None:
-    files = [read_rules(env, file, load) for file in settings.honoured_files(env)]
+    lists = [read_list(env, file, load) for file in settings.honoured_files(env)]
     filtered = [package for package in settings.packages(env) if package.patterns is not None]
 
+    def off(file: SettingsFile, setting: str) -> Block:
+        return Block(Verdict.OFF, file.path, setting, scope_flag(project=file.in_project))
+
     def block(skill: SkillRef) -> Block | None:
-        if decided := _deciding(env, files, skill):
-            (file, *_), reach = decided
-            lifted_by = scope_flag(project=file.in_project)
-            return Block(Verdict.OFF, file.path, "skills", lifted_by) if reach.is_off() else None
+        if rules := _deciding(env, lists, skill):
+            return off(rules.file, "skills") if rules.is_off() else None
         path = Path(skill_file(skill.path))
         for folder, file, patterns in filtered:
-            reach = _SkillRules(env.home, folder, path, list(filter(None, patterns or ())))
-            if path.is_relative_to(folder) and (not patterns or reach.is_off()):
-                lifted_by = scope_flag(project=file.in_project)
-                return Block(Verdict.OFF, file.path, "packages", lifted_by)
+            rules = _SkillRules(file, env.home, folder, path, list(filter(None, patterns or ())))
+            if path.is_relative_to(folder) and (not patterns or rules.is_off()):
+                return off(file, "packages")
         return None
 
-    return block if filtered or any(rules.rules for rules in files) else None
+    return block if filtered or any(listed.rules for listed in lists) else None
 
 
 def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
     load = request.load
-    user = read_rules(env, settings.user_file(env), load)
-    project = [read_rules(env, settings.project_file(root), load) for root in project_root(env)]
-    rules = project[0] if request.for_project else user
+    user = read_list(env, settings.user_file(env), load)
+    project = [read_list(env, settings.project_file(root), load) for root in project_root(env)]
+    target = project[0] if request.for_project else user
     blocks, trusted = read_blocks(env, load), settings.is_trusted(env)
     planned = set()
     for skill in request.skills:
@@ -184,14 +180,14 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
                 why = "the user's rules do not reach a project's skill"
                 yield CannotApply(skill, why, "use --project")
                 continue
-            yield overridden(env, skill, "skills", stronger[0].file.path)
+            yield overridden(env, skill, "skills", stronger.file.path)
         is_on = not (blocks and blocks(skill))
-        if request.enabled and is_on and not _deciding(env, [rules], skill):
+        if request.enabled and is_on and not _deciding(env, [target], skill):
             continue
-        for edit in _edits(env, rules, skill, enabled=request.enabled):
+        for edit in _edits(env, target, skill, enabled=request.enabled):
             if edit not in planned:  # A relative path can serve two copies.
                 planned.add(edit)
-                yield SwitchEdit(skill, rules.file, edit)
+                yield SwitchEdit(skill, target.file, edit)
 
 
 def _is_in_project(env: Env, skill: SkillRef) -> bool:
@@ -200,19 +196,18 @@ def _is_in_project(env: Env, skill: SkillRef) -> bool:
     )
 
 
-def _edits(env: Env, rules: Rules, skill: SkillRef, *, enabled: bool) -> Iterator[SettingsEdit]:
-    decided = _deciding(env, [rules], skill)
-    file = Path(skill_file(skill.path))
-    reach = (
-        decided[1] if decided else _SkillRules(env.home, rules.file.path.parent, file, rules.rules)
-    )
-    spelling = reach.spelling(relative=rules.file.in_project and _is_in_project(env, skill))
-    if not decided:
+def _edits(
+    env: Env, target: SkillsList, skill: SkillRef, *, enabled: bool
+) -> Iterator[SettingsEdit]:
+    reaching = _deciding(env, [target], skill)
+    rules = reaching or _rules_once_added(env, target, Path(skill_file(skill.path)))
+    spelling = rules.spelling(relative=target.file.in_project and _is_in_project(env, skill))
+    if not reaching:
         yield SettingsEdit(_KEYS, None, None, spelling)
-    forced_off = reach.exact("-")
+    forced_off = rules.exact("-")
     if enabled:
         yield from (SettingsEdit(_KEYS, None, rule, None) for rule in forced_off)
-        if reach.is_excluded() and not reach.exact("+"):
+        if rules.is_excluded() and not rules.exact("+"):
             yield SettingsEdit(_KEYS, None, None, f"+{spelling}")
     elif not forced_off:
         yield SettingsEdit(_KEYS, None, None, f"-{spelling}")
