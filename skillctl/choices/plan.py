@@ -106,7 +106,7 @@ def finish_drafts(plan: AgentPlan) -> list[SettingsDraft]:
         draft.new_text = _new_text(draft)
         if draft.file.in_project and draft.new_text != draft.on_disk:
             fs.require_inside(draft.file.path, plan.env.require_project())
-        draft.new_record = _new_record(draft, draft.new_text)
+        draft.new_record = _new_record(draft)
     return drafts
 
 
@@ -220,15 +220,15 @@ def _new_text(draft: SettingsDraft) -> str | None:
     return None if was_created and is_empty else original
 
 
-def _new_record(draft: SettingsDraft, text: str | None) -> UndoRecord:
-    if not draft.entries or text is None:
+def _new_record(draft: SettingsDraft) -> UndoRecord:
+    if not draft.entries or draft.new_text is None:
         return UndoRecord(draft.record.agent, draft.file)
     created = draft.record.created
     if draft.on_disk is None:
         real = Path(os.path.realpath(draft.file.path))
         missing = takewhile(lambda path: not path.exists(), (real, *real.parents))
         created = tuple(dict.fromkeys((*map(str, missing), *created)))
-    rewind = ReversePatch.between(text, _original_text(draft))
+    rewind = ReversePatch.between(draft.new_text, _original_text(draft))
     return draft.record._replace(entries=tuple(draft.entries), created=created, rewind=rewind)
 
 

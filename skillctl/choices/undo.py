@@ -74,14 +74,21 @@ class GoneProjectEdits(NamedTuple):
 
 
 def left_behind(env: Env) -> list[GoneProjectEdits]:
-    found: dict[tuple[str, Path], GoneProjectEdits] = {}
-    for agent, file, entries, *_ in read_undo(env):
-        for project, name, _, edit in () if file.in_project else entries:
-            if project and not edit.shared and not os.path.lexists(project):
-                new = GoneProjectEdits(Path(project), agent, file.path, [])
-                if name not in (names := found.setdefault((project, file.path), new).names):
-                    names.append(name)
-    return list(found.values())
+    found = []
+    for record in read_undo(env):
+        if record.file.in_project:
+            continue
+        by_project: dict[str, list[str]] = {}
+        for entry in record.entries:
+            if entry.project and not entry.edit.shared:
+                by_project.setdefault(entry.project, []).append(entry.name)
+        for project, names in by_project.items():
+            if not os.path.lexists(project):
+                unique = list(dict.fromkeys(names))
+                found.append(
+                    GoneProjectEdits(Path(project), record.agent, record.file.path, unique)
+                )
+    return found
 
 
 def recorded_project(env: Env, scope: Scope) -> str | None:

@@ -16,6 +16,7 @@ from skillctl.choices.undo import read_undo
 from skillctl.errors import SkillctlError
 from skillctl.shell import command_line, skillctl_command
 from skillctl.state.scopes import LASTING, Choices, Scope, scope_file
+from skillctl.words import plural
 
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.AMBIGUOUS: 0}
 
@@ -45,7 +46,7 @@ def verify_agent(
             return base._replace(why=why)
         why_not, remedy = _why_not_as_chosen(plan, seen, copy, (scope, name), enabled)
         if not why_not and enabled is False and (inner := _offered_inside(seen, name)):
-            why_not = f"it still offers {inner:,} skill{'s' * (inner > 1)} inside this one"
+            why_not = f"it still offers {plural(inner, 'skill')} inside this one"
             remedy = skillctl_command("off", f"{name}/*", flags=(f"--{scope}",))
         return base._replace(why=why_not, remedy=remedy)
 

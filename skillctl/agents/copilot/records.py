@@ -5,13 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from skillctl.agents.copilot import PROFILE
-from skillctl.agents.shared.records import (
-    Asker,
-    Conversation,
-    RecordReader,
-    Use,
-    iso_time,
-)
+from skillctl.agents.shared.records import Asker, Conversation, RecordReader, Use, iso_time
 from skillctl.agents.shared.transcripts import files_below, header_row, scan
 from skillctl.env import Env
 
