@@ -45,9 +45,8 @@ def _home(env: Env) -> Path:
 
 def _bases(env: Env) -> list[Path]:
     """The folders whose `kilo.json` and `.kilo` count, nearest first."""
-    return (
-        [] if config.first_set(env, "KILO_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
-    )
+    disabled = config.first_set(env, "KILO_DISABLE_PROJECT_CONFIG")
+    return [] if disabled else climb(env, outside_git=True)
 
 
 def _own_folders(env: Env) -> dict[Path, Layer]:

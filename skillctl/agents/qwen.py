@@ -109,8 +109,8 @@ def _places(env: Env) -> Iterator[Place]:
     left_out = _listed(env, "disabledLevels")
     no_project = "skills.disabledLevels" if "project" in left_out else None
     no_user = "skills.disabledLevels" if "user" in left_out else None
-    for folder in (".qwen/skills", ".agents/skills"):
-        yield from under(start_folder(env), Layer.PROJECT, folder, disabled_by=no_project)
+    folders = (".qwen/skills", ".agents/skills")
+    yield from under(start_folder(env), Layer.PROJECT, *folders, disabled_by=no_project)
     yield Place(_home(env) / "skills", Layer.USER, disabled_by=no_user)
     yield Place(env.home / ".agents/skills", Layer.USER, disabled_by=no_user)
     for folder in _listed(env, "directories"):

@@ -80,14 +80,11 @@ def left_behind(env: Env) -> list[GoneProjectEdits]:
             continue
         by_project: dict[str, list[str]] = {}
         for entry in record.entries:
-            if entry.project and not entry.edit.shared:
+            if entry.project and not entry.edit.shared and not os.path.lexists(entry.project):
                 by_project.setdefault(entry.project, []).append(entry.name)
-        for project, names in by_project.items():
-            if not os.path.lexists(project):
-                unique = list(dict.fromkeys(names))
-                found.append(
-                    GoneProjectEdits(Path(project), record.agent, record.file.path, unique)
-                )
+        for project, repeated in by_project.items():
+            names = list(dict.fromkeys(repeated))
+            found.append(GoneProjectEdits(Path(project), record.agent, record.file.path, names))
     return found
 
 

@@ -135,9 +135,8 @@ def _not_enabled(env: Env, settings: Settings) -> Iterator[Place]:
 
 def _read_marketplace(env: Env, store: Path, settings: Settings, name: str) -> _Marketplace:
     known = jsonc.read_manifest(store / "known_marketplaces.json").get(name)
-    source = jsonc.member(
-        known or jsonc.table(settings, "extraKnownMarketplaces").get(name), "source"
-    )
+    declared = jsonc.member(settings, "extraKnownMarketplaces", name)
+    source = jsonc.member(known or declared, "source")
     is_local = jsonc.member(source, "source") in ("directory", "file")
     given = jsonc.member(source, "path") if is_local else None
     given = given or jsonc.member(known, "installLocation")
