@@ -68,7 +68,7 @@ def test_a_new_agent_gets_its_own_label_and_its_folders_join_last(home, project,
         id="opencode-next",
         project_folders=(".next/skills",),
         home_folders=(),
-        places=lambda env: [Place(env.home / ".next/skills", Layer.USER)],
+        all_places=lambda env: [Place(env.home / ".next/skills", Layer.USER)],
     )
     monkeypatch.setitem(AGENTS, new.id, new)
     folders = [project / ".github", project / ".next", home / ".config/goose", home / ".next"]
