@@ -8,7 +8,7 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -83,44 +83,31 @@ def manifest_files(start: str) -> list[str]:
     return [_SUBMODULES, *(join(start, file) for file in (_MARKETPLACE, *_PLUGIN_FILES))]
 
 
-def read_manifests(tree: SourceTree, start: str) -> tuple[list[Plugin], list[OtherSource]]:
-    """The local and remote plugins of the marketplace at `start`, or the plugin that is there."""
-    marketplace = _read_json(tree, join(start, _MARKETPLACE))
-    base = _text(_object(marketplace.get("metadata")), "pluginRoot")
-    local: list[tuple[str, _Json]] = []
-    remote = []
-    for entry in map(_object, _as_list(marketplace.get("plugins"))):
-        source = entry.get("source")
-        if isinstance(source, dict):
-            remote.append(_remote_plugin(entry, source))
-        elif isinstance(source, str):
-            path = source if source.startswith(".") else join(base, source)
-            if (root := tree.find(join(start, path), FileType.FOLDER)) is not None:
-                local.append((root, entry))
-    tree.prefetch(filter(None, (_plugin_file(tree, root) for root, _ in local)))
+def read_manifests(
+    tree: SourceTree, start: str
+) -> tuple[list[Plugin], list[OtherSource], list[SkillctlError]]:
+    """The local and remote plugins of the marketplace at `start`, or the plugin that is there.
+
+    The warnings say what keeps the manifests from telling which skills are published.
+    """
+    faults: list[str] = []
+    marketplace = _read_json(tree, tree.find(join(start, _MARKETPLACE), *REGULAR), faults)
+    local, remote = _listed_plugins(tree, start, marketplace)
+    files = {root: _plugin_file(tree, root) for root in (start, *(root for root, _ in local))}
+    tree.prefetch(filter(None, files.values()))
+    manifests = {root: _read_json(tree, file, faults) for root, file in files.items()}
+
     name = _text(marketplace, "name") if not start else ""  # Claude Code looks only at the root.
-    plugins = [_plugin(tree, root, entry, name, is_whole=root == start) for root, entry in local]
-    if _plugin_file(tree, start) and all(plugin.root != start for plugin in plugins):
-        plugins.append(_plugin(tree, start, {}, "", is_whole=True))
-    return plugins, remote
-
-
-def manifest_faults(
-    tree: SourceTree, start: str, plugins: Sequence[Plugin]
-) -> Iterator[SkillctlError]:
-    """What keeps the manifests from saying which skills are published."""
-    roots = dict.fromkeys((start, *(plugin.root for plugin in plugins)))
-    marketplace = tree.find(join(start, _MARKETPLACE), *REGULAR)
-    hint = "add may take more than its author meant; --skill names the ones you want"
-    for file in filter(None, (marketplace, *(_plugin_file(tree, root) for root in roots))):
-        try:
-            json.loads(_read(tree, file))
-        except (ValueError, RecursionError) as error:
-            message = f"{file} is ignored, as it is not JSON: {error}"
-            yield SkillctlError("bad-manifest", message, hint)
+    plugins = [
+        _plugin(tree, root, entry, manifests[root], name, is_whole=root == start)
+        for root, entry in local
+    ]
+    if files[start] and all(plugin.root != start for plugin in plugins):
+        plugins.append(_plugin(tree, start, {}, manifests[start], "", is_whole=True))
     if absent := [f"{path} of {plugin.name}" for plugin in plugins for path in plugin.absent]:
-        message = f"a manifest lists what is not there: {first_few(absent, 3)}"
-        yield SkillctlError("bad-manifest", message, hint)
+        faults.append(f"a manifest lists what is not there: {first_few(absent, 3)}")
+    hint = "add may take more than its author meant; --skill names the ones you want"
+    return plugins, remote, [SkillctlError("bad-manifest", fault, hint) for fault in faults]
 
 
 def is_in_plugin(tree: SourceTree, path: str) -> bool:
@@ -149,12 +136,29 @@ def read_submodules(tree: SourceTree) -> Iterator[OtherSource]:
             yield OtherSource(posixpath.basename(path), path, "a git submodule", add)
 
 
+def _listed_plugins(
+    tree: SourceTree, start: str, marketplace: _Json
+) -> tuple[list[tuple[str, _Json]], list[OtherSource]]:
+    """The folder and the entry of each plugin that is in the source, then the remote ones."""
+    base = _text(_object(marketplace.get("metadata")), "pluginRoot")
+    local, remote = [], []
+    for entry in map(_object, _as_list(marketplace.get("plugins"))):
+        source = entry.get("source")
+        if isinstance(source, dict):
+            remote.append(_remote_plugin(entry, source))
+        elif isinstance(source, str):
+            path = source if source.startswith(".") else join(base, source)
+            if (root := tree.find(join(start, path), FileType.FOLDER)) is not None:
+                local.append((root, entry))
+    return local, remote
+
+
 def _plugin(
-    tree: SourceTree, root: str, entry: _Json, marketplace: str, *, is_whole: bool
+    tree: SourceTree, root: str, entry: _Json, manifest: _Json, marketplace: str, *, is_whole: bool
 ) -> Plugin:
     """`is_whole` says that the plugin is the whole source, and not a folder in it."""
-    file = _plugin_file(tree, root) if entry.get("strict") is not False else None
-    manifest = _read_json(tree, file) if file else {}
+    if entry.get("strict") is False:  # The marketplace's entry then stands alone.
+        manifest = {}
     found = {
         path: tree.find(join(root, path).removesuffix("/SKILL.md"), FileType.FOLDER)
         for path in (*_listed_skills(entry), *_listed_skills(manifest))
@@ -238,10 +242,12 @@ def _read(tree: SourceTree, path: str) -> str:
     return ""
 
 
-def _read_json(tree: SourceTree, path: str) -> _Json:
+def _read_json(tree: SourceTree, file: str | None, faults: list[str]) -> _Json:
+    """Empty if there is no file, or if it is not JSON, which is added to `faults`."""
     try:
-        return _object(json.loads(_read(tree, path)))
-    except (ValueError, RecursionError):
+        return _object(json.loads(_read(tree, file))) if file else {}
+    except (ValueError, RecursionError) as error:
+        faults.append(f"{file} is ignored, as it is not JSON: {error}")
         return {}
 
 

@@ -14,7 +14,6 @@ from skillctl.install.manifests import (
     OtherSource,
     Plugin,
     is_in_plugin,
-    manifest_faults,
     manifest_files,
     read_manifests,
     read_submodules,
@@ -82,10 +81,9 @@ def read_offer(tree: SourceTree, start: str = "", *, to_take: bool = False) -> O
     """The skills at or below `start`, as the manifests in that folder present them."""
     skills = find_skills(tree, start, to_take=to_take)
     root = tree.resolve(start)[0]
-    plugins, remote = read_manifests(tree, root)
+    plugins, remote, warnings = read_manifests(tree, root)
     submodules = [it for it in read_submodules(tree) if _is_unsearched(it.path or "", root, skills)]
     skills = _mark_shared_builds(tree, _as_published(skills, plugins, root))
-    warnings = list(manifest_faults(tree, root, plugins))
     return Offer(tree, skills, [*submodules, *remote], plugins, warnings)
 
 
