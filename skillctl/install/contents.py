@@ -4,7 +4,6 @@ import sys
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +13,16 @@ from skillctl.catalog.resources import is_generated, with_lf
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
 from skillctl.install.edits import digest
-from skillctl.install.git_patch import Files
-from skillctl.install.sources.base import REGULAR, BrokenPath, FileType, SourceTree, is_below, join
+from skillctl.install.sources.base import (
+    REGULAR,
+    BrokenPath,
+    Files,
+    FileType,
+    SourceTree,
+    is_below,
+    join,
+    steps_to,
+)
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.skill import Skill
 from skillctl.state.lock import LockEntry
@@ -169,7 +176,7 @@ def check_paths(files: Collection[str]) -> None:
         if path.count("/") >= limits.DEPTH:
             raise _too_large(f"{limits.DEPTH} levels of folders")
         _require_no_case_clash(path, seen)
-        for folder in accumulate(path.split("/")[:-1], join):
+        for folder in steps_to(path)[:-1]:
             _require_no_case_clash(folder, seen)
             if folder in files:
                 raise SkillctlError("unsafe-path", f"{folder} would be a file and a folder")

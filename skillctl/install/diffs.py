@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from skillctl.catalog.resources import is_generated, walk_files, with_lf
 from skillctl.install.edits import Edits, is_executable, read_regular
-from skillctl.install.git_patch import FileContent
 from skillctl.install.originals import original_files
 from skillctl.install.patches import edits_to_record, executables, patched_files, require_own_files
 from skillctl.install.sources import Fetcher
+from skillctl.install.sources.base import FileContent
 from skillctl.install.target import InstallTarget
 from skillctl.state.lock import LockEntry
 

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import NamedTuple
 from skillctl.catalog.resources import with_lf
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
+from skillctl.install.sources.base import FileContent, Files
 from skillctl.local_git import git_program
 
 _SETTINGS = ("core.quotePath=false", "core.fsync=none", "merge.directoryRenames=false")
@@ -33,15 +34,6 @@ _CONFLICTS = {
     "12": "the patch changes it, and the source has deleted it",
     "13": "the patch deletes it, and the source has changed it",
 }
-
-
-class FileContent(NamedTuple):
-    data: bytes
-    is_executable: bool = False
-
-
-Files = Mapping[str, FileContent]
-"""Some of a skill's files, by relative path."""
 
 
 class Conflict(NamedTuple):

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from skillctl.errors import SkillctlError
-from skillctl.install.sources.base import REGULAR, FileType, SourceTree, is_below, join
+from skillctl.install.sources.base import REGULAR, FileType, SourceTree, is_below, join, steps_to
 from skillctl.shell import skillctl_command
 from skillctl.skillfile.limits import FILE_BYTES
 from skillctl.state import syntax
@@ -112,8 +112,7 @@ def read_manifests(
 
 def is_in_plugin(tree: SourceTree, path: str) -> bool:
     """Whether a folder above it is a plugin or a marketplace."""
-    parts = path.split("/")
-    folders = ("/".join(parts[:depth]) for depth in range(len(parts)))
+    folders = ("", *steps_to(path)[:-1])
     return any(tree.children(folder).keys() & _PLUGIN_FOLDERS for folder in folders)
 
 

@@ -14,9 +14,10 @@ from skillctl.catalog.resources import with_crlf, with_lf
 from skillctl.errors import SkillctlError
 from skillctl.install.edits import digest, read_regular
 from skillctl.install.fetch import FetchFailure, fetch_all, locked_location
-from skillctl.install.git_patch import FileContent, Files, apply_patch
+from skillctl.install.git_patch import apply_patch
 from skillctl.install.patch_file import originals_in, read_patch
 from skillctl.install.sources import Fetcher
+from skillctl.install.sources.base import FileContent, Files
 from skillctl.install.target import InstallTarget
 from skillctl.state.lock import LockEntry
 

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Collection
-from itertools import accumulate
 
 from skillctl.errors import SkillctlError
 from skillctl.install.edits import Edits, edits_of, files_between
 from skillctl.install.ignored import why_not_shared
 from skillctl.install.last_installed import last_installed
-from skillctl.install.sources.base import join
+from skillctl.install.sources.base import steps_to
 from skillctl.install.target import InstallTarget
 from skillctl.local_git import would_ignore
 from skillctl.skillfile import SKILL_FILE
@@ -21,7 +20,7 @@ def require_shareable(target: InstallTarget, name: str, locked: LockEntry, edits
     added = [path for path in new if os.path.basename(path) != ".gitignore"]
     rules = target.env.shorten(target.folder / name / ".gitignore")
     hint = f"name it in {rules}, and it stays yours"
-    for step in (step for path in added for step in accumulate(path.split("/"), join)):
+    for step in (step for path in added for step in steps_to(path)):
         if why := why_not_shared(step):
             message = f"a patch does not take in {name}/{step}, since {why}"
             raise SkillctlError("cannot-patch", message, hint)

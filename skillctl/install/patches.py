@@ -21,15 +21,7 @@ from skillctl.install.edits import (
     users_among,
 )
 from skillctl.install.fetch import FetchedSkill, FetchFailure, FetchResults, require_same_lock
-from skillctl.install.git_patch import (
-    Conflict,
-    FileContent,
-    Files,
-    PatchRefused,
-    apply_patch,
-    make_patch,
-    merge,
-)
+from skillctl.install.git_patch import Conflict, PatchRefused, apply_patch, make_patch, merge
 from skillctl.install.last_installed import stale_version
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.originals import OriginalLost, original_files
@@ -37,6 +29,7 @@ from skillctl.install.patch_checks import behind_lock, require_own_edits, requir
 from skillctl.install.patch_file import bad_patch, patch_digest, read_patch, with_originals
 from skillctl.install.plan import Change, Plan, Status, kept
 from skillctl.install.sources import Fetcher
+from skillctl.install.sources.base import FileContent, Files
 from skillctl.install.target import InstallTarget
 from skillctl.local_git import recorded_executables
 from skillctl.skillfile import SKILL_FILE

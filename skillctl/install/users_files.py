@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Collection
-from itertools import accumulate
 from pathlib import Path
 
 from skillctl import fs
 from skillctl.install.edits import users_files
 from skillctl.install.plan import Writer
-from skillctl.install.sources.base import join
+from skillctl.install.sources.base import steps_to
 from skillctl.state.lock import LockEntry
 
 
@@ -28,13 +27,9 @@ def keeping_users_files(write: Writer, folder: Path, installed: LockEntry) -> Wr
 
 def in_the_way(folder: Path, installed: LockEntry, new_files: Collection[str]) -> tuple[str, ...]:
     """The user's files at whose path the new version has something of its own."""
-
-    def with_folders(path: str) -> list[str]:
-        return list(accumulate(path.split("/"), join))
-
-    taken = {step for path in new_files for step in with_folders(path)}
+    taken = {step for path in new_files for step in steps_to(path)}
     return tuple(
         path
         for path in users_files(folder, installed)
-        if path in taken or any(step in new_files for step in with_folders(path))
+        if path in taken or any(step in new_files for step in steps_to(path))
     )

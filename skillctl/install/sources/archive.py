@@ -11,9 +11,9 @@ from urllib.parse import unquote, urlsplit
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
-from skillctl.install.sources.base import Fetcher, FileType, Source, SourceTree
+from skillctl.install.sources.base import Fetcher, Files, FileType, Source, SourceTree
 from skillctl.install.sources.git import GIT_HOSTS, GitSource
-from skillctl.install.sources.unpack import Files, too_large, unpack, without_wrapper
+from skillctl.install.sources.unpack import too_large, unpack, without_wrapper
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
 from skillctl.web import urls

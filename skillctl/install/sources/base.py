@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from hashlib import sha256
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -145,6 +146,15 @@ class FileType(Enum):
 REGULAR = (FileType.FILE, FileType.EXECUTABLE)
 
 
+class FileContent(NamedTuple):
+    data: bytes
+    is_executable: bool = False
+
+
+Files = Mapping[str, FileContent]
+"""Files held in memory, by relative path."""
+
+
 class BrokenPath(Exception):
     """A path that reaches nothing in the source. Its text completes "a link that ..."."""
 
@@ -249,6 +259,11 @@ class SourceTree(ABC):
 
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
+
+
+def steps_to(path: str) -> list[str]:
+    """The folders above a path, from the top down, then the path: a, a/b, a/b/c."""
+    return list(accumulate(path.split("/"), join))
 
 
 def is_below(path: str, folder: str) -> bool:

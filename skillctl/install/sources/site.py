@@ -15,10 +15,8 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
 from skillctl.install.sources.archive import ArchiveTree
-from skillctl.install.sources.base import Fetcher, FileType, Source, SourceTree
+from skillctl.install.sources.base import Fetcher, FileContent, Files, FileType, Source, SourceTree
 from skillctl.install.sources.unpack import (
-    Files,
-    UnpackedFile,
     require_no_clash,
     require_size,
     safe_path,
@@ -218,7 +216,7 @@ class SiteTree(SourceTree):
             raise SkillctlError("bad-reply", f"it has no {SKILL_FILE} at its root", _TELL_OWNER)
         except SkillctlError as error:
             self._failures[name] = error
-            return {SKILL_FILE: UnpackedFile(b"")}, ""
+            return {SKILL_FILE: FileContent(b"")}, ""
 
 
 def _fetch_checked(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files, str]:
@@ -234,7 +232,7 @@ def _fetch_checked(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files
         message = f"{shown} does not match the digest in the index"
         raise SkillctlError("hash-mismatch", message, f"try again later, or {_TELL_OWNER}")
     if kind == "skill-md":
-        return {SKILL_FILE: UnpackedFile(data)}, wanted[1]
+        return {SKILL_FILE: FileContent(data)}, wanted[1]
     return without_wrapper(unpack(data, shown))[1], wanted[1]
 
 
@@ -252,6 +250,6 @@ def _fetch_listed(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files,
         link = quote(f"{name}/{path}", errors="replace")
         data = fetcher.download(urls.follow(index.url, link)).data
         require_size(size := size + len(data), label)
-        files[path] = UnpackedFile(data)
+        files[path] = FileContent(data)
         lines.update(f"{sha256(data).hexdigest()}  {path}\n".encode(errors="replace"))
     return files, lines.hexdigest()

@@ -9,7 +9,7 @@ import tarfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
-from skillctl.install.sources.base import REGULAR, FileType
+from skillctl.install.sources.base import REGULAR, FileContent, Files, FileType
 from skillctl.skillfile import SKILL_FILE
 
 _LEFT_BY_TOOLS = {".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -46,15 +46,6 @@ class NotAnArchive(SkillctlError):
     """The bytes are something else, such as a web page."""
 
 
-class UnpackedFile(NamedTuple):
-    data: bytes
-    is_executable: bool = False
-
-
-Files = Mapping[str, UnpackedFile]
-"""By relative path."""
-
-
 class _Member(NamedTuple):
     name: str
     file_type: FileType
@@ -76,7 +67,7 @@ def unpack(data: bytes, label: str) -> Files:
         kept = list(_kept_files(members, label))
         require_no_clash([path for path, _ in kept], label)
         files = {
-            path: UnpackedFile(member.read(), member.file_type is FileType.EXECUTABLE)
+            path: FileContent(member.read(), member.file_type is FileType.EXECUTABLE)
             for path, member in kept
         }
     except _DAMAGE as error:
@@ -161,7 +152,7 @@ def _is_unneeded_link(path: str, link: _Member, files: Set[str]) -> bool:
     return posixpath.normpath(here.parent / link.read().decode(errors="replace")) in files
 
 
-def _is_apple_double(path: str, file: UnpackedFile) -> bool:
+def _is_apple_double(path: str, file: FileContent) -> bool:
     """macOS's tar keeps a file's attributes beside it, in `._NAME`."""
     return posixpath.basename(path).startswith("._") and file.data.startswith(_APPLE_DOUBLE)
 
