@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -18,7 +18,6 @@ from skillctl.install.edits import edits_of
 from skillctl.install.journal import Journal, Phase
 from skillctl.install.last_installed import last_installed, record_installed, stale_version
 from skillctl.install.moves import Move
-from skillctl.install.obstacles import without_obstacles
 from skillctl.install.originals import keep_originals, lacks_originals
 from skillctl.install.patch_file import plan_swap
 from skillctl.install.plan import MOVED_LINKS, Change, Link, LinkStatus, Plan, Status
@@ -27,32 +26,11 @@ from skillctl.state.lock import entry_json
 
 _STAGING = ".skillctl-staging-"
 
-Question = Callable[[], None]
-"""Asks the user, and raises unless they agree."""
-
 
 class Recovery(NamedTuple):
     was_needed: bool
     problems: list[SkillctlError]
     """What could not be finished or tidied away. None of it stops a command."""
-
-
-def carry_out(
-    target: InstallTarget,
-    make_plan: Callable[[], Plan],
-    question_for: Callable[[Plan], Question | None],
-) -> Plan:
-    """Plan and apply under the scope's mutex, which is released while a question is open."""
-    with exclusive(target) as recovery:
-        plan = without_obstacles(make_plan())
-        if (ask := question_for(plan)) is None:
-            return _apply(plan, recovery.problems)
-    ask()
-    with exclusive(target) as later:
-        if without_obstacles(make_plan()) != plan:
-            message = f"{target.folder} changed while the question was open"
-            raise SkillctlError("changed-meanwhile", message, "nothing was done; try again")
-        return _apply(plan, [*recovery.problems, *later.problems])
 
 
 @contextmanager
@@ -65,7 +43,8 @@ def exclusive(target: InstallTarget) -> Iterator[Recovery]:
         yield Recovery(journal is not None, journal.warnings if journal else [])
 
 
-def _apply(plan: Plan, warnings: Sequence[SkillctlError]) -> Plan:
+def apply_plan(plan: Plan, warnings: Sequence[SkillctlError]) -> Plan:
+    """Call it under `exclusive`. Returns what was done, with its own warnings after these."""
     target = plan.target
     journal = _journal_for(plan)
     if has_work := bool(journal.moves or journal.entries or journal.patches):

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import ChoiceReport, Drift, reapply
 from skillctl.errors import SkillctlError
-from skillctl.install import transaction
 from skillctl.install.links import LinkOptions
 from skillctl.install.obstacles import without_obstacles
 from skillctl.install.plan import Plan
-from skillctl.install.target import InstallTarget
+from skillctl.install.target import InstallTarget, nearest_target, target_holding
+from skillctl.install.transaction import apply_plan, exclusive
 from skillctl.operations.recover import Notify, recover
 from skillctl.state.scopes import Scope, load_choices
 
@@ -30,6 +29,10 @@ class InstallOptions:
     """Give an agent that needs a link a copy instead."""
     yes: bool = False
     dry_run: bool = False
+
+    @property
+    def may_ask(self) -> bool:
+        return not (self.yes or self.dry_run)
 
     def links(self, snapshot: Snapshot) -> LinkOptions:
         return LinkOptions(() if self.no_agents else snapshot.agents, self.copy)
@@ -58,6 +61,27 @@ def prepare(target: InstallTarget, options: InstallOptions) -> None:
         recover(target.env, options.notify)
 
 
+def open_nearest(snapshot: Snapshot, options: InstallOptions) -> InstallTarget:
+    """The scope that was asked for, else the nearest one, ready to be changed."""
+    snapshot.validate()
+    target = nearest_target(snapshot.env, options.scope)
+    prepare(target, options)
+    return target
+
+
+def open_holding(
+    snapshot: Snapshot,
+    patterns: Sequence[str],
+    options: InstallOptions,
+    names_at: Callable[[InstallTarget], list[str]],
+) -> InstallTarget:
+    """The scope that was asked for, else the one with these names after any killed install."""
+    snapshot.validate()
+    if not options.dry_run:
+        recover(snapshot.env, options.notify)
+    return target_holding(snapshot.env, patterns, options.scope, names_at)
+
+
 def _replaces_something(plan: Plan) -> bool:
     return any(change.trashes for change in plan.changes)
 
@@ -69,17 +93,29 @@ def carry_out(
     ask: Ask | None = None,
     needs_consent: Callable[[Plan], object] = _replaces_something,
 ) -> Plan:
-    """Make a plan and apply it, asking first if it needs consent. A dry run only makes it."""
+    """Make a plan and apply it, asking first if it needs consent. A dry run only makes it.
+
+    The scope's mutex is released while the question is open, so the plan is then made again.
+    """
     if options.dry_run:
         target.check()
         return without_obstacles(make_plan())
+    with exclusive(target) as recovery:
+        plan = without_obstacles(make_plan())
+        if not (ask and options.may_ask and needs_consent(plan)):
+            return _apply(plan, recovery.problems, options.notify)
+    ask(plan)
+    with exclusive(target) as later:
+        if without_obstacles(make_plan()) != plan:
+            message = f"{target.folder} changed while the question was open"
+            raise SkillctlError("changed-meanwhile", message, "nothing was done; try again")
+        return _apply(plan, [*recovery.problems, *later.problems], options.notify)
 
-    def question_for(plan: Plan) -> transaction.Question | None:
-        return partial(ask, plan) if ask and not options.yes and needs_consent(plan) else None
 
-    plan = transaction.carry_out(target, make_plan, question_for)
+def _apply(plan: Plan, warnings: Sequence[SkillctlError], notify: Notify) -> Plan:
+    plan = apply_plan(plan, warnings)
     for warning in plan.warnings:
-        options.notify("warning", warning.message, warning.hint)
+        notify("warning", warning.message, warning.hint)
     return plan
 
 

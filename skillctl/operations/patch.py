@@ -13,9 +13,8 @@ from skillctl.install.plan import Plan, Status
 from skillctl.install.sources import Fetcher
 from skillctl.install.target import InstallTarget, managed_named, target_holding
 from skillctl.local_git import would_ignore
-from skillctl.operations.installing import InstallOptions, InstallResult, carry_out
+from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_holding
 from skillctl.operations.lookup import find_skill
-from skillctl.operations.recover import recover
 from skillctl.shell import command_line
 from skillctl.state.lock import LockEntry, patch_file
 from skillctl.state.scopes import Scope
@@ -67,10 +66,7 @@ def patch_skills(
     drop: bool,
 ) -> InstallResult:
     """Record the skills' edits, or forget their patches. Their own files never change."""
-    snapshot.validate()
-    if not options.dry_run:
-        recover(snapshot.env, options.notify)
-    target = target_holding(snapshot.env, patterns, options.scope, _locked_names)
+    target = open_holding(snapshot, patterns, options, _locked_names)
     target.check()
     changes = [
         drop_patch(name, locked)

@@ -1,7 +1,6 @@
 """`remove` and `restore`: moving skills into the trash, and out of it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +25,6 @@ from skillctl.install.remove import (
 from skillctl.install.target import (
     InstallTarget,
     names_among,
-    target_holding,
     targets_here,
 )
 from skillctl.install.trash import TrashItem, read_trash
@@ -36,8 +34,8 @@ from skillctl.operations.installing import (
     InstallResult,
     apply_choices,
     carry_out,
+    open_holding,
 )
-from skillctl.operations.recover import recover
 from skillctl.shell import skillctl_command
 from skillctl.state.scopes import Scope, load_choices
 
@@ -69,11 +67,8 @@ def remove_skills(
 
     It asks only if agents were named, since it cannot remove a skill for some agents alone.
     """
-    snapshot.validate()
-    if not options.dry_run:
-        recover(snapshot.env, options.notify)
     find = _forced_removal if force else _managed_removal
-    target, names, make_plan = find(snapshot, patterns, options.scope)
+    target, names, make_plan = find(snapshot, patterns, options)
     agents = not options.no_agents
 
     def drop_choices(names: Iterable[str], *, dry_run: bool) -> ChoiceReport:
@@ -90,23 +85,26 @@ def remove_skills(
         message = "remove takes a skill from every agent, whatever --agent names"
         hint = f"{off} only turns it off; after a removal, restore it first"
         options.notify("warning", message, hint)
-        if not options.yes and not options.dry_run:
+        if options.may_ask:
             ask(make_plan())
 
-    # If the process is killed between the two steps, the next command drops the choices.
-    recorded = forgetting(snapshot, target, to_drop, agents=agents)
-    with recorded if to_drop and not options.dry_run else nullcontext():
-        plan = carry_out(target, make_plan, options)
-        if to_drop and not options.dry_run:
+    if to_drop and not options.dry_run:
+        # If the process is killed between the two steps, the next command drops the choices.
+        with forgetting(snapshot, target, to_drop, agents=agents):
+            plan = carry_out(target, make_plan, options)
             dropped = drop_choices(names_gone(target, to_drop), dry_run=False)
+    else:
+        plan = carry_out(target, make_plan, options)
     if options.dry_run and (failed := plan.having(Status.FAILED)):
         staying = {to_drop.get(str(change.path or change.name)) for change in failed}
         dropped = drop_choices((it for it in to_drop.values() if it not in staying), dry_run=True)
     return InstallResult(plan, options.dry_run, [dropped])
 
 
-def _managed_removal(snapshot: Snapshot, patterns: Sequence[str], scope: Scope | None) -> _Removal:
-    target = target_holding(snapshot.env, patterns, scope, removable_names)
+def _managed_removal(
+    snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions
+) -> _Removal:
+    target = open_holding(snapshot, patterns, options, removable_names)
 
     def folders_matching(words: Sequence[str]) -> list[str]:
         return names_among(snapshot, target, words, removable_names(target))
@@ -114,13 +112,15 @@ def _managed_removal(snapshot: Snapshot, patterns: Sequence[str], scope: Scope |
     try:
         folders = folders_matching(patterns)
     except SkillctlError as error:
-        raise _pointing_to_force(snapshot, target, patterns, scope) or error from None
+        raise _pointing_to_force(snapshot, target, patterns, options.scope) or error from None
     names = {folder: target.skill_name(folder) for folder in folders}
     # The folders are looked up again, since another command may have removed one by then.
     return _Removal(target, names, lambda: plan_remove(target, folders_matching(folders)))
 
 
-def _forced_removal(snapshot: Snapshot, patterns: Sequence[str], scope: Scope | None) -> _Removal:
+def _forced_removal(
+    snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions
+) -> _Removal:
     def words_matched(target: InstallTarget) -> list[str]:
         inventory = take_inventory(snapshot, target)
         found = [word for word in patterns if copies_meant(inventory, snapshot.env, word)]
@@ -129,7 +129,7 @@ def _forced_removal(snapshot: Snapshot, patterns: Sequence[str], scope: Scope | 
     def make_plan() -> Plan:
         return plan_forced_remove(snapshot.refreshed(), target, patterns)
 
-    target = target_holding(snapshot.env, patterns, scope, words_matched)
+    target = open_holding(snapshot, patterns, options, words_matched)
     plan, inventory = make_plan(), take_inventory(snapshot, target)
     going = {real_place(change.place(target)) for change in plan.changes}
     going.update(real_place(link.path) for change in plan.changes for link in change.links)
@@ -181,10 +181,7 @@ def restore_skills(
     snapshot: Snapshot, pattern: str, options: InstallOptions, ask: Ask
 ) -> InstallResult:
     """Bring skills back from the trash. It asks before it replaces anything."""
-    snapshot.validate()
-    if not options.dry_run:
-        recover(snapshot.env, options.notify)
-    target = target_holding(snapshot.env, [pattern], options.scope, trashed_names)
+    target = open_holding(snapshot, [pattern], options, trashed_names)
     load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
     plan = carry_out(
         target, lambda: plan_restore(target, pattern, options.links(snapshot)), options, ask

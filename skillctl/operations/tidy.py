@@ -12,11 +12,11 @@ from skillctl.choices import ChoiceReport, reapply
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.install.inventory import Inventory, copy_at, names_matching, take_inventory
 from skillctl.install.plan import Plan, Status
-from skillctl.install.target import InstallTarget, nearest_target, targets_here
+from skillctl.install.target import InstallTarget, targets_here
 from skillctl.install.tidy.effects import agent_load
 from skillctl.install.tidy.merges import Merge
 from skillctl.install.tidy.plan import Disagreement, TidyPlan, TidyPlanner, TidyRequest
-from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, prepare
+from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_nearest
 from skillctl.state.scopes import load_choices
 
 
@@ -43,9 +43,7 @@ def tidy_skills(
     questions: TidyQuestions,
 ) -> TidyResult:
     """Ask about the copies that differ, then about the whole plan, and carry it out."""
-    snapshot.validate()
-    target = nearest_target(snapshot.env, options.scope)
-    prepare(target, options)
+    target = open_nearest(snapshot, options)
     load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
     snapshot = _with_every_agent(snapshot, target)
     picked: list[Path] = []
@@ -61,7 +59,7 @@ def tidy_skills(
         plans.append(planner().plan())
         return plans[-1].plan
 
-    if questions.pick and not (options.yes or options.dry_run):
+    if questions.pick and options.may_ask:
         answers = [questions.pick(it) for it in planner().disagreements()]
         picked += (Path(answer) for answer in answers if answer)
     plan = carry_out(target, make_plan, options, lambda _: questions.confirm(plans[-1]), _tidies)
@@ -70,7 +68,7 @@ def tidy_skills(
         choices = _apply_choices(snapshot, tidy)
         views = snapshot.refreshed().views
         tidy = replace(tidy, after={it.agent.id: agent_load(it, snapshot.env) for it in views})
-    was_asked = _tidies(plan) and not (options.yes or options.dry_run)
+    was_asked = _tidies(plan) and options.may_ask
     return TidyResult(
         plan, options.dry_run, choices, tidy=tidy, named=patterns, was_asked=was_asked
     )

@@ -18,7 +18,7 @@ from skillctl.install.patches import carry_patches
 from skillctl.install.plan import Plan, Status
 from skillctl.install.sources import Fetcher
 from skillctl.install.sync import check_sync, outside_folders, plan_sync, sync_requests
-from skillctl.install.target import InstallTarget, managed_named, nearest_target
+from skillctl.install.target import managed_named
 from skillctl.install.update import (
     as_checked,
     diffs_of,
@@ -26,7 +26,13 @@ from skillctl.install.update import (
     plan_update,
     update_requests,
 )
-from skillctl.operations.installing import Ask, InstallOptions, InstallResult, carry_out, prepare
+from skillctl.operations.installing import (
+    Ask,
+    InstallOptions,
+    InstallResult,
+    carry_out,
+    open_nearest,
+)
 from skillctl.shell import skillctl_command
 from skillctl.state.scopes import is_trusted, load_choices, trust_project
 from skillctl.words import plural
@@ -89,7 +95,7 @@ def update_skills(
     outdated what would be updated.
     """
     options = replace(options, dry_run=options.dry_run or check)
-    target = _open_target(snapshot, options)
+    target = open_nearest(snapshot, options)
     names = [name for word in patterns for name in names_from_source(target, word) or [word]]
     entries = managed_named(snapshot, target, names)
     diffs: dict[str, list[str]] = {}
@@ -118,7 +124,7 @@ def update_skills(
         capabilities=capabilities,
         new_skills=gained,
         is_check=check,
-        was_asked=_updates(plan) and not (options.yes or options.dry_run),
+        was_asked=_updates(plan) and options.may_ask,
     )
 
 
@@ -126,7 +132,7 @@ def sync_skills(
     snapshot: Snapshot, options: InstallOptions, fetcher: Fetcher, ask: Ask
 ) -> InstallResult:
     """Install what the lock records. It asks before it copies a folder from outside the project."""
-    target = _open_target(snapshot, options)
+    target = open_nearest(snapshot, options)
     entries = target.read_lock()
     load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
     with fetch_all(target, fetcher, sync_requests(target, entries)) as fetched:
@@ -143,7 +149,7 @@ def sync_skills(
 def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
     """What `sync` would mend, found without fetching or writing."""
     env = snapshot.env
-    target = _open_target(snapshot, replace(options, dry_run=True))
+    target = open_nearest(snapshot, replace(options, dry_run=True))
     agents = options.links(snapshot).agents
     if target.project and not snapshot.named_agents and not is_trusted(env):
         # In a fresh clone, nothing has been set up yet for an agent that only the project names.
@@ -158,18 +164,11 @@ def adopt_skills(
     snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions, fetcher: Fetcher
 ) -> InstallResult:
     """Record in the lock the skills that another installer put in place."""
-    target = _open_target(snapshot, options)
+    target = open_nearest(snapshot, options)
     candidates = find_candidates(snapshot, target, patterns)
     with fetch_all(target, fetcher, adopt_requests(target, candidates)) as fetched:
         plan = carry_out(target, lambda: plan_adopt(target, candidates, fetched), options)
     return InstallResult(plan, options.dry_run)
-
-
-def _open_target(snapshot: Snapshot, options: InstallOptions) -> InstallTarget:
-    snapshot.validate()
-    target = nearest_target(snapshot.env, options.scope)
-    prepare(target, options)
-    return target
 
 
 def _updates(plan: Plan) -> bool:
