@@ -12,7 +12,6 @@ from skillctl.install.edits import read_error, read_regular, users_files
 from skillctl.install.last_installed import stale_version
 from skillctl.install.plan import MOVED_LINKS, Change, Link, LinkStatus, Plan, Status, kept
 from skillctl.install.target import InstallTarget
-from skillctl.state.lock import patch_file
 
 _CHECK_PERMISSIONS = "check its permissions"
 
@@ -84,7 +83,7 @@ def _patch_error(target: InstallTarget, change: Change) -> SkillctlError | None:
     """A patch that cannot be read cannot be copied to the trash, so it must stay."""
     if change.patch is None and not change.drops_patch:
         return None
-    file = patch_file(target.env, target.scope, change.name)
+    file = target.patch_file(change.name)
     if os.path.lexists(file) and not file.is_symlink() and read_regular(file) is None:
         why = "it is not a readable file"
     elif not os.access(fs.nearest_existing(file.parent), os.W_OK):

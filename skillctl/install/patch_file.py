@@ -21,7 +21,7 @@ from skillctl.install import limits
 from skillctl.install.edits import digest, read_regular
 from skillctl.install.target import InstallTarget, folder_name
 from skillctl.install.trash import trash_folder
-from skillctl.state.lock import Patch, patch_file
+from skillctl.state.lock import Patch
 
 _ORIGINAL = b"# original: "
 _BYTES_AS_TEXT = "latin-1"
@@ -77,7 +77,7 @@ def read_patch(target: InstallTarget, name: str, locked: Patch) -> bytes:
 
 
 def bad_patch(target: InstallTarget, name: str, cause: str) -> SkillctlError:
-    file = target.env.shorten(patch_file(target.env, target.scope, name))
+    file = target.env.shorten(target.patch_file(name))
     again, drop = target.command("patch", name), target.command("patch", name, "--drop")
     hint = f"get it back from git; or {again} records the files anew, and {drop} forgets it"
     return SkillctlError("bad-patch", f"cannot use {file}: {cause}", hint)
@@ -118,7 +118,7 @@ def _as_written(data: bytes) -> bytes:
 
 
 def _checked_file(target: InstallTarget, name: str) -> Path:
-    file = patch_file(target.env, target.scope, name)
+    file = target.patch_file(name)
     if target.project:
         fs.require_inside(file.parent, target.project)
     return file

@@ -18,7 +18,7 @@ from skillctl.install.last_installed import local_edits, unlocked_names
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.patch_file import find_patch
 from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status, kept
-from skillctl.install.target import InstallTarget, change_name, matching_folders, targets_here
+from skillctl.install.target import InstallTarget, change_name, matching_folders
 from skillctl.install.trash import TrashItem, read_trash
 from skillctl.shell import skillctl_command
 from skillctl.state.lock import LockEntry
@@ -71,11 +71,9 @@ def plan_forced_remove(snapshot: Snapshot, target: InstallTarget, typed: Sequenc
 
 def _cannot_force(snapshot: Snapshot, target: InstallTarget, typed: str) -> SkillctlError:
     env = snapshot.env
-    for other in (it for it in targets_here(env) if it.scope is not target.scope):
-        if copies_meant(take_inventory(snapshot, other), env, typed):
-            message = f"{typed} is in the {other.scope} scope, not the {target.scope} one"
-            hint = other.command("remove", typed, "--force")
-            return SkillctlError("unknown-skill", message, hint)
+    if (other := target.other) and copies_meant(take_inventory(snapshot, other), env, typed):
+        message = f"{typed} is in the {other.scope} scope, not the {target.scope} one"
+        return SkillctlError("unknown-skill", message, other.command("remove", typed, "--force"))
     path = env.expand(typed, env.cwd)
     for copy in (copy for view in snapshot.views for copy in view.copies.values()):
         if typed in (copy.name, copy.choice_name) or copy.path == str(path):
@@ -124,10 +122,9 @@ def _items_named(target: InstallTarget, typed: str) -> list[TrashItem]:
     newest = sorted(item.name for item in items.values() if item.age_rank == 1)
     if labels := [typed] if typed in items else matching_folders(typed, newest):
         return [items[label] for label in labels]
-    for other in targets_here(target.env):
-        if other != target and matching_folders(typed, trashed_names(other)):
-            message = f"the trash has {typed} from the {other.scope} scope only"
-            raise SkillctlError("unknown-skill", message, f"use --{other.scope}")
+    if (other := target.other) and matching_folders(typed, trashed_names(other)):
+        message = f"the trash has {typed} from the {other.scope} scope only"
+        raise SkillctlError("unknown-skill", message, f"use --{other.scope}")
     for item in read_trash(target.env):
         if item.name == typed and item.project:
             which = "another project" if os.path.exists(item.project) else "no longer there"

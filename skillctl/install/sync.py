@@ -24,7 +24,7 @@ from skillctl.install.plan import Change, LinkStatus, Plan, Status, Writer, kept
 from skillctl.install.sources import recorded_source
 from skillctl.install.target import InstallTarget
 from skillctl.install.users_files import in_the_way, keeping_users_files
-from skillctl.state.lock import LockEntry, patch_file
+from skillctl.state.lock import LockEntry
 
 
 def sync_requests(
@@ -100,7 +100,7 @@ def _locked_skills(
 
 def _noting_stray_patch(target: InstallTarget, change: Change) -> Change:
     """A merge of two branches can keep a patch file and lose its record in the lock."""
-    file = patch_file(target.env, target.scope, change.name)
+    file = target.patch_file(change.name)
     if (change.after and change.after.patch) or not os.path.lexists(file):
         return change
     reason = f"the lock does not record {target.env.shorten(file)}, so it is not applied"

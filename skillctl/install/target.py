@@ -18,7 +18,7 @@ from skillctl.shell import skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile import limits as file_limits
 from skillctl.skillfile.reader import read_skill
-from skillctl.state.lock import LockEntry, install_folder, lock_file, read_lock
+from skillctl.state.lock import LockEntry, install_folder, lock_file, patch_file, read_lock
 from skillctl.state.projects import ProjectMove, pending_move, remember_project
 from skillctl.state.scopes import Scope
 from skillctl.state.syntax import is_folder_name
@@ -52,6 +52,14 @@ class InstallTarget:
     @property
     def lock_file(self) -> Path:
         return lock_file(self.env, self.scope)
+
+    def patch_file(self, name: str) -> Path:
+        return patch_file(self.env, self.scope, name)
+
+    @property
+    def other(self) -> "InstallTarget | None":
+        """The other scope that applies here. Outside a project there is none."""
+        return next((it for it in targets_here(self.env) if it.scope is not self.scope), None)
 
     @cached_property
     def state_dir(self) -> Path:
@@ -231,10 +239,9 @@ def target_holding(
 
 
 def _not_managed(snapshot: Snapshot, target: InstallTarget, name: str) -> SkillctlError:
-    for other in targets_here(snapshot.env):
-        if other.scope is not target.scope and other.folders_meant(name, list(other.read_lock())):
-            message = f"{name} is installed in the {other.scope} scope, not the {target.scope} one"
-            return SkillctlError("not-managed", message, f"use --{other.scope}")
+    if (other := target.other) and other.folders_meant(name, list(other.read_lock())):
+        message = f"{name} is installed in the {other.scope} scope, not the {target.scope} one"
+        return SkillctlError("not-managed", message, f"use --{other.scope}")
     paths = [it.path for it in snapshot.catalog.copies() if match_names(name, [it.skill.name])]
     if "/" not in name and not name.startswith(".") and name and (target.folder / name).exists():
         paths.append(str(target.folder / name))

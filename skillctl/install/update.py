@@ -31,7 +31,7 @@ from skillctl.install.patches import edit_hint
 from skillctl.install.plan import Change, Plan, Status, kept
 from skillctl.install.sources import Source, is_same_source, parse_source, recorded_source
 from skillctl.install.sources.base import is_below
-from skillctl.install.target import InstallTarget, targets_here
+from skillctl.install.target import InstallTarget
 from skillctl.install.users_files import in_the_way, keeping_users_files
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
@@ -48,10 +48,9 @@ def names_from_source(target: InstallTarget, typed: str) -> list[str]:
         return []
     if names := _installed_from(target, source):
         return names
-    for other in targets_here(target.env):
-        if other.scope is not target.scope and _installed_from(other, source):
-            message = f"only the {other.scope} scope has skills from {source}"
-            raise SkillctlError("not-managed", message, f"use --{other.scope}")
+    if (other := target.other) and _installed_from(other, source):
+        message = f"only the {other.scope} scope has skills from {source}"
+        raise SkillctlError("not-managed", message, f"use --{other.scope}")
     return []
 
 

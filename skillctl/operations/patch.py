@@ -16,7 +16,7 @@ from skillctl.local_git import would_ignore
 from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_holding
 from skillctl.operations.lookup import find_skill
 from skillctl.shell import command_line
-from skillctl.state.lock import LockEntry, patch_file
+from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import Scope
 
 
@@ -52,7 +52,7 @@ def diff_skill(
         folder,
         target.folder / folder,
         diff_with_lock(target, folder, locked, fetcher),
-        patch=patch_file(env, target.scope, folder) if locked.patch else None,
+        patch=target.patch_file(folder) if locked.patch else None,
         patch_command=target.command("patch", folder),
     )
 
@@ -83,7 +83,7 @@ def patch_skills(
 def _warn_of_ignored_patches(project: Path, plan: Plan, options: InstallOptions) -> None:
     """Many a project has git ignore `*.patch`."""
     target, env = plan.target, plan.target.env
-    files = [patch_file(env, target.scope, it.name) for it in plan.having(Status.PATCHED)]
+    files = [target.patch_file(it.name) for it in plan.having(Status.PATCHED)]
     ignored = would_ignore(project, (target.lock_file, *files))
     for file in sorted(ignored) if target.lock_file not in ignored else ():
         message = f"git ignores {env.shorten(file)}, and a clone needs it"

@@ -114,11 +114,8 @@ def _not_here(
     snapshot: Snapshot, target: InstallTarget, inventory: Inventory, typed: str
 ) -> SkillctlError:
     message = f"the {target.scope} scope has no skill {typed} to tidy"
-    for other in targets_here(snapshot.env):
-        if other.scope is not target.scope and names_matching(
-            take_inventory(snapshot, other), typed
-        ):
-            return SkillctlError("unknown-skill", message, other.command("tidy", typed))
+    if (other := target.other) and names_matching(take_inventory(snapshot, other), typed):
+        return SkillctlError("unknown-skill", message, other.command("tidy", typed))
     hint = did_you_mean(typed, inventory) or "skillctl list shows every name"
     return SkillctlError("unknown-skill", message, hint)
 
