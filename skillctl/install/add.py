@@ -15,13 +15,13 @@ from skillctl.install.edits import changes_between, edits_of, lost_execute_bits,
 from skillctl.install.fetch import FetchedSkill, fetch_skill
 from skillctl.install.ignored import ignored_among
 from skillctl.install.last_installed import local_edits
-from skillctl.install.linked import link_change, link_entry
+from skillctl.install.linked import link_change
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.offer import read_offer
 from skillctl.install.patches import with_locked_patch
 from skillctl.install.plan import Change, Plan, Status, Writer
 from skillctl.install.selection import Selection, select
-from skillctl.install.sources import Fetcher, git_timeout, open_typed, parse_source
+from skillctl.install.sources import Fetcher, open_typed, parse_source
 from skillctl.install.sources.base import SourceTree
 from skillctl.install.target import InstallTarget
 from skillctl.install.users_files import keeping_users_files
@@ -46,25 +46,21 @@ def fetch_selected(
 
 
 def plan_add(
-    target: InstallTarget, fetched: Sequence[FetchedSkill], link_options: LinkOptions
+    target: InstallTarget, fetched: Sequence[FetchedSkill], link_options: LinkOptions, *, link: bool
 ) -> Plan:
-    lock = target.read_lock()
-    changes = [_change(target, new, lock.get(new.name)) for new in fetched]
+    """With `link`, each skill's place gets a link to its folder, as for `add --link`."""
+    lock, plan_one = target.read_lock(), _as_link if link else _as_copy
+    changes = [plan_one(target, new, lock.get(new.name)) for new in fetched]
     return linked_plan(target, changes, link_options)
 
 
-def plan_links(
-    target: InstallTarget, fetched: Sequence[FetchedSkill], link_options: LinkOptions
-) -> Plan:
-    """`add --link`."""
-    lock = target.read_lock()
-    changes = [
-        link_change(target, it.name, lock.get(it.name), link_entry(it.locked)) for it in fetched
-    ]
-    return linked_plan(target, changes, link_options)
+def _as_link(target: InstallTarget, new: FetchedSkill, before: LockEntry | None) -> Change:
+    """Its entry records no files, since they are meant to change."""
+    after = LockEntry(new.locked.source, None, None, new.locked.path, {}, is_link=True)
+    return link_change(target, new.name, before, after)
 
 
-def _change(target: InstallTarget, new: FetchedSkill, before: LockEntry | None) -> Change:
+def _as_copy(target: InstallTarget, new: FetchedSkill, before: LockEntry | None) -> Change:
     if before and before.patch and not changes_between(before.unpatched, new.locked):
         with suppress(SkillctlError):  # A patch that cannot be used is dropped, as the plan says.
             new = with_locked_patch(target, new, before)
@@ -116,9 +112,9 @@ class SkillPreview(NamedTuple):
 
 @contextmanager
 def preview(
-    env: Env, source: str, name: str, ref: str | None = None, fetcher: Fetcher | None = None
+    env: Env, source: str, name: str, ref: str | None, fetcher: Fetcher
 ) -> Iterator[SkillPreview]:
-    with open_typed(parse_source(env, source, ref), fetcher or Fetcher(git_timeout(env))) as tree:
+    with open_typed(parse_source(env, source, ref), fetcher) as tree:
         selection = select(read_offer(tree, tree.source.path), [name])
         if not selection.selected:
             raise selection.left_out[0].why

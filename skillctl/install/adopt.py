@@ -62,7 +62,7 @@ def find_candidates(
     return {name: skills[name] for name in sorted(names)}
 
 
-def adopt_requests(
+def locations_to_adopt(
     target: InstallTarget, candidates: Mapping[str, ForeignSkill]
 ) -> dict[str, SkillLocation]:
     lock = target.read_lock()

@@ -20,11 +20,6 @@ def require_folder(source: Source) -> None:
         raise SkillctlError(USAGE, message, "clone or unpack it, and give that folder")
 
 
-def link_entry(fetched: LockEntry) -> LockEntry:
-    """It records no files, since they are meant to change."""
-    return LockEntry(fetched.source, None, None, fetched.path, {}, is_link=True)
-
-
 def linked_folder(target: InstallTarget, locked: LockEntry) -> Path:
     return Path(os.path.realpath(target.base / locked.source / locked.path))
 

@@ -27,7 +27,7 @@ from skillctl.install.users_files import in_the_way, keeping_users_files
 from skillctl.state.lock import LockEntry
 
 
-def sync_requests(
+def locations_to_sync(
     target: InstallTarget, skills: Mapping[str, LockEntry]
 ) -> dict[str, SkillLocation]:
     """The skills that are missing or stale."""
@@ -84,16 +84,18 @@ def _needs_install(target: InstallTarget, name: str, locked: LockEntry) -> bool:
 def _locked_skills(
     target: InstallTarget, skills: Mapping[str, LockEntry], results: FetchResults | None
 ) -> list[Change]:
-    """With no results at all, what is missing or stale is only reported."""
+    """`results` is None for a check. What has not been fetched is only reported."""
 
     def change(name: str, locked: LockEntry) -> Change:
         if problem := patch_problem(target, name, locked):
             return kept(name, Status.FAILED, locked, problem)
         if locked.is_link:
             return _relink(target, name, locked, is_check=results is None)
-        if _needs_install(target, name, locked):
-            return _install(target, name, locked, (results or {}).get(name))
-        return _verify(target, name, locked)
+        if not _needs_install(target, name, locked):
+            return _verify(target, name, locked)
+        if results and name in results:
+            return _install(target, name, locked, results[name])
+        return _not_installed(target, name, locked)
 
     return [_noting_stray_patch(target, change(name, locked)) for name, locked in skills.items()]
 
@@ -116,7 +118,7 @@ def _relink(target: InstallTarget, name: str, locked: LockEntry, *, is_check: bo
         return kept(name, Status.EDITED, locked, why)
     change = link_change(target, name, locked, locked)
     if change.write and is_check:
-        return _install(target, name, locked, None)
+        return _not_installed(target, name, locked)
     return replace(change, status=Status.UPDATED) if change.trashes else change
 
 
@@ -146,16 +148,19 @@ def _verify(target: InstallTarget, name: str, locked: LockEntry) -> Change:
     return Change(name, status, locked, locked, make_executable=lost)
 
 
+def _not_installed(target: InstallTarget, name: str, locked: LockEntry) -> Change:
+    if os.path.lexists(target.folder / name):
+        status, message = Status.STALE, f"{name} is not at the locked version"
+    else:
+        status, message = Status.MISSING, f"{name} is not on the disk"
+    why = SkillctlError(status, message, f"{target.command('sync')} installs it")
+    return kept(name, status, locked, why)
+
+
 def _install(
-    target: InstallTarget, name: str, locked: LockEntry, result: FetchedSkill | FetchFailure | None
+    target: InstallTarget, name: str, locked: LockEntry, result: FetchedSkill | FetchFailure
 ) -> Change:
-    """A skill that is missing or stale. Without an answer, it is only reported."""
-    is_stale = os.path.lexists(target.folder / name)
-    if result is None:
-        status = Status.STALE if is_stale else Status.MISSING
-        fact = "is not at the locked version" if is_stale else "is not on the disk"
-        why = SkillctlError(status, f"{name} {fact}", f"{target.command('sync')} installs it")
-        return kept(name, status, locked, why)
+    """A skill that is missing or stale."""
     if isinstance(result, FetchFailure):
         return kept(name, Status.FAILED, locked, result.why)
     if result.contents.tree.ignored(result.contents.path):  # An older lock may name such files.
@@ -177,6 +182,7 @@ def _install(
     contents = replace(
         result.contents, executable=result.contents.executable | set(locked.executable)
     )
+    is_stale = os.path.lexists(target.folder / name)
     status, remarks = Status.UPDATED if is_stale else Status.INSTALLED, tuple(contents.remarks)
     write: Writer = contents.write
     if installed := stale_version(target, name, locked):

@@ -64,7 +64,7 @@ def _installed_from(target: InstallTarget, source: Source) -> list[str]:
     ]
 
 
-def update_requests(
+def locations_to_update(
     target: InstallTarget, skills: Mapping[str, LockEntry], ref: str | None
 ) -> dict[str, SkillLocation]:
     """Each skill at the tip of its ref, or at `ref` when a pin is being moved."""

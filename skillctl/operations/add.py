@@ -9,7 +9,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.install.add import fetch_selected, plan_add, plan_links
+from skillctl.install.add import fetch_selected, plan_add
 from skillctl.install.linked import require_folder
 from skillctl.install.needs import NeedFinder
 from skillctl.install.offer import Offer, read_offer
@@ -124,8 +124,7 @@ def add_skills(
         before = current_totals(snapshot)
 
         def make_plan() -> Plan:
-            planner = plan_links if request.link else plan_add
-            return planner(target, fetched, options.links(snapshot))
+            return plan_add(target, fetched, options.links(snapshot), link=request.link)
 
         def planned(plan: Plan) -> AddResult:
             after = planned_totals(snapshot, plan, fetched)

@@ -10,21 +10,21 @@ from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import drift, reapply
 from skillctl.errors import SkillctlError
-from skillctl.install.adopt import adopt_requests, find_candidates, plan_adopt
+from skillctl.install.adopt import find_candidates, locations_to_adopt, plan_adopt
 from skillctl.install.fetch import fetch_all
 from skillctl.install.links import LinkOptions
 from skillctl.install.news import NewSkills, new_capabilities, new_skills
 from skillctl.install.patches import carry_patches
 from skillctl.install.plan import Plan, Status
 from skillctl.install.sources import Fetcher
-from skillctl.install.sync import check_sync, outside_folders, plan_sync, sync_requests
+from skillctl.install.sync import check_sync, locations_to_sync, outside_folders, plan_sync
 from skillctl.install.target import managed_named
 from skillctl.install.update import (
     as_checked,
     diffs_of,
+    locations_to_update,
     names_from_source,
     plan_update,
-    update_requests,
 )
 from skillctl.operations.installing import (
     Ask,
@@ -112,7 +112,7 @@ def update_skills(
     def ask_about(plan: Plan) -> None:
         ask(UpdateQuestion(plan, capabilities, diffs, partial(diffs_of, plan, fetched)))
 
-    with fetch_all(target, fetcher, update_requests(target, entries, ref)) as unpatched:
+    with fetch_all(target, fetcher, locations_to_update(target, entries, ref)) as unpatched:
         fetched = carry_patches(target, entries, unpatched, fetcher)
         gained = list(new_skills(target, fetched, fetcher))
         # A skill is outdated whether or not it could be replaced here.
@@ -135,7 +135,7 @@ def sync_skills(
     target = open_nearest(snapshot, options)
     entries = target.read_lock()
     load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
-    with fetch_all(target, fetcher, sync_requests(target, entries)) as fetched:
+    with fetch_all(target, fetcher, locations_to_sync(target, entries)) as fetched:
         make_plan = partial(plan_sync, target, entries, fetched, options.links(snapshot))
         plan = carry_out(target, make_plan, options, ask, outside_folders)
     if target.project and not options.dry_run:
@@ -166,7 +166,7 @@ def adopt_skills(
     """Record in the lock the skills that another installer put in place."""
     target = open_nearest(snapshot, options)
     candidates = find_candidates(snapshot, target, patterns)
-    with fetch_all(target, fetcher, adopt_requests(target, candidates)) as fetched:
+    with fetch_all(target, fetcher, locations_to_adopt(target, candidates)) as fetched:
         plan = carry_out(target, lambda: plan_adopt(target, candidates, fetched), options)
     return InstallResult(plan, options.dry_run)
 

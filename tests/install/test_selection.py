@@ -7,6 +7,7 @@ import pytest
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.add import preview
+from skillctl.install.sources import Fetcher
 from tests.helpers import Link, git, read_tree, skill_text, write_tree
 from tests.install.support import installed, skills
 
@@ -125,10 +126,14 @@ def test_a_root_skill_without_a_name_takes_the_sources(cli, home, folder):
 
 
 def test_preview_holds_one_skill_for_a_while(home, upstream, url):
-    with preview(Env.from_process(), url, "pdf", None) as seen:
+    env = Env.from_process()
+    with preview(env, url, "pdf", None, Fetcher()) as seen:
         assert read_tree(seen.folder) == read_tree(upstream / "skills/pdf")
     assert seen[1:5] == (url, None, git(upstream, "rev-parse", "HEAD"), "skills/pdf")
     assert not seen.folder.exists()
     assert read_tree(home) == {}
-    with pytest.raises(SkillctlError, match="has no skill"), preview(Env.from_process(), url, "x"):
+    with (
+        pytest.raises(SkillctlError, match="has no skill"),
+        preview(env, url, "x", None, Fetcher()),
+    ):
         pass
