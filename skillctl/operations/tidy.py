@@ -15,7 +15,7 @@ from skillctl.install.plan import Plan, Status
 from skillctl.install.target import InstallTarget, targets_here
 from skillctl.install.tidy.effects import agent_load
 from skillctl.install.tidy.merges import Merge
-from skillctl.install.tidy.plan import Disagreement, TidyPlan, TidyPlanner, TidyRequest
+from skillctl.install.tidy.plan import Disagreement, TidyPlan, TidyPlanner
 from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_nearest
 from skillctl.state.scopes import load_choices
 
@@ -50,10 +50,7 @@ def tidy_skills(
     plans: list[TidyPlan] = []
 
     def planner() -> TidyPlanner:
-        fresh = snapshot.refreshed()
-        inventory = take_inventory(fresh, target)
-        request = _request(fresh, target, inventory, patterns, [*keep, *picked])
-        return TidyPlanner(fresh, target, inventory, request)
+        return _planner(snapshot.refreshed(), target, patterns, [*keep, *picked])
 
     def make_plan() -> Plan:
         plans.append(planner().plan())
@@ -84,13 +81,10 @@ def _with_every_agent(snapshot: Snapshot, target: InstallTarget) -> Snapshot:
     return replace(snapshot, env=replace(env, cwd=target.project or env.cwd), named_agents=agents)
 
 
-def _request(
-    snapshot: Snapshot,
-    target: InstallTarget,
-    inventory: Inventory,
-    patterns: Sequence[str],
-    keep: Sequence[Path],
-) -> TidyRequest:
+def _planner(
+    snapshot: Snapshot, target: InstallTarget, patterns: Sequence[str], keep: Sequence[Path]
+) -> TidyPlanner:
+    inventory = take_inventory(snapshot, target)
     names, named = set(() if patterns else inventory), set[str]()
     for typed in patterns:
         if not (found := names_matching(inventory, typed)):
@@ -107,7 +101,7 @@ def _request(
         if kept.setdefault(copy.skill.name, copy.real) != copy.real:
             message = f"--keep names two copies of {copy.skill.name}"
             raise SkillctlError("ambiguous", message, "give one of them")
-    return TidyRequest(sorted(names), named.union(kept), kept)
+    return TidyPlanner(snapshot, target, inventory, sorted(names), named.union(kept), kept)
 
 
 def _not_here(

@@ -12,7 +12,6 @@ from skillctl.catalog.copies import Copy
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.resources import walk_files
 from skillctl.catalog.scan import holds_fixtures
-from skillctl.errors import SkillctlError
 from skillctl.install.edits import read_error
 from skillctl.install.inventory import Namesakes
 from skillctl.install.plan import Change, Link, LinkStatus, Status
@@ -133,11 +132,6 @@ def holds_skills(copy: Copy) -> bool:
     paths = (path for path, _ in walk_files(copy.real))
     inner = (path.split("/") for path in paths if path.endswith(f"/{SKILL_FILE}"))
     return any(not any(map(holds_fixtures, ["", *steps], steps)) for steps in inner)
-
-
-def left_alone(obstacle: Obstacle) -> SkillctlError:
-    message = f"{obstacle.name} is left alone: {obstacle.why}"
-    return SkillctlError("left-alone", message, obstacle.hint)
 
 
 def _is_checkout(copy: Copy) -> bool:

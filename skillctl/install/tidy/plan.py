@@ -38,21 +38,11 @@ from skillctl.install.tidy.merges import (
     best_of,
     destination_for,
     holds_skills,
-    left_alone,
     versions_of,
     why_immovable,
     why_only_if_named,
 )
 from skillctl.state.lock import LockEntry
-
-
-class TidyRequest(NamedTuple):
-    names: Sequence[str]
-    """The skills to tidy."""
-    named: Collection[str]
-    """Those of them that were asked for one by one."""
-    keep: Mapping[str, str]
-    """By name, the real folder to keep where copies differ."""
 
 
 class Disagreement(NamedTuple):
@@ -78,7 +68,12 @@ class TidyPlanner:
     snapshot: Snapshot
     target: InstallTarget
     inventory: Inventory
-    request: TidyRequest
+    names: Sequence[str]
+    """The skills to tidy."""
+    named: Collection[str]
+    """Those of them that were asked for one by one."""
+    keep: Mapping[str, str]
+    """By name, the real folder to keep where copies differ."""
 
     def disagreements(self) -> list[Disagreement]:
         return [it for it in self._first_outcomes.values() if isinstance(it, Disagreement)]
@@ -109,7 +104,7 @@ class TidyPlanner:
     def _first_outcomes(self) -> dict[str, Merge | Disagreement | Obstacle]:
         outcomes: dict[str, Merge | Disagreement | Obstacle] = {}
         claimed: set[str] = set()
-        for name in self.request.names:
+        for name in self.names:
             outcomes[name] = outcome = self._outcome(self.inventory[name], claimed)
             if isinstance(outcome, Merge):
                 claimed.update([outcome.destination], outcome.links)
@@ -124,9 +119,9 @@ class TidyPlanner:
             return Obstacle(name, "its SKILL.md cannot be read", self.target.command("doctor"))
         destination = destination_for(self.target, same, self._lock)
         versions = versions_of(same)
-        if name not in self.request.named and (why := why_only_if_named(same, destination)):
+        if name not in self.named and (why := why_only_if_named(same, destination)):
             return Obstacle(name, why, f"{self.target.command('tidy', name)} moves it all the same")
-        if kept := self.request.keep.get(name):
+        if kept := self.keep.get(name):
             versions = [it for it in versions if any(copy.path == kept for copy in it)]
         if len(versions) != 1:
             return Disagreement(name, versions_of(same))
@@ -220,8 +215,8 @@ class TidyPlanner:
         first = Path(same.copies[0].path)
         change = Change(name, Status.LEFT_ALONE, None, None, path=first)
         if isinstance(outcome, Obstacle):
-            is_named = name in self.request.named
-            return replace(change, problem=left_alone(outcome) if is_named else None)
+            why = SkillctlError("left-alone", f"{name} is left alone: {outcome.why}", outcome.hint)
+            return replace(change, problem=why if name in self.named else None)
         keep = self.snapshot.env.shorten(outcome.versions[0][0].path)
         hint = f"pick one, as in {self.target.command('tidy', name, '--keep', keep)}"
         problem = SkillctlError("copies-differ", f"the copies of {name} differ", hint)
