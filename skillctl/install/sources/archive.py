@@ -118,9 +118,6 @@ class ArchiveTree(SourceTree):
     def children(self, folder: str) -> Mapping[str, FileType]:
         return self._folders.get(folder, {})
 
-    def size(self, path: str) -> int:
-        return len(self.read(path))
-
     def read(self, path: str) -> bytes:
         return self._files[path].data
 

@@ -176,10 +176,11 @@ class SourceTree(ABC):
         raise NotImplementedError
 
     @abstractmethod
-    def size(self, path: str) -> int: ...
-
-    @abstractmethod
     def read(self, path: str) -> bytes: ...
+
+    def size(self, path: str) -> int:
+        """A tree that is not held in memory answers without reading the file."""
+        return len(self.read(path))
 
     def content_id(self, path: str) -> str:
         """Text that is equal for equal files."""

@@ -161,9 +161,6 @@ class SiteTree(SourceTree):
         skill, inside = self._locate(folder)
         return skill.children(inside)
 
-    def size(self, path: str) -> int:
-        return len(self.read(path))
-
     def read(self, path: str) -> bytes:
         skill, inside = self._locate(path)
         return skill.read(inside)
@@ -191,32 +188,25 @@ class SiteTree(SourceTree):
         missing = [name for name in names if name not in self._skills]
         pool = ThreadPoolExecutor(_AT_ONCE)
         try:
-            for name, (files, digest) in zip(
-                missing, pool.map(self._counted, missing), strict=True
-            ):
-                self._skills[name] = ArchiveTree(self.source, files, digest)
+            self._skills.update(zip(missing, pool.map(self._download_one, missing), strict=True))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a server.
 
-    def _counted(self, name: str) -> tuple[Files, str]:
-        """Counted in its own thread, since downloads would pile up behind a slow one."""
-        require_size(sum(self._sizes), str(self.source))
-        files, digest = self._try(name)
-        self._sizes.append(sum(len(file.data) for file in files.values()))
-        require_size(sum(self._sizes), str(self.source))
-        return files, digest
-
-    def _try(self, name: str) -> tuple[Files, str]:
+    def _download_one(self, name: str) -> ArchiveTree:
         """A skill that fails keeps an empty SKILL.md, so that it is found and reported."""
+        # Each thread checks the limit, since downloads would pile up behind a slow one.
+        require_size(sum(self._sizes), str(self.source))
         fetch = _fetch_checked if self._index.has_digests else _fetch_listed
         try:
             files, digest = fetch(self._index, name, self._fetcher)
-            if SKILL_FILE in files:
-                return files, digest
-            raise SkillctlError("bad-reply", f"it has no {SKILL_FILE} at its root", _TELL_OWNER)
+            if SKILL_FILE not in files:
+                raise SkillctlError("bad-reply", f"it has no {SKILL_FILE} at its root", _TELL_OWNER)
         except SkillctlError as error:
             self._failures[name] = error
-            return {SKILL_FILE: FileContent(b"")}, ""
+            files, digest = {SKILL_FILE: FileContent(b"")}, ""
+        self._sizes.append(sum(len(file.data) for file in files.values()))
+        require_size(sum(self._sizes), str(self.source))
+        return ArchiveTree(self.source, files, digest)
 
 
 def _fetch_checked(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files, str]:
