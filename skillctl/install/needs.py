@@ -6,7 +6,7 @@ from functools import cached_property
 
 from skillctl.install.offer import FoundSkill, Offer, read_offer
 from skillctl.install.selection import Selection, select
-from skillctl.install.sources.base import FileType, join
+from skillctl.install.sources.base import FileType, SourceTree, join
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.needs import find_needs
 
@@ -58,17 +58,21 @@ class NeedFinder:
     @cached_property
     def _names(self) -> dict[str, str]:
         """The name to install by, for each name or folder that may stand for a skill."""
-        tree, skills = self.offer.tree, self.offer.skills
-        parent = tree.find(tree.source.path.rpartition("/")[0], FileType.FOLDER) or ""
-        beside = (
-            name
-            for name, file_type in tree.children(parent).items()
-            if tree.source.path
-            and file_type is FileType.FOLDER
-            and SKILL_FILE in tree.children(join(parent, name))
-        )
+        skills = self.offer.skills
         return {
-            **{name: name for name in beside},
+            **{name: name for name in _skills_beside(self.offer.tree)},
             **{found.path.rpartition("/")[2]: found.name for found in skills},
             **{found.name: found.name for found in skills},
         }
+
+
+def _skills_beside(tree: SourceTree) -> list[str]:
+    """If the address names one folder of a source, the skills' folders that share its parent."""
+    if not tree.source.path:
+        return []
+    parent = tree.find(tree.source.path.rpartition("/")[0], FileType.FOLDER) or ""
+    return [
+        name
+        for name, file_type in tree.children(parent).items()
+        if file_type is FileType.FOLDER and SKILL_FILE in tree.children(join(parent, name))
+    ]

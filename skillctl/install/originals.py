@@ -31,13 +31,12 @@ class OriginalLost(SkillctlError):
 
 def lacks_originals(target: InstallTarget, name: str, locked: LockEntry | None) -> bool:
     """As for a skill that was installed by a release that kept no copy."""
-    needs_copy = locked is not None and not (locked.commit or locked.is_link)
-    return needs_copy and not _kept_file(target, name).exists()
+    return locked is not None and _needs_copy(locked) and not _kept_file(target, name).exists()
 
 
 def keep_originals(target: InstallTarget, name: str, locked: LockEntry) -> None:
     """Call it while the skill is seen to be as locked."""
-    if locked.commit or locked.is_link:
+    if not _needs_copy(locked):
         return
     file = _kept_file(target, name)
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -65,6 +64,11 @@ def original_files(
         for path in [path for path, sha256 in lacking.items() if sha256 in forms]:
             found[path] = FileContent(forms[lacking.pop(path)], path in source.executable)
     return found
+
+
+def _needs_copy(locked: LockEntry) -> bool:
+    """Git can give a commit back, and a linked skill has no edits to compare."""
+    return not (locked.commit or locked.is_link)
 
 
 def _candidates(

@@ -106,7 +106,8 @@ def patched_files(target: InstallTarget, name: str, locked: LockEntry, original:
     except PatchRefused as error:
         raise bad_patch(target, name, f"it does not apply: {error}") from None
     files = {}
-    for path in sorted({*applied, *original, *locked.patched_paths} & {*applied, *locked.files}):
+    expected = locked.files.keys() & {*original, *locked.patched_paths}
+    for path in sorted(expected.union(applied)):
         forms = [applied[path].data, with_crlf(applied[path].data)] if path in applied else []
         if path in applied and path in original and with_lf(original[path].data) == forms[0]:
             forms.append(original[path].data)

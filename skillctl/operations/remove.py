@@ -122,6 +122,7 @@ def _forced_removal(
     snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions
 ) -> _Removal:
     def words_matched(target: InstallTarget) -> list[str]:
+        """A word that stands for any copy in the scope counts as one of the scope's names."""
         inventory = take_inventory(snapshot, target)
         found = [word for word in patterns if copies_meant(inventory, snapshot.env, word)]
         return [*removable_names(target), *found]
