@@ -545,3 +545,15 @@ def test_a_killed_drop_leaves_the_files(cli, patched):
 def test_add_names_the_files_that_the_skills_own_rules_keep_out_of_git(cli, project, folder):
     write_tree(folder, {"SKILL.md": text(), ".gitignore": ".env\n", ".env": "KEY=\n"})
     assert "its own .gitignore names .env" in cli("add", folder, "-p").text
+
+
+@pytest.mark.parametrize("is_patched", [True, False])
+def test_the_diff_of_a_refused_update_says_that_it_needs_force(cli, upstream, skill, is_patched):
+    write_tree(skill, {"SKILL.md": text(last="Ours.")})
+    if is_patched:
+        cli("patch", "pdf")
+    release(upstream, {"SKILL.md": text(last="Theirs.")})
+    note = "pdf is updated only with --force, which would do this:\n"
+    assert f"{note}--- a/pdf/SKILL.md" in cli("update", "--diff").out
+    assert note in cli("update", "--diff", "--check").out
+    assert note not in cli("update", "--diff", "--force", "--dry-run").out
