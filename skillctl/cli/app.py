@@ -1,6 +1,7 @@
 """The table of commands, and the options that come before a command's name."""
 
 import os
+from copy import copy
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,7 @@ from typer.models import CommandInfo
 
 from skillctl import __version__
 from skillctl.cli.help import CommandWithHelp, GroupWithHelp
+from skillctl.cli.options import spread_groups
 from skillctl.errors import SkillctlError
 
 # The groups of `--help`. Each command has the module of cli/commands/ that defines it.
@@ -70,7 +72,8 @@ def _load_command(name: str) -> CommandInfo:
     group = COMMANDS[name]
     module = import_module(f"skillctl.cli.commands.{GROUPS[group][name]}")
     by_name = {it.name or it.callback.__name__: it for it in module.app.registered_commands}
-    command: CommandInfo = by_name[name]
+    command: CommandInfo = copy(by_name[name])
+    command.callback = spread_groups(by_name[name].callback)
     command.rich_help_panel = group
     if command.cls is TyperCommand:
         command.cls = CommandWithHelp

@@ -1,25 +1,32 @@
 """Options that several commands share, so that each is spelled and explained once.
 
+Options that go together are a group: a `NamedTuple` that a command takes as one parameter.
+
 `--help` and Tab load this module, so its functions import the rest of skillctl only when called.
 """
 
+import inspect
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Final, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from skillctl.cli.output import print_progress
+from skillctl.cli.output import print_problem, print_progress
 from skillctl.errors import USAGE, SkillctlError
 
 if TYPE_CHECKING:
     from skillctl.catalog.snapshot import Snapshot
     from skillctl.env import Env
     from skillctl.install.sources import Fetcher
+    from skillctl.operations.installing import InstallOptions
     from skillctl.state.scopes import Scope
+
+UNUSED_SINCE = "30d"
 
 _WHERE = "Where to look"
 # Some shells' scripts evaluate what they are offered, and a name is anyone's text.
@@ -71,17 +78,6 @@ def since_option(help: str) -> Any:
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change; change nothing.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to every question.")]
-Project = Annotated[bool, typer.Option("--project", "-p", help="In this project.")]
-Global = Annotated[bool, typer.Option("--global", "-g", help="For all your projects.")]
-Conversation = Annotated[
-    str | None,
-    typer.Option(
-        "--conversation",
-        metavar="ID",
-        envvar="SKILLCTL_CONVERSATION",
-        help="Use the choices of this conversation.",
-    ),
-]
 Agents = Annotated[
     list[str] | None, agent_option("This agent, in place of the detected ones. Repeatable.")
 ]
@@ -94,7 +90,6 @@ Sets = Annotated[
         autocompletion=complete_set,
     ),
 ]
-NoAgents = Annotated[bool, typer.Option("--no-agents", help="Touch no agent's files.")]
 Dirs = Annotated[
     list[Path] | None,
     typer.Option(
@@ -104,44 +99,128 @@ Dirs = Annotated[
         rich_help_panel=_WHERE,
     ),
 ]
-Workspaces = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--workspace",
-        metavar="PATH",
-        help="Also look in this untrusted tree, following no link. Repeatable.",
-        rich_help_panel=_WHERE,
-    ),
-]
-Precedence = Annotated[
-    Literal["project", "workspace"],
-    typer.Option(
-        "--precedence",
-        help="Which wins a name that both have.",
-        rich_help_panel=_WHERE,
-    ),
-]
-DEFAULT_PRECEDENCE: Final = "project"
-UNUSED_SINCE = "30d"
 
 
-def snapshot(
-    dirs: list[Path] | None = None,
-    workspaces: list[Path] | None = None,
-    precedence: str = DEFAULT_PRECEDENCE,
-    conversation: str | None = None,
-    *,
-    agents: list[str] | None = None,
-) -> "Snapshot":
+class Where(NamedTuple):
+    """Where skills and choices are read from."""
+
+    conversation: Annotated[
+        str | None,
+        typer.Option(
+            "--conversation",
+            metavar="ID",
+            envvar="SKILLCTL_CONVERSATION",
+            help="Use the choices of this conversation.",
+        ),
+    ] = None
+    dirs: Dirs = None
+    workspaces: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--workspace",
+            metavar="PATH",
+            help="Also look in this untrusted tree, following no link. Repeatable.",
+            rich_help_panel=_WHERE,
+        ),
+    ] = None
+    precedence: Annotated[
+        Literal["project", "workspace"],
+        typer.Option(
+            "--precedence", help="Which wins a name that both have.", rich_help_panel=_WHERE
+        ),
+    ] = "project"
+
+
+class ScopeFlags(NamedTuple):
+    project: Annotated[bool, typer.Option("--project", "-p", help="In this project.")] = False
+    global_: Annotated[bool, typer.Option("--global", "-g", help="For all your projects.")] = False
+
+    def picked(self) -> "Scope | None":
+        from skillctl.state.scopes import Scope
+
+        exclusive(project=self.project, global_=self.global_)
+        return Scope.PROJECT if self.project else Scope.GLOBAL if self.global_ else None
+
+
+class AgentFlags(NamedTuple):
+    named: Agents = None
+    no_agents: Annotated[bool, typer.Option("--no-agents", help="Touch no agent's files.")] = False
+
+    def check(self) -> None:
+        exclusive(agent=self.named, no_agents=self.no_agents)
+
+
+class ConsentFlags(NamedTuple):
+    yes: Yes = False
+    dry_run: DryRun = False
+
+
+def spread_groups(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command with a parameter for each option of its groups, since Typer knows no groups."""
+
+    @wraps(command)
+    def spread(**values: Any) -> Any:
+        return _call_with_groups(command, values)
+
+    signature = inspect.Signature(list(_spread_parameters(command)))
+    spread.__signature__ = signature  # type: ignore[attr-defined]
+    return spread
+
+
+def _spread_parameters(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
+    for parameter in inspect.signature(function).parameters.values():
+        if _is_group(parameter):
+            yield from _spread_parameters(parameter.annotation)
+        else:
+            yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+
+
+def _call_with_groups(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
+    arguments = {
+        name: _call_with_groups(it.annotation, values) if _is_group(it) else values[name]
+        for name, it in inspect.signature(function).parameters.items()
+    }
+    return function(**arguments)
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return hasattr(parameter.annotation, "_fields")
+
+
+def snapshot(where: Where | None = None, agents: list[str] | None = None) -> "Snapshot":
     """The snapshot that the shared options describe."""
-    from skillctl.catalog import roots
+    from skillctl.catalog.roots import Precedence, WhereToLook
     from skillctl.catalog.snapshot import Snapshot
     from skillctl.env import Env
 
-    where = roots.WhereToLook(
-        tuple(dirs or ()), tuple(workspaces or ()), roots.Precedence(precedence)
+    where = where or Where()
+    folders = WhereToLook(
+        tuple(where.dirs or ()), tuple(where.workspaces or ()), Precedence(where.precedence)
     )
-    return Snapshot(Env.from_process(), where, tuple(agents or ()), conversation or None)
+    return Snapshot(Env.from_process(), folders, tuple(agents or ()), where.conversation or None)
+
+
+def install_options(
+    scope: ScopeFlags,
+    consent: ConsentFlags,
+    agents: AgentFlags | None = None,
+    *,
+    copy: bool = False,
+) -> "InstallOptions":
+    """The flags of a command that installs, checked against each other."""
+    from skillctl.operations.installing import InstallOptions
+
+    agents = agents or AgentFlags()
+    agents.check()
+    exclusive(copy=copy, no_agents=agents.no_agents)
+    return InstallOptions(
+        notify=print_problem,
+        scope=scope.picked(),
+        no_agents=agents.no_agents,
+        copy=copy,
+        yes=consent.yes,
+        dry_run=consent.dry_run,
+    )
 
 
 def fetcher(env: "Env") -> "Fetcher":
@@ -151,14 +230,6 @@ def fetcher(env: "Env") -> "Fetcher":
     if not sys.stderr.isatty():
         return Fetcher(git_timeout(env))
     return Fetcher(git_timeout(env), bool(sys.stdin and sys.stdin.isatty()), print_progress)
-
-
-def scope(project: bool, global_: bool) -> "Scope | None":
-    """The scope that the flags pick, if any."""
-    from skillctl.state.scopes import Scope
-
-    exclusive(project=project, global_=global_)
-    return Scope.PROJECT if project else Scope.GLOBAL if global_ else None
 
 
 def exclusive(**flags: object) -> None:

@@ -37,8 +37,8 @@ class Driver:
 
 
 @asynccontextmanager
-async def screen(size=(80, 24), touch_agents=True, **snapshot):
-    app = SkillsApp(options.snapshot(**snapshot), touch_agents=touch_agents)
+async def screen(size=(80, 24), touch_agents=True, conversation=None):
+    app = SkillsApp(options.snapshot(options.Where(conversation)), touch_agents=touch_agents)
     async with app.run_test(size=size) as pilot:
         await pilot.pause()
         yield Driver(pilot)

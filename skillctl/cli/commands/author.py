@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from skillctl.cli import options
-from skillctl.cli.output import print_problem
 
 app = typer.Typer()
 
@@ -23,13 +22,12 @@ def new(
         str | None,
         typer.Option("--description", metavar="TEXT", help="What it does, and when to use it."),
     ] = None,
-    project: options.Project = False,
-    global_: options.Global = False,
+    *,
+    scope: options.ScopeFlags,
     parent: Annotated[
         str | None, typer.Option("--in", metavar="FOLDER", help="In this folder, with no links.")
     ] = None,
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
+    agents: options.AgentFlags,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -39,14 +37,11 @@ def new(
     overwritten.
     """
     from skillctl.cli.render.new import print_new_skill
-    from skillctl.operations.installing import InstallOptions
     from skillctl.operations.new import new_skill
 
-    options.exclusive(project=project, global_=global_, in_=parent is not None)
-    options.exclusive(agent=agents, no_agents=no_agents)
-    scope = options.scope(project, global_)
-    how = InstallOptions(notify=print_problem, scope=scope, no_agents=no_agents, dry_run=dry_run)
-    snapshot = options.snapshot(agents=agents)
+    options.exclusive(project=scope.project, global_=scope.global_, in_=parent is not None)
+    how = options.install_options(scope, options.ConsentFlags(dry_run=dry_run), agents)
+    snapshot = options.snapshot(agents=agents.named)
     result = new_skill(snapshot, name, how, description=description, parent=parent)
     print_new_skill(result, as_json=as_json)
 

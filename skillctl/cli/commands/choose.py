@@ -2,24 +2,49 @@
 
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from skillctl.cli import options
+from skillctl.cli.output import print_problem
 from skillctl.errors import USAGE, SkillctlError
 
 if TYPE_CHECKING:
     from skillctl.catalog.snapshot import Snapshot
     from skillctl.operations.choose import ChoiceOptions
-    from skillctl.state.scopes import Scope
 
 app = typer.Typer()
 
-Names = Annotated[
-    list[str] | None,
-    options.skill_argument("NAME...", "Names or globs."),
-]
+Names = Annotated[list[str] | None, options.skill_argument("NAME...", "Names or globs.")]
+
+
+class ChoiceFlags(NamedTuple):
+    """The options that on, off and reset share."""
+
+    context: typer.Context
+    scope: options.ScopeFlags
+    where: options.Where
+    agents: options.AgentFlags
+    dry_run: options.DryRun = False
+
+    def snapshot(self) -> "Snapshot":
+        return options.snapshot(self.where, self.agents.named)
+
+    def checked(self) -> "ChoiceOptions":
+        from skillctl.operations.choose import ChoiceOptions
+
+        scope = self.scope.picked()
+        # A conversation from the environment gives way to a scope flag; one that was typed cannot.
+        source = self.context.get_parameter_source("conversation")
+        typed = source is not None and source.name == "COMMANDLINE"
+        if typed and not self.where.conversation:
+            raise SkillctlError(USAGE, "--conversation is empty", "give the conversation's id")
+        options.exclusive(conversation=typed, **self.scope._asdict())
+        self.agents.check()
+        return ChoiceOptions(
+            print_problem, scope, agents=not self.agents.no_agents, dry_run=self.dry_run
+        )
 
 
 @app.command(
@@ -27,21 +52,13 @@ Names = Annotated[
     "skillctl on 'doc*' --conversation review-7",
 )
 def on(
-    context: typer.Context,
     names: Names = None,
     sets: options.Sets = None,
     only: Annotated[
         bool, typer.Option("--only", help="Also turn off every other skill, in the same scope.")
     ] = False,
-    project: options.Project = False,
-    global_: options.Global = False,
-    conversation: options.Conversation = None,
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
-    dry_run: options.DryRun = False,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
+    *,
+    flags: ChoiceFlags,
     as_json: options.Json = False,
 ) -> None:
     """Let the model use these skills by itself.
@@ -52,8 +69,7 @@ def on(
     from skillctl.cli.render.choices import print_report
     from skillctl.operations.choose import choose_skills
 
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation, agents=agents)
-    how = _how(context, options.scope(project, global_), no_agents=no_agents, dry_run=dry_run)
+    snapshot, how = flags.snapshot(), flags.checked()
     report = choose_skills(snapshot, names or (), sets or (), how, enabled=True, only=only)
     print_report(snapshot.env, report, as_json=as_json)
 
@@ -63,7 +79,6 @@ def on(
     "skillctl off --unused --since 8w",
 )
 def off(
-    context: typer.Context,
     names: Names = None,
     sets: options.Sets = None,
     unused: Annotated[
@@ -74,15 +89,8 @@ def off(
         options.since_option(f"With --unused: look back this far, not {options.UNUSED_SINCE}."),
     ] = None,
     yes: options.Yes = False,
-    project: options.Project = False,
-    global_: options.Global = False,
-    conversation: options.Conversation = None,
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
-    dry_run: options.DryRun = False,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
+    *,
+    flags: ChoiceFlags,
     as_json: options.Json = False,
 ) -> None:
     """Keep these skills from the model, without removing them.
@@ -94,50 +102,30 @@ def off(
     from skillctl.cli.render.choices import print_report
     from skillctl.operations.choose import choose_skills
 
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation, agents=agents)
-    how = _how(context, options.scope(project, global_), no_agents=no_agents, dry_run=dry_run)
-    if unused:
-        if names or sets:
-            hint = "give one of them; skillctl usage --unused shows what it would pick from"
-            raise SkillctlError(USAGE, "--unused cannot be combined with names or --set", hint)
-        _off_unused(
-            snapshot,
-            how,
-            options.UNUSED_SINCE if since is None else since,
-            yes=yes,
-            as_json=as_json,
-        )
-    elif since is not None:
+    snapshot, how = flags.snapshot(), flags.checked()
+    if unused and (names or sets):
+        hint = "give one of them; skillctl usage --unused shows what it would pick from"
+        raise SkillctlError(USAGE, "--unused cannot be combined with names or --set", hint)
+    if since is not None and not unused:
         raise SkillctlError(USAGE, "--since needs --unused", "add --unused, or leave out --since")
+    if unused:
+        from skillctl.cli.render.usage import ask_to_turn_off, print_turned_off, show_progress
+        from skillctl.operations.usage import turn_off_unused
+
+        since = options.UNUSED_SINCE if since is None else since
+        ask = partial(ask_to_turn_off, agreed=yes or how.dry_run, as_json=as_json)
+        print_turned_off(turn_off_unused(snapshot, since, how, show_progress, ask), as_json=as_json)
     else:
         report = choose_skills(snapshot, names or (), sets or (), how, enabled=False)
         print_report(snapshot.env, report, as_json=as_json)
 
 
-def _off_unused(
-    snapshot: "Snapshot", how: "ChoiceOptions", since: str, *, yes: bool, as_json: bool
-) -> None:
-    from skillctl.cli.render.usage import ask_to_turn_off, print_turned_off, show_progress
-    from skillctl.operations.usage import turn_off_unused
-
-    ask = partial(ask_to_turn_off, agreed=yes or how.dry_run, as_json=as_json)
-    print_turned_off(turn_off_unused(snapshot, since, how, show_progress, ask), as_json=as_json)
-
-
 @app.command(epilog="skillctl reset pdf\nskillctl reset '*' --project")
 def reset(
-    context: typer.Context,
     names: Names = None,
     sets: options.Sets = None,
-    project: options.Project = False,
-    global_: options.Global = False,
-    conversation: options.Conversation = None,
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
-    dry_run: options.DryRun = False,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
+    *,
+    flags: ChoiceFlags,
     as_json: options.Json = False,
 ) -> None:
     """Undo on or off, in the agents' settings too.
@@ -147,53 +135,27 @@ def reset(
     from skillctl.cli.render.choices import print_report
     from skillctl.operations.choose import choose_skills
 
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation, agents=agents)
-    how = _how(context, options.scope(project, global_), no_agents=no_agents, dry_run=dry_run)
+    snapshot, how = flags.snapshot(), flags.checked()
     report = choose_skills(snapshot, names or (), sets or (), how, enabled=None)
     print_report(snapshot.env, report, as_json=as_json)
-
-
-def _how(
-    context: typer.Context, scope: "Scope | None", *, no_agents: bool, dry_run: bool
-) -> "ChoiceOptions":
-    """Check the flags that on, off and reset share."""
-    from skillctl.cli.output import print_problem
-    from skillctl.operations.choose import ChoiceOptions
-
-    # A conversation from the environment gives way to a scope flag; one that was typed cannot.
-    source = context.get_parameter_source("conversation")
-    typed = source is not None and source.name == "COMMANDLINE"
-    if typed and not context.params["conversation"]:
-        raise SkillctlError(USAGE, "--conversation is empty", "give the conversation's id")
-    options.exclusive(conversation=typed, **{str(scope): scope})
-    options.exclusive(agent=context.params["agents"], no_agents=no_agents)
-    return ChoiceOptions(print_problem, scope, agents=not no_agents, dry_run=dry_run)
 
 
 @app.command(
     epilog="skillctl ui\nskillctl ui --conversation chat-7\nskillctl ui --agent codex",
 )
-def ui(
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
-    conversation: options.Conversation = None,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
-) -> None:
+def ui(agents: options.AgentFlags, where: options.Where) -> None:
     """Browse skills and turn them on or off, on a full screen."""
     from skillctl.cli.extras import needing
-    from skillctl.cli.output import print_problem
     from skillctl.operations.recover import try_to_recover
 
-    options.exclusive(agent=agents, no_agents=no_agents)
+    agents.check()
     with needing("ui", "ui"):
         from skillctl.cli.ui.app import SkillsApp
     if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         hint = "in a script, use skillctl list, on, off and reset"
         raise SkillctlError("no-terminal", "skillctl ui needs a terminal", hint)
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation, agents=agents)
+    snapshot = options.snapshot(where, agents.named)
     try_to_recover(snapshot.env, print_problem)
-    screen = SkillsApp(snapshot, touch_agents=not no_agents)
+    screen = SkillsApp(snapshot, touch_agents=not agents.no_agents)
     screen.run()
     raise typer.Exit(screen.return_code or 0)

@@ -33,18 +33,15 @@ MaxChars = Annotated[
 def prompt(
     every: Annotated[bool, typer.Option("--all", help="Every skill, on or not.")] = False,
     budget: Budget = DEFAULT_BUDGET,
-    conversation: options.Conversation = None,
+    *,
+    where: options.Where,
     as_json: options.Json = False,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
 ) -> None:
     """Print the skills that are on, for a system prompt."""
     from skillctl.cli.render.delivery import print_prompt
     from skillctl.operations.deliver import prompt
 
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation)
-    print_prompt(prompt(snapshot, budget=budget, include_off=every), as_json=as_json)
+    print_prompt(prompt(options.snapshot(where), budget=budget, include_off=every), as_json=as_json)
 
 
 @app.command(
@@ -66,11 +63,9 @@ def use(
         str | None, typer.Option("--file", metavar="PATH", help="Print this file of the skill.")
     ] = None,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
-    conversation: options.Conversation = None,
+    *,
+    where: options.Where,
     as_json: options.Json = False,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
 ) -> None:
     """Print a skill's instructions, whatever its state."""
     from skillctl.cli.render.delivery import print_use
@@ -79,7 +74,7 @@ def use(
     if name == "-h":
         typer.echo(context.get_help())
         return
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation)
+    snapshot = options.snapshot(where)
     print_use(use(snapshot, name, words or (), file=file, max_chars=max_chars), as_json=as_json)
 
 
@@ -89,10 +84,8 @@ def use(
 def serve(
     budget: Budget = DEFAULT_BUDGET,
     max_chars: MaxChars = DEFAULT_MAX_CHARS,
-    conversation: options.Conversation = None,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
+    *,
+    where: options.Where,
 ) -> None:
     """Offer skills to any agent, as an MCP server on stdio."""
     from skillctl.cli.extras import needing
@@ -100,7 +93,7 @@ def serve(
     from skillctl.delivery.session import McpSession
 
     session = McpSession(
-        options.snapshot(dirs, workspaces, precedence, conversation),
+        options.snapshot(where),
         max_chars=max_chars,
         on_use=log_use,
         on_problem=lambda error: print_problem("warning", error.message, error.hint),

@@ -107,7 +107,7 @@ def doctor(
         return print_manual(explain, as_json=format_ == "json")
     if list_rules:
         return print_rules(as_json=format_ == "json")
-    scope = options.scope(project, global_)
+    scope = options.ScopeFlags(project, global_).picked()
     if paths and scope:
         raise SkillctlError(USAGE, f"--{scope} and a PATH cannot be combined", "give one of them")
     if diff and format_ not in ("text", "json"):

@@ -30,10 +30,8 @@ def list_skills(
         bool, typer.Option("--all", help="Add shadowed and skipped copies as rows.")
     ] = False,
     sort: Annotated[Order, typer.Option(help="By name, or the largest first.")] = "name",
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
-    conversation: options.Conversation = None,
+    *,
+    where: options.Where,
     as_json: options.Json = False,
 ) -> None:
     """List the skills here: state, cost and who loads them.
@@ -44,8 +42,7 @@ def list_skills(
     from skillctl.cli.render.list_skills import print_list
     from skillctl.operations.list_skills import list_agent_view, list_catalog
 
-    agents = [agent] if agent else None
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation, agents=agents)
+    snapshot = options.snapshot(where, [agent] if agent else None)
     found = (list_agent_view if agent else list_catalog)(snapshot, pattern, sets or ())
     print_list(found, sort, everything=everything, as_json=as_json)
 
@@ -71,10 +68,8 @@ def show(
     ] = None,
     ref: Annotated[str | None, options.ref_option("With --from: a branch, tag or commit.")] = None,
     agents: options.Agents = None,
-    dirs: options.Dirs = None,
-    workspaces: options.Workspaces = None,
-    precedence: options.Precedence = options.DEFAULT_PRECEDENCE,
-    conversation: options.Conversation = None,
+    *,
+    where: options.Where,
     as_json: options.Json = False,
 ) -> None:
     """Show what a skill can do, and which agents load it and why.
@@ -87,7 +82,7 @@ def show(
     options.exclusive(body=body, file=file is not None)
     if ref is not None and source is None:
         raise SkillctlError(USAGE, "--ref needs --from", "name the source that has this ref")
-    snapshot = options.snapshot(dirs, workspaces, precedence, conversation, agents=agents)
+    snapshot = options.snapshot(where, agents)
     if source is None:
         detail = show(snapshot, target, file)
     else:
@@ -124,7 +119,7 @@ def search(
     from skillctl.cli.render.search import print_search
     from skillctl.operations.search import search_elsewhere, search_here
 
-    snapshot = options.snapshot(dirs, agents=agents)
+    snapshot = options.snapshot(options.Where(dirs=dirs), agents)
     is_local = not (sources or online)
     if is_local:
         found = search_here(snapshot, words, limit)
@@ -183,6 +178,6 @@ def usage(
     from skillctl.cli.render.usage import print_usage, show_progress
     from skillctl.operations.usage import UsageQuery, report_usage
 
-    query = UsageQuery(since, options.scope(project, False), pattern, unused)
+    query = UsageQuery(since, options.ScopeFlags(project).picked(), pattern, unused)
     report = report_usage(options.snapshot(agents=agents), query, show_progress)
     print_usage(report, agents or (), as_json=as_json)

@@ -3,16 +3,13 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from skillctl.cli import options
-from skillctl.cli.output import can_ask, print_problem
+from skillctl.cli.output import can_ask
 from skillctl.errors import USAGE, SkillctlError
-
-if TYPE_CHECKING:
-    from skillctl.operations.installing import InstallOptions
 
 app = typer.Typer()
 
@@ -57,13 +54,11 @@ def add(
     list_: Annotated[
         bool, typer.Option("--list", help="Show what the source offers; install nothing.")
     ] = False,
-    project: options.Project = False,
-    global_: options.Global = False,
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
+    *,
+    scope: options.ScopeFlags,
+    agents: options.AgentFlags,
     copy: CopyFlag = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Install skills from a folder, a repository, an archive or a site.
@@ -77,15 +72,15 @@ def add(
     from skillctl.operations.add import AddRequest, add_skills, list_source
 
     options.exclusive(link=link, copy=copy)
-    how = _install_options(project, global_, agents, no_agents, copy=copy, yes=yes, dry_run=dry_run)
-    snapshot = options.snapshot(agents=agents)
+    how = options.install_options(scope, consent, agents, copy=copy)
+    snapshot = options.snapshot(agents=agents.named)
     fetcher = options.fetcher(snapshot.env)
     request = AddRequest(source, skills or [], ref, with_needed, link)
     if list_:
         print_listing(list_source(snapshot, request, fetcher), as_json=as_json)
     else:
         # A script that reads the output may still have the terminal for its input.
-        is_watched = can_ask() and sys.stdout.isatty() and not (yes or as_json)
+        is_watched = can_ask() and sys.stdout.isatty() and not (how.yes or as_json)
         questions = terminal_questions() if is_watched else None
         result = add_skills(
             snapshot, request, how, fetcher=fetcher, ask=ask_to_replace, questions=questions
@@ -104,14 +99,13 @@ def remove(
     force: Annotated[
         bool, typer.Option("--force", help="Also remove skills that skillctl did not install.")
     ] = False,
-    project: options.Project = False,
-    global_: options.Global = False,
+    *,
+    scope: options.ScopeFlags,
     agents: options.Agents = None,
     no_agents: Annotated[
         bool, typer.Option("--no-agents", help="Leave the agents' settings as they are.")
     ] = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Move installed skills to the trash.
@@ -122,7 +116,7 @@ def remove(
     from skillctl.cli.render.remove import ask_to_remove_for_all, print_removal
     from skillctl.operations.remove import remove_skills
 
-    how = _install_options(project, global_, agents, no_agents, yes=yes, dry_run=dry_run)
+    how = options.install_options(scope, consent, options.AgentFlags(agents, no_agents))
     snapshot = options.snapshot(agents=agents)
     result = remove_skills(snapshot, names, how, ask_to_remove_for_all, force=force)
     print_removal(result, as_json=as_json)
@@ -138,13 +132,11 @@ def restore(
             autocompletion=options.complete_trashed,
         ),
     ] = None,
-    project: options.Project = False,
-    global_: options.Global = False,
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
+    *,
+    scope: options.ScopeFlags,
+    agents: options.AgentFlags,
     copy: CopyFlag = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Bring a skill back from the trash, or list the trash.
@@ -156,8 +148,8 @@ def restore(
     from skillctl.cli.render.remove import print_restoration, print_trash
     from skillctl.operations.remove import list_trash, restore_skills
 
-    how = _install_options(project, global_, agents, no_agents, copy=copy, yes=yes, dry_run=dry_run)
-    snapshot = options.snapshot(agents=agents)
+    how = options.install_options(scope, consent, agents, copy=copy)
+    snapshot = options.snapshot(agents=agents.named)
     if name is None:
         print_trash(list_trash(snapshot, how.scope), as_json=as_json)
     else:
@@ -184,10 +176,9 @@ def update(
     force: Annotated[
         bool, typer.Option("--force", help="Trash edits, and patches that conflict, to update.")
     ] = False,
-    project: options.Project = False,
-    global_: options.Global = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    *,
+    scope: options.ScopeFlags,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Bring installed skills up to date with their sources.
@@ -203,7 +194,7 @@ def update(
     if check and ref is not None:
         hint = "use --dry-run with --ref"
         raise SkillctlError(USAGE, "--check and --ref cannot be combined", hint)
-    how = _install_options(project, global_, yes=yes, dry_run=dry_run)
+    how = options.install_options(scope, consent)
     snapshot = options.snapshot()
     fetcher, ask = options.fetcher(snapshot.env), partial(ask_to_update, as_json=as_json)
     result = update_skills(
@@ -218,13 +209,11 @@ def sync(
         bool,
         typer.Option("--check", help="Change nothing; exit 1 unless all is as locked."),
     ] = False,
-    project: options.Project = False,
-    global_: options.Global = False,
-    agents: options.Agents = None,
-    no_agents: options.NoAgents = False,
+    *,
+    scope: options.ScopeFlags,
+    agents: options.AgentFlags,
     copy: CopyFlag = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Install exactly what the lock records, as after a clone.
@@ -236,8 +225,8 @@ def sync(
     from skillctl.cli.render.update import ask_about_outside_folders, print_sync, print_sync_check
     from skillctl.operations.update import check_drift, sync_skills
 
-    how = _install_options(project, global_, agents, no_agents, copy=copy, yes=yes, dry_run=dry_run)
-    snapshot = options.snapshot(agents=agents)
+    how = options.install_options(scope, consent, agents, copy=copy)
+    snapshot = options.snapshot(agents=agents.named)
     if check:
         print_sync_check(check_drift(snapshot, how), as_json=as_json)
     else:
@@ -253,8 +242,8 @@ def diff(
     other: Annotated[
         str | None, typer.Argument(metavar="[PATH]", help="Compare with this copy instead.")
     ] = None,
-    project: options.Project = False,
-    global_: options.Global = False,
+    *,
+    scope: options.ScopeFlags,
     as_json: options.Json = False,
 ) -> None:
     """Show your edits to an installed skill.
@@ -264,8 +253,8 @@ def diff(
     from skillctl.cli.render.patch import print_diff
     from skillctl.operations.patch import diff_skill
 
-    snapshot, scope = options.snapshot(), options.scope(project, global_)
-    result = diff_skill(snapshot, name, other, scope, options.fetcher(snapshot.env))
+    snapshot = options.snapshot()
+    result = diff_skill(snapshot, name, other, scope.picked(), options.fetcher(snapshot.env))
     print_diff(result, as_json=as_json)
 
 
@@ -275,10 +264,9 @@ def patch(
     drop: Annotated[
         bool, typer.Option("--drop", help="Forget the patch, and leave the files.")
     ] = False,
-    project: options.Project = False,
-    global_: options.Global = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    *,
+    scope: options.ScopeFlags,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Keep your edits to a skill across sync and update.
@@ -289,7 +277,7 @@ def patch(
     from skillctl.cli.render.patch import print_patching
     from skillctl.operations.patch import patch_skills
 
-    how = _install_options(project, global_, yes=yes, dry_run=dry_run)
+    how = options.install_options(scope, consent)
     snapshot = options.snapshot()
     result = patch_skills(snapshot, names, how, options.fetcher(snapshot.env), drop=drop)
     print_patching(result, drop=drop, as_json=as_json)
@@ -298,10 +286,9 @@ def patch(
 @app.command(epilog="skillctl adopt --dry-run\nskillctl adopt pdf --global")
 def adopt(
     names: Names = None,
-    project: options.Project = False,
-    global_: options.Global = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    *,
+    scope: options.ScopeFlags,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Take over skills that npx skills or gh skill installed.
@@ -312,7 +299,7 @@ def adopt(
     from skillctl.cli.render.update import print_adoption
     from skillctl.operations.update import adopt_skills
 
-    how = _install_options(project, global_, yes=yes, dry_run=dry_run)
+    how = options.install_options(scope, consent)
     snapshot = options.snapshot()
     result = adopt_skills(snapshot, names or [], how, options.fetcher(snapshot.env))
     print_adoption(result, as_json=as_json)
@@ -328,10 +315,9 @@ def tidy(
         list[Path] | None,
         typer.Option("--keep", metavar="PATH", help="If copies differ, keep this. Repeatable."),
     ] = None,
-    project: options.Project = False,
-    global_: options.Global = False,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
+    *,
+    scope: options.ScopeFlags,
+    consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
     """Leave one copy of each skill, in .agents/skills.
@@ -343,29 +329,8 @@ def tidy(
     from skillctl.cli.render.tidy import ask_to_tidy, ask_which_to_keep, print_tidy
     from skillctl.operations.tidy import TidyQuestions, tidy_skills
 
-    how = _install_options(project, global_, yes=yes, dry_run=dry_run)
+    how = options.install_options(scope, consent)
     snapshot = options.snapshot()
     pick = partial(ask_which_to_keep, snapshot.env) if can_ask() else None
     questions = TidyQuestions(pick, partial(ask_to_tidy, as_json=as_json))
     print_tidy(tidy_skills(snapshot, names or [], keep or [], how, questions), as_json=as_json)
-
-
-def _install_options(
-    project: bool,
-    global_: bool,
-    agents: list[str] | None = None,
-    no_agents: bool = False,
-    *,
-    copy: bool = False,
-    yes: bool,
-    dry_run: bool,
-) -> "InstallOptions":
-    """The flags that these commands share, checked against each other."""
-    from skillctl.operations.installing import InstallOptions
-
-    options.exclusive(agent=agents, no_agents=no_agents)
-    options.exclusive(copy=copy, no_agents=no_agents)
-    scope = options.scope(project, global_)
-    return InstallOptions(
-        scope=scope, no_agents=no_agents, copy=copy, yes=yes, dry_run=dry_run, notify=print_problem
-    )
