@@ -48,10 +48,9 @@ class GroupWithHelp(TyperGroup):
         sections: dict[str, list[list[Span]]] = {}
         size = max(map(len, self.commands))
         for name, command in self.commands.items():
-            if not command.hidden:
-                summary = (command.help or "").partition("\n")[0].rstrip(".")
-                title = getattr(command, "rich_help_panel", "")
-                sections.setdefault(title, []).append([(f"  {name:{size}}", "cyan"), summary])
+            summary = (command.help or "").partition("\n")[0].rstrip(".")
+            title = getattr(command, "rich_help_panel", "")
+            sections.setdefault(title, []).append([(f"  {name:{size}}", "cyan"), summary])
         _print_help(self, ctx, sections)
 
 
@@ -59,12 +58,11 @@ def _print_help(
     command: TyperCommand | TyperGroup, ctx: Any, sections: dict[str, list[list[Span]]]
 ) -> None:
     for param in command.get_params(ctx):
-        if not getattr(param, "hidden", False):
-            is_option = param.param_type_name == "option"
-            title = getattr(param, "rich_help_panel", None)
-            rows = sections.setdefault(title or ("Options" if is_option else "Arguments"), [])
-            label = _option_label(param) if is_option else param.metavar or str(param.name).upper()
-            rows.append([(f"  {label}", "cyan"), _explanation(param)])
+        is_option = param.param_type_name == "option"
+        title = getattr(param, "rich_help_panel", None)
+        rows = sections.setdefault(title or ("Options" if is_option else "Arguments"), [])
+        label = _option_label(param) if is_option else param.metavar or str(param.name).upper()
+        rows.append([(f"  {label}", "cyan"), _explanation(param)])
     with Page() as page:
         for paragraph in (command.help or "").split("\n\n"):
             page.wrapped(" ".join(paragraph.split()))

@@ -30,7 +30,7 @@ class ResourceText(NamedTuple):
     text: str
 
 
-def prompt(snapshot: Snapshot, *, budget: int, include_off: bool = False) -> CatalogPrompt:
+def prompt(snapshot: Snapshot, *, budget: int, include_off: bool) -> CatalogPrompt:
     every = snapshot.catalog.skills
     skills = every if include_off else offered_skills(snapshot, snapshot.choices)
     listed = fit_budget(skills, budget)

@@ -126,7 +126,4 @@ def doctor(
     )
     snapshot = options.snapshot(agents=agents)
     report = doctor(snapshot, wanted, notify=print_problem, progress=show_progress)
-    print_report(report, format_, diff=diff, every=every or bool(rules))
-    if report.failed:
-        raise typer.Exit(1)
-    return None
+    return print_report(report, format_, every=every)

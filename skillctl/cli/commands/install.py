@@ -1,6 +1,5 @@
 """Commands that install and remove skills."""
 
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,6 @@ from typing import Annotated
 import typer
 
 from skillctl.cli import options
-from skillctl.cli.output import can_ask
 from skillctl.errors import USAGE, SkillctlError
 
 app = typer.Typer()
@@ -79,9 +77,7 @@ def add(
     if list_:
         print_listing(list_source(snapshot, request, fetcher), as_json=as_json)
     else:
-        # A script that reads the output may still have the terminal for its input.
-        is_watched = can_ask() and sys.stdout.isatty() and not (how.yes or as_json)
-        questions = terminal_questions() if is_watched else None
+        questions = None if how.yes or as_json else terminal_questions()
         result = add_skills(
             snapshot, request, how, fetcher=fetcher, ask=ask_to_replace, questions=questions
         )
@@ -326,11 +322,10 @@ def tidy(
     one. No agent loses a skill, and what was off stays off. Inside a project it works on the
     project's skills, unless you give --global.
     """
-    from skillctl.cli.render.tidy import ask_to_tidy, ask_which_to_keep, print_tidy
-    from skillctl.operations.tidy import TidyQuestions, tidy_skills
+    from skillctl.cli.render.tidy import print_tidy, tidy_questions
+    from skillctl.operations.tidy import tidy_skills
 
     how = options.install_options(scope, consent)
     snapshot = options.snapshot()
-    pick = partial(ask_which_to_keep, snapshot.env) if can_ask() else None
-    questions = TidyQuestions(pick, partial(ask_to_tidy, as_json=as_json))
+    questions = tidy_questions(snapshot.env, as_json=as_json)
     print_tidy(tidy_skills(snapshot, names or [], keep or [], how, questions), as_json=as_json)

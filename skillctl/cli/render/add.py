@@ -1,13 +1,21 @@
 """`add`: what each new skill costs, can do and reaches, and the questions before it is written."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import typer
 
 from skillctl.agents.shared.verdict import ENABLED, Verdict
-from skillctl.cli.output import confirm, error_json, finding_json, print_result, print_warnings
+from skillctl.cli.output import (
+    can_ask,
+    confirm,
+    error_json,
+    finding_json,
+    print_result,
+    print_warnings,
+)
 from skillctl.cli.render import labels
 from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.offer import draw_left_out, left_out_json, skill_json
@@ -39,7 +47,10 @@ _INDENT = "    "
 _MISSING = "missing-skill"
 
 
-def terminal_questions() -> AddQuestions:
+def terminal_questions() -> AddQuestions | None:
+    """None unless a person is watching. A script that reads the output may have a terminal too."""
+    if not (can_ask() and sys.stdout.isatty()):
+        return None
     return AddQuestions(_pick, _ask_to_take_needed, _ask_to_install)
 
 

@@ -8,6 +8,8 @@ from difflib import unified_diff
 from itertools import groupby
 from typing import Any
 
+import typer
+
 from skillctl.cli.output import finding_json, print_json, print_problem, with_progress_bar
 from skillctl.cli.render.annotations import affected, print_annotations, report_sarif
 from skillctl.cli.render.page import DIFF_STYLES, Page, Styled, span_width
@@ -32,12 +34,13 @@ def show_progress(skills: Sequence[str]) -> Iterable[str]:
     return with_progress_bar(skills, f"Checking {len(skills):,} skills")
 
 
-def print_report(report: DoctorReport, format_: str, *, diff: bool, every: bool) -> None:
+def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
+    """End the command, with 1 if the report has failed."""
     if format_ == "json":
         print_json(_report_json(report), [report.error] if report.error else [])
     elif format_ == "sarif":
         print_json(report_sarif(report))
-    elif diff and not report.error:
+    elif report.options.diff and not report.error:
         _print_diffs(report)
     elif report.findings or not report.error:
         if format_ == "github":
@@ -45,7 +48,7 @@ def print_report(report: DoctorReport, format_: str, *, diff: bool, every: bool)
             with Page() as page:
                 _draw_summary(page, report)
         else:
-            _print_findings(report, every=every)
+            _print_findings(report, every=every or bool(report.options.rules))
     for fix in report.fixes:
         path = report.env.shorten(fix.path)
         if fix.obstacle:
@@ -58,6 +61,8 @@ def print_report(report: DoctorReport, format_: str, *, diff: bool, every: bool)
             )
     if report.error:
         print_problem("error", report.error.message, report.error.hint)
+    if report.failed:
+        raise typer.Exit(1)
 
 
 def _report_json(report: DoctorReport) -> dict[str, Any]:

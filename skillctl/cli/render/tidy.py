@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from skillctl.cli.output import confirm, error_json, print_result, print_warnings
+from skillctl.cli.output import can_ask, confirm, error_json, print_result, print_warnings
 from skillctl.cli.render.choices import draw_report
 from skillctl.cli.render.page import Page, Span, draw_diffs
 from skillctl.cli.render.plan import result_json
@@ -18,7 +19,7 @@ from skillctl.install.plan import Change, LinkStatus, Status
 from skillctl.install.tidy.effects import AgentLoad
 from skillctl.install.tidy.merges import Merge, Obstacle
 from skillctl.install.tidy.plan import Disagreement, TidyPlan
-from skillctl.operations.tidy import TidyResult
+from skillctl.operations.tidy import TidyQuestions, TidyResult
 from skillctl.shell import command_line
 from skillctl.words import first_few, listed, plural
 
@@ -28,7 +29,12 @@ _MOST_NAMES = 5
 _DIFFERS = "the copies differ"
 
 
-def ask_which_to_keep(env: Env, disagreement: Disagreement) -> str | None:
+def tidy_questions(env: Env, *, as_json: bool) -> TidyQuestions:
+    pick = partial(_ask_which_to_keep, env) if can_ask() else None
+    return TidyQuestions(pick, partial(_ask_to_tidy, as_json=as_json))
+
+
+def _ask_which_to_keep(env: Env, disagreement: Disagreement) -> str | None:
     with Page(sys.stderr) as page:
         page.line()
         _draw_disagreement(page, env, disagreement, most=_LONG_DIFF)
@@ -41,7 +47,7 @@ def ask_which_to_keep(env: Env, disagreement: Disagreement) -> str | None:
     return None
 
 
-def ask_to_tidy(tidy: TidyPlan, *, as_json: bool) -> None:
+def _ask_to_tidy(tidy: TidyPlan, *, as_json: bool) -> None:
     with Page(sys.stderr if as_json else sys.stdout) as page:
         _draw_merges(page, tidy, dry_run=True)
         _draw_left_alone(page, tidy)

@@ -51,7 +51,7 @@ class SkillsApp(App[None]):
         Binding("ctrl+c", "interrupt", show=False, priority=True),
     ]
 
-    def __init__(self, snapshot: Snapshot, *, touch_agents: bool = True) -> None:
+    def __init__(self, snapshot: Snapshot, *, touch_agents: bool) -> None:
         super().__init__()
         self.theme = "ansi-dark"
         self._data = ScreenData.read(snapshot)
