@@ -62,6 +62,10 @@ def error_json(error: SkillctlError) -> dict[str, Any]:
     return {"code": error.code, "message": error.message, "hint": error.hint}
 
 
+def diff_json(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
 def finding_json(finding: "Finding") -> dict[str, Any]:
     return {
         "rule": finding.rule,
@@ -112,4 +116,8 @@ def confirm(question: str, refusal: str) -> None:
     room = Page(sys.stderr).width - len(" [y/N]: y")
     lines = textwrap.fill(safe(question), room, break_long_words=False, break_on_hyphens=False)
     if not typer.confirm(lines, err=True):
-        raise SkillctlError("declined", "nothing was changed")
+        raise declined()
+
+
+def declined() -> SkillctlError:
+    return SkillctlError("declined", "nothing was changed")

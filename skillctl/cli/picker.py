@@ -8,9 +8,9 @@ from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from questionary.prompts.common import InquirerControl
 
+from skillctl.cli.output import declined
 from skillctl.cli.render.page import pad
 from skillctl.cli.render.text import one_line, safe, width
-from skillctl.errors import SkillctlError
 from skillctl.install.selection import SelectedSkill
 
 _KEYS = "Type to filter · Space marks · Ctrl-A marks all shown · Enter · Esc"
@@ -38,7 +38,7 @@ def pick_skills(skills: Sequence[SelectedSkill]) -> list[SelectedSkill]:
     except EOFError:
         picked = []
     if not picked:
-        raise SkillctlError("declined", "nothing was changed")
+        raise declined()
     return [skills[n] for n in sorted(picked)]
 
 

@@ -184,7 +184,7 @@ def _draw_plugin_parts(page: Page, result: AddResult) -> None:
         page.wrapped((fact, "yellow"), f" {names}.")
     wanted = sorted({it.plugin for it in dependent if it.plugin}) or larger[:1]
     if ids := [f"{it.name}@{it.marketplace}" for it in wanted if it.marketplace]:
-        page.wrapped(("hint: Claude Code installs a whole plugin:", "dim"))
+        page.hint("Claude Code installs a whole plugin:")
         page.line(f"  {command_line('claude', 'plugin', 'marketplace', 'add', result.source)}")
         for plugin_id in ids[:_MOST_PLUGINS]:
             page.line(f"  {command_line('claude', 'plugin', 'install', plugin_id)}")
@@ -266,7 +266,7 @@ def _draw_agents(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
         remedy, *others = dict.fromkeys(remedies.values())
         if remedy:
             likewise = ", and likewise for the others" if others else ""
-            page.wrapped((f"hint: {remedy}{likewise}", "dim"), lead=["  "])
+            page.hint(f"{remedy}{likewise}", "  ")
 
 
 def _summary_json(summary: AddedSkill) -> dict[str, Any]:

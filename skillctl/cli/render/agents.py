@@ -9,14 +9,14 @@ from skillctl.catalog.budget import Listed, ListingCost
 from skillctl.cli.output import error_json, print_json, print_warnings
 from skillctl.cli.render.labels import NOBODY, past_budget
 from skillctl.cli.render.page import Page, Span, Styled
-from skillctl.cli.render.text import token_count
+from skillctl.cli.render.text import cut, token_count
 from skillctl.operations.agents import AgentList, AgentSummary
 from skillctl.shell import skillctl_command
 from skillctl.words import plural
 
 _BAR = 10
 _LONGEST_VERSION = 12
-_HEADER = ("Agent", "Offered", "Off", "Skipped", "Tokens", "Of its budget", "Known from")
+_TITLES = ("Agent", "Offered", "Off", "Skipped", "Tokens", "Of its budget", "Known from")
 _CUTS = (Listed.SHORTENED, Listed.NAME_ONLY, Listed.DROPPED, Listed.UNKNOWN)
 
 
@@ -51,18 +51,18 @@ def _summary_json(summary: AgentSummary) -> dict[str, Any]:
             "window": cost.listing.window and cost.listing.window._asdict(),
             "budget": cost.listing.budget,
             "over_budget": cost.over_budget,
-            "past_budget": {cut.name.lower(): cost.names(cut) for cut in _CUTS},
+            "past_budget": {it.name.lower(): cost.names(it) for it in _CUTS},
         },
         "warnings": [error_json(problem) for problem in summary.view.warnings],
     }
 
 
 def _draw_agents(page: Page, found: AgentList) -> None:
-    rows: list[Sequence[Span] | str] = [[(title, "bold") for title in _HEADER]]
+    rows: list[Sequence[Span] | str] = []
     for detected, summaries in groupby(found.summaries, lambda summary: summary.detected):
         rows += [] if detected else ["Not detected here; what each would load:"]
         rows += map(_row, summaries)
-    page.table(rows, right=range(1, 5))
+    page.table(rows, titles=_TITLES, right=range(1, 5))
     page.gap()
     for summary in found.summaries:
         if summary.detected:
@@ -78,9 +78,7 @@ def _draw_agents(page: Page, found: AgentList) -> None:
 def _row(summary: AgentSummary) -> list[Span]:
     agent, cost = summary.view.agent, summary.cost
     dropped = summary.verdicts[Verdict.SKIPPED]
-    version = agent.version
-    if len(version) > _LONGEST_VERSION:
-        version = f"{version[: _LONGEST_VERSION - 1]}…"
+    version = cut(agent.version, _LONGEST_VERSION)
     cells: list[Styled] = [
         (agent.id, "bold"),
         (f"{summary.offered:,}", ""),

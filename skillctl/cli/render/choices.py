@@ -12,9 +12,9 @@ from skillctl.choices.report import (
     ChoiceResult,
     SettingsChange,
 )
-from skillctl.cli.output import error_json, print_result
+from skillctl.cli.output import diff_json, error_json, print_result
 from skillctl.cli.render.labels import verdict_label
-from skillctl.cli.render.page import Page, Span, draw_diffs
+from skillctl.cli.render.page import Page, Span, draw_diff
 from skillctl.env import Env
 from skillctl.state.scopes import Scope
 from skillctl.words import first_few, listed
@@ -82,12 +82,11 @@ def _draw_outcomes(
 
 
 def _draw_changes(page: Page, env: Env, changes: Sequence[SettingsChange]) -> None:
-    diffs = {}
-    for change in changes:
+    """A diff for each file. Where several agents change one, it is the last agent's."""
+    for change in {change.path: change for change in changes}.values():
         path = env.shorten(change.path)
         old, new = ("/dev/null" if text is None else path for text in (change.before, change.after))
-        diffs[path] = [f"--- {old}", f"+++ {new}", *change.diff()]
-    draw_diffs(page, diffs)
+        draw_diff(page, [f"--- {old}", f"+++ {new}", *change.diff()])
 
 
 def report_json(report: ChoiceReport) -> dict[str, Any]:
@@ -127,7 +126,7 @@ def _change_json(change: SettingsChange) -> dict[str, Any]:
         "agent": change.agent.id,
         "path": str(change.path),
         "action": _action(change),
-        "diff": "".join(f"{line}\n" for line in change.diff()),
+        "diff": diff_json(change.diff()),
     }
 
 

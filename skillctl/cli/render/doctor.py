@@ -13,7 +13,7 @@ import typer
 from skillctl.cli.output import finding_json, print_json, print_problem, with_progress_bar
 from skillctl.cli.render.annotations import affected, print_annotations, report_sarif
 from skillctl.cli.render.page import DIFF_STYLES, Page, Styled, span_width
-from skillctl.cli.render.text import SEVERITY_STYLES, safe, width
+from skillctl.cli.render.text import SEVERITY_STYLES, fitted, safe, width
 from skillctl.env import Env
 from skillctl.operations.doctor import DoctorReport, FileFix
 from skillctl.shell import skillctl_command
@@ -131,7 +131,7 @@ def _names(findings: Iterable[Finding], room: int) -> str:
     names = ", ".join(dict.fromkeys(safe(os.path.basename(path)) for path in paths))
     if width(names) <= room:
         return names
-    start = _fitted(names, max(room - 1, 0))
+    start = fitted(names, max(room - 1, 0))
     return "".join(start.rpartition(", ")[:2]) + "…" if ", " in start else f"{start}…"
 
 
@@ -187,18 +187,11 @@ def _excerpt(line: str, index: int, room: int) -> tuple[str, int]:
     )
     kept = max(room - width(after), room // 2)
     if width(before) > kept or index > room:
-        before = "…" + _fitted(before[::-1], kept - 1)[::-1]
+        before = "…" + fitted(before[::-1], kept - 1)[::-1]
     left = room - width(before)
     if width(after) > left or len(line) - index > room:
-        after = _fitted(after, left - 1) + "…"
+        after = fitted(after, left - 1) + "…"
     return before + after, width(before)
-
-
-def _fitted(text: str, room: int) -> str:
-    text = text[:room]
-    while width(text) > room:
-        text = text[:-1]
-    return text
 
 
 def _draw_summary(page: Page, report: DoctorReport) -> None:

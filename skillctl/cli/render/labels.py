@@ -1,6 +1,6 @@
 """How states, verdicts and findings are spelled, wherever a skill is shown."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from skillctl.agents import short_name
 from skillctl.agents.shared.verdict import Reason, Verdict
@@ -8,7 +8,8 @@ from skillctl.catalog.budget import Listed, ListingCost
 from skillctl.catalog.snapshot import LockedSkill
 from skillctl.cli.render.page import Span, Styled
 from skillctl.cli.render.text import SEVERITY_STYLES, token_count
-from skillctl.operations.list_skills import SkillRow
+from skillctl.env import Env
+from skillctl.operations.list_skills import ShadowedCopy, SkillRow
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.state.scopes import State
 from skillctl.words import listed, plural
@@ -58,6 +59,11 @@ def state_label(state: State | None) -> Styled:
     if state.scope is None:
         return "unset", "dim"
     return (f"on · {state.scope}", "green") if state.enabled else (f"off · {state.scope}", "yellow")
+
+
+def state_with_trust(row: SkillRow) -> Styled:
+    label, style = state_label(row.state)
+    return f"{label}, until this project is trusted" if row.withheld else label, style
 
 
 def verdict_label(verdict: Verdict) -> Styled:
@@ -131,11 +137,11 @@ def reason_rows(
             yield ["", "", (f"hint: {remedy}", "dim")]
 
 
-def shadow_label(path: str, identical: bool, verdicts: Mapping[str, Verdict]) -> Styled:
-    facts = "identical" if identical else "differs"
-    if (loaders := loaded_by(verdicts)) != NOBODY:
+def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:
+    facts = "identical" if shadow.identical else "differs"
+    if (loaders := loaded_by(shadow.agents)) != NOBODY:
         facts += f"; loaded by {loaders}"
-    return f"{path} ({facts})", "dim" if identical else "yellow"
+    return f"{env.shorten(shadow.path)} ({facts})", "dim" if shadow.identical else "yellow"
 
 
 def finding_label(finding: Finding, agents: Collection[str]) -> Styled:
@@ -149,13 +155,24 @@ def finding_label(finding: Finding, agents: Collection[str]) -> Styled:
 
 def counted_findings(row: SkillRow) -> Iterator[tuple[Finding, Styled, str]]:
     """The errors and warnings that matter here, one for each rule, with its label and text."""
+    serious = (it for it in row.findings_here() if it.severity is not Severity.NOTE)
+    for finding, text in one_per_rule(serious):
+        yield finding, finding_label(finding, row.affected_by(finding)), text
+
+
+def one_per_rule(findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
+    """The first finding of each rule, and its message with a count of the others."""
     by_rule: dict[str, list[Finding]] = {}
-    for finding in row.findings_here():
-        if finding.severity is not Severity.NOTE:
-            by_rule.setdefault(finding.rule, []).append(finding)
+    for finding in findings:
+        by_rule.setdefault(finding.rule, []).append(finding)
     for first, *others in by_rule.values():
         more = f" (and {len(others):,} more like it)" if others else ""
-        yield first, finding_label(first, row.affected_by(first)), first.message + more
+        yield first, first.message + more
+
+
+def is_pinned(ref: str | None, commit: str | None) -> bool:
+    """Whether the ref that was asked for is the commit itself."""
+    return bool(ref and commit and commit.startswith(ref))
 
 
 def managed_mark(managed: LockedSkill | None) -> str:

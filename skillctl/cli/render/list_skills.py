@@ -20,7 +20,6 @@ from skillctl.cli.render.skill_table import draw_table
 from skillctl.env import Env
 from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow
 from skillctl.shell import skillctl_command
-from skillctl.skillfile.finding import Finding
 from skillctl.state.scopes import UNSET
 from skillctl.words import first_few, listed, plural
 
@@ -196,14 +195,13 @@ def _unseen(found: SkillList) -> Iterator[list[Span]]:
 
 def _other_findings(found: SkillList) -> Iterator[list[Span]]:
     here = {view.agent.id for view in found.views}
-    by_rule: dict[str, list[Finding]] = {}
-    for finding in sorted(found.findings, key=by_severity):
-        if not (here and finding.agents) or here.intersection(finding.agents):
-            by_rule.setdefault(finding.rule, []).append(finding)
-    for first, *others in by_rule.values():
-        more = f" (and {len(others):,} more like it)" if others else ""
-        text = f" {found.env.shorten(first.path)}: {first.message}{more}"
-        yield [labels.finding_label(first, ()), text]
+    findings = [
+        finding
+        for finding in sorted(found.findings, key=by_severity)
+        if not (here and finding.agents) or here.intersection(finding.agents)
+    ]
+    for finding, text in labels.one_per_rule(findings):
+        yield [labels.finding_label(finding, ()), f" {found.env.shorten(finding.path)}: {text}"]
 
 
 def _shared_findings(rows: Sequence[SkillRow]) -> Iterator[list[Span]]:

@@ -6,6 +6,7 @@ from typing import Any
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.cli.output import print_result
 from skillctl.cli.render.page import Page
+from skillctl.cli.render.plan import link_json
 from skillctl.install.plan import LinkStatus
 from skillctl.operations.new import NewSkill
 from skillctl.shell import skillctl_command
@@ -58,7 +59,7 @@ def _json(new: NewSkill) -> dict[str, Any]:
         "path": new.skill.folder,
         "scope": new.scope,
         "dry_run": new.dry_run,
-        "links": [{**link._asdict(), "path": str(link.path)} for link in new.links],
+        "links": [link_json(link) for link in new.links],
         "agents": {agent: reason.verdict for agent, reason in new.reasons.items()},
         "warnings": _warnings(new),
     }

@@ -91,8 +91,7 @@ def _draw_names(page: Page, skills: Sequence[SelectedSkill]) -> None:
     for group, names in sorted(groups.items()):
         page.wrapped(", ".join(names), lead=[(f"{group}: ", "bold")], hang=2)
     page.gap()
-    hint = "hint: with --skill and a name, glob, plugin or folder, --list describes those"
-    page.wrapped((hint, "dim"))
+    page.hint("with --skill and a name, glob, plugin or folder, --list describes those")
 
 
 def draw_left_out(page: Page, selection: Selection) -> None:
@@ -108,9 +107,7 @@ def draw_left_out(page: Page, selection: Selection) -> None:
     for reason, alike in by_reason.items():
         _draw_alike(page, reason, alike)
     if any(item.why.code in ("held-back", "duplicate-name") for item in items):
-        page.wrapped(
-            ("hint: --skill NAME or --skill PATH installs one of these", "dim"), lead=["  "]
-        )
+        page.hint("--skill NAME or --skill PATH installs one of these", "  ")
     _draw_other_sources(page, selection.elsewhere)
 
 
@@ -131,8 +128,7 @@ def _draw_other_sources(page: Page, others: Sequence[OtherSource]) -> None:
     if rest := others[_MOST_OTHER_SOURCES:]:
         names = first_few([other.name for other in rest], _MOST_LEFT_OUT)
         page.wrapped(f"{len(rest):,} more in other sources: {names}", lead=["  "], hang=4)
-        hint = "hint: --skill NAME gives the command for one, and --json for all"
-        page.wrapped((hint, "dim"), lead=["  "])
+        page.hint("--skill NAME gives the command for one, and --json for all", "  ")
 
 
 def left_out_json(selection: Selection) -> list[dict[str, Any]]:

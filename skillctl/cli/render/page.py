@@ -7,7 +7,7 @@ finished segments, because Rich's `Table` needs a hundred times as long for a la
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self, TextIO
 
 from skillctl.cli.render.text import defuse, encodable, safe, width
@@ -69,6 +69,9 @@ class Page:
             used += size
         self.lines.append(line)
 
+    def hint(self, text: str, indent: str = "") -> None:
+        self.wrapped((f"hint: {text}", "dim"), lead=[indent])
+
     def advice(self, fact: str, command: str | None) -> None:
         """A fact and the command that deals with it, which stays on one line to be copied."""
         if command is None:
@@ -80,11 +83,19 @@ class Page:
         else:
             self.line("  ", (command, "cyan"))
 
-    def table(self, rows: Sequence[Sequence[Span] | str], *, right: Iterable[int] = ()) -> None:
+    def table(
+        self,
+        rows: Iterable[Sequence[Span] | str],
+        *,
+        titles: Sequence[str] = (),
+        right: Iterable[int] = (),
+    ) -> None:
         """Aligned columns, of which the last wraps. `right` numbers those aligned right.
 
         A row that is a string is a heading.
         """
+        if titles:
+            rows = [[(title, "bold") for title in titles], *rows]
         cells = [row if isinstance(row, str) else inert(row) for row in rows]
         columns = zip(*(row for row in cells if not isinstance(row, str)), strict=True)
         sizes = [max(width(text) for text, _ in column) for column in columns]
@@ -127,13 +138,12 @@ class Page:
         Console(file=self.stream).print(Segments(segments), crop=False)
 
 
-def draw_diffs(page: Page, diffs: Mapping[str, Sequence[str]]) -> None:
-    """Unified diffs, in colour."""
-    for lines in diffs.values():
-        page.gap()
-        for line in lines:
-            is_header = line.startswith(("--- ", "+++ "))
-            page.line((line, "bold" if is_header else DIFF_STYLES.get(line[:1], "bold")))
+def draw_diff(page: Page, lines: Iterable[str]) -> None:
+    """A unified diff, in colour."""
+    page.gap()
+    for line in lines:
+        is_header = line.startswith(("--- ", "+++ "))
+        page.line((line, "bold" if is_header else DIFF_STYLES.get(line[:1], "bold")))
 
 
 def inert(spans: Iterable[Span]) -> list[Styled]:

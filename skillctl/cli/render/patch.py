@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
-from skillctl.cli.output import print_result
-from skillctl.cli.render.page import Page, draw_diffs
+from skillctl.cli.output import diff_json, print_result
+from skillctl.cli.render.page import Page, draw_diff
 from skillctl.cli.render.plan import draw_changes, draw_side_effects, plan_json
 from skillctl.install.plan import Status
 from skillctl.operations.installing import InstallResult
@@ -14,7 +14,7 @@ def print_diff(result: DiffResult, *, as_json: bool) -> None:
     page, shorten = Page(), result.env.shorten
     edits, lines = result.diff
     if lines:
-        draw_diffs(page, {result.name: lines})
+        draw_diff(page, lines)
     elif result.other:
         page.wrapped(f"{shorten(result.path)} and {shorten(result.other)} have the same files.")
     elif result.patch:
@@ -30,7 +30,7 @@ def print_diff(result: DiffResult, *, as_json: bool) -> None:
         "other": result.other and str(result.other),
         "patch": result.patch and str(result.patch),
         "edits": asdict(edits),
-        "diff": "".join(f"{line}\n" for line in lines),
+        "diff": diff_json(lines),
     }
     print_result(page, data, as_json=as_json)
 

@@ -8,18 +8,21 @@ from typing import Any
 
 from skillctl.cli.output import confirm, error_json
 from skillctl.cli.render.choices import chosen_json, draw_report
+from skillctl.cli.render.labels import is_pinned
 from skillctl.cli.render.page import Page, Span, Styled, pad
 from skillctl.cli.render.text import width
 from skillctl.env import Env
 from skillctl.install.edits import WHOLE, Edits
 from skillctl.install.patch_file import trashed_patches
-from skillctl.install.plan import Change, LinkStatus, Plan, Status
+from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status
 from skillctl.install.sources import Source
 from skillctl.install.target import InstallTarget
 from skillctl.operations.installing import InstallResult
 from skillctl.state.lock import LockEntry, patch_file
 from skillctl.state.syntax import is_folder_path
 from skillctl.words import first_few, listed, plural
+
+TRY_GLOBAL = "--global works on the skills in your home folder"
 
 _ACTIONS = {
     Status.INSTALLED: "install",
@@ -195,7 +198,7 @@ def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:
 def version(ref: str | None, commit: str | None) -> str:
     """Such as "v2 (1a2b3c4)"."""
     short = (commit or "")[:7]
-    if ref and commit and not commit.startswith(ref):
+    if ref and commit and not is_pinned(ref, commit):
         return f"{ref} ({short})"
     return short or ref or ""
 
@@ -312,10 +315,14 @@ def _change_json(plan: Plan, change: Change) -> dict[str, Any]:
             {"file": path, "message": reason, "lines": lines}
             for path, reason, lines in change.conflicts
         ],
-        "links": [{**link._asdict(), "path": str(link.path)} for link in change.links],
+        "links": [link_json(link) for link in change.links],
         "remarks": [{"file": remark.path, "message": remark.reason} for remark in change.remarks],
         "error": error_json(change.problem) if change.problem else None,
     }
+
+
+def link_json(link: Link) -> dict[str, Any]:
+    return {**link._asdict(), "path": str(link.path)}
 
 
 def origin_json(entry: LockEntry | None) -> dict[str, Any] | None:

@@ -42,7 +42,7 @@ def print_restoration(result: InstallResult, *, as_json: bool) -> None:
 def print_trash(trash: TrashListing, *, as_json: bool) -> None:
     page, folder = Page(), trash_folder(trash.env)
     if trash.items:
-        page.table(list(_item_rows(trash)))
+        page.table(_item_rows(trash), titles=("Skill", "Scope", "Version", "Trashed", "Kept"))
         page.gap()
         page.wrapped(("skillctl restore NAME brings one back, by its name in this list.", "dim"))
     else:
@@ -56,7 +56,6 @@ def print_trash(trash: TrashListing, *, as_json: bool) -> None:
 
 def _item_rows(trash: TrashListing) -> Iterator[list[Span] | str]:
     """Those that go back to an agent's own folder come last, under its name."""
-    yield [(title, "bold") for title in ("Skill", "Scope", "Version", "Trashed", "Kept")]
     by_folder: dict[str, list[TrashItem]] = {}
     for item in trash.items:
         folder = trash.env.shorten(item.place(trash.env).parent) if item.path else ""

@@ -13,7 +13,7 @@ from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.delivery import print_for_model
 from skillctl.cli.render.list_skills import row_json
 from skillctl.cli.render.page import Page, Span
-from skillctl.cli.render.text import byte_size, one_line, token_count
+from skillctl.cli.render.text import byte_size, cut, one_line, token_count
 from skillctl.operations.show import SkillDetail, SkillOrigin
 from skillctl.skillfile.entries import Value
 from skillctl.state.lock import patch_file
@@ -107,26 +107,24 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
     if row.managed and row.managed.locked.is_link:
         yield "linked to", shorten(row.real)
     if row.managed and row.managed.locked.patch:
-        yield "patched", _cut(", ".join(row.managed.locked.patched_paths), _LONGEST_FIELD)
+        yield "patched", cut(", ".join(row.managed.locked.patched_paths), _LONGEST_FIELD)
         yield "patch", shorten(patch_file(detail.env, row.managed.scope, row.managed.name))
     if edits := detail.edits:
         for kind, paths in asdict(edits).items():
             if paths:
-                yield f"{kind} here", (_cut(", ".join(paths), _LONGEST_FIELD), "yellow")
+                yield f"{kind} here", (cut(", ".join(paths), _LONGEST_FIELD), "yellow")
     if row.shadowed_by:
         yield "shadowed by", (shorten(row.shadowed_by), "yellow")
     for shadow in row.shadows:
-        yield "shadows", labels.shadow_label(shorten(shadow.path), shadow.identical, shadow.agents)
+        yield "shadows", labels.shadow_label(detail.env, shadow)
     for key, value in row.skill.fields.items():
         is_shown_below = key == "hooks" or (key == "allowed-tools" and row.skill.allowed_tools)
         if key not in ("name", "description") and not is_shown_below:
-            yield _cut(key, 24), _cut(_flat(value), _LONGEST_FIELD)
+            yield cut(key, 24), cut(_flat(value), _LONGEST_FIELD)
 
 
 def _state(detail: SkillDetail) -> Span:
-    label, style = labels.state_label(detail.row.state)
-    if detail.row.withheld:
-        label += ", until this project is trusted"
+    label, style = labels.state_with_trust(detail.row)
     if not (detail.row.state is None or any(it is not None for it in detail.choices.values())):
         label += ", so each agent applies its own default"
     elif detail.choices:
@@ -139,7 +137,7 @@ def _origin(origin: SkillOrigin) -> str:
     parts = [origin.source]
     if origin.path and origin.path != ".":
         parts.append(origin.path)
-    is_pinned = bool(origin.ref and origin.commit and origin.commit.startswith(origin.ref))
+    is_pinned = labels.is_pinned(origin.ref, origin.commit)
     if origin.ref and not is_pinned:
         parts.append(f"at {origin.ref}")
     if origin.commit:
@@ -157,10 +155,6 @@ def _flat(value: Value) -> str:
     if isinstance(value, dict) and all(isinstance(item, str) for item in value.values()):
         return one_line(", ".join(f"{key}: {item}" for key, item in value.items()))
     return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _costs(detail: SkillDetail) -> list[list[Span]]:
@@ -196,7 +190,7 @@ def _draw_findings(page: Page, detail: SkillDetail) -> None:
         place = (f" ({finding.rule}, {where})", "dim")
         page.wrapped(label, f" {finding.message}", place, lead=["  "], hang=4)
         if finding.hint:
-            page.wrapped((f"hint: {finding.hint}", "dim"), lead=["    "])
+            page.hint(finding.hint, "    ")
 
 
 def _draw_file_tree(page: Page, files: Sequence[Resource]) -> None:

@@ -62,8 +62,8 @@ def _source(entry: LockEntry, shorten: Callable[[str], str]) -> str:
     """Such as "owner/repository at v2". Only a ref that was asked for is shown."""
     source = shorten(entry.source.removeprefix("file://"))
     source = source.removeprefix("https://").removeprefix("github.com/")
-    is_commit = entry.ref and entry.commit and entry.commit.startswith(entry.ref)
-    pin = entry.ref and f" at {entry.ref[:7] if is_commit else entry.ref}"
+    is_pinned = labels.is_pinned(entry.ref, entry.commit)
+    pin = entry.ref and f" at {entry.ref[:7] if is_pinned else entry.ref}"
     return source.removesuffix(".git") + (pin or "")
 
 
@@ -169,8 +169,7 @@ def _notes(found: SkillList, row: SkillRow) -> Iterator[list[Span]]:
     if tools := row.skill.allowed_tools:
         yield [(f"tools: {', '.join(tools)}", "dim")]
     for shadow in row.shadows:
-        path = found.env.shorten(shadow.path)
-        text, style = labels.shadow_label(path, shadow.identical, shadow.agents)
+        text, style = labels.shadow_label(found.env, shadow)
         yield [(f"shadows {text}", style)]
     if row.shadowed_by:
         yield [(f"shadowed by {found.env.shorten(row.shadowed_by)}", "dim")]

@@ -49,12 +49,23 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def fitted(text: str, room: int) -> str:
+    """As much of its start as fits in so many columns."""
+    text = text[:room]
+    while width(text) > room:
+        text = text[:-1]
+    return text
+
+
+def cut(text: str, most: int) -> str:
+    """At most so many characters, with an ellipsis for the rest."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def two_lines(text: str, columns: int) -> str:
     """As much of a description as fills two lines, cut between words."""
     text = one_line(text)
-    kept = text[: 2 * columns - 24]
-    while width(kept) > 2 * columns - 24:
-        kept = kept[:-1]
+    kept = fitted(text, 2 * columns - 24)
     return text if kept == text else f"{kept.rpartition(' ')[0] or kept} …"
 
 

@@ -10,8 +10,8 @@ import typer
 
 from skillctl.cli.output import can_ask, confirm, error_json, print_result, print_warnings
 from skillctl.cli.render.choices import draw_report
-from skillctl.cli.render.page import Page, Span, draw_diffs
-from skillctl.cli.render.plan import result_json
+from skillctl.cli.render.page import Page, Span, draw_diff
+from skillctl.cli.render.plan import TRY_GLOBAL, result_json
 from skillctl.cli.render.text import token_count
 from skillctl.env import Env
 from skillctl.install.diffs import folder_diff
@@ -49,9 +49,7 @@ def _ask_which_to_keep(env: Env, disagreement: Disagreement) -> str | None:
 
 def _ask_to_tidy(tidy: TidyPlan, *, as_json: bool) -> None:
     with Page(sys.stderr if as_json else sys.stdout) as page:
-        _draw_merges(page, tidy, dry_run=True)
-        _draw_left_alone(page, tidy)
-        _draw_loads(page, tidy)
+        _draw_plan(page, tidy, dry_run=True)
         page.gap()
     print_warnings(tidy.cautions)
     count = plural(len(tidy.plan.having(Status.TIDIED)), "skill")
@@ -63,9 +61,7 @@ def print_tidy(result: TidyResult, *, as_json: bool) -> None:
     if result.was_asked:
         _draw_headline(page, tidy, dry_run=False)
     else:
-        _draw_merges(page, tidy, dry_run=result.dry_run)
-        _draw_left_alone(page, tidy)
-        _draw_loads(page, tidy)
+        _draw_plan(page, tidy, dry_run=result.dry_run)
     if not result.dry_run:
         _draw_way_back(page, tidy)
     for report in result.choices:
@@ -75,6 +71,13 @@ def print_tidy(result: TidyResult, *, as_json: bool) -> None:
         _draw_disagreements(page, tidy, result.named)
         print_warnings(tidy.cautions)
     print_result(page, _tidy_json(result), result.errors, as_json=as_json)
+
+
+def _draw_plan(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
+    _draw_headline(page, tidy, dry_run=dry_run)
+    _draw_merges(page, tidy, dry_run=dry_run)
+    _draw_left_alone(page, tidy)
+    _draw_loads(page, tidy)
 
 
 def _draw_headline(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
@@ -89,12 +92,11 @@ def _draw_headline(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
     else:
         page.line(f"There is nothing to tidy in the {target.scope} scope.")
         if target.project:
-            page.wrapped(("hint: --global works on the skills in your home folder", "dim"))
+            page.hint(TRY_GLOBAL)
 
 
 def _draw_merges(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
     """A row for each thing done in each folder, with the skills that it is done to."""
-    _draw_headline(page, tidy, dry_run=dry_run)
     groups: dict[tuple[int, Path], list[str]] = {}
     for change, merge in zip(tidy.plan.changes, tidy.outcomes, strict=True):
         if change.status is Status.TIDIED and isinstance(merge, Merge):
@@ -134,7 +136,7 @@ def _draw_left_alone(page: Page, tidy: TidyPlan) -> None:
 def _draw_loads(page: Page, tidy: TidyPlan) -> None:
     if not (tidy.after and tidy.plan.having(Status.TIDIED)):
         return
-    rows: list[list[Span]] = [[(it, "bold") for it in ("Agent", "Skills", "Total", "")]]
+    rows: list[list[Span]] = []
     for agent, after in tidy.after.items():
         before = tidy.before[agent]
         is_over = after.cost and after.cost.over_budget
@@ -147,7 +149,7 @@ def _draw_loads(page: Page, tidy: TidyPlan) -> None:
             ]
         )
     page.gap()
-    page.table(rows)
+    page.table(rows, titles=("Agent", "Skills", "Total", ""))
     page.wrapped(("The total is in estimated tokens, sent with every request.", "dim"))
 
 
@@ -179,7 +181,7 @@ def _draw_disagreement(page: Page, env: Env, disagreement: Disagreement, *, most
     for other in others:
         labels = env.shorten(first), env.shorten(other)
         lines = folder_diff(first, other, labels=labels).lines
-        draw_diffs(page, {name: lines[:most]})
+        draw_diff(page, lines[:most])
         if lines[most:]:
             page.advice("For the rest", command_line("git", "diff", "--no-index", *labels))
 

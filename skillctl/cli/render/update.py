@@ -8,10 +8,11 @@ import typer
 
 from skillctl.catalog.capabilities import Capabilities
 from skillctl.choices import Drift
-from skillctl.cli.output import can_ask, confirm, print_result
+from skillctl.cli.output import can_ask, confirm, declined, diff_json, print_result
 from skillctl.cli.render.capabilities import draw_capabilities
-from skillctl.cli.render.page import Page, draw_diffs
+from skillctl.cli.render.page import Page, draw_diff
 from skillctl.cli.render.plan import (
+    TRY_GLOBAL,
     add_command,
     draw_changes,
     draw_choices,
@@ -20,11 +21,10 @@ from skillctl.cli.render.plan import (
     plan_json,
     result_json,
 )
-from skillctl.errors import SkillctlError
 from skillctl.install.plan import Plan, Status
 from skillctl.install.sync import outside_folders
 from skillctl.operations.installing import InstallResult
-from skillctl.operations.update import UpdateQuestion, UpdateResult
+from skillctl.operations.update import Diffs, UpdateQuestion, UpdateResult
 from skillctl.words import first_few, listed, plural
 
 _NOTHING_INSTALLED = "skillctl has installed nothing"
@@ -33,7 +33,7 @@ _NOTHING_INSTALLED = "skillctl has installed nothing"
 def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
     stream = sys.stderr if as_json else sys.stdout
     with Page(stream) as page:
-        draw_diffs(page, question.diffs)
+        _draw_diffs(page, question.diffs)
         draw_changes(page, question.plan, dry_run=True)
         _draw_new_capabilities(page, question.capabilities)
         page.gap()
@@ -43,9 +43,9 @@ def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
         if answer == "y":
             return
         if answer == "n":
-            raise SkillctlError("declined", "nothing was changed")
+            raise declined()
         with Page(stream) as page:
-            draw_diffs(page, question.make_diffs())
+            _draw_diffs(page, question.make_diffs())
             page.gap()
     confirm(f"Update {count}?", f"updating {count} needs your consent")
 
@@ -64,7 +64,7 @@ def print_update(result: UpdateResult, *, as_json: bool) -> None:
     if result.was_asked:
         draw_total(page, result.plan, dry_run=False)
     else:
-        draw_diffs(page, result.diffs)
+        _draw_diffs(page, result.diffs)
         dry_run = result.dry_run and not result.is_check
         _draw_plan_or(page, result.plan, _NOTHING_INSTALLED, dry_run=dry_run)
         _draw_new_capabilities(page, result.capabilities)
@@ -77,11 +77,16 @@ def _update_json(result: UpdateResult) -> dict[str, Any]:
     for skill in data["skills"]:
         skill["capabilities"] = result.capabilities.get(skill["name"], Capabilities())._asdict()
         if skill["name"] in result.diffs:
-            skill["diff"] = "".join(f"{line}\n" for line in result.diffs[skill["name"]])
+            skill["diff"] = diff_json(result.diffs[skill["name"]])
     data["new_skills"] = [
         {"name": name, "source": str(new.source)} for new in result.new_skills for name in new.names
     ]
     return data
+
+
+def _draw_diffs(page: Page, diffs: Diffs) -> None:
+    for lines in diffs.values():
+        draw_diff(page, lines)
 
 
 def _draw_new_capabilities(page: Page, capabilities: Mapping[str, Capabilities]) -> None:
@@ -137,6 +142,6 @@ def _draw_plan_or(page: Page, plan: Plan, if_empty: str, *, dry_run: bool) -> No
         draw_plan(page, plan, dry_run=dry_run)
     elif plan.target.project:
         page.wrapped(f"{if_empty} in this project.")
-        page.wrapped(("hint: --global works on the skills in your home folder", "dim"))
+        page.hint(TRY_GLOBAL)
     else:
         page.wrapped(f"{if_empty} in the global scope.")

@@ -78,8 +78,8 @@ def _draw_usage(page: Page, report: UsageReport) -> None:
     if used:
         _draw_bars(page, [*used, *shown])
     elif shown:
-        titles = [(title, "bold") for title in ("Unused skill", "Catalog", "")]
-        page.table([titles, *([s.name, _cost(s), _remark(s)] for s in shown)], right=[1])
+        rows = ([skill.name, _cost(skill), _remark(skill)] for skill in shown)
+        page.table(rows, titles=("Unused skill", "Catalog", ""), right=[1])
     page.gap()
     page.wrapped(
         ("" if query.unused else f"{len(used):,} used, ", "bold"),
@@ -94,14 +94,14 @@ def _draw_usage(page: Page, report: UsageReport) -> None:
 def _draw_bars(page: Page, skills: Sequence[SkillUsage]) -> None:
     most = max(skill.uses for skill in skills)
     titles = ("Skill", "Uses", "", "Catalog", "Last used", "By")
-    rows: list[Sequence[Span]] = [[(title, "bold") for title in titles]]
+    rows: list[list[Span]] = []
     for skill in skills:
         filled = max(round(skill.uses / most * _BAR), 1) if skill.uses else 0
         uses = (f"{skill.uses:,}", "" if skill.uses else "yellow")
         bar = ("█" * filled, "green")
         last_used = _date(skill.last_used)
         rows.append([_shortened(skill.name), uses, bar, _cost(skill), last_used, _remark(skill)])
-    page.table(rows, right=[1, 3])
+    page.table(rows, titles=titles, right=[1, 3])
 
 
 def _remark(skill: SkillUsage) -> Span:
@@ -176,7 +176,7 @@ def _draw_agents(page: Page, report: UsageReport) -> None:
         page.wrapped("No agent was found here, so there are no records to read.")
         return
     titles = ("Agent", "Total", "Unused", "After off", "Records")
-    page.table([[(t, "bold") for t in titles], *map(_agent_row, report.agents)], right=[1, 2, 3])
+    page.table(map(_agent_row, report.agents), titles=titles, right=[1, 2, 3])
     page.gap()
     legend = "Total is the tokens sent with every request, and Unused the part that off saves."
     page.wrapped((legend, "dim"))

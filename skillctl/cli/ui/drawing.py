@@ -152,9 +152,7 @@ def draw_whole_skill(page: Page, detail: SkillDetail) -> None:
 def draw_skill(page: Page, data: ScreenData, row: SkillRow) -> None:
     env = data.snapshot.env
     folder = env.shorten(os.path.dirname(row.path))
-    state, style = labels.state_label(row.state)
-    trust = ", until this project is trusted" if row.withheld else ""
-    page.wrapped((row.name, "bold"), "  ", (state + trust, style), (f"  in {folder}", "dim"))
+    page.wrapped((row.name, "bold"), "  ", labels.state_with_trust(row), (f"  in {folder}", "dim"))
     reasons = {
         view.agent.id: explain(view, env, row.path, row.real, row.name)
         for view in data.snapshot.views
@@ -170,8 +168,7 @@ def draw_skill(page: Page, data: ScreenData, row: SkillRow) -> None:
     if tools := row.skill.allowed_tools:
         page.wrapped(("tools: ", "dim"), ", ".join(tools), hang=2)
     for shadow in row.shadows:
-        label = labels.shadow_label(env.shorten(shadow.path), shadow.identical, shadow.agents)
-        page.wrapped(("shadows ", "dim"), label, hang=2)
+        page.wrapped(("shadows ", "dim"), labels.shadow_label(env, shadow), hang=2)
     for _, label, text in labels.counted_findings(row):
         page.wrapped(label, f" {text}", hang=2)
 
