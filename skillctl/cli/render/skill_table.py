@@ -1,8 +1,7 @@
 """The table of `list`. Short of room it drops words, a column and spacing, but cuts no name."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from skillctl.catalog.budget import Listed
 from skillctl.cli.render import labels
 from skillctl.cli.render.page import Page, Span, Styled, pad
 from skillctl.cli.render.text import byte_size, safe, token_count, width
+from skillctl.env import Env
 from skillctl.operations.list_skills import SkillList, SkillRow
 from skillctl.state.lock import LockEntry
 
@@ -32,12 +32,12 @@ def draw_table(
     page: Page, found: SkillList, rows: Sequence[SkillRow], *, may_group: bool, notes: bool
 ) -> None:
     """Where the Where and Source columns have no room, they become headings if `may_group`."""
-    shorten = cache(found.env.shorten)
-    folders = [shorten(row.path.rpartition(os.sep)[0]) for row in rows]
-    sources = [_source(row.managed.locked, shorten) if row.managed else "" for row in rows]
+    env = found.env
+    folders = [env.shorten(row.path.rpartition(os.sep)[0]) for row in rows]
+    sources = [_source(env, row.managed.locked) if row.managed else "" for row in rows]
     may_group = may_group or len(set(zip(folders, sources, strict=True))) == 1
-    places = {f: (safe(f.removesuffix(f"{os.sep}skills")), "dim") for f in set(folders)}
-    origins = [_column("Where", [places[folder] for folder in folders])]
+    places = [(safe(folder.removesuffix(f"{os.sep}skills")), "dim") for folder in folders]
+    origins = [_column("Where", places)]
     if any(sources):
         origins.append(_column("Source", [(safe(source), "dim") for source in sources]))
     columns, gap = _layout(found, rows, origins, page.width, may_group=may_group)
@@ -58,9 +58,9 @@ def draw_table(
                 page.wrapped(*note, lead=["    "], hang=6)
 
 
-def _source(entry: LockEntry, shorten: Callable[[str], str]) -> str:
+def _source(env: Env, entry: LockEntry) -> str:
     """Such as "owner/repository at v2". Only a ref that was asked for is shown."""
-    source = shorten(entry.source.removeprefix("file://"))
+    source = env.shorten(entry.source.removeprefix("file://"))
     source = source.removeprefix("https://").removeprefix("github.com/")
     is_pinned = labels.is_pinned(entry.ref, entry.commit)
     pin = entry.ref and f" at {entry.ref[:7] if is_pinned else entry.ref}"
@@ -123,13 +123,8 @@ def _agent_columns(found: SkillList, rows: Sequence[SkillRow], *, brief: bool) -
         return columns
     if not found.views:
         return []
-    ids = [view.agent.id for view in found.views]
-
-    @cache
-    def cell(other_copy: tuple[str, ...], *verdicts: Verdict) -> Styled:
-        return labels.loaded_by(dict(zip(ids, verdicts, strict=True)), other_copy, brief=brief), ""
-
-    return [_column("Loaded by", [cell(row.other_copy, *row.agents.values()) for row in rows])]
+    cells = [(labels.loaded_by(row.agents, row.other_copy, brief=brief), "") for row in rows]
+    return [_column("Loaded by", cells)]
 
 
 def _width(columns: Sequence[TableColumn], gap: int) -> int:
@@ -151,18 +146,13 @@ def _draw_cells(
     if width(cells[0][0]) > columns[0].size:
         page.lines.append([*line, cells[0]])
         line, cells = [("  ", "")], [("", ""), *cells[1:]]
-    line += [_padded(cell, c.title, c.size, gap) for c, cell in zip(columns, cells, strict=True)]
+    for column, (text, style) in zip(columns, cells, strict=True):
+        line.append((pad(text, column.size, right=column.title in _RIGHT) + " " * gap, style))
     last, style = cells[-1]
     if width(last) > columns[-1].size:
         page.wrapped(cells[-1], lead=line[:-1])
     else:
         page.lines.append([*line[:-1], (line[-1][0].rstrip(), style)])
-
-
-@lru_cache(maxsize=1024)
-def _padded(cell: Styled, title: str, size: int, gap: int) -> Styled:
-    """Remembered, because most cells of a long table repeat."""
-    return pad(cell[0], size, right=title in _RIGHT) + " " * gap, cell[1]
 
 
 def _notes(found: SkillList, row: SkillRow) -> Iterator[list[Span]]:
