@@ -14,6 +14,7 @@ from skillctl.cli.render.text import one_line, safe, width
 from skillctl.install.selection import SelectedSkill
 
 _KEYS = "Type to filter · Space marks · Ctrl-A marks all shown · Enter · Esc"
+_NO_MATCH = "   No skill matches the filter."
 _WIDEST_NAME = 36
 
 
@@ -30,6 +31,8 @@ def pick_skills(skills: Sequence[SelectedSkill]) -> list[SelectedSkill]:
     application = question.application
     controls = application.layout.find_all_controls()
     rows = next(control for control in controls if isinstance(control, InquirerControl))
+    draw_rows = rows.text
+    rows.text = lambda: draw_rows if _matching(rows) else _NO_MATCH
     _add_keys(cast(KeyBindings, application.key_bindings), rows)
     names = [chosen.found.name for chosen in skills]
     application.key_processor.after_key_press += lambda _: _put_names_first(rows, names)
@@ -54,6 +57,12 @@ def _titles(skills: Sequence[SelectedSkill]) -> list[str]:
     return titles
 
 
+def _matching(rows: InquirerControl) -> list[int]:
+    """The rows that match the filter. When there is none, questionary falls back on all."""
+    values = [choice.value for choice in rows.filtered_choices]
+    return [] if rows.search_filter and not rows.found_in_search else values
+
+
 def _put_names_first(rows: InquirerControl, names: Sequence[str]) -> None:
     """Above the rows that only a description matches, so that Enter takes what was typed."""
     typed = (rows.search_filter or "").lower()
@@ -69,27 +78,22 @@ def _add_keys(keys: KeyBindings, rows: InquirerControl) -> None:
     """questionary has no Escape, and its keys for marking many rows ignore the filter."""
     keys.remove("tab")
 
-    def shown() -> list[int]:
-        values = [choice.value for choice in rows.filtered_choices]
-        # When nothing matches, questionary shows every row.
-        return [] if rows.search_filter and not rows.found_in_search else values
-
     @keys.add("escape", eager=True)
     def cancel(event: KeyPressEvent) -> None:
         event.app.exit(result=[])
 
     @keys.add("c-a", eager=True)
     def mark_all_shown(_: KeyPressEvent) -> None:
-        marked, values = set(rows.selected_options), set(shown())
+        marked, values = set(rows.selected_options), set(_matching(rows))
         rows.selected_options = list(marked - values if values <= marked else marked | values)
 
-    @keys.add("space", eager=True, filter=Condition(lambda: not shown()))
+    @keys.add("space", eager=True, filter=Condition(lambda: not _matching(rows)))
     def mark_nothing(_: KeyPressEvent) -> None:
         """questionary would mark a row that does not match."""
 
     @keys.add("enter", eager=True)
     def accept(event: KeyPressEvent) -> None:
-        if rows.selected_options or shown():
+        if rows.selected_options or _matching(rows):
             event.app.exit(result=rows.selected_options or [rows.get_pointed_at().value])
 
     @keys.add("<any>")

@@ -33,6 +33,15 @@ def test_only_what_is_picked_is_installed(home, kit, keys, expected):
     assert installed(home) == expected
 
 
+def test_a_filter_that_matches_nothing_shows_no_row(home, kit):
+    # The screen is redrawn only where it changes, so a row that came back is there twice.
+    replies = {PICKER: "two", "...": "z", "twoz": "\x7f\r", "[y/N]": "y\n"}
+    screen = in_terminal("add", kit, replies=replies).out
+    assert screen.count("beta") == 1
+    assert "No skill matches" in screen
+    assert installed(home) == ["gamma-two"]
+
+
 def test_a_name_comes_before_a_description(home, folder):
     write_tree(folder, {**skills("art", description="Saves a PDF."), **skills("a-pdf", "pdf")})
     in_terminal("add", folder, replies={PICKER: "pdf\r", "[y/N]": "y\n"})
