@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import (
     NO_FRONTMATTER,
     NO_NAME,
@@ -12,7 +13,7 @@ from skillctl.agents.shared.parsing import (
     refuse_padded_name,
 )
 from skillctl.agents.shared.places import Layer, Place, climb, named_by, under
-from skillctl.agents.shared.profile import Clash, Evidence, ParsedCopy, Profile, RootFile, Walk
+from skillctl.agents.shared.profile import Clash, Evidence, Profile, RootFile, Walk
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
 from skillctl.agents.shared.verdict import EMPTY_DESCRIPTION, Reason, Verdict
@@ -65,8 +66,8 @@ def _places(env: Env) -> Iterator[Place]:
             yield Place(env.expand(path, env.cwd), Layer.CONFIGURED)
 
 
-def _own_rules(copy: ParsedCopy) -> Reason | None:
-    skill = copy.reading.parsed
+def _own_rules(copy: AgentCopy) -> Reason | None:
+    skill = copy.parsed
     if _is_truthy(skill, "isolatedContext"):
         return Reason(Verdict.SKIPPED, "it leaves out a skill with isolatedContext", "remove that")
     if not _is_truthy(skill, "description"):

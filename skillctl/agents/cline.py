@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import REFUSED_BY_YAML_2, Parser
 from skillctl.agents.shared.places import Layer, Place, under
 from skillctl.agents.shared.profile import (
@@ -11,7 +12,6 @@ from skillctl.agents.shared.profile import (
     Evidence,
     Identity,
     Listing,
-    ParsedCopy,
     Profile,
     RootFile,
     Walk,
@@ -49,11 +49,11 @@ def _places(env: Env) -> Iterator[Place]:
     yield from under([root], Layer.PROJECT, ".agents/skills", ".claude/skills", *_OWN_FOLDERS)
 
 
-def _own_verdict(copy: ParsedCopy) -> Reason | None:
+def _own_verdict(copy: AgentCopy) -> Reason | None:
     text = copy.skill.data.decode("utf-8-sig", "replace")
     if not _FENCES.sub("", text, count=1).strip():
         return Reason(Verdict.SKIPPED, "it has no instructions", "write them below the frontmatter")
-    parsed = copy.reading.parsed
+    parsed = copy.parsed
     for key, turns_off in (("disabled", True), ("enabled", False)):
         entry = parsed.entries.get(key)
         if not entry or entry.kind is ValueKind.NULL:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.overflow import describe_those_that_fit
 from skillctl.agents.shared.parsing import (
     NO_FRONTMATTER,
@@ -24,7 +25,6 @@ from skillctl.agents.shared.profile import (
     ContextWindow,
     Evidence,
     Listing,
-    ParsedCopy,
     Profile,
     Walk,
 )
@@ -104,8 +104,8 @@ def _line_value(text: str) -> object:
     return text
 
 
-def _own_rules(copy: ParsedCopy) -> Reason | None:
-    entries = copy.reading.parsed.entries
+def _own_rules(copy: AgentCopy) -> Reason | None:
+    entries = copy.parsed.entries
     for key, kinds in _FIELD_KINDS.items():
         if not (entry := entries.get(key)):
             continue
@@ -114,7 +114,7 @@ def _own_rules(copy: ParsedCopy) -> Reason | None:
             return Reason(Verdict.SKIPPED, why, "correct that field, or delete it")
         if isinstance(entry.value, list) and not all(isinstance(i, str) for i in entry.value):
             return Reason(Verdict.SKIPPED, f"{key} has an item that is not text", "quote that item")
-    if refusal := refuse_padded_name(copy.reading.parsed):
+    if refusal := refuse_padded_name(copy.parsed):
         return refusal
     if not _fold(copy.reading.name):
         return Reason(Verdict.SKIPPED, "the name has no letter or digit", "rename the skill")

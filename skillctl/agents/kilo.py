@@ -11,8 +11,9 @@ from skillctl.agents import opencode
 from skillctl.agents.opencode import config
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch, plan_choice
 from skillctl.agents.opencode.rules import merged_rules, unknown_levels
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.places import Layer, Place, climb
-from skillctl.agents.shared.profile import Clash, Evidence, OwnRules, ParsedCopy, Profile
+from skillctl.agents.shared.profile import Clash, Evidence, OwnRules, Profile
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import rewrite_values_with_colons
 from skillctl.agents.shared.switch import CannotApply, SwitchEdit, SwitchRequest
@@ -147,7 +148,7 @@ def _own_rules(env: Env) -> OwnRules:
         "put a real copy in the project",
     )
 
-    def rules(copy: ParsedCopy) -> Reason | None:
+    def rules(copy: AgentCopy) -> Reason | None:
         place = copy.place
         is_projects = place.layer is Layer.PROJECT and place.path.is_relative_to(root)
         is_confined = is_projects or place.path in relative

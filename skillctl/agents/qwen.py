@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +12,7 @@ from string import Template
 from typing import Any
 
 from skillctl.agents import gemini
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.parsing import (
     NO_NAME,
     REFUSED_BY_YAML_2,
@@ -19,15 +21,13 @@ from skillctl.agents.shared.parsing import (
     javascript_text,
 )
 from skillctl.agents.shared.places import Layer, Place, project_root, start_folder, under
-from skillctl.agents.shared.profile import Evidence, Listing, ManualOnly, ParsedCopy, Profile
+from skillctl.agents.shared.profile import Evidence, Listing, ManualOnly, Profile
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
 from skillctl.agents.shared.switch import (
-    Block,
     Blocks,
     CannotApply,
     NameLists,
-    SkillRef,
     Switch,
     SwitchEdit,
     SwitchRequest,
@@ -186,11 +186,11 @@ _PARSER = Parser(
 )
 
 
-def _own_verdict(copy: ParsedCopy) -> Reason | None:
+def _own_verdict(copy: AgentCopy) -> Reason | None:
     if _LEFTOVER.search(copy.path_name):
         why = "it takes the folder for what an install left behind"
         return Reason(Verdict.UNSEEN, why, "rename the folder")
-    parsed = copy.reading.parsed
+    parsed = copy.parsed
     if fault := _field_fault(parsed):
         return Reason(Verdict.SKIPPED, *fault)
     patterns = [text.strip() for text in jsonc.strings(parsed.fields.get("paths")) if text.strip()]
@@ -256,7 +256,7 @@ def _off_by_default(env: Env, load: Load) -> dict[str, SettingsFile]:
 def _read_blocks(env: Env, load: Load) -> Blocks | None:
     disabled, by_default = _disabled_lists(env, _forgiving(load)).read(), _off_by_default(env, load)
 
-    def by_name(skill: SkillRef) -> Block | None:
+    def by_name(skill: AgentCopy) -> Block | None:
         if disabled and (block := disabled(skill)):
             return block
         if file := by_default.get(_fold(skill.name)):
@@ -264,9 +264,9 @@ def _read_blocks(env: Env, load: Load) -> Blocks | None:
             return Block(Verdict.OFF, file.path, "skills.defaultDisabled", lifted_by)
         return None
 
-    def block(skill: SkillRef) -> Block | None:
+    def block(skill: AgentCopy) -> Block | None:
         # An extension's skill is also off under its bare name, which may mean other skills too.
-        bare = by_name(skill._replace(name=skill.parsed.name)) if skill.from_plugin else None
+        bare = by_name(replace(skill, name=skill.parsed.name)) if skill.from_plugin else None
         return bare._replace(lifted_by=None) if bare else by_name(skill)
 
     return block if disabled or by_default else None

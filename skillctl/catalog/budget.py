@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.overflow import EntrySize
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.profile import Clash, Listing, Profile
 from skillctl.agents.shared.verdict import LOADED, Verdict
-from skillctl.catalog.copies import AgentCopy
 from skillctl.catalog.planned import PlannedCache
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
@@ -211,7 +211,7 @@ def _text(copy: AgentCopy, listing: Listing, description: str) -> str:
 
 
 def _description(copy: AgentCopy, listing: Listing) -> str:
-    fields = copy.reading.parsed.fields if listing.appended_field else {}
+    fields = copy.parsed.fields if listing.appended_field else {}
     appended = fields.get(listing.appended_field or "")
     text = f"{copy.description} - {appended}" if appended else copy.description
     return listing.escape(text)[: listing.description_chars]

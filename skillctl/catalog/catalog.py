@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from skillctl.agents import DEFAULT_TARGETS
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import Profile
 from skillctl.catalog import resources
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.severity import graded_findings

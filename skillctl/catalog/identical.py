@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.catalog.copies import Copy
+from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.resources import is_generated, walk_files, with_lf
 from skillctl.skillfile import SKILL_FILE, limits
 

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from skillctl.agents import home_folders, is_detected, project_folders
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import UNREAD
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.profile import Profile, RootFile, Walk
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
-from skillctl.catalog.copies import AgentCopy
 from skillctl.catalog.views import View
 from skillctl.env import Env
 from skillctl.shell import skillctl_command

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from skillctl.agents import active_agents, known_agents, target_agents
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.profile import Profile
 from skillctl.catalog.catalog import MergedCatalog, build_catalog
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.views import View, resolve_view

@@ -6,19 +6,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import read_as
 from skillctl.agents.shared.places import Holds, Layer, Place, is_path
-from skillctl.agents.shared.profile import (
-    Clash,
-    Identity,
-    Naming,
-    OwnRules,
-    ParsedCopy,
-    Profile,
-)
+from skillctl.agents.shared.profile import Clash, Identity, Naming, OwnRules, Profile
 from skillctl.agents.shared.switch import Blocks
 from skillctl.agents.shared.verdict import ENABLED, LOADED, OFFERED, Reason, Verdict
-from skillctl.catalog.copies import AgentCopy
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.scan import FoundPath, ScanCache, walk, walk_commands
 from skillctl.env import Env
@@ -131,24 +124,22 @@ def _copies_at(place: Place, agent: Profile, cache: ScanCache) -> Iterator[Agent
         reading = read_as(parser, skill)
         if is_loose_file and Flaw.NO_FRONTMATTER in reading.dropped_for:
             continue  # A README, say, which nobody meant as a skill.
-        name, path_name = found_as if named_by_path else reading.name, found_as
+        name = found_as if named_by_path else reading.name
         if plugin := place.namespace or cache.plugin_name(real, agent.manifests):
             name = f"{plugin}:{name}"
-        if agent.naming:
-            parsed = ParsedCopy(place, path, path_name, skill, reading)
-            name, path_name = agent.naming.wanted(parsed), agent.naming.path_name(parsed)
         verdict = Verdict.SKIPPED if reading.dropped_for else Verdict.ON
-        yield AgentCopy(skill, path, real, place, name, path_name, reading, verdict)
+        copy = AgentCopy(skill, path, real, place, name, found_as, reading, verdict)
+        if naming := agent.naming:
+            copy = replace(copy, name=naming.wanted(copy), path_name=naming.path_name(copy))
+        yield copy
 
 
 def _first_verdict(copy: AgentCopy, rules: OwnRules | None, *, trusted: bool) -> AgentCopy:
     """The verdict before name clashes and the switch are considered."""
     if copy.place.layer is Layer.PROJECT and not trusted:
         return replace(copy, verdict=Verdict.UNTRUSTED)
-    if rules and copy.verdict is Verdict.ON:
-        reason = rules(ParsedCopy(copy.place, copy.path, copy.path_name, copy.skill, copy.reading))
-        if reason:
-            return replace(copy, verdict=reason.verdict, reason=reason)
+    if rules and copy.verdict is Verdict.ON and (reason := rules(copy)):
+        return replace(copy, verdict=reason.verdict, reason=reason)
     return copy
 
 
@@ -238,11 +229,11 @@ def _apply_settings(agent: Profile, copy: AgentCopy, blocks: Blocks | None) -> A
     """Keep a copy from the model if a setting, or the skill itself, says so."""
     if copy.verdict not in ENABLED and copy.verdict is not Verdict.MANUAL:
         return copy
-    if blocks and (block := blocks(copy.ref)):
+    if blocks and (block := blocks(copy)):
         return replace(copy, verdict=block.verdict, block=block, reason=None)
     if copy.reason:
         return copy
-    parsed = copy.reading.parsed
+    parsed = copy.parsed
     undescribed = agent.needs_description and Flaw.DESCRIPTION_MISSING in parsed.flaws
     if undescribed or (agent.manual_only and agent.manual_only.applies(parsed)):
         return replace(copy, verdict=Verdict.MANUAL)

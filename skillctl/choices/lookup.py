@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.catalog import MergedCatalog
-from skillctl.catalog.copies import AgentCopy
 from skillctl.catalog.names import is_glob, match_names, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view

@@ -150,17 +150,17 @@ def _revert(draft: SettingsDraft, is_outdated: Callable[[RecordedEdit], bool]) -
 def _add_edits(plan: AgentPlan, views: Sequence[FolderView], scope: Scope, enabled: bool) -> None:
     names = [name for name, choice in plan.updates[scope].items() if choice is enabled]
     # A copy that is seen from both folders is planned for once.
-    skills = {
-        copy.ref: name
+    copies = {
+        (copy.place, copy.path, copy.name): copy
         for seen in views
         for name in names
         for copy in seen.copies.get(name, ())
         if copy.name
     }
-    if not skills or not plan.agent.switch:
+    if not copies or not plan.agent.switch:
         return
     request = SwitchRequest(
-        list(skills),
+        list(copies.values()),
         enabled,
         for_project=scope is Scope.PROJECT,
         load=plan.load,
@@ -170,7 +170,7 @@ def _add_edits(plan: AgentPlan, views: Sequence[FolderView], scope: Scope, enabl
     ignored = {error.path: error for seen in views for error in seen.view.ignored}
     # A list, so that the switch has finished reading before the drafts change.
     for step in list(plan.agent.switch.plan(plan.env, request)):
-        name = skills[step.skill]
+        name = step.skill.choice_name
         if isinstance(step, CannotApply):
             plan.cannot_apply.setdefault((scope, name), step)
             continue

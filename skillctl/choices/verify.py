@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import ENABLED, Verdict
-from skillctl.catalog.copies import AgentCopy
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices.lookup import FolderView, SkillLookup

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.resources import with_lf
 from skillctl.catalog.snapshot import Snapshot

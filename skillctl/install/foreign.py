@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillctl import fs
+from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Layer
-from skillctl.catalog.copies import AgentCopy, Copy
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.sources.base import skill_folder

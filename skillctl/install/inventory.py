@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer, Place
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.names import looks_like_path, match_names
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from skillctl.catalog.copies import Copy
+from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.names import looks_like_path, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError, did_you_mean

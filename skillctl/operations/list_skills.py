@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import LOADED, OFFERED, Verdict
 from skillctl.catalog.budget import Listed, ListingCost, listing_cost
-from skillctl.catalog.copies import AgentCopy, Copy
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.names import is_glob, name_filter
 from skillctl.catalog.severity import graded_findings

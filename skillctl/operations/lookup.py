@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.catalog.catalog import MergedCatalog
-from skillctl.catalog.copies import AgentCopy, Copy
 from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View

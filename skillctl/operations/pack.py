@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.catalog.copies import Copy
+from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.linter import Linter

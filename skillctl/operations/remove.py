@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from skillctl.catalog.copies import Copy
+from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.names import looks_like_path
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import ChoiceReport, forget

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.budget import listing_cost
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.search.ranking import Ranking, SkillText

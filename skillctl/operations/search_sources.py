@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from skillctl import fs
-from skillctl.catalog.copies import Copy
+from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.config import ConfiguredSource
 from skillctl.env import Env

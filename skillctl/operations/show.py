@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.verdict import Reason
 from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.resources import Resource, read_resource
 from skillctl.catalog.snapshot import Snapshot

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from skillctl.catalog.copies import Copy
+from skillctl.agents.shared.copies import Copy
 from skillctl.errors import SkillctlError
 from skillctl.search.visibility import Visibility
 

@@ -3,9 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.verdict import LOADED, OFFERED, Reason
 from skillctl.catalog.budget import Listed, ListingCost
-from skillctl.catalog.copies import AgentCopy, Copy
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.views import View
 from skillctl.env import Env

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.records import Asker
 from skillctl.agents.shared.verdict import ENABLED, LOADED, Verdict
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.usage.history import History
 from skillctl.usage.window import Window

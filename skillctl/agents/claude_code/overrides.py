@@ -16,12 +16,11 @@ from skillctl.agents.claude_code.settings import (
     settings_files,
     user_file,
 )
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.places import main_checkout
 from skillctl.agents.shared.switch import (
-    Block,
     Blocks,
     CannotApply,
-    SkillRef,
     SwitchEdit,
     SwitchRequest,
     overridden,
@@ -47,10 +46,10 @@ def read_blocks(env: Env, load: Load) -> Blocks | None:
     denying = next((file for file in files if denies_skills(in_force(file, load))), None)
     user = user_file(env)
 
-    def block(skill: SkillRef) -> Block | None:
+    def block(skill: AgentCopy) -> Block | None:
         hidden = Verdict.MANUAL if is_user_invocable(skill.parsed) else Verdict.OFF
-        file = None if skill.from_plugin else _strongest(levels, files, skill.folder_name)
-        if file and (level := levels[file][skill.folder_name]) in BLOCKING:
+        file = None if skill.from_plugin else _strongest(levels, files, skill.path_name)
+        if file and (level := levels[file][skill.path_name]) in BLOCKING:
             flag = scope_flag(project=file.in_project) if file.in_project or file == user else None
             return Block(Verdict.OFF if level == "off" else hidden, file.path, SETTING, flag)
         return Block(hidden, denying.path, "permissions.deny", None) if denying else None
@@ -75,7 +74,7 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
         if obstacle := _obstacle(env, request, skill):
             yield obstacle
             continue
-        key = skill.folder_name
+        key = skill.path_name
         level = _users_level(original, key) if request.enabled else _HIDDEN
         after = {file: {key: levels[file][key]} for file in levels if key in levels[file]}
         for file in _files_to_edit(env, request, after, key):
@@ -96,21 +95,21 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
             yield CannotApply(skill, why, "run git init, then repeat this", elsewhere=True)
 
 
-def _obstacle(env: Env, request: SwitchRequest, skill: SkillRef) -> CannotApply | None:
+def _obstacle(env: Env, request: SwitchRequest, skill: AgentCopy) -> CannotApply | None:
     if skill.from_plugin:
         why = "its setting does not apply to a plugin's skills"
         return CannotApply(skill, why, "disable the whole plugin, with /plugin")
-    if request.enabled or skill.folder_name not in built_in.SKILLS:
+    if request.enabled or skill.path_name not in built_in.SKILLS:
         return None
     if _replaces_built_in(env, request, skill):
         return None
-    why = f"its setting would also hide the built-in skill {skill.folder_name}"
+    why = f"its setting would also hide the built-in skill {skill.path_name}"
     return CannotApply(skill, why, "rename the skill's folder")
 
 
-def _replaces_built_in(env: Env, request: SwitchRequest, skill: SkillRef) -> bool:
+def _replaces_built_in(env: Env, request: SwitchRequest, skill: AgentCopy) -> bool:
     """Whether the built-in skill is gone anyway, everywhere that the choice reaches."""
-    key, folders = skill.folder_name, [config_folder(env)]
+    key, folders = skill.path_name, [config_folder(env)]
     if request.for_project and not built_in.is_reserved(key, in_project=True):
         folders.append(env.require_project() / ".claude")
     paths = (f"skills/{key}/{SKILL_FILE}", f"commands/{key}.md")

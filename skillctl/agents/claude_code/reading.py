@@ -9,9 +9,10 @@ from pathlib import Path
 from skillctl.agents.claude_code import built_in
 from skillctl.agents.claude_code.plugins import disabled_folder_plugins, folder_plugin_id
 from skillctl.agents.claude_code.settings import read_settings, read_state, synced_folder
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import NO_DESCRIPTION, Parser, javascript_text
 from skillctl.agents.shared.places import Holds, Layer
-from skillctl.agents.shared.profile import Naming, OwnRules, ParsedCopy
+from skillctl.agents.shared.profile import Naming, OwnRules
 from skillctl.agents.shared.repairs import join_surrogates, parses
 from skillctl.agents.shared.verdict import Reason, Verdict, too_large, waits_for
 from skillctl.env import Env
@@ -90,7 +91,7 @@ COMMAND_PARSER = SKILL_PARSER._replace(summarise=partial(_first_line, default="C
 # Naming
 
 
-def _path_name(copy: ParsedCopy) -> str:
+def _path_name(copy: AgentCopy) -> str:
     plugin, name = copy.place.namespace, copy.path_name
     if not plugin:
         return name
@@ -101,7 +102,7 @@ def _path_name(copy: ParsedCopy) -> str:
     return f"{plugin}:{name}"
 
 
-def _wanted_name(copy: ParsedCopy) -> str:
+def _wanted_name(copy: AgentCopy) -> str:
     plugin, written, by_path = copy.place.namespace, copy.reading.name, _path_name(copy)
     if plugin and written:
         return f"{by_path.rpartition(':')[0]}:{written.removeprefix(f'{plugin}:')}"
@@ -120,7 +121,7 @@ def own_rules(env: Env) -> OwnRules:
     disabled, synced = disabled_folder_plugins(env), synced_folder(env)
     syncs = os.path.isdir(synced) and _syncs_skills(env)
 
-    def reason(copy: ParsedCopy) -> Reason | None:
+    def reason(copy: AgentCopy) -> Reason | None:
         if disabled and (file := disabled.get(folder_plugin_id(Path(copy.path)) or "")):
             why = f"enabledPlugins in {env.shorten(file)} disables this folder as a plugin"
             return Reason(Verdict.OFF, why, "change it there")
@@ -137,7 +138,7 @@ def _syncs_skills(env: Env) -> bool:
     return wanted and "oauthAccount" in read_state(env)
 
 
-def _why_dropped(copy: ParsedCopy) -> Reason | None:
+def _why_dropped(copy: AgentCopy) -> Reason | None:
     most = _PLUGIN_FILE_BYTES if copy.place.namespace else _FILE_BYTES
     if copy.skill.size > most:
         return too_large(most)
@@ -149,8 +150,8 @@ def _why_dropped(copy: ParsedCopy) -> Reason | None:
     return None
 
 
-def _why_held_back(copy: ParsedCopy) -> Reason | None:
-    parsed, in_plugin = copy.reading.parsed, bool(copy.place.namespace)
+def _why_held_back(copy: AgentCopy) -> Reason | None:
+    parsed, in_plugin = copy.parsed, bool(copy.place.namespace)
     if not in_plugin and copy.place.holds is Holds.SKILLS and (patterns := awaited_paths(parsed)):
         return waits_for(patterns)
     if parsed.manual_only and not is_user_invocable(parsed):

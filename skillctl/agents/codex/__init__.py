@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from skillctl import fs
 from skillctl.agents.codex.listing import listing
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.parsing import NO_DESCRIPTION, NO_FRONTMATTER, Parser
 from skillctl.agents.shared.places import Layer, Place, main_checkout, under
 from skillctl.agents.shared.profile import (
@@ -25,10 +26,8 @@ from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import quote_risky_values
 from skillctl.agents.shared.schema import COUNT, FLAG, TEXT, TEXTS, Schema
 from skillctl.agents.shared.switch import (
-    Block,
     Blocks,
     CannotApply,
-    SkillRef,
     Switch,
     SwitchEdit,
     SwitchRequest,
@@ -168,9 +167,9 @@ class _ConfigRules(NamedTuple):
     by_name: dict[str, _ConfigRule]
     by_path: dict[str, _ConfigRule]
 
-    def matching(self, skill: SkillRef) -> list[_ConfigRule]:
+    def matching(self, skill: AgentCopy) -> list[_ConfigRule]:
         """Weakest first."""
-        found = (self.by_name.get(skill.name), self.by_path.get(skill.file))
+        found = (self.by_name.get(skill.name), self.by_path.get(skill.real_file))
         return sorted(rule for rule in found if rule)
 
 
@@ -178,7 +177,7 @@ def _read_blocks(env: Env, load: Load) -> Blocks | None:
     file = _config_file(env)
     rules, hidden = _read_rules(env, file, load), _listing_block(env, load)
 
-    def block(skill: SkillRef) -> Block | None:
+    def block(skill: AgentCopy) -> Block | None:
         matching = rules.matching(skill)
         if not _is_off(matching):
             return hidden
@@ -213,9 +212,9 @@ def _plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Cann
                 yield SwitchEdit(skill, file, edit)
 
 
-def _in_project(env: Env, skill: SkillRef) -> bool:
+def _in_project(env: Env, skill: AgentCopy) -> bool:
     # Both are real paths already.
-    return env.project is not None and skill.file.startswith(os.path.join(env.project, ""))
+    return env.project is not None and skill.real_file.startswith(os.path.join(env.project, ""))
 
 
 def _listing_block(env: Env, load: Load) -> Block | None:
@@ -249,7 +248,7 @@ def _is_off(matching: list[_ConfigRule]) -> bool:
     return bool(matching) and not matching[-1].enabled
 
 
-def _edits_for_user(rules: _ConfigRules, skill: SkillRef, *, enabled: bool) -> list[SettingsEdit]:
+def _edits_for_user(rules: _ConfigRules, skill: AgentCopy, *, enabled: bool) -> list[SettingsEdit]:
     matching = rules.matching(skill)
     if _is_off(matching):
         return [_flip(matching[-1])] if enabled else []
@@ -259,14 +258,14 @@ def _edits_for_user(rules: _ConfigRules, skill: SkillRef, *, enabled: bool) -> l
 
 
 def _edits_for_project(
-    rules: _ConfigRules, skill: SkillRef, *, enabled: bool
+    rules: _ConfigRules, skill: AgentCopy, *, enabled: bool
 ) -> list[SettingsEdit]:
     matching = rules.matching(skill)
     if enabled and not _is_off(matching):
         return []
     if matching and "path" in matching[-1].table:
         return [] if matching[-1].enabled == enabled else [_flip(matching[-1])]
-    return [SettingsEdit(_KEYS, None, None, {"path": skill.file, "enabled": enabled})]
+    return [SettingsEdit(_KEYS, None, None, {"path": skill.real_file, "enabled": enabled})]
 
 
 def _flip(rule: _ConfigRule) -> SettingsEdit:

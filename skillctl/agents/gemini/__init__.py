@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from skillctl import fs
+from skillctl.agents.shared.copies import Block
 from skillctl.agents.shared.parsing import NOT_TEXT, Parser, written_name
 from skillctl.agents.shared.places import (
     Layer,
@@ -30,7 +31,6 @@ from skillctl.agents.shared.profile import (
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import js_yaml, pick_name_and_description
 from skillctl.agents.shared.switch import (
-    Block,
     Blocks,
     CannotApply,
     NameLists,

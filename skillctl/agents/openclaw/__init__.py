@@ -17,22 +17,20 @@ from skillctl.agents.openclaw.config import (
 )
 from skillctl.agents.openclaw.parsing import PARSER, manifest
 from skillctl.agents.openclaw.requirements import Machine, unmet
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import (
     FRONTMATTER_FLAG,
     Evidence,
     OwnRules,
-    ParsedCopy,
     Profile,
     RootFile,
     Walk,
 )
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.switch import (
-    Block,
     Blocks,
     CannotApply,
-    SkillRef,
     Switch,
     SwitchEdit,
     SwitchRequest,
@@ -87,8 +85,8 @@ def _own_rules(env: Env) -> OwnRules:
     allowed = folders(env, config, "allowSymlinkTargets")
     most_bytes = limit(config, "maxSkillFileBytes", 256_000)
 
-    def verdict(copy: ParsedCopy) -> Reason | None:
-        parsed, root = copy.reading.parsed, copy.place.path
+    def verdict(copy: AgentCopy) -> Reason | None:
+        parsed, root = copy.parsed, copy.place.path
         if root not in personal and not any(fs.is_inside(copy.path, it) for it in (root, *allowed)):
             why = f"it follows no link out of {env.shorten(root)}"
             return Reason(Verdict.UNSEEN, why, "add the target to skills.load.allowSymlinkTargets")
@@ -127,7 +125,7 @@ def _read_blocks(env: Env, load: Load) -> Blocks | None:
     config, file = read_config(env, load), config_file(env).path
     only = agent_setting(config, "skills")
 
-    def block(skill: SkillRef) -> Block | None:
+    def block(skill: AgentCopy) -> Block | None:
         key = _key(skill.parsed, skill.name, skill.path)
         if _enabled(config, key) is False:
             return Block(Verdict.OFF, file, f"skills.entries.{key}", scope_flag(project=False))

@@ -17,11 +17,10 @@ from skillctl.agents.opencode.rules import (
     for_skills,
     merge,
 )
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.switch import (
-    Block,
     Blocks,
     CannotApply,
-    SkillRef,
     Switch,
     SwitchEdit,
     SwitchRequest,
@@ -106,7 +105,7 @@ def permission_switch(config_files: Callable[[Env], ConfigFiles]) -> Switch:
 def _read_blocks(config: ConfigFiles, load: Load) -> Blocks | None:
     rules, files = SkillRules(config.rules(config.load(load))), set(config.files)
 
-    def block(skill: SkillRef) -> Block | None:
+    def block(skill: AgentCopy) -> Block | None:
         rule = rules.deciding(skill.name)
         if not rule or rule.action != DENY:
             return None
@@ -143,7 +142,7 @@ def plan_choice(config: ConfigFiles, request: SwitchRequest) -> Iterator[SwitchE
 
 def _pending(
     config: ConfigFiles, loaded: SettingsByFile, request: SwitchRequest
-) -> Iterator[SkillRef]:
+) -> Iterator[AgentCopy]:
     """One skill for each name that the scope does not yet decide as asked."""
     rules = SkillRules(config.rules(loaded))
     # If the user denies the whole tool, a project's rule would repeat that for every teammate.
@@ -164,7 +163,7 @@ def _users_action(original: SkillRules, name: str) -> str:
 
 
 def _winning_edits(
-    config: ConfigFiles, loaded: SettingsByFile, target: SettingsFile, wanted: dict[SkillRef, str]
+    config: ConfigFiles, loaded: SettingsByFile, target: SettingsFile, wanted: dict[AgentCopy, str]
 ) -> list[SwitchEdit]:
     """Give each name its action, in the first way for which a trial shows that the rule wins."""
     placed: list[SwitchEdit] = []

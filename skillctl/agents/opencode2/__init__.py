@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from skillctl.agents.opencode.rules import (
     unknown_levels,
 )
 from skillctl.agents.opencode.versions import SECOND, has_second
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.places import Layer, Place, children, is_path, named_by, under
 from skillctl.agents.shared.profile import (
     Evidence,
@@ -32,15 +34,7 @@ from skillctl.agents.shared.profile import (
     RootFile,
     Walk,
 )
-from skillctl.agents.shared.switch import (
-    Block,
-    Blocks,
-    CannotApply,
-    SkillRef,
-    Switch,
-    SwitchEdit,
-    SwitchRequest,
-)
+from skillctl.agents.shared.switch import Blocks, CannotApply, Switch, SwitchEdit, SwitchRequest
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
@@ -177,9 +171,9 @@ def _ids_by_file(env: Env) -> dict[str, list[str]]:
     return ids
 
 
-def _under_each_id(skill: SkillRef, ids: dict[str, list[str]]) -> list[SkillRef]:
-    names = dict.fromkeys((skill.name, *ids.get(skill.file, ())))
-    return [skill._replace(name=name) for name in names]
+def _under_each_id(skill: AgentCopy, ids: dict[str, list[str]]) -> list[AgentCopy]:
+    names = dict.fromkeys((skill.name, *ids.get(skill.real_file, ())))
+    return [replace(skill, name=name) for name in names]
 
 
 def _read_blocks(env: Env, load: Load) -> Blocks | None:
@@ -187,7 +181,7 @@ def _read_blocks(env: Env, load: Load) -> Blocks | None:
         return None
     ids = cache(partial(_ids_by_file, env))
 
-    def block(skill: SkillRef) -> Block | None:
+    def block(skill: AgentCopy) -> Block | None:
         found = blocks(skill)
         return found if found and all(map(blocks, _under_each_id(skill, ids()))) else None
 

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from skillctl.agents.pi import rules, settings
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import (
     NO_DESCRIPTION,
     NO_FRONTMATTER,
@@ -25,7 +26,6 @@ from skillctl.agents.shared.profile import (
     LooseFiles,
     ManualOnly,
     OwnRules,
-    ParsedCopy,
     Profile,
     RootFile,
     TrustGate,
@@ -119,7 +119,7 @@ def _ignore_rules(env: Env) -> OwnRules:
                     found += [sign + prefix + rest for sign, rest in _PATTERN.findall(text)]
         return found
 
-    def verdict(copy: ParsedCopy) -> Reason | None:
+    def verdict(copy: AgentCopy) -> Reason | None:
         root = str(copy.place.path)
         inside = rules.skill_file(copy.path)[len(root) + 1 :].replace(os.sep, "/")
         found = patterns(root, tuple(inside.split("/")[:-1]))

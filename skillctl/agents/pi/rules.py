@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents.pi import settings
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.places import Layer, is_path, project_root
 from skillctl.agents.shared.switch import (
     UNTRUSTED,
-    Block,
     Blocks,
     CannotApply,
-    SkillRef,
     SwitchEdit,
     SwitchRequest,
     overridden,
@@ -128,7 +127,7 @@ def _rules_once_added(env: Env, listed: SkillsList, path: Path) -> _SkillRules:
     return _SkillRules(listed.file, env.home, listed.file.path.parent, path, listed.rules)
 
 
-def _deciding(env: Env, lists: Sequence[SkillsList], skill: SkillRef) -> _SkillRules | None:
+def _deciding(env: Env, lists: Sequence[SkillsList], skill: AgentCopy) -> _SkillRules | None:
     """A file that adds the skill decides before one in whose scope it lies."""
     path = Path(skill_file(skill.path))
     for listed in lists:
@@ -152,7 +151,7 @@ def read_blocks(env: Env, load: Load) -> Blocks | None:
     def off(file: SettingsFile, setting: str) -> Block:
         return Block(Verdict.OFF, file.path, setting, scope_flag(project=file.in_project))
 
-    def block(skill: SkillRef) -> Block | None:
+    def block(skill: AgentCopy) -> Block | None:
         if rules := _deciding(env, lists, skill):
             return off(rules.file, "skills") if rules.is_off() else None
         path = Path(skill_file(skill.path))
@@ -190,14 +189,14 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
                 yield SwitchEdit(skill, target.file, edit)
 
 
-def _is_in_project(env: Env, skill: SkillRef) -> bool:
+def _is_in_project(env: Env, skill: AgentCopy) -> bool:
     return skill.place.layer is Layer.PROJECT or any(
         map(Path(skill.path).is_relative_to, project_root(env))
     )
 
 
 def _edits(
-    env: Env, target: SkillsList, skill: SkillRef, *, enabled: bool
+    env: Env, target: SkillsList, skill: AgentCopy, *, enabled: bool
 ) -> Iterator[SettingsEdit]:
     reaching = _deciding(env, [target], skill)
     rules = reaching or _rules_once_added(env, target, Path(skill_file(skill.path)))

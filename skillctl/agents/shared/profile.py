@@ -6,6 +6,7 @@ from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.overflow import EntrySize, Fit
 from skillctl.agents.shared.parsing import Parser, Reading
 from skillctl.agents.shared.places import Holds, Place
@@ -97,26 +98,15 @@ class Commands(NamedTuple):
     """A folder with a SKILL.md, in any case, is one skill, and its other files are none."""
 
 
-class ParsedCopy(NamedTuple):
-    """A copy that an agent has found and parsed, before it has a name or a verdict."""
-
-    place: Place
-    path: str
-    path_name: str
-    """Its folder's name; for a command, the name that its path gives it."""
-    skill: Skill
-    reading: Reading
-
-
-OwnRules = Callable[[ParsedCopy], Reason | None]
+OwnRules = Callable[[AgentCopy], Reason | None]
 """An agent's verdict on a copy that it can parse; None leaves it to clashes and the switch."""
 
 
 class Naming(NamedTuple):
     """For an agent that knows a skill by its path, and shows its `name` only where that is free."""
 
-    path_name: Callable[[ParsedCopy], str]
-    wanted: Callable[[ParsedCopy], str]
+    path_name: Callable[[AgentCopy], str]
+    wanted: Callable[[AgentCopy], str]
     """The name that it shows, unless that is taken."""
     built_in: frozenset[str]
 

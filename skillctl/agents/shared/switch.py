@@ -4,53 +4,26 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from skillctl.agents.shared.places import Place
+from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Load, SettingsFile
-from skillctl.skillfile.skill import Skill
-
-
-class SkillRef(NamedTuple):
-    """A skill as an agent's settings can refer to it."""
-
-    name: str
-    """The name that the agent gives it."""
-    folder_name: str
-    file: str
-    """The real path of its SKILL.md."""
-    from_plugin: bool
-    parsed: Skill
-    """Its frontmatter as the agent has it."""
-    path: str
-    """Its folder as the agent reached it; for a one-file skill, that file."""
-    place: Place
-
-
-class Block(NamedTuple):
-    """A setting that keeps a skill from the model."""
-
-    verdict: Verdict
-    file: Path
-    setting: str
-    lifted_by: str | None
-    """The flag with which `skillctl on` lifts it; None if only its owner can."""
 
 
 def scope_flag(*, project: bool) -> str:
     return "--project" if project else "--global"
 
 
-Blocks = Callable[[SkillRef], Block | None]
+Blocks = Callable[[AgentCopy], Block | None]
 """Looks up the setting that blocks a skill."""
 
 
 class SwitchRequest(NamedTuple):
     """A choice about some skills, for an agent's settings to carry out."""
 
-    skills: Sequence[SkillRef]
+    skills: Sequence[AgentCopy]
     enabled: bool
     for_project: bool
     """Otherwise it is for all of the user's projects."""
@@ -62,7 +35,7 @@ class SwitchRequest(NamedTuple):
 class SwitchEdit(NamedTuple):
     """One edit of one file, on behalf of one skill."""
 
-    skill: SkillRef
+    skill: AgentCopy
     file: SettingsFile
     edit: SettingsEdit
 
@@ -70,7 +43,7 @@ class SwitchEdit(NamedTuple):
 class CannotApply(NamedTuple):
     """Why a choice will not take effect."""
 
-    skill: SkillRef
+    skill: AgentCopy
     why: str
     remedy: str | None = None
     contradicts: bool = False
@@ -88,7 +61,7 @@ class Switch(NamedTuple):
     """The edits that a choice still needs, and what stands in its way. Changes nothing."""
 
 
-def overridden(env: Env, skill: SkillRef, setting: str, file: Path) -> CannotApply:
+def overridden(env: Env, skill: AgentCopy, setting: str, file: Path) -> CannotApply:
     """For a choice that a stronger file, which it may not edit, contradicts."""
     why = f"{setting} in {env.shorten(file)} overrides it"
     return CannotApply(skill, why, contradicts=True)

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.budget import offered_copies
-from skillctl.catalog.copies import AgentCopy
 from skillctl.catalog.severity import by_severity
 from skillctl.catalog.snapshot import LockedSkill
 from skillctl.cli.output import error_json, finding_json, print_json, print_warnings
@@ -337,7 +337,7 @@ def _outside_catalog(found: SkillList) -> Iterator[tuple[str, str]]:
 
 def _holder(env: Env, copy: AgentCopy) -> str:
     """Its place or, for a skill that lies deeper, the folder there that it is in."""
-    if copy.place.layer is Layer.PLUGIN:
+    if copy.from_plugin:
         return "plugins"
     steps = copy.path[len(str(copy.place.path)) + 1 :].split(os.sep)
     return env.shorten(copy.place.path / steps[0] if steps[1:] else copy.place.path)

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog.budget import listing_cost
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in

@@ -6,10 +6,10 @@ from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.catalog.budget import ListingCost, listing_cost, offered_copies
-from skillctl.catalog.copies import AgentCopy, Copy
 from skillctl.catalog.planned import RearrangedCache
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from skillctl import fs
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Place
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.resources import walk_files
 from skillctl.install.edits import read_regular
 from skillctl.install.inventory import Inventory

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from skillctl import fs
-from skillctl.catalog.copies import Copy
+from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.resources import walk_files
 from skillctl.catalog.scan import holds_fixtures

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Place
-from skillctl.catalog.copies import Copy
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError

@@ -2,10 +2,11 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from skillctl.agents.shared.parsing import Reading
 from skillctl.agents.shared.places import Holds, Layer, Place
-from skillctl.agents.shared.switch import Block, SkillRef
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.skill import Skill
@@ -31,6 +32,16 @@ class Copy:
     def in_workspace(self) -> bool:
         """A workspace is untrusted, so no link in it is followed."""
         return self.place.layer is Layer.WORKSPACE
+
+
+class Block(NamedTuple):
+    """A setting that keeps a skill from the model."""
+
+    verdict: Verdict
+    file: Path
+    setting: str
+    lifted_by: str | None
+    """The flag with which `skillctl on` lifts it; None if only its owner can."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +72,16 @@ class AgentCopy(Copy):
         return self.name if agent_only else self.skill.name
 
     @property
-    def ref(self) -> SkillRef:
-        from_plugin = self.place.layer is Layer.PLUGIN
+    def parsed(self) -> Skill:
+        """Its frontmatter as the agent has it."""
+        return self.reading.parsed
+
+    @property
+    def from_plugin(self) -> bool:
+        return self.place.layer is Layer.PLUGIN
+
+    @property
+    def real_file(self) -> str:
+        """Its SKILL.md, or the file of a one-file skill."""
         is_file = self.path.endswith(".md") and os.path.isfile(self.real)
-        file = self.real if is_file else f"{self.real}{os.sep}{SKILL_FILE}"
-        parsed = self.reading.parsed
-        return SkillRef(self.name, self.path_name, file, from_plugin, parsed, self.path, self.place)
+        return self.real if is_file else f"{self.real}{os.sep}{SKILL_FILE}"
