@@ -13,7 +13,6 @@ from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog.planned import PlannedCache
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
-from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.skill import Skill
@@ -111,15 +110,15 @@ def agent_total(
 ) -> ListingCost | None:
     """What the agent would send with a skill added at each of these paths."""
     cache = PlannedCache(snapshot.catalog.cache, adding)
-    return listing_cost(resolve_view(agent, snapshot.env, cache), snapshot.env)
+    return listing_cost(resolve_view(agent, snapshot.env, cache))
 
 
-def listing_cost(view: View, env: Env) -> ListingCost | None:
+def listing_cost(view: View) -> ListingCost | None:
     """What the agent sends. None if the shape of its listing is unknown."""
     if view.agent.listing is None:
         return None
     try:
-        listing = view.agent.listing(env)
+        listing = view.agent.listing(view.env)
     except SkillctlError:
         return None  # The view's problems name the damaged settings file.
     entries = {copy.real: _entry(copy, listing) for copy in view.offered()}

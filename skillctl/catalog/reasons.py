@@ -19,14 +19,14 @@ _WhyAndRemedy = tuple[str, str | None]
 _WRONG_FILE_NAME = f"it reads only a file called {SKILL_FILE}", "rename the file"
 
 
-def explain(view: View, env: Env, path: str, real: str, name: str | None = None) -> Reason:
+def explain(view: View, path: str, real: str, name: str | None = None) -> Reason:
     """With the skill's `name`, an unseen copy's reason also tells what is loaded in its place."""
     if copy := view.copies.get(real):
-        return copy.reason or Reason(copy.verdict, *_why_verdict(view.agent, env, copy))
-    why, remedy = _why_unseen(view, env, Path(path))
+        return copy.reason or Reason(copy.verdict, *_why_verdict(view.agent, view.env, copy))
+    why, remedy = _why_unseen(view, Path(path))
     for other in view.copies.values() if name else ():
         if other.name == name and other.verdict in LOADED:
-            return Reason(Verdict.UNSEEN, f"{why}; it loads {env.shorten(other.path)} instead")
+            return Reason(Verdict.UNSEEN, f"{why}; it loads {view.env.shorten(other.path)} instead")
     return Reason(Verdict.UNSEEN, why, remedy)
 
 
@@ -66,34 +66,35 @@ def _why_skipped(copy: AgentCopy) -> _WhyAndRemedy:
     return "it takes the --- inside the frontmatter for its end", "write that text without ---"
 
 
-def _why_unseen(view: View, env: Env, folder: Path) -> _WhyAndRemedy:
+def _why_unseen(view: View, folder: Path) -> _WhyAndRemedy:
     place = next((place for place in view.places if folder.is_relative_to(place.path)), None)
-    if not place and (left_out := _why_left_out(view, env, folder)):
+    if not place and (left_out := _why_left_out(view, folder)):
         return left_out
     if os.path.isfile(folder):
         if folder.name != SKILL_FILE and folder.name.lower() == SKILL_FILE.lower():
             return _WRONG_FILE_NAME
-        why = f"it does not read one-file skills in {env.shorten(folder.parent)}"
+        why = f"it does not read one-file skills in {view.env.shorten(folder.parent)}"
         return why, "make it a skill: a folder with a SKILL.md"
     if place:
-        return _why_passed_over(view.agent.walk_rules(place), env, folder, place)
-    return _why_not_read(view, env, folder)
+        return _why_passed_over(view.agent.walk_rules(place), view.env, folder, place)
+    return _why_not_read(view, folder)
 
 
-def _why_left_out(view: View, env: Env, folder: Path) -> _WhyAndRemedy | None:
+def _why_left_out(view: View, folder: Path) -> _WhyAndRemedy | None:
     """For a skill that a plugin's manifest or a setting keeps out of the agent's places."""
     for place in view.places:
         if (manifest := place.listed_in) and folder.is_relative_to(manifest.plugin_folder):
-            return f"{env.shorten(manifest.file)} does not list it", "add it to the list there"
+            why = f"{view.env.shorten(manifest.file)} does not list it"
+            return why, "add it to the list there"
     for place in view.disabled_places:
         if folder.is_relative_to(place.path):
             return f"its setting {place.disabled_by} leaves this folder out", "change that setting"
     return None
 
 
-def _why_not_read(view: View, env: Env, folder: Path) -> _WhyAndRemedy:
+def _why_not_read(view: View, folder: Path) -> _WhyAndRemedy:
     """For a skill that lies in none of the agent's places."""
-    layer = Layer.USER
+    env, layer = view.env, Layer.USER
     if env.project and folder.is_relative_to(env.project):
         layer = Layer.PROJECT
         if env.cwd != env.project:

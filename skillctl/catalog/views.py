@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import read_as
@@ -21,22 +21,43 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Flaw
 
 
-class View(NamedTuple):
+@dataclass(frozen=True)
+class View:
     """The copies that one agent finds, each with its verdict."""
 
     agent: Profile
+    env: Env
+    """Its `cwd` is the folder in which the agent is started."""
     places: Sequence[Place]
     copies: Mapping[str, AgentCopy]
     """By real folder, strongest first."""
     problems: Sequence[SkillctlError]
     """Files of the agent that could not be read, which leave its verdicts uncertain."""
-    ignored: Sequence[IgnoredFile] = ()
-    disabled_places: Sequence[Place] = ()
+    ignored: Sequence[IgnoredFile]
+    disabled_places: Sequence[Place]
     """Those that it would read too, but for a setting."""
 
     @property
     def warnings(self) -> list[SkillctlError]:
         return [*self.problems, *self.ignored]
+
+    @cached_property
+    def by_choice_name(self) -> dict[str, list[AgentCopy]]:
+        copies: dict[str, list[AgentCopy]] = {}
+        for copy in self.copies.values():
+            copies.setdefault(copy.choice_name, []).append(copy)
+        return copies
+
+    @cached_property
+    def inner_copies(self) -> dict[str, list[AgentCopy]]:
+        """The skills that lie inside another's folder, by the outer one's name."""
+        by_path = {copy.path: copy for copy in self.copies.values()}
+        inner: dict[str, list[AgentCopy]] = {}
+        for path, copy in by_path.items():
+            while len(path := path.rpartition(os.sep)[0]) > len(str(copy.place.path)):
+                if outer := by_path.get(path):
+                    inner.setdefault(outer.choice_name, []).append(copy)
+        return inner
 
     def verdict(self, real: str) -> Verdict:
         copy = self.copies.get(real)
@@ -85,7 +106,7 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
         copies = _give_free_names(agent.naming, copies, LOADED - agent.frees_name)
     copies = {real: _apply_settings(agent, copy, blocks) for real, copy in copies.items()}
     ignored = list(agent.ignored_settings(env))
-    return View(agent, places, copies, list(problems.values()), ignored, disabled)
+    return View(agent, env, places, copies, list(problems.values()), ignored, disabled)
 
 
 @contextmanager

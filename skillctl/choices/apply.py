@@ -14,7 +14,7 @@ from skillctl.agents import AGENTS, is_detected
 from skillctl.agents.shared.profile import Profile
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
-from skillctl.choices.lookup import FolderView, SkillLookup, select_skills
+from skillctl.choices.lookup import SkillLookup, select_skills
 from skillctl.choices.plan import AgentPlan, ChoiceUpdates, SettingsDraft, finish_drafts, plan_agent
 from skillctl.choices.report import (
     CHOICE_OF,
@@ -277,9 +277,9 @@ def _apply_to_agent(
     except (SkillctlError, OSError) as failure:
         error = from_os_error(failure)
     load = plan.load if pending.dry_run and not error else load_settings
-    views = [FolderView(v.env, resolve_view(agent, v.env, snapshot.cache, load)) for v in views]
+    views = [resolve_view(agent, view.env, snapshot.cache, load) for view in views]
     results = verify_agent(plan, views, {change.path for change in changes}, error)
-    return changes, results, views[0].view
+    return changes, results, views[0]
 
 
 def _write_with_record(env: Env, draft: SettingsDraft) -> None:

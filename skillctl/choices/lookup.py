@@ -1,11 +1,9 @@
 """Find the skills that a choice is about: in the catalog, and in what each agent sees."""
 
-import os
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
-from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.catalog import MergedCatalog
@@ -16,44 +14,17 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 
 
-@dataclass(frozen=True)
-class FolderView:
-    """What one agent sees when it is started in one folder, which is `env.cwd`."""
-
-    env: Env
-    view: View
-
-    @cached_property
-    def copies(self) -> dict[str, list[AgentCopy]]:
-        """By the name under which choices are kept."""
-        copies: dict[str, list[AgentCopy]] = {}
-        for copy in self.view.copies.values():
-            copies.setdefault(copy.choice_name, []).append(copy)
-        return copies
-
-    @cached_property
-    def inner_copies(self) -> dict[str, list[AgentCopy]]:
-        """The skills that lie inside another's folder, by the outer one's name."""
-        by_path = {copy.path: copy for copy in self.view.copies.values()}
-        inner: dict[str, list[AgentCopy]] = {}
-        for path, copy in by_path.items():
-            while len(path := path.rpartition(os.sep)[0]) > len(str(copy.place.path)):
-                if outer := by_path.get(path):
-                    inner.setdefault(outer.choice_name, []).append(copy)
-        return inner
-
-
 class SkillLookup:
     """The catalog's skills, and those that only some agent has: nested, or in a plugin."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self._views: dict[str, list[FolderView]] = {}
+        self._views: dict[str, list[View]] = {}
 
-    def views(self, agent: Profile) -> list[FolderView]:
+    def views(self, agent: Profile) -> list[View]:
         """From here, then from the project's root: some agents read only where they start."""
         if agent.id not in self._views:
-            self._views[agent.id] = _folder_views(self.snapshot, agent)
+            self._views[agent.id] = _views_here_and_at_root(self.snapshot, agent)
         return self._views[agent.id]
 
     def exists(self, name: str) -> bool:
@@ -62,7 +33,7 @@ class SkillLookup:
     def is_project_skill(self, name: str) -> bool:
         if winner := self.snapshot.catalog.winners.get(name):
             return self.snapshot.is_project_skill(winner)
-        copies = (copy for seen in self._all_views() for copy in seen.copies.get(name, ()))
+        copies = (copy for view in self._all_views() for copy in view.by_choice_name.get(name, ()))
         return any(map(self.snapshot.is_project_skill, copies))
 
     @cached_property
@@ -70,8 +41,8 @@ class SkillLookup:
         """Each name that an agent shows, with the name under which its choice is kept."""
         copies = [
             copy
-            for seen in self._all_views()
-            for copy in seen.view.copies.values()
+            for view in self._all_views()
+            for copy in view.copies.values()
             if copy.verdict is not Verdict.SKIPPED
         ]
         aliases = {copy.name: copy.choice_name for copy in copies}
@@ -80,11 +51,11 @@ class SkillLookup:
     def inner_names(self, typed: str) -> list[str]:
         """What `OUTER/GLOB` means: the skills inside OUTER that the glob matches."""
         outer, _, pattern = typed.rpartition("/")
-        inner = (copy for seen in self._all_views() for copy in seen.inner_copies.get(outer, ()))
+        inner = (copy for view in self._all_views() for copy in view.inner_copies.get(outer, ()))
         return sorted(match_names(pattern, {copy.choice_name for copy in inner}))
 
-    def _all_views(self) -> list[FolderView]:
-        return [seen for agent in self.snapshot.agents for seen in self.views(agent)]
+    def _all_views(self) -> list[View]:
+        return [view for agent in self.snapshot.agents for view in self.views(agent)]
 
 
 def select_skills(
@@ -111,15 +82,16 @@ def select_skills(
     return list(dict.fromkeys(selected))
 
 
-def _folder_views(snapshot: Snapshot, agent: Profile) -> list[FolderView]:
+def _views_here_and_at_root(snapshot: Snapshot, agent: Profile) -> list[View]:
     env = snapshot.env
     here = next((view for view in snapshot.views if view.agent is agent), None)
     here = here or snapshot.view(agent)
     if not env.project or env.cwd == env.project:
-        return [FolderView(env, here)]
+        return [here]
     root = replace(env, cwd=env.project)
-    there = here if _covers(here, root) else resolve_view(agent, root, snapshot.cache)
-    return [FolderView(env, here), FolderView(root, there)]
+    if _covers(here, root):
+        return [here, replace(here, env=root)]
+    return [here, resolve_view(agent, root, snapshot.cache)]
 
 
 def _covers(view: View, env: Env) -> bool:

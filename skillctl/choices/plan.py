@@ -14,7 +14,8 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.switch import CannotApply, SwitchRequest
-from skillctl.choices.lookup import FolderView, SkillLookup
+from skillctl.catalog.views import View
+from skillctl.choices.lookup import SkillLookup
 from skillctl.choices.undo import RecordedEdit, ReversePatch, UndoRecord, recorded_project
 from skillctl.env import Env
 from skillctl.settingsfile.edits import apply_edit, revert_edit
@@ -147,14 +148,14 @@ def _revert(draft: SettingsDraft, is_outdated: Callable[[RecordedEdit], bool]) -
     return reverted
 
 
-def _add_edits(plan: AgentPlan, views: Sequence[FolderView], scope: Scope, enabled: bool) -> None:
+def _add_edits(plan: AgentPlan, views: Sequence[View], scope: Scope, enabled: bool) -> None:
     names = [name for name, choice in plan.updates[scope].items() if choice is enabled]
     # A copy that is seen from both folders is planned for once.
     copies = {
         (copy.place, copy.path, copy.name): copy
-        for seen in views
+        for view in views
         for name in names
-        for copy in seen.copies.get(name, ())
+        for copy in view.by_choice_name.get(name, ())
         if copy.name
     }
     if not copies or not plan.agent.switch:
@@ -167,7 +168,7 @@ def _add_edits(plan: AgentPlan, views: Sequence[FolderView], scope: Scope, enabl
         load_original=lambda file: _draft(plan, file).original,
     )
     project = recorded_project(plan.env, scope)
-    ignored = {error.path: error for seen in views for error in seen.view.ignored}
+    ignored = {error.path: error for view in views for error in view.ignored}
     # A list, so that the switch has finished reading before the drafts change.
     for step in list(plan.agent.switch.plan(plan.env, request)):
         name = step.skill.choice_name

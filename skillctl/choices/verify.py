@@ -9,7 +9,8 @@ from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices.lookup import FolderView, SkillLookup
+from skillctl.catalog.views import View
+from skillctl.choices.lookup import SkillLookup
 from skillctl.choices.plan import AgentPlan, plan_agent
 from skillctl.choices.report import BLOCKED, CHOICE_OF, AgentResult, Choice
 from skillctl.choices.undo import read_undo
@@ -22,30 +23,30 @@ _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.AMBIG
 
 
 def verify_agent(
-    plan: AgentPlan, views: Sequence[FolderView], written: Set[Path], error: SkillctlError | None
+    plan: AgentPlan, views: Sequence[View], written: Set[Path], error: SkillctlError | None
 ) -> dict[tuple[Scope, str], AgentResult]:
     """What an agent does with each chosen skill, and why. `views` are from after the writes."""
-    problems = [problem for seen in views for problem in seen.view.problems]
+    problems = [problem for view in views for problem in view.problems]
     # An agent with no switch has nothing to fail at, whatever its other files hold.
     error = error or (problems[0] if problems and plan.agent.switch else None)
 
     def result(scope: Scope, name: str, enabled: bool | None) -> AgentResult:
         files = tuple(dict.fromkeys(f for f in plan.edited.get((scope, name), ()) if f in written))
-        found = [(seen, copy) for seen in views if (copy := _most_visible(seen, name))]
+        found = [(view, copy) for view in views if (copy := _most_visible(view, name))]
         base = AgentResult(plan.agent, None, files, error=error)
         if problems:
             return base._replace(why="its settings cannot be read")
         if not found:
             return base._replace(verdict=Verdict.UNSEEN, why="it does not see this skill")
-        (seen, copy), (_, copy_at_root) = found[0], found[-1]
+        (view, copy), (_, copy_at_root) = found[0], found[-1]
         base = base._replace(verdict=copy.verdict)
         if error:
             return base._replace(why="its settings could not be changed")
         if _is_as_chosen(copy_at_root, enabled) and not _is_as_chosen(copy, enabled):
             why = "the choice holds only when it is started in the project's root"
             return base._replace(why=why)
-        why_not, remedy = _why_not_as_chosen(plan, seen, copy, (scope, name), enabled)
-        if not why_not and enabled is False and (inner := _offered_inside(seen, name)):
+        why_not, remedy = _why_not_as_chosen(plan, view, copy, (scope, name), enabled)
+        if not why_not and enabled is False and (inner := _offered_inside(view, name)):
             why_not = f"it still offers {plural(inner, 'skill')} inside this one"
             remedy = skillctl_command("off", f"{name}/*", flags=(f"--{scope}",))
         return base._replace(why=why_not, remedy=remedy)
@@ -58,11 +59,11 @@ def verify_agent(
 
 
 def _why_not_as_chosen(
-    plan: AgentPlan, seen: FolderView, copy: AgentCopy, key: tuple[Scope, str], enabled: bool | None
+    plan: AgentPlan, view: View, copy: AgentCopy, key: tuple[Scope, str], enabled: bool | None
 ) -> tuple[str | None, str | None]:
     """The reason and the remedy, where there are any."""
     if enabled is None and (file := plan.changed_since.get(key)):
-        return f"its value in {seen.env.shorten(file)} was changed since, and stays", None
+        return f"its value in {view.env.shorten(file)} was changed since, and stays", None
     obstacle = plan.cannot_apply.get(key)
     if _is_as_chosen(copy, enabled):
         if obstacle and obstacle.elsewhere:
@@ -75,21 +76,22 @@ def _why_not_as_chosen(
         return "a later rule in its settings overrides this one", None
     if offered:
         return "it has no such setting", None
-    reason = explain(seen.view, seen.env, copy.path, copy.real)
+    reason = explain(view, copy.path, copy.real)
     return (f"{reason.why} blocks it", None) if copy.block else (reason.why, reason.remedy)
 
 
-def _offered_inside(seen: FolderView, name: str) -> int:
-    return sum(copy.verdict in ENABLED for copy in seen.inner_copies.get(name, ()))
+def _offered_inside(view: View, name: str) -> int:
+    return sum(copy.verdict in ENABLED for copy in view.inner_copies.get(name, ()))
 
 
 def _is_as_chosen(copy: AgentCopy, enabled: bool | None) -> bool:
     return copy.verdict in (BLOCKED if enabled is False else ENABLED)
 
 
-def _most_visible(seen: FolderView, name: str) -> AgentCopy | None:
+def _most_visible(view: View, name: str) -> AgentCopy | None:
     """Of the copies with a name, the one that comes nearest to being offered to the model."""
-    return min(seen.copies.get(name, ()), key=lambda copy: _RANK[copy.verdict], default=None)
+    copies = view.by_choice_name.get(name, ())
+    return min(copies, key=lambda copy: _RANK[copy.verdict], default=None)
 
 
 class Drift(NamedTuple):
@@ -142,7 +144,7 @@ def _contradictions(
         if (copy := _most_visible(at_root, name))
         and (copy.block if enabled else copy.verdict in ENABLED)
     }
-    if not contrary or at_root.view.problems:
+    if not contrary or at_root.problems:
         return
     records = read_undo(env)
     try:

@@ -69,7 +69,7 @@ def summarise(
 
 
 def current_totals(snapshot: Snapshot) -> Totals:
-    return {view.agent.id: listing_cost(view, snapshot.env) for view in snapshot.views}
+    return {view.agent.id: listing_cost(view) for view in snapshot.views}
 
 
 def planned_totals(snapshot: Snapshot, plan: Plan, fetched: Sequence[FetchedSkill]) -> Totals:
@@ -107,7 +107,7 @@ def as_installed(
         reasons = {}
         for view in snapshot.views:
             loaded = next((place for place in own if view.verdict(place) in LOADED), real)
-            reasons[view.agent.id] = explain(view, snapshot.env, path, loaded)
+            reasons[view.agent.id] = explain(view, path, loaded)
         summary = replace(
             summaries[change.name], skill=skill, findings=linter.check_skill(skill), reasons=reasons
         )

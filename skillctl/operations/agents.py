@@ -64,4 +64,4 @@ def _summary(snapshot: Snapshot, agent: Profile, *, detected: bool) -> AgentSumm
     view = snapshot.view(agent)
     verdicts = Counter(copy.verdict for copy in view.copies.values())
     installed = installed_version(agent.program, snapshot.env) if agent.program else None
-    return AgentSummary(view, detected, verdicts, listing_cost(view, snapshot.env), installed)
+    return AgentSummary(view, detected, verdicts, listing_cost(view), installed)

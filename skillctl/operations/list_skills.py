@@ -213,7 +213,7 @@ class RowMaker:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.problems = [problem for view in snapshot.views for problem in view.warnings]
-        self.totals = {view.agent.id: listing_cost(view, snapshot.env) for view in snapshot.views}
+        self.totals = {view.agent.id: listing_cost(view) for view in snapshot.views}
         self._budgeted = {
             agent: cost.entries
             for agent, cost in self.totals.items()

@@ -135,7 +135,7 @@ def _reasons(snapshot: Snapshot, skill: Skill, plan: Plan) -> Iterator[tuple[str
     cache, real = PlannedCache(snapshot.cache, added), os.path.realpath(skill.folder)
     for agent in snapshot.agents:
         view = resolve_view(agent, snapshot.env, cache)
-        yield agent.id, explain(view, snapshot.env, skill.folder, real)
+        yield agent.id, explain(view, skill.folder, real)
 
 
 def _require_free(env: Env, path: Path) -> None:

@@ -66,13 +66,12 @@ def _one_of_each_name(snapshot: Snapshot) -> list[Copy]:
 def _with_agents(snapshot: Snapshot, result: SearchResult) -> SearchResult:
     if not any(hit.copy for hit in result.hits):
         return result
-    env = snapshot.env
-    costs = [(view, listing_cost(view, env)) for view in snapshot.views]
+    costs = [(view, listing_cost(view)) for view in snapshot.views]
 
     def explained(hit: SearchHit) -> SearchHit:
         if (copy := hit.copy) is None:
             return hit
-        agents = {view.agent.id: visibility(view, cost, env, copy) for view, cost in costs}
+        agents = {view.agent.id: visibility(view, cost, copy) for view, cost in costs}
         return replace(hit, agents=agents)
 
     problems = [problem for view in snapshot.views for problem in view.warnings]

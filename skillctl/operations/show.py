@@ -100,7 +100,7 @@ def describe(snapshot: Snapshot, copy: Copy, file: str | None = None) -> SkillDe
         capabilities=capabilities_on_disk(copy.skill, copy.path, resources),
         choices={scope: choices.get(row.name) for scope, choices in by_scope.items()},
         reasons={
-            view.agent.id: explain(view, env, copy.path, copy.real, copy.skill.name)
+            view.agent.id: explain(view, copy.path, copy.real, copy.skill.name)
             for view in snapshot.views
         },
         origin=_origin(env, copy, row),

@@ -64,7 +64,7 @@ def tidy_skills(
     if _tidies(plan) and not options.dry_run:
         choices = _apply_choices(snapshot, tidy)
         views = snapshot.refreshed().views
-        tidy = replace(tidy, after={it.agent.id: agent_load(it, snapshot.env) for it in views})
+        tidy = replace(tidy, after={it.agent.id: agent_load(it) for it in views})
     was_asked = _tidies(plan) and options.may_ask
     return TidyResult(
         plan, options.dry_run, choices, tidy=tidy, named=patterns, was_asked=was_asked

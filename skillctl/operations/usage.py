@@ -89,8 +89,7 @@ def report_usage(snapshot: Snapshot, query: UsageQuery, progress: Progress) -> U
         after = dict.fromkeys(history.view.agent.id for history in histories)
         warnings.append(error)
     agents = [
-        AgentUsage(h, _total(h.view, env), _total(after.get(h.view.agent.id, h.view), env))
-        for h in histories
+        AgentUsage(h, _total(h.view), _total(after.get(h.view.agent.id, h.view))) for h in histories
     ]
     return report._replace(agents=agents, warnings=list({w.message: w for w in warnings}.values()))
 
@@ -124,8 +123,8 @@ def _views(snapshot: Snapshot) -> list[View]:
     return [*snapshot.views, *(() if snapshot.named_agents else map(snapshot.view, others))]
 
 
-def _total(view: View | None, env: Env) -> int | None:
-    cost = listing_cost(view, env) if view else None
+def _total(view: View | None) -> int | None:
+    cost = listing_cost(view) if view else None
     return cost.tokens if cost else None
 
 

@@ -8,7 +8,6 @@ from skillctl.agents.shared.verdict import LOADED, OFFERED, Reason
 from skillctl.catalog.budget import Listed, ListingCost
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.views import View
-from skillctl.env import Env
 from skillctl.shell import skillctl_command
 
 
@@ -36,21 +35,22 @@ _PAST_BUDGET = {
 }
 
 
-def visibility(view: View, cost: ListingCost | None, env: Env, copy: Copy) -> Visibility:
+def visibility(view: View, cost: ListingCost | None, copy: Copy) -> Visibility:
     """If the agent loads another copy of the same name, this is about that one."""
-    namesakes = (it for it in view.copies.values() if it.choice_name == copy.choice_name)
+    namesakes = view.by_choice_name.get(copy.choice_name, ())
     loaded = [it for it in (view.copies.get(copy.real), *namesakes) if it and it.verdict in LOADED]
     if not loaded:
-        return _because(Shown.NOT_LOADED, explain(view, env, copy.path, copy.real))
+        return _because(Shown.NOT_LOADED, explain(view, copy.path, copy.real))
     own = next((it for it in loaded if _is_offered(it, cost)), loaded[0])
     if own.verdict not in OFFERED:
-        return _because(Shown.NOT_OFFERED, explain(view, env, own.path, own.real))
+        return _because(Shown.NOT_OFFERED, explain(view, own.path, own.real))
     if cost and (cut := _cut(view, cost, own)):
         return cut
     if own.rival:
-        return _because(Shown.OFFERED, explain(view, env, own.path, own.real))
+        return _because(Shown.OFFERED, explain(view, own.path, own.real))
     if own.skill.description != copy.skill.description:
-        return Visibility(Shown.OFFERED, f"with the other description of {env.shorten(own.path)}")
+        where = view.env.shorten(own.path)
+        return Visibility(Shown.OFFERED, f"with the other description of {where}")
     return Visibility(Shown.OFFERED)
 
 

@@ -154,8 +154,7 @@ def draw_skill(page: Page, data: ScreenData, row: SkillRow) -> None:
     folder = env.shorten(os.path.dirname(row.path))
     page.wrapped((row.name, "bold"), "  ", labels.state_with_trust(row), (f"  in {folder}", "dim"))
     reasons = {
-        view.agent.id: explain(view, env, row.path, row.real, row.name)
-        for view in data.snapshot.views
+        view.agent.id: explain(view, row.path, row.real, row.name) for view in data.snapshot.views
     }
     page.table(
         list(labels.reason_rows(reasons, row.listed)) or [[("No agent was detected here.", "dim")]]

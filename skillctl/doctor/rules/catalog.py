@@ -136,7 +136,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
     """
     snapshot = checked.snapshot
     for view in snapshot.views if checked.scopes else ():
-        cost = listing_cost(view, snapshot.env)
+        cost = listing_cost(view)
         own = [seen for seen in view.copies.values() if seen.real in checked.skills]
         if not (cost and cost.demand and cost.over_budget and own):
             continue

@@ -14,7 +14,6 @@ from skillctl.catalog.planned import RearrangedCache
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
-from skillctl.env import Env
 from skillctl.install.tidy.merges import Merge, Obstacle
 from skillctl.shell import skillctl_command
 from skillctl.state.scopes import Scope
@@ -37,8 +36,8 @@ class _Reach(IntEnum):
     USABLE = 3
 
 
-def agent_load(view: View, env: Env) -> AgentLoad:
-    cost = listing_cost(view, env)
+def agent_load(view: View) -> AgentLoad:
+    cost = listing_cost(view)
     return AgentLoad(len(offered_copies(view, cost)), cost)
 
 
@@ -69,20 +68,20 @@ def with_choices(snapshot: Snapshot, view: View, names: Mapping[str, Merge], sco
         return replace(copy, verdict=Verdict.OFF) if is_off else copy
 
     copies = {real: chosen(copy) for real, copy in view.copies.items()}
-    return view._replace(copies=copies) if view.agent.switch else view
+    return replace(view, copies=copies) if view.agent.switch else view
 
 
-def harms(env: Env, before: View, after: View, merges: Mapping[str, Merge]) -> Iterator[Obstacle]:
+def harms(before: View, after: View, merges: Mapping[str, Merge]) -> Iterator[Obstacle]:
     """Each skill that the agent would lose, list twice, or offer although it was off."""
-    title, now = before.agent.title, _by_name(env, after)
-    for key, old in _by_name(env, before).items():
+    title, now = before.agent.title, _by_name(after)
+    for key, old in _by_name(before).items():
         new, best = now.get(key, []), max(old, key=_reach)
         was, will_be = _reach(best), max(map(_reach, new), default=_Reach.NOWHERE)
         hint = None
         if will_be < was:
             why = f"{title} would lose {{}}"
             if new:
-                reason = explain(after, env, new[0].path, new[0].real)
+                reason = explain(after, new[0].path, new[0].real)
                 why, hint = f"{why}: {reason.why}", reason.remedy
         elif was is _Reach.OFF and will_be is _Reach.USABLE:
             why = f"{title} has {{}} off, and would turn it on"
@@ -124,13 +123,13 @@ def _causes(copy: AgentCopy, merges: Mapping[str, Merge]) -> list[str]:
     return near or [name for name, merge in merges.items() if merge.moves] or list(merges)
 
 
-def _by_name(env: Env, view: View) -> dict[tuple[str, Layer], list[AgentCopy]]:
+def _by_name(view: View) -> dict[tuple[str, Layer], list[AgentCopy]]:
     """A project's copy is kept apart from the user's, which is still needed in other projects."""
     copies: dict[tuple[str, Layer], list[AgentCopy]] = {}
     for copy in view.copies.values():
         layer = copy.place.layer
         # Started in the home folder, an agent reads the user's folders as a project's.
-        if layer is Layer.PROJECT and not env.project:
+        if layer is Layer.PROJECT and not view.env.project:
             layer = Layer.USER
         copies.setdefault((copy.choice_name, layer), []).append(copy)
     return copies

@@ -79,13 +79,13 @@ class TidyPlanner:
         return [it for it in self._first_outcomes.values() if isinstance(it, Disagreement)]
 
     def plan(self) -> TidyPlan:
-        snapshot, env, outcomes = self.snapshot, self.snapshot.env, dict(self._first_outcomes)
+        snapshot, outcomes = self.snapshot, dict(self._first_outcomes)
         # Each round adds a link or drops a merge, either of which can bear on the other merges.
         while True:
             merges = {name: it for name, it in outcomes.items() if isinstance(it, Merge)}
             views = [(view, view_after(snapshot, view, merges)) for view in snapshot.views]
             obstacles = list(broken_mentions(self.inventory, merges))
-            obstacles += (it for old, new in views for it in harms(env, old, new, merges))
+            obstacles += (it for old, new in views for it in harms(old, new, merges))
             off = {name for name, merge in merges.items() if self._is_off(merge)}
             obstacles += (it for old, new in views for it in gains_while_off(old, new, off))
             if not obstacles:
@@ -95,8 +95,8 @@ class TidyPlanner:
         return TidyPlan(
             Plan(self.target, tuple(map(self._change, outcomes.values()))),
             list(outcomes.values()),
-            before={view.agent.id: agent_load(view, env) for view in snapshot.views},
-            after={view.agent.id: agent_load(view, env) for view in chosen},
+            before={view.agent.id: agent_load(view) for view in snapshot.views},
+            after={view.agent.id: agent_load(view) for view in chosen},
             cautions=list(cautions(snapshot, self.target, merges, chosen)),
         )
 
