@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
@@ -97,23 +96,11 @@ def _never_committed(contents: SkillContents) -> list[FileRemark]:
     return [FileRemark(".", reason)] if ignored else []
 
 
-class SkillPreview(NamedTuple):
-    """One skill of a source, in a temporary folder."""
-
-    folder: Path
-    """Holds what `add` would install, until the `with` block ends."""
-    source: str
-    ref: str | None
-    commit: str | None
-    path: str
-    """The skill's folder in the source."""
-    sha256: str | None
-
-
 @contextmanager
 def preview(
     env: Env, source: str, name: str, ref: str | None, fetcher: Fetcher
-) -> Iterator[SkillPreview]:
+) -> Iterator[tuple[Path, LockEntry]]:
+    """A temporary folder with what `add` would install, and what the lock would record."""
     with open_typed(parse_source(env, source, ref), fetcher) as tree:
         selection = select(read_offer(tree, tree.source.path), [name])
         if not selection.selected:
@@ -126,6 +113,4 @@ def preview(
         with tempfile.TemporaryDirectory(prefix="skillctl-") as scratch:
             folder = Path(scratch).resolve() / found.name
             contents.write(folder)
-            yield SkillPreview(
-                folder, locked.source, locked.ref, locked.commit, locked.path, locked.sha256
-            )
+            yield folder, locked

@@ -1,11 +1,13 @@
 """`list`: the catalog or one agent's view, with a row for each copy."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillctl.agents.shared.copies import AgentCopy, Copy
+from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import LOADED, OFFERED, Verdict
 from skillctl.catalog.budget import Listed, ListingCost, listing_cost
@@ -185,6 +187,27 @@ def list_agent_view(
         unseen=rows[Verdict.UNSEEN],
         described=() if any(rows.values()) else _described(view.copies.values(), pattern),
     )
+
+
+def count_repeated(found: SkillList) -> Counter[str]:
+    """By layer, the names with several copies that `tidy` would merge."""
+    by_name: dict[tuple[str, str], set[str]] = {}
+    shadowed = {row.name for row in found.shadowed}
+    for row in (row for row in (*found.skills, *found.shadowed) if row.name in shadowed):
+        if not (os.path.islink(row.skill.origin) or _is_in_package(found.env, row)):
+            by_name.setdefault((row.scope, row.name), set()).add(row.real)
+    # The copies that `add --copy` makes stand in for links.
+    as_links = {
+        row.name for row in found.skills if row.managed and all(it.identical for it in row.shadows)
+    }
+    return Counter(
+        layer for (layer, name), reals in by_name.items() if len(reals) > 1 and name not in as_links
+    )
+
+
+def _is_in_package(env: Env, row: SkillRow) -> bool:
+    """`tidy` works only on the folders at a project's root, such as `.claude/skills/NAME`."""
+    return row.scope == Layer.PROJECT and env.project not in Path(row.path).parents[:3]
 
 
 def _described(copies: Iterable[Copy], pattern: str | None) -> list[str]:

@@ -72,14 +72,14 @@ def show_in_source(
     """A skill that is not installed, so it has no state and no agent's verdict."""
     from skillctl.install.add import preview
 
-    with preview(snapshot.env, source, name, ref, fetcher) as found:
+    with preview(snapshot.env, source, name, ref, fetcher) as (folder, entry):
         try:
-            detail = describe(snapshot, copy_at(snapshot, found.folder), file)
+            detail = describe(snapshot, copy_at(snapshot, folder), file)
         except SkillctlError as error:
             # The temporary folder means nothing to the reader.
-            message = error.message.replace(str(found.folder), found.folder.name)
+            message = error.message.replace(str(folder), folder.name)
             raise SkillctlError(error.code, message, error.hint) from None
-    origin = SkillOrigin(None, found.source, found.ref, found.commit, found.path, found.sha256)
+    origin = SkillOrigin(None, entry.source, entry.ref, entry.commit, entry.path, entry.sha256)
     row = detail.row._replace(scope="source", agents={}, state=UNSET, withheld=False)
     return detail._replace(row=row, choices={}, reasons={}, origin=origin)
 

@@ -127,10 +127,13 @@ def test_a_root_skill_without_a_name_takes_the_sources(cli, home, folder):
 
 def test_preview_holds_one_skill_for_a_while(home, upstream, url):
     env = Env.from_process()
-    with preview(env, url, "pdf", None, Fetcher()) as seen:
-        assert read_tree(seen.folder) == read_tree(upstream / "skills/pdf")
-    assert seen[1:5] == (url, None, git(upstream, "rev-parse", "HEAD"), "skills/pdf")
-    assert not seen.folder.exists()
+    with preview(env, url, "pdf", None, Fetcher()) as (folder, entry):
+        assert read_tree(folder) == read_tree(upstream / "skills/pdf")
+    assert entry.source == url
+    assert entry.ref is None
+    assert entry.commit == git(upstream, "rev-parse", "HEAD")
+    assert entry.path == "skills/pdf"
+    assert not folder.exists()
     assert read_tree(home) == {}
     with (
         pytest.raises(SkillctlError, match="has no skill"),

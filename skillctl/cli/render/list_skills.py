@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from skillctl.agents.shared.copies import AgentCopy
@@ -18,7 +17,7 @@ from skillctl.cli.render import labels
 from skillctl.cli.render.page import Page, Span, Styled
 from skillctl.cli.render.skill_table import draw_table
 from skillctl.env import Env
-from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow
+from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow, count_repeated
 from skillctl.shell import skillctl_command
 from skillctl.state.scopes import UNSET
 from skillctl.words import first_few, listed, plural
@@ -274,7 +273,11 @@ def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, s
         yield f"{count:,} skipped", command
     for scope in sorted({it.scope for it in found.missing if not _is_dead_link(it)}):
         yield "To install what is missing", f"skillctl sync --{scope}"
-    yield from _duplicates(found)
+    repeated = count_repeated(found)
+    for layer, flag in ((Layer.PROJECT, "--project"), (Layer.USER, "--global")):
+        if count := repeated[layer]:
+            fact = f"{plural(count, 'skill has', 'skills have')} more than one copy"
+            yield fact, skillctl_command("tidy", flags=[flag])
     if withheld := [row.name for row in found.skills if row.withheld]:
         fact = f"This project is not trusted yet, so {plural(len(withheld), 'skill')} cannot be on"
         yield fact, skillctl_command("on", withheld[0], flags=("--project",))
@@ -295,30 +298,6 @@ def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, s
     yield from _outside_catalog(found)
     if rows and not found.views:
         yield "No agent was detected here; to see what each would load", "skillctl agents"
-
-
-def _duplicates(found: SkillList) -> Iterator[tuple[str, str]]:
-    """Names with several copies in one scope. Some copies only stand in for a link."""
-    by_name: dict[tuple[str, str], set[str]] = {}
-    shadowed = {row.name for row in found.shadowed}
-    for row in (row for row in (*found.skills, *found.shadowed) if row.name in shadowed):
-        if not (os.path.islink(row.skill.origin) or _is_in_package(found.env, row)):
-            by_name.setdefault((row.scope, row.name), set()).add(row.real)
-    as_links = {
-        row.name for row in found.skills if row.managed and all(it.identical for it in row.shadows)
-    }
-    counts = Counter(
-        scope for (scope, name), reals in by_name.items() if len(reals) > 1 and name not in as_links
-    )
-    for layer, flag in ((Layer.PROJECT, "--project"), (Layer.USER, "--global")):
-        if count := counts[layer]:
-            fact = f"{plural(count, 'skill has', 'skills have')} more than one copy"
-            yield fact, skillctl_command("tidy", flags=[flag])
-
-
-def _is_in_package(env: Env, row: SkillRow) -> bool:
-    """`tidy` works only on the folders at a project's root, such as `.claude/skills/NAME`."""
-    return row.scope == Layer.PROJECT and env.project not in Path(row.path).parents[:3]
 
 
 def _outside_catalog(found: SkillList) -> Iterator[tuple[str, str]]:
