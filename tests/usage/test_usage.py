@@ -88,6 +88,11 @@ def test_a_window_longer_than_the_records_claims_no_more_than_they_hold(used, cl
     assert "since 2020" not in text
 
 
+def test_a_wide_name_is_cut_by_columns(used, skills, cli):
+    write_skill(skills, "文" * 20)
+    assert f"\n{'文' * 12}… " in cli("usage").out
+
+
 def test_the_hint_turns_off_what_was_shown(used, cli):
     hint = cli("usage", "--since", "2026-01-02", "--project", "-a", "codex").out.splitlines()[-1]
     assert names(cli(*hint.split("skillctl")[1].split(), "--yes", "--json")) == ["chart", "idle"]

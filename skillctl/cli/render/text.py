@@ -57,9 +57,9 @@ def fitted(text: str, room: int) -> str:
     return text
 
 
-def cut(text: str, most: int) -> str:
-    """At most so many characters, with an ellipsis for the rest."""
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def cut(text: str, room: int) -> str:
+    """At most so many columns, with an ellipsis for the rest."""
+    return text if width(text) <= room else f"{fitted(text, room - 1)}…"
 
 
 def two_lines(text: str, columns: int) -> str:

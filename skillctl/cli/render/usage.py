@@ -13,7 +13,7 @@ from skillctl.cli.output import confirm, error_json, print_result, print_warning
 from skillctl.cli.render.choices import draw_report, report_json
 from skillctl.cli.render.labels import NOBODY
 from skillctl.cli.render.page import Page, Span
-from skillctl.cli.render.text import token_count, width
+from skillctl.cli.render.text import cut, token_count
 from skillctl.operations.usage import AgentUsage, OffUnusedResult, UsageReport
 from skillctl.shell import skillctl_command
 from skillctl.usage.skills import SkillUsage
@@ -99,8 +99,8 @@ def _draw_bars(page: Page, skills: Sequence[SkillUsage]) -> None:
         filled = max(round(skill.uses / most * _BAR), 1) if skill.uses else 0
         uses = (f"{skill.uses:,}", "" if skill.uses else "yellow")
         bar = ("█" * filled, "green")
-        last_used = _date(skill.last_used)
-        rows.append([_shortened(skill.name), uses, bar, _cost(skill), last_used, _remark(skill)])
+        name, last_used = cut(skill.name, _LONGEST_NAME), _date(skill.last_used)
+        rows.append([name, uses, bar, _cost(skill), last_used, _remark(skill)])
     page.table(rows, titles=titles, right=[1, 3])
 
 
@@ -198,10 +198,6 @@ def _agent_row(usage: AgentUsage) -> list[Span]:
 
 def _cost(skill: SkillUsage) -> str:
     return token_count(skill.copy.skill.tokens.catalog)
-
-
-def _shortened(name: str) -> str:
-    return name if width(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 def _date(time: datetime | None) -> str:
