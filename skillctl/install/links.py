@@ -5,7 +5,7 @@ to the skill. A copy looks like anyone's folder, so the ones it made are listed 
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -60,26 +60,14 @@ def needing_links(target: InstallTarget, agents: Sequence[Profile]) -> list[Prof
 
 def link_folders(target: InstallTarget, wanted: Sequence[Profile]) -> list[tuple[Profile, Path]]:
     """Each folder once, with an agent that wants links there if there is one."""
+    known = known_agents(load_config(target.env)).values()
     by_real: dict[str, tuple[Profile, Path]] = {}
-    for agent, folder in sorted(_linking_agents(target), key=lambda it: it[0] not in wanted):
-        by_real.setdefault(os.path.realpath(folder), (agent, folder))
+    for agent in sorted(known, key=lambda agent: agent not in wanted):
+        if agent.link_folder and (folder := agent.link_folder(target.env, target.project)):
+            by_real.setdefault(os.path.realpath(folder), (agent, folder))
     # An agent's folder may itself be a link to the shared one.
     by_real.pop(str(target.real_folder), None)
     return list(by_real.values())
-
-
-def agents_with_link(target: InstallTarget, name: str) -> list[str] | None:
-    """The ids of those that have something in the place of a skill's link; None if unknown."""
-    try:
-        return [it.id for it, folder in _linking_agents(target) if os.path.lexists(folder / name)]
-    except SkillctlError:  # A damaged config must not stop a recovery.
-        return None
-
-
-def _linking_agents(target: InstallTarget) -> Iterator[tuple[Profile, Path]]:
-    for agent in known_agents(load_config(target.env)).values():
-        if agent.link_folder and (folder := agent.link_folder(target.env, target.project)):
-            yield agent, folder
 
 
 def record_copies(target: InstallTarget, made: Iterable[str], gone: Iterable[str]) -> None:

@@ -90,18 +90,10 @@ def trashed_names(target: InstallTarget) -> list[str]:
     return sorted(item.label for item in read_trash(target.env) if item.is_from(target))
 
 
-def plan_restore(
-    target: InstallTarget, typed: str, link_options: LinkOptions, *, new_links: bool
-) -> Plan:
-    """Without `new_links`, a skill gets links only for the agents that had one."""
-    lock, changes = target.read_lock(), list[Change]()
-    for item in _items_named(target, typed):
-        agents = link_options.agents
-        if not new_links and item.agents is not None:
-            agents = [agent for agent in agents if agent.id in item.agents]
-        change = _restoration(target, item, lock.get(item.name))
-        changes += linked_plan(target, [change], replace(link_options, agents=agents)).changes
-    return Plan(target, tuple(changes))
+def plan_restore(target: InstallTarget, typed: str, link_options: LinkOptions) -> Plan:
+    lock = target.read_lock()
+    changes = [_restoration(target, it, lock.get(it.name)) for it in _items_named(target, typed)]
+    return linked_plan(target, changes, link_options)
 
 
 def _restoration(target: InstallTarget, item: TrashItem, before: LockEntry | None) -> Change:

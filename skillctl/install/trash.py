@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -14,7 +13,6 @@ from skillctl.errors import SkillctlError
 from skillctl.fs import copy_as_is, delete_folder
 from skillctl.install import limits
 from skillctl.install.edits import holds_only
-from skillctl.install.links import agents_with_link
 from skillctl.install.target import InstallTarget, folder_name
 from skillctl.state.document import read_document, write_document
 from skillctl.state.lock import LockEntry, entry_json, parse_entry
@@ -40,8 +38,6 @@ class TrashItem:
     edited: bool
     path: str | None = None
     """Where it was, if not in the scope's skills folder. Inside a project it is relative."""
-    agents: Sequence[str] | None = None
-    """Those that had a link to it or a copy. None if the record does not say."""
     age_rank: int = 1
     """Among the items of its name and scope: 1 is the newest."""
 
@@ -119,7 +115,7 @@ def write_record(
     """
     now = datetime.now(UTC)
     expires = now + timedelta(days=limits.TRASH_DAYS)
-    record: dict[str, object] = {
+    record = {
         "name": name,
         "project": target.project and str(target.project),
         "reason": reason,
@@ -131,8 +127,6 @@ def write_record(
     if place != target.real_folder / name:
         is_in_project = target.project and place.is_relative_to(target.project)
         record["path"] = str(place.relative_to(target.base) if is_in_project else place)
-    elif (agents := agents_with_link(target, name)) is not None:
-        record["agents"] = agents
     delete_folder(item)
     write_document(item / _RECORD, record)
 
@@ -189,5 +183,4 @@ def _read_item(file: Path) -> TrashItem:
         parse_entry(name, locked, file) if locked else None,
         bool(record.get("edited")),
         record.get("path"),
-        agents if isinstance(agents := record.get("agents"), list) else None,
     )

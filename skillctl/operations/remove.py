@@ -184,12 +184,9 @@ def restore_skills(
     """Bring skills back from the trash. It asks before it replaces anything."""
     target = open_holding(snapshot, [pattern], options, trashed_names)
     load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
-
-    def make_plan() -> Plan:
-        links = options.links(snapshot)
-        return plan_restore(target, pattern, links, new_links=bool(snapshot.named_agents))
-
-    plan = carry_out(target, make_plan, options, ask)
+    plan = carry_out(
+        target, lambda: plan_restore(target, pattern, options.links(snapshot)), options, ask
+    )
     return InstallResult(plan, options.dry_run, apply_choices(snapshot, plan, options))
 
 

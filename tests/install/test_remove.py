@@ -174,38 +174,3 @@ def test_the_columns_of_the_trash(cli, folder):
     cli("remove", "pdf")
     titles = cli("restore").out.splitlines()[0]
     assert titles.split() == ["Skill", "Scope", "Version", "Trashed", "Kept"]
-
-
-@pytest.mark.parametrize("displace", [["remove", "pdf"], ["update", "pdf", "--force", "-y"]])
-def test_restore_makes_no_link_that_the_skill_lacked(cli, home, claude, url, displace):
-    cli("add", url, "--no-agents")
-    write_tree(home, {".agents/skills/pdf/notes.md": "Mine."})
-    cli(*displace)
-    assert cli("restore", "pdf", "-y").code == 0
-    assert not claude.exists()
-
-
-def test_restore_gives_each_skill_its_own_links(cli, claude, url):
-    cli("add", url, "-s", "pdf", "--no-agents")
-    cli("add", url, "-s", "xlsx")
-    cli("remove", "*")
-    cli("restore", "*")
-    assert [link.name for link in claude.iterdir()] == ["xlsx"]
-
-
-def test_restore_links_for_an_agent_that_is_named(cli, claude, url):
-    cli("add", url, "--no-agents")
-    cli("remove", "pdf")
-    cli("restore", "pdf", "--agent", "claude-code")
-    assert (claude / "pdf/SKILL.md").is_file()
-
-
-def test_restore_links_for_all_if_the_record_names_no_agents(cli, home, claude, url):
-    cli("add", url, "--no-agents")
-    cli("remove", "pdf")
-    (file,) = (home / DATA).glob("trash/*/record.json")
-    record = json.loads(file.read_text())
-    del record["agents"]
-    file.write_text(json.dumps(record))
-    cli("restore", "pdf")
-    assert (claude / "pdf/SKILL.md").is_file()
