@@ -51,6 +51,15 @@ def test_a_large_tree_is_folded(cli, chart):
     assert len(cli("show", "chart-maker", "--json").json["skill"]["files"]) == 202
 
 
+@pytest.mark.parametrize("letter", ["a", "文", "\u0301"])
+def test_a_long_field_is_cut_however_wide_its_letters(cli, project, letter):
+    text = f"---\nname: demo\ndescription: A demo.\nnote: a{letter * 8000}\n---\n"
+    write_tree(project, {".claude/skills/demo/SKILL.md": text})
+    shown = cli("show", "demo").out
+    assert "…" in shown
+    assert shown.count(letter) < 1000
+
+
 def test_a_mistyped_name_gets_the_closest(cli, chart):
     result = cli("show", "chart-makr")
     assert (result.code, result.out) == (1, "")

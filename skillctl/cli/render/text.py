@@ -58,8 +58,8 @@ def fitted(text: str, room: int) -> str:
 
 
 def cut(text: str, room: int) -> str:
-    """At most so many columns, with an ellipsis for the rest."""
-    return text if width(text) <= room else f"{fitted(text, room - 1)}…"
+    """At most so many columns and characters, with an ellipsis for the rest."""
+    return text if fitted(text, room) == text else f"{fitted(text, room - 1)}…"
 
 
 def two_lines(text: str, columns: int) -> str:
