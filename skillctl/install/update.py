@@ -179,14 +179,11 @@ def _as_checked(change: Change) -> Change:
 
 def diffs_of(plan: Plan, results: FetchResults) -> dict[str, list[str]]:
     """The lines of each skill that its source would change, by name."""
-    diffs = {}
-    for change in plan.changes:
-        if change.upstream is not None and isinstance(new := results[change.name], FetchedSkill):
-            lines = list(_skill_diff(plan.target.folder / change.name, change, new))
-            if lines and change.status in (Status.CONFLICT, Status.EDITED):
-                lines.insert(0, f"{change.name} is updated only with --force, which would do this:")
-            diffs[change.name] = lines
-    return diffs
+    return {
+        change.name: list(_skill_diff(plan.target.folder / change.name, change, new))
+        for change in plan.changes
+        if change.upstream is not None and isinstance(new := results[change.name], FetchedSkill)
+    }
 
 
 def _skill_diff(folder: Path, change: Change, new: FetchedSkill) -> Iterator[str]:

@@ -557,3 +557,5 @@ def test_the_diff_of_a_refused_update_says_that_it_needs_force(cli, upstream, sk
     assert f"{note}--- a/pdf/SKILL.md" in cli("update", "--diff").out
     assert note in cli("update", "--diff", "--check").out
     assert note not in cli("update", "--diff", "--force", "--dry-run").out
+    (refused,) = cli("update", "--diff", "--json").json["skills"]
+    assert refused["diff"].startswith("--- a/pdf/SKILL.md")

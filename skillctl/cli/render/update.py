@@ -33,7 +33,7 @@ _NOTHING_INSTALLED = "skillctl has installed nothing"
 def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
     stream = sys.stderr if as_json else sys.stdout
     with Page(stream) as page:
-        _draw_diffs(page, question.diffs)
+        _draw_diffs(page, question.plan, question.diffs)
         draw_changes(page, question.plan, dry_run=True)
         _draw_new_capabilities(page, question.capabilities)
         page.gap()
@@ -45,7 +45,7 @@ def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
         if answer == "n":
             raise declined()
         with Page(stream) as page:
-            _draw_diffs(page, question.make_diffs())
+            _draw_diffs(page, question.plan, question.make_diffs())
             page.gap()
     confirm(f"Update {count}?", f"updating {count} needs your consent")
 
@@ -64,7 +64,7 @@ def print_update(result: UpdateResult, *, as_json: bool) -> None:
     if result.was_asked:
         draw_total(page, result.plan, dry_run=False)
     else:
-        _draw_diffs(page, result.diffs)
+        _draw_diffs(page, result.plan, result.diffs)
         dry_run = result.dry_run and not result.is_check
         _draw_plan_or(page, result.plan, _NOTHING_INSTALLED, dry_run=dry_run)
         _draw_new_capabilities(page, result.capabilities)
@@ -84,9 +84,11 @@ def _update_json(result: UpdateResult) -> dict[str, Any]:
     return data
 
 
-def _draw_diffs(page: Page, diffs: Diffs) -> None:
-    for lines in diffs.values():
-        draw_diff(page, lines)
+def _draw_diffs(page: Page, plan: Plan, diffs: Diffs) -> None:
+    refused = {change.name for change in plan.having(Status.CONFLICT, Status.EDITED)}
+    for name, lines in diffs.items():
+        remark = f"{name} is updated only with --force, which would do this:"
+        draw_diff(page, [remark, *lines] if lines and name in refused else lines)
 
 
 def _draw_new_capabilities(page: Page, capabilities: Mapping[str, Capabilities]) -> None:
