@@ -6,6 +6,6 @@ their `undo` record, and has `verify` say what the agent now does.
 
 from skillctl.choices.apply import choose, default_scope, forget, reapply
 from skillctl.choices.report import ChoiceReport
-from skillctl.choices.verify import Drift, drift
+from skillctl.choices.verify import ChoiceDrift, drift
 
-__all__ = ["ChoiceReport", "Drift", "choose", "default_scope", "drift", "forget", "reapply"]
+__all__ = ["ChoiceDrift", "ChoiceReport", "choose", "default_scope", "drift", "forget", "reapply"]

@@ -94,7 +94,7 @@ def _most_visible(view: View, name: str) -> AgentCopy | None:
     return min(copies, key=lambda copy: _RANK[copy.verdict], default=None)
 
 
-class Drift(NamedTuple):
+class ChoiceDrift(NamedTuple):
     """A choice that names no skill, or that an agent's own setting contradicts."""
 
     name: str
@@ -109,7 +109,7 @@ class Drift(NamedTuple):
     """Whether `reapply` would put it right."""
 
 
-def drift(snapshot: Snapshot, scope: Scope) -> list[Drift]:
+def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
     """The drift of the project's or the global choices. Writes nothing.
 
     An agent that has no way to honour a choice does not drift from it, and one whose settings
@@ -117,7 +117,7 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[Drift]:
     """
     lasting = {s: c for s, c in snapshot.choices.by_scope.items() if s in LASTING}
     choices, lookup = Choices(lasting, snapshot.choices.trusted), SkillLookup(snapshot)
-    found: list[Drift] = []
+    found: list[ChoiceDrift] = []
     in_force = {}
     for name, enabled in sorted(lasting.get(scope, {}).items()):
         if not lookup.exists(name):
@@ -125,7 +125,7 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[Drift]:
             message = f"{name} is turned {choice}, but no skill here has that name"
             hint = command_line("skillctl", "reset", f"--{scope}", name)
             file = scope_file(snapshot.env, scope)
-            found.append(Drift(name, choice, file, None, message, hint, repairable=False))
+            found.append(ChoiceDrift(name, choice, file, None, message, hint, repairable=False))
         elif choices.state(name, project_skill=lookup.is_project_skill(name)).scope is scope:
             in_force[name] = enabled
     for agent in snapshot.agents:
@@ -136,7 +136,7 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[Drift]:
 
 def _contradictions(
     lookup: SkillLookup, agent: Profile, scope: Scope, choices: Mapping[str, bool]
-) -> Iterator[Drift]:
+) -> Iterator[ChoiceDrift]:
     env, at_root = lookup.snapshot.env, lookup.views(agent)[-1]
     contrary = {
         name: copy
@@ -163,4 +163,4 @@ def _contradictions(
         message = f"{name} is turned {choice}, but {fact}"
         sync = f"skillctl sync --{scope} applies the choice"
         hint = sync if repairable else obstacle and obstacle.why
-        yield Drift(name, choice, scope_file(env, scope), agent, message, hint, repairable)
+        yield ChoiceDrift(name, choice, scope_file(env, scope), agent, message, hint, repairable)

@@ -13,7 +13,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError
 from skillctl.install.contents import FileRemark
 from skillctl.install.edits import digest, edits_of
-from skillctl.install.fetch import FetchedSkill, FetchFailure, FetchResults, SkillLocation
+from skillctl.install.fetch import FetchedSkill, FetchFailure, FetchResults, RecordedOrigin
 from skillctl.install.foreign import (
     GH,
     NPX,
@@ -64,10 +64,10 @@ def find_candidates(
 
 def locations_to_adopt(
     target: InstallTarget, candidates: Mapping[str, ForeignSkill]
-) -> dict[str, SkillLocation]:
+) -> dict[str, RecordedOrigin]:
     lock = target.read_lock()
     return {
-        name: SkillLocation(
+        name: RecordedOrigin(
             _source(target, origin),
             origin.path,
             fallback=None if origin.follows_ref else _source(target, origin._replace(ref=None)),

@@ -18,7 +18,7 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry
 
 
-class SkillLocation(NamedTuple):
+class RecordedOrigin(NamedTuple):
     """Where a record says that a skill came from."""
 
     source: Source
@@ -45,9 +45,9 @@ class FetchFailure(NamedTuple):
 FetchResults = Mapping[str, FetchedSkill | FetchFailure]
 
 
-def locked_location(target: InstallTarget, locked: LockEntry) -> SkillLocation:
+def locked_location(target: InstallTarget, locked: LockEntry) -> RecordedOrigin:
     """Its commit. After a rewritten history, the ref's tip will do if it has the locked bytes."""
-    return SkillLocation(
+    return RecordedOrigin(
         recorded_source(locked, target.base, at_commit=True),
         locked.path,
         fallback=recorded_source(locked, target.base),
@@ -64,13 +64,13 @@ def fetch_skill(target: InstallTarget, name: str, contents: SkillContents) -> Fe
 
 @contextmanager
 def fetch_all(
-    target: InstallTarget, fetcher: Fetcher, locations: Mapping[str, SkillLocation]
+    target: InstallTarget, fetcher: Fetcher, locations: Mapping[str, RecordedOrigin]
 ) -> Iterator[FetchResults]:
     """Each skill by name, readable until the block ends. One bad source stops no other."""
     results: dict[str, FetchedSkill | FetchFailure] = {}
     with ExitStack() as open_sources:
 
-        def fetch(wanted: Mapping[str, SkillLocation]) -> None:
+        def fetch(wanted: Mapping[str, RecordedOrigin]) -> None:
             for source in dict.fromkeys(location.source for location in wanted.values()):
                 paths = {name: it.path for name, it in wanted.items() if it.source == source}
                 try:
@@ -83,7 +83,7 @@ def fetch_all(
 
         fetch(locations)
         second_tries = {
-            name: SkillLocation(location.fallback, location.path)
+            name: RecordedOrigin(location.fallback, location.path)
             for name, location in locations.items()
             if location.fallback and _lost_its_ref(results[name])
         }

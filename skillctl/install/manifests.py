@@ -58,7 +58,7 @@ class Plugin(NamedTuple):
         return any(is_below(path, folder) for folder in self.folders)
 
 
-class OtherSource(NamedTuple):
+class NestedSource(NamedTuple):
     """A submodule or a remote plugin. It may hold skills, and is never fetched unasked."""
 
     name: str
@@ -85,7 +85,7 @@ def manifest_files(start: str) -> list[str]:
 
 def read_manifests(
     tree: SourceTree, start: str
-) -> tuple[list[Plugin], list[OtherSource], list[SkillctlError]]:
+) -> tuple[list[Plugin], list[NestedSource], list[SkillctlError]]:
     """The local and remote plugins of the marketplace at `start`, or the plugin that is there.
 
     The warnings say what keeps the manifests from telling which skills are published.
@@ -116,7 +116,7 @@ def is_in_plugin(tree: SourceTree, path: str) -> bool:
     return any(tree.children(folder).keys() & _PLUGIN_FOLDERS for folder in folders)
 
 
-def read_submodules(tree: SourceTree) -> Iterator[OtherSource]:
+def read_submodules(tree: SourceTree) -> Iterator[NestedSource]:
     parser = configparser.ConfigParser(strict=False, interpolation=None, allow_no_value=True)
     try:
         # Indented lines would be taken to continue the value above.
@@ -132,12 +132,12 @@ def read_submodules(tree: SourceTree) -> Iterator[OtherSource]:
             if url.startswith(("./", "../")):
                 url = _beside(base, url) if (base := tree.repository_url()) else ""
             add = _add_arguments(url, ref=tree.submodule_commit(path) or ref)
-            yield OtherSource(posixpath.basename(path), path, "a git submodule", add)
+            yield NestedSource(posixpath.basename(path), path, "a git submodule", add)
 
 
 def _listed_plugins(
     tree: SourceTree, start: str, marketplace: _Json
-) -> tuple[list[tuple[str, _Json]], list[OtherSource]]:
+) -> tuple[list[tuple[str, _Json]], list[NestedSource]]:
     """The folder and the entry of each plugin that is in the source, then the remote ones."""
     base = _text(_object(marketplace.get("metadata")), "pluginRoot")
     local, remote = [], []
@@ -186,10 +186,10 @@ def _where_links_lead(tree: SourceTree, folder: str) -> Iterator[str]:
                 yield to
 
 
-def _remote_plugin(entry: _Json, source: _Json) -> OtherSource:
+def _remote_plugin(entry: _Json, source: _Json) -> NestedSource:
     name, kind = _text(entry, "name") or "a plugin", _text(source, "source")
     if kind in _NOT_FETCHED:
-        return OtherSource(name, None, _NOT_FETCHED[kind])
+        return NestedSource(name, None, _NOT_FETCHED[kind])
     add = _add_arguments(
         _text(source, "repo") or _text(source, "url"),
         ref=_text(source, "sha") or _text(source, "ref"),
@@ -197,7 +197,7 @@ def _remote_plugin(entry: _Json, source: _Json) -> OtherSource:
         skills=tuple(filter(None, map(_clean, _listed_skills(entry)))),
     )
     what = "a plugin in another source" if add else "a plugin whose source is not understood"
-    return OtherSource(name, None, what, add)
+    return NestedSource(name, None, what, add)
 
 
 def _add_arguments(

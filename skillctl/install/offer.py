@@ -11,7 +11,7 @@ from skillctl.catalog.scan import holds_fixtures
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.install import limits
 from skillctl.install.manifests import (
-    OtherSource,
+    NestedSource,
     Plugin,
     is_in_plugin,
     manifest_files,
@@ -72,7 +72,7 @@ class FoundSkill:
 class Offer:
     tree: SourceTree
     skills: Sequence[FoundSkill]
-    elsewhere: Sequence[OtherSource] = ()
+    elsewhere: Sequence[NestedSource] = ()
     plugins: Sequence[Plugin] = ()
     warnings: Sequence[SkillctlError] = ()
 

@@ -8,7 +8,7 @@ from skillctl.catalog.names import match_names
 from skillctl.catalog.severity import graded_findings
 from skillctl.errors import SkillctlError, did_you_mean, from_os_error
 from skillctl.install.contents import SkillContents, list_contents
-from skillctl.install.manifests import OtherSource
+from skillctl.install.manifests import NestedSource
 from skillctl.install.offer import FoundSkill, Offer
 from skillctl.install.sources.base import (
     is_below,
@@ -47,7 +47,7 @@ class Selection:
     """Whether the user asked for particular skills."""
     selected: list[SelectedSkill] = field(default_factory=list)
     left_out: list[LeftOutSkill] = field(default_factory=list)
-    elsewhere: Sequence[OtherSource] = ()
+    elsewhere: Sequence[NestedSource] = ()
     warnings: Sequence[SkillctlError] = ()
 
     def leave(self, found: FoundSkill, why: SkillctlError, *, fault: bool = True) -> None:

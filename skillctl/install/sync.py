@@ -12,7 +12,7 @@ from skillctl.install.fetch import (
     FetchedSkill,
     FetchFailure,
     FetchResults,
-    SkillLocation,
+    RecordedOrigin,
     locked_location,
     require_same_lock,
 )
@@ -29,7 +29,7 @@ from skillctl.state.lock import LockEntry
 
 def locations_to_sync(
     target: InstallTarget, skills: Mapping[str, LockEntry]
-) -> dict[str, SkillLocation]:
+) -> dict[str, RecordedOrigin]:
     """The skills that are missing or stale."""
     return {
         name: locked_location(target, locked)

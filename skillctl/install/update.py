@@ -21,7 +21,7 @@ from skillctl.install.fetch import (
     FetchedSkill,
     FetchFailure,
     FetchResults,
-    SkillLocation,
+    RecordedOrigin,
     require_same_lock,
 )
 from skillctl.install.last_installed import local_edits, stale_version
@@ -66,14 +66,14 @@ def _installed_from(target: InstallTarget, source: Source) -> list[str]:
 
 def locations_to_update(
     target: InstallTarget, skills: Mapping[str, LockEntry], ref: str | None
-) -> dict[str, SkillLocation]:
+) -> dict[str, RecordedOrigin]:
     """Each skill at the tip of its ref, or at `ref` when a pin is being moved."""
     skills = {name: locked for name, locked in skills.items() if not locked.is_link}
     if ref is not None and len({locked.source for locked in skills.values()}) > 1:
         message = "--ref moves skills of one source, and these come from several"
         raise SkillctlError(USAGE, message, "name the skills to move")
     return {
-        name: SkillLocation(recorded_source(old, target.base).at_ref(ref), old.path)
+        name: RecordedOrigin(recorded_source(old, target.base).at_ref(ref), old.path)
         for name, old in skills.items()
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import ChoiceReport, Drift, reapply
+from skillctl.choices import ChoiceDrift, ChoiceReport, reapply
 from skillctl.errors import SkillctlError
 from skillctl.install.links import LinkOptions
 from skillctl.install.obstacles import without_obstacles
@@ -44,7 +44,7 @@ class InstallResult:
     dry_run: bool
     choices: Sequence[ChoiceReport] = ()
     """The choices that were applied to the plan's skills or, for a removal, dropped."""
-    drifts: Sequence[Drift] = ()
+    drifts: Sequence[ChoiceDrift] = ()
     """Where `sync --check` found an agent's settings at odds with the choices."""
 
     @property
@@ -69,7 +69,7 @@ def open_nearest(snapshot: Snapshot, options: InstallOptions) -> InstallTarget:
     return target
 
 
-def open_holding(
+def open_scope_with_names(
     snapshot: Snapshot,
     patterns: Sequence[str],
     options: InstallOptions,

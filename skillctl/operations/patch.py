@@ -13,7 +13,12 @@ from skillctl.install.plan import Plan, Status
 from skillctl.install.sources import Fetcher
 from skillctl.install.target import InstallTarget, managed_named, target_holding
 from skillctl.local_git import would_ignore
-from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_holding
+from skillctl.operations.installing import (
+    InstallOptions,
+    InstallResult,
+    carry_out,
+    open_scope_with_names,
+)
 from skillctl.operations.lookup import find_skill
 from skillctl.shell import command_line
 from skillctl.state.lock import LockEntry
@@ -66,7 +71,7 @@ def patch_skills(
     drop: bool,
 ) -> InstallResult:
     """Record the skills' edits, or forget their patches. Their own files never change."""
-    target = open_holding(snapshot, patterns, options, _locked_names)
+    target = open_scope_with_names(snapshot, patterns, options, _locked_names)
     target.check()
     changes = [
         drop_patch(name, locked)

@@ -34,7 +34,7 @@ from skillctl.operations.installing import (
     InstallResult,
     apply_choices,
     carry_out,
-    open_holding,
+    open_scope_with_names,
 )
 from skillctl.shell import skillctl_command
 from skillctl.state.scopes import Scope, load_choices
@@ -104,7 +104,7 @@ def remove_skills(
 def _managed_removal(
     snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions
 ) -> _Removal:
-    target = open_holding(snapshot, patterns, options, removable_names)
+    target = open_scope_with_names(snapshot, patterns, options, removable_names)
 
     def folders_matching(words: Sequence[str]) -> list[str]:
         return names_among(snapshot, target, words, removable_names(target))
@@ -130,7 +130,7 @@ def _forced_removal(
     def make_plan() -> Plan:
         return plan_forced_remove(snapshot.refreshed(), target, patterns)
 
-    target = open_holding(snapshot, patterns, options, words_matched)
+    target = open_scope_with_names(snapshot, patterns, options, words_matched)
     plan, inventory = make_plan(), take_inventory(snapshot, target)
     going = {real_place(change.place(target)) for change in plan.changes}
     going.update(real_place(link.path) for change in plan.changes for link in change.links)
@@ -182,7 +182,7 @@ def restore_skills(
     snapshot: Snapshot, pattern: str, options: InstallOptions, ask: Ask
 ) -> InstallResult:
     """Bring skills back from the trash. It asks before it replaces anything."""
-    target = open_holding(snapshot, [pattern], options, trashed_names)
+    target = open_scope_with_names(snapshot, [pattern], options, trashed_names)
     load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
     plan = carry_out(
         target, lambda: plan_restore(target, pattern, options.links(snapshot)), options, ask

@@ -14,14 +14,14 @@ from skillctl.install.inventory import Inventory, copy_at, names_matching, take_
 from skillctl.install.plan import Plan, Status
 from skillctl.install.target import InstallTarget, targets_here
 from skillctl.install.tidy.effects import agent_load
-from skillctl.install.tidy.merges import Merge
-from skillctl.install.tidy.plan import Disagreement, TidyPlan, TidyPlanner
+from skillctl.install.tidy.merges import MergedCopies
+from skillctl.install.tidy.plan import DifferingCopies, TidyPlan, TidyPlanner
 from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_nearest
 from skillctl.state.scopes import load_choices
 
 
 class TidyQuestions(NamedTuple):
-    pick: Callable[[Disagreement], str | None] | None
+    pick: Callable[[DifferingCopies], str | None] | None
     """Asks which folder to keep. None where nobody can be asked."""
     confirm: Callable[[TidyPlan], None]
     """Shows the plan, and raises unless the user agrees."""
@@ -124,7 +124,7 @@ def _apply_choices(snapshot: Snapshot, tidy: TidyPlan) -> list[ChoiceReport]:
     tidied = {
         merge.same.name
         for change, merge in pairs
-        if change.status is Status.TIDIED and isinstance(merge, Merge)
+        if change.status is Status.TIDIED and isinstance(merge, MergedCopies)
     }
     chosen = load_choices(env).by_scope
     return [

@@ -8,7 +8,7 @@ from skillctl.cli.output import error_json, print_result, print_warnings
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.plan import origin
 from skillctl.cli.render.text import token_count, two_lines
-from skillctl.install.manifests import OtherSource
+from skillctl.install.manifests import NestedSource
 from skillctl.install.selection import LeftOutSkill, SelectedSkill, Selection
 from skillctl.operations.add import SourceListing
 from skillctl.skillfile.skill import Skill
@@ -108,7 +108,7 @@ def draw_left_out(page: Page, selection: Selection) -> None:
         _draw_alike(page, reason, alike)
     if any(item.why.code in ("held-back", "duplicate-name") for item in items):
         page.hint("--skill NAME or --skill PATH installs one of these", "  ")
-    _draw_other_sources(page, selection.elsewhere)
+    _draw_nested_sources(page, selection.elsewhere)
 
 
 def _draw_alike(page: Page, reason: str, items: Sequence[LeftOutSkill]) -> None:
@@ -120,7 +120,7 @@ def _draw_alike(page: Page, reason: str, items: Sequence[LeftOutSkill]) -> None:
     page.wrapped(paths, lead=["    "])
 
 
-def _draw_other_sources(page: Page, others: Sequence[OtherSource]) -> None:
+def _draw_nested_sources(page: Page, others: Sequence[NestedSource]) -> None:
     for other in others[:_MOST_OTHER_SOURCES]:
         page.wrapped(f"{other.path or other.name}: ", (other.what, "dim"), lead=["  "], hang=4)
         if other.command:

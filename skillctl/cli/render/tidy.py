@@ -17,8 +17,8 @@ from skillctl.env import Env
 from skillctl.install.diffs import folder_diff
 from skillctl.install.plan import Change, LinkStatus, Status
 from skillctl.install.tidy.effects import AgentLoad
-from skillctl.install.tidy.merges import Merge, Obstacle
-from skillctl.install.tidy.plan import Disagreement, TidyPlan
+from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
+from skillctl.install.tidy.plan import DifferingCopies, TidyPlan
 from skillctl.operations.tidy import TidyQuestions, TidyResult
 from skillctl.shell import command_line
 from skillctl.words import first_few, listed, plural
@@ -34,7 +34,7 @@ def tidy_questions(env: Env, *, as_json: bool) -> TidyQuestions:
     return TidyQuestions(pick, partial(_ask_to_tidy, as_json=as_json))
 
 
-def _ask_which_to_keep(env: Env, disagreement: Disagreement) -> str | None:
+def _ask_which_to_keep(env: Env, disagreement: DifferingCopies) -> str | None:
     with Page(sys.stderr) as page:
         page.line()
         _draw_disagreement(page, env, disagreement, most=_LONG_DIFF)
@@ -99,7 +99,7 @@ def _draw_merges(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
     """A row for each thing done in each folder, with the skills that it is done to."""
     groups: dict[tuple[int, Path], list[str]] = {}
     for change, merge in zip(tidy.plan.changes, tidy.outcomes, strict=True):
-        if change.status is Status.TIDIED and isinstance(merge, Merge):
+        if change.status is Status.TIDIED and isinstance(merge, MergedCopies):
             moved = [Path(merge.keeper.path)] if merge.moves else []
             links = [link.path for link in change.links if link.status is not LinkStatus.REMOVED]
             for step, paths in enumerate((moved, _trashed(change), links)):
@@ -117,11 +117,11 @@ def _trashed(change: Change) -> list[Path]:
 
 
 def _draw_left_alone(page: Page, tidy: TidyPlan) -> None:
-    groups: dict[str, list[Obstacle]] = {}
+    groups: dict[str, list[MergeObstacle]] = {}
     for outcome in tidy.outcomes:
-        if isinstance(outcome, Disagreement):
-            groups.setdefault(_DIFFERS, []).append(Obstacle(outcome.name, _DIFFERS))
-        elif isinstance(outcome, Obstacle):
+        if isinstance(outcome, DifferingCopies):
+            groups.setdefault(_DIFFERS, []).append(MergeObstacle(outcome.name, _DIFFERS))
+        elif isinstance(outcome, MergeObstacle):
             groups.setdefault(outcome.why, []).append(outcome)
     if groups:
         page.gap()
@@ -166,13 +166,13 @@ def _draw_way_back(page: Page, tidy: TidyPlan) -> None:
 
 def _draw_disagreements(page: Page, tidy: TidyPlan, named: Collection[str]) -> None:
     for outcome in tidy.outcomes:
-        if isinstance(outcome, Disagreement):
+        if isinstance(outcome, DifferingCopies):
             most = _LONG_DIFF if outcome.name in named else _BRIEF_DIFF
             page.gap()
             _draw_disagreement(page, tidy.plan.target.env, outcome, most=most)
 
 
-def _draw_disagreement(page: Page, env: Env, disagreement: Disagreement, *, most: int) -> None:
+def _draw_disagreement(page: Page, env: Env, disagreement: DifferingCopies, *, most: int) -> None:
     name, versions = disagreement
     page.wrapped((name, "bold"), f" has {len(versions):,} versions:")
     for n, version in enumerate(versions, 1):
@@ -191,13 +191,13 @@ def _tidy_json(result: TidyResult) -> dict[str, Any]:
     for skill, change, outcome in zip(
         data["skills"], tidy.plan.changes, tidy.outcomes, strict=True
     ):
-        source = outcome.keeper.path if isinstance(outcome, Merge) and change.write else None
-        versions = outcome.versions if isinstance(outcome, Disagreement) else ()
+        source = outcome.keeper.path if isinstance(outcome, MergedCopies) and change.write else None
+        versions = outcome.versions if isinstance(outcome, DifferingCopies) else ()
         skill.update(
             moved_from=source,
             spares=[str(path) for path in _trashed(change)],
             links=[link for link in skill["links"] if link["status"] != LinkStatus.REMOVED],
-            reason=outcome.why if isinstance(outcome, Obstacle) else None,
+            reason=outcome.why if isinstance(outcome, MergeObstacle) else None,
             versions=[[copy.path for copy in version] for version in versions],
         )
     data["agents"] = [

@@ -7,7 +7,7 @@ from typing import Any
 import typer
 
 from skillctl.catalog.capabilities import Capabilities
-from skillctl.choices import Drift
+from skillctl.choices import ChoiceDrift
 from skillctl.cli.output import can_ask, confirm, declined, diff_json, print_result
 from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.page import Page, draw_diff
@@ -128,7 +128,7 @@ def print_sync_check(result: InstallResult, *, as_json: bool) -> None:
     print_result(page, data, result.errors, as_json=as_json)
 
 
-def _drift_json(drift: Drift) -> dict[str, Any]:
+def _drift_json(drift: ChoiceDrift) -> dict[str, Any]:
     agent = drift.agent and drift.agent.id
     return {"name": drift.name, "choice": drift.choice, "agent": agent, "message": drift.message}
 

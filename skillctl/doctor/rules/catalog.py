@@ -24,7 +24,7 @@ from skillctl.state.scopes import LASTING, Scope, read_scope, scope_file
 from skillctl.words import listed
 
 if TYPE_CHECKING:
-    from skillctl.choices import Drift
+    from skillctl.choices import ChoiceDrift
 
 
 class CheckedSkills(NamedTuple):
@@ -199,7 +199,7 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
         orphans = [each for each in found if not each.agent]
         hint = command_line("skillctl", "reset", f"--{scope}", *(each.name for each in orphans))
         yield from (Problem(str(file), each.message, hint, brief=each.name) for each in orphans)
-        alike: dict[tuple[str, str | None], list[Drift]] = {}
+        alike: dict[tuple[str, str | None], list[ChoiceDrift]] = {}
         for each in found:
             if each.agent:
                 alike.setdefault((each.name, each.hint), []).append(each)
@@ -217,7 +217,7 @@ def _left_behind(env: Env) -> Iterator[Problem]:
             yield Problem(str(file), message, "skillctl sync --global", agents=(agent,))
 
 
-def _contradicted(drifts: "Sequence[Drift]") -> Problem:
+def _contradicted(drifts: "Sequence[ChoiceDrift]") -> Problem:
     """One sentence for all the agents that contradict one choice."""
     first, agents = drifts[0], [each.agent for each in drifts if each.agent]
     lead = f"{first.name} is turned {first.choice}, but "

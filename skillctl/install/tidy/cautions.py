@@ -11,13 +11,16 @@ from skillctl.env import Env, git_root
 from skillctl.errors import SkillctlError
 from skillctl.install.target import InstallTarget
 from skillctl.install.tidy.effects import enabled_names, newly_offered
-from skillctl.install.tidy.merges import Merge
+from skillctl.install.tidy.merges import MergedCopies
 from skillctl.shell import skillctl_command
 from skillctl.words import first_few, listed
 
 
 def cautions(
-    snapshot: Snapshot, target: InstallTarget, merges: Mapping[str, Merge], after: Sequence[View]
+    snapshot: Snapshot,
+    target: InstallTarget,
+    merges: Mapping[str, MergedCopies],
+    after: Sequence[View],
 ) -> Iterator[SkillctlError]:
     changing = {name: merge for name, merge in merges.items() if merge.vacated or merge.links}
     yield from _no_longer_manual(snapshot.views, after)
@@ -45,7 +48,7 @@ def _no_longer_manual(before: Sequence[View], after: Sequence[View]) -> Iterator
         yield SkillctlError("no-longer-manual", message, f"to prevent that, first run {command}")
 
 
-def _leaving_repositories(env: Env, merges: Mapping[str, Merge]) -> Iterator[SkillctlError]:
+def _leaving_repositories(env: Env, merges: Mapping[str, MergedCopies]) -> Iterator[SkillctlError]:
     """Many people keep an agent's whole folder in git."""
     leaving: dict[Path, dict[str, None]] = {}
     for name, merge in merges.items():
@@ -60,7 +63,7 @@ def _leaving_repositories(env: Env, merges: Mapping[str, Merge]) -> Iterator[Ski
         yield SkillctlError("leaves-repository", message, hint)
 
 
-def _off_in_other_projects(env: Env, merges: Mapping[str, Merge]) -> Iterator[SkillctlError]:
+def _off_in_other_projects(env: Env, merges: Mapping[str, MergedCopies]) -> Iterator[SkillctlError]:
     """Their settings may name an old path, and say nothing to an agent that gains the skill."""
     off: dict[Path, set[str]] = {}
     for entry in (entry for record in read_undo(env) for entry in record.entries):

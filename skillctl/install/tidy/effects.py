@@ -14,7 +14,7 @@ from skillctl.catalog.planned import RearrangedCache
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
-from skillctl.install.tidy.merges import Merge, Obstacle
+from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.shell import skillctl_command
 from skillctl.state.scopes import Scope
 
@@ -41,7 +41,7 @@ def agent_load(view: View) -> AgentLoad:
     return AgentLoad(len(offered_copies(view, cost)), cost)
 
 
-def view_after(snapshot: Snapshot, before: View, merges: Mapping[str, Merge]) -> View:
+def view_after(snapshot: Snapshot, before: View, merges: Mapping[str, MergedCopies]) -> View:
     entries: dict[str, str | None] = {}
     contents = {}
     for merge in merges.values():
@@ -60,7 +60,9 @@ def is_chosen_off(snapshot: Snapshot, copy: Copy, scope: Scope) -> bool:
     return state.enabled is False and state.scope in (scope, Scope.GLOBAL)
 
 
-def with_choices(snapshot: Snapshot, view: View, names: Mapping[str, Merge], scope: Scope) -> View:
+def with_choices(
+    snapshot: Snapshot, view: View, names: Mapping[str, MergedCopies], scope: Scope
+) -> View:
     """The view once its agent has been told which of these skills are off."""
 
     def chosen(copy: AgentCopy) -> AgentCopy:
@@ -71,7 +73,7 @@ def with_choices(snapshot: Snapshot, view: View, names: Mapping[str, Merge], sco
     return replace(view, copies=copies) if view.agent.switch else view
 
 
-def harms(before: View, after: View, merges: Mapping[str, Merge]) -> Iterator[Obstacle]:
+def harms(before: View, after: View, merges: Mapping[str, MergedCopies]) -> Iterator[MergeObstacle]:
     """Each skill that the agent would lose, list twice, or offer although it was off."""
     title, now = before.agent.title, _by_name(after)
     for key, old in _by_name(before).items():
@@ -91,15 +93,17 @@ def harms(before: View, after: View, merges: Mapping[str, Merge]) -> Iterator[Ob
             continue
         for name in _causes(best, merges):
             which = "it" if name == best.choice_name else best.name
-            yield Obstacle(name, why.replace("{}", which, 1), hint, link=best.real)
+            yield MergeObstacle(name, why.replace("{}", which, 1), hint, link=best.real)
 
 
-def gains_while_off(before: View, after: View, off: Collection[str]) -> Iterator[Obstacle]:
+def gains_while_off(before: View, after: View, off: Collection[str]) -> Iterator[MergeObstacle]:
     """Each skill that is off, and would newly reach an agent that has no setting for that."""
     if not before.agent.switch:
         for name in sorted(newly_offered(before, after).intersection(off)):
             hint = f"{skillctl_command('reset', name)} lets every agent offer it"
-            yield Obstacle(name, f"it is off, and {before.agent.title} cannot be told so", hint)
+            yield MergeObstacle(
+                name, f"it is off, and {before.agent.title} cannot be told so", hint
+            )
 
 
 def enabled_names(view: View) -> set[str]:
@@ -110,7 +114,7 @@ def newly_offered(before: View, after: View) -> set[str]:
     return enabled_names(after) - enabled_names(before)
 
 
-def _causes(copy: AgentCopy, merges: Mapping[str, Merge]) -> list[str]:
+def _causes(copy: AgentCopy, merges: Mapping[str, MergedCopies]) -> list[str]:
     """The merges that bear on a copy. Where none plainly does, as past a cap, any move may."""
     if copy.choice_name in merges:
         return [copy.choice_name]

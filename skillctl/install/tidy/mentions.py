@@ -11,7 +11,7 @@ from skillctl.agents.shared.places import Place
 from skillctl.catalog.resources import walk_files
 from skillctl.install.edits import read_regular
 from skillctl.install.inventory import Inventory
-from skillctl.install.tidy.merges import Merge, Obstacle
+from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.skillfile import SKILL_FILE
 
 _SETTINGS_FILES = ("*.json", "*.jsonc", "*.toml")
@@ -44,7 +44,9 @@ def settings_beside(place: Place) -> str:
     return b"\n".join(read_regular(it.resolve()) or b"" for it in files).decode(errors="replace")
 
 
-def broken_mentions(inventory: Inventory, merges: Mapping[str, Merge]) -> Iterator[Obstacle]:
+def broken_mentions(
+    inventory: Inventory, merges: Mapping[str, MergedCopies]
+) -> Iterator[MergeObstacle]:
     """Where one skill's SKILL.md would no longer find another folder."""
     emptied = {
         copy.path: copy
@@ -59,12 +61,14 @@ def broken_mentions(inventory: Inventory, merges: Mapping[str, Merge]) -> Iterat
             siblings = {os.path.join(folder, it) for it in _SIBLING.findall(copy.skill.text)}
             for path, old in emptied.items():
                 if path in siblings or _points_into(copy, old):
-                    yield Obstacle(old.skill.name, f"{name} points into it", link=path)
+                    yield MergeObstacle(old.skill.name, f"{name} points into it", link=path)
     yield from _lost_neighbours(merges)
     yield from _lost_link_targets(inventory, merges)
 
 
-def _lost_link_targets(inventory: Inventory, merges: Mapping[str, Merge]) -> Iterator[Obstacle]:
+def _lost_link_targets(
+    inventory: Inventory, merges: Mapping[str, MergedCopies]
+) -> Iterator[MergeObstacle]:
     """A SKILL.md may be a link to a file that a spare copy has, and the kept one lacks."""
     for name, same in inventory.items():
         files = (Path(copy.path, SKILL_FILE) for copy in same.folders)
@@ -73,17 +77,19 @@ def _lost_link_targets(inventory: Inventory, merges: Mapping[str, Merge]) -> Ite
                 holders = (it.path for it in merge.same.folders if file.is_relative_to(it.path))
                 paths = (Path(merge.keeper.path, file.relative_to(it)) for it in holders)
                 if other != name and not all(path.exists() for path in paths):
-                    yield Obstacle(other, f"{name} is a link to a file that the kept copy lacks")
+                    yield MergeObstacle(
+                        other, f"{name} is a link to a file that the kept copy lacks"
+                    )
 
 
-def _lost_neighbours(merges: Mapping[str, Merge]) -> Iterator[Obstacle]:
+def _lost_neighbours(merges: Mapping[str, MergedCopies]) -> Iterator[MergeObstacle]:
     destinations = {merge.destination for merge in merges.values()}
     for name, merge in merges.items():
         for sibling in _SIBLING.findall(merge.keeper.skill.text):
             new = os.path.join(os.path.dirname(merge.destination), sibling)
             was_there = any(Path(copy.path).with_name(sibling).exists() for copy in merge.vacated)
             if was_there and new not in destinations and not os.path.exists(new):
-                yield Obstacle(name, f"it points to ../{sibling}, which stays where it is")
+                yield MergeObstacle(name, f"it points to ../{sibling}, which stays where it is")
 
 
 def _points_into(copy: Copy, old: Copy) -> bool:

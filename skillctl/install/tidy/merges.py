@@ -21,7 +21,7 @@ from skillctl.state.lock import LockEntry
 
 
 @dataclass(frozen=True)
-class Merge:
+class MergedCopies:
     """One name's copies, made one."""
 
     same: Namesakes
@@ -62,7 +62,7 @@ class Merge:
         )
 
 
-class Obstacle(NamedTuple):
+class MergeObstacle(NamedTuple):
     """Why a merge cannot be made as it stands."""
 
     name: str

@@ -33,8 +33,8 @@ from skillctl.install.tidy.mentions import (
     settings_beside,
 )
 from skillctl.install.tidy.merges import (
-    Merge,
-    Obstacle,
+    MergedCopies,
+    MergeObstacle,
     best_of,
     destination_for,
     holds_skills,
@@ -45,7 +45,7 @@ from skillctl.install.tidy.merges import (
 from skillctl.state.lock import LockEntry
 
 
-class Disagreement(NamedTuple):
+class DifferingCopies(NamedTuple):
     """A name whose copies differ, of which someone must pick one."""
 
     name: str
@@ -55,7 +55,7 @@ class Disagreement(NamedTuple):
 @dataclass(frozen=True)
 class TidyPlan:
     plan: Plan
-    outcomes: Sequence[Merge | Disagreement | Obstacle]
+    outcomes: Sequence[MergedCopies | DifferingCopies | MergeObstacle]
     """What lies behind each of the plan's changes, in their order."""
     before: Mapping[str, AgentLoad]
     after: Mapping[str, AgentLoad]
@@ -75,14 +75,14 @@ class TidyPlanner:
     keep: Mapping[str, str]
     """By name, the real folder to keep where copies differ."""
 
-    def disagreements(self) -> list[Disagreement]:
-        return [it for it in self._first_outcomes.values() if isinstance(it, Disagreement)]
+    def disagreements(self) -> list[DifferingCopies]:
+        return [it for it in self._first_outcomes.values() if isinstance(it, DifferingCopies)]
 
     def plan(self) -> TidyPlan:
         snapshot, outcomes = self.snapshot, dict(self._first_outcomes)
         # Each round adds a link or drops a merge, either of which can bear on the other merges.
         while True:
-            merges = {name: it for name, it in outcomes.items() if isinstance(it, Merge)}
+            merges = {name: it for name, it in outcomes.items() if isinstance(it, MergedCopies)}
             views = [(view, view_after(snapshot, view, merges)) for view in snapshot.views]
             obstacles = list(broken_mentions(self.inventory, merges))
             obstacles += (it for old, new in views for it in harms(old, new, merges))
@@ -101,34 +101,38 @@ class TidyPlanner:
         )
 
     @cached_property
-    def _first_outcomes(self) -> dict[str, Merge | Disagreement | Obstacle]:
-        outcomes: dict[str, Merge | Disagreement | Obstacle] = {}
+    def _first_outcomes(self) -> dict[str, MergedCopies | DifferingCopies | MergeObstacle]:
+        outcomes: dict[str, MergedCopies | DifferingCopies | MergeObstacle] = {}
         claimed: set[str] = set()
         for name in self.names:
             outcomes[name] = outcome = self._outcome(self.inventory[name], claimed)
-            if isinstance(outcome, Merge):
+            if isinstance(outcome, MergedCopies):
                 claimed.update([outcome.destination], outcome.links)
         return outcomes
 
-    def _outcome(self, same: Namesakes, claimed: set[str]) -> Merge | Disagreement | Obstacle:
+    def _outcome(
+        self, same: Namesakes, claimed: set[str]
+    ) -> MergedCopies | DifferingCopies | MergeObstacle:
         """`claimed` has the places that other skills are to take."""
         name = same.name
         if same.outward_links:
-            return Obstacle(name, "it is linked in from elsewhere", self._removal_hint(same))
+            return MergeObstacle(name, "it is linked in from elsewhere", self._removal_hint(same))
         if all(copy.skill.skipped for copy in same.folders):
-            return Obstacle(name, "its SKILL.md cannot be read", self.target.command("doctor"))
+            return MergeObstacle(name, "its SKILL.md cannot be read", self.target.command("doctor"))
         destination = destination_for(self.target, same, self._lock)
         versions = versions_of(same)
         if name not in self.named and (why := why_only_if_named(same, destination)):
-            return Obstacle(name, why, f"{self.target.command('tidy', name)} moves it all the same")
+            return MergeObstacle(
+                name, why, f"{self.target.command('tidy', name)} moves it all the same"
+            )
         if kept := self.keep.get(name):
             versions = [it for it in versions if any(copy.path == kept for copy in it)]
         if len(versions) != 1:
-            return Disagreement(name, versions_of(same))
+            return DifferingCopies(name, versions_of(same))
         keeper = best_of(versions[0], destination)
-        merge = Merge(self._without_own_copies(same, keeper), keeper, destination, {})
+        merge = MergedCopies(self._without_own_copies(same, keeper), keeper, destination, {})
         if why := self._why_stuck(merge, claimed):
-            return Obstacle(name, why)
+            return MergeObstacle(name, why)
         return replace(merge, links=self._links(merge, claimed))
 
     def _removal_hint(self, same: Namesakes) -> str | None:
@@ -151,7 +155,7 @@ class TidyPlanner:
         ]
         return replace(same, folders=folders)
 
-    def _why_stuck(self, merge: Merge, claimed: set[str]) -> str | None:
+    def _why_stuck(self, merge: MergedCopies, claimed: set[str]) -> str | None:
         shorten, same, destination = self.snapshot.env.shorten, merge.same, merge.destination
         if all(copy.path != destination for copy in same.copies):
             if os.path.lexists(destination) or destination in claimed:
@@ -163,7 +167,7 @@ class TidyPlanner:
                 return f"{shorten(copy.path)} is read-only"
         return why_immovable(merge.keeper) if merge.moves else None
 
-    def _links(self, merge: Merge, claimed: set[str]) -> dict[str, str]:
+    def _links(self, merge: MergedCopies, claimed: set[str]) -> dict[str, str]:
         same, destination = merge.same, merge.destination
         # Links that the user has made are pointed at the new place.
         places = [it for it in same.links if destination not in (it.real, it.path)]
@@ -189,15 +193,15 @@ class TidyPlanner:
                 links[new] = agent
         return links
 
-    def _is_off(self, merge: Merge) -> bool:
+    def _is_off(self, merge: MergedCopies) -> bool:
         return is_chosen_off(self.snapshot, merge.keeper, self.target.scope)
 
     def _get_past(
-        self, obstacles: Iterable[Obstacle], merges: Mapping[str, Merge]
-    ) -> dict[str, Merge | Obstacle]:
+        self, obstacles: Iterable[MergeObstacle], merges: Mapping[str, MergedCopies]
+    ) -> dict[str, MergedCopies | MergeObstacle]:
         """Try a link at an old place first. A name is given up only when there is none to try."""
-        linked: dict[str, Merge] = {}
-        stuck: dict[str, Obstacle] = {}
+        linked: dict[str, MergedCopies] = {}
+        stuck: dict[str, MergeObstacle] = {}
         for obstacle in obstacles:
             name, link = obstacle.name, obstacle.link
             merge = merges[name]
@@ -207,14 +211,14 @@ class TidyPlanner:
                 stuck.setdefault(name, obstacle)
         return {**linked} if linked else {**stuck}
 
-    def _change(self, outcome: Merge | Disagreement | Obstacle) -> Change:
-        if isinstance(outcome, Merge):
+    def _change(self, outcome: MergedCopies | DifferingCopies | MergeObstacle) -> Change:
+        if isinstance(outcome, MergedCopies):
             locked = self._lock.get(os.path.basename(outcome.destination))
             return outcome.change(locked, self._owners)
         name, same = outcome.name, self.inventory[outcome.name]
         first = Path(same.copies[0].path)
         change = Change(name, Status.LEFT_ALONE, None, None, path=first)
-        if isinstance(outcome, Obstacle):
+        if isinstance(outcome, MergeObstacle):
             why = SkillctlError("left-alone", f"{name} is left alone: {outcome.why}", outcome.hint)
             return replace(change, problem=why if name in self.named else None)
         keep = self.snapshot.env.shorten(outcome.versions[0][0].path)
