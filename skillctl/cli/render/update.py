@@ -85,7 +85,8 @@ def _update_json(result: UpdateResult) -> dict[str, Any]:
 
 
 def _draw_diffs(page: Page, plan: Plan, diffs: Diffs) -> None:
-    refused = {change.name for change in plan.having(Status.CONFLICT, Status.EDITED)}
+    not_updated = plan.having(Status.CONFLICT, Status.EDITED, Status.OUTDATED)
+    refused = {change.name for change in not_updated if change.edits or change.conflicts}
     for name, lines in diffs.items():
         remark = f"{name} is updated only with --force, which would do this:"
         draw_diff(page, [remark, *lines] if lines and name in refused else lines)
