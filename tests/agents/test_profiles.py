@@ -38,6 +38,13 @@ def test_a_skill_in_its_own_folders_is_found_and_in_the_catalog(agent, project):
 
 
 @every_agent
+def test_it_loads_a_skill_that_was_added_for_it(agent, tmp_path, cli):
+    assert cli("add", write_skill(tmp_path / "source"), "--agent", agent.id).code == 0
+    (skill,) = cli("list", "--json", "--agent", agent.id).json["skills"]
+    assert skill["agents"][agent.id] == "on"
+
+
+@every_agent
 def test_its_id_and_label_name_no_other_agent(agent):
     names = {agent.id, agent.short}
     assert [other.id for other in AGENTS.values() if names & {other.id, other.short}] == [agent.id]

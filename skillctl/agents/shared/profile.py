@@ -204,6 +204,7 @@ class Profile:
 
     # Where it looks
     user_folder: Callable[[Env], Path]
+    """The folder of its settings, such as ~/.claude."""
     project_markers: tuple[str, ...]
     """With the user folder, the paths whose presence shows that the agent is in use."""
     is_installed: Callable[[Env], bool] = lambda env: True
@@ -211,9 +212,12 @@ class Profile:
     project_folders: tuple[str, ...]
     """Its own skills folders, which the catalog reads in every project and workspace."""
     home_folders: tuple[str, ...] = ()
-    """The catalog reads the user's `places`, and before them these, whatever the settings say."""
+    """Folders under the home folder that the catalog reads first, even if a setting or a variable
+    sends the agent elsewhere. Without them, the catalog still reads the user's `places()`."""
     all_places: Callable[[Env], Iterable[Place]]
-    """Its own and shared skills folders, strongest first, even those that a setting disables."""
+    """Its own and shared skills folders, strongest first.
+
+    One that a setting disables is among them, with that setting as its `disabled_by`."""
     plugins: Callable[[Env], Iterable[Place]] = lambda env: ()
     """The same for its plugins, which rank below. Apart, because they are slow to find."""
     walk: Walk = _ONE_LEVEL
