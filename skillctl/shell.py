@@ -1,10 +1,12 @@
-"""Commands for a person to paste, quoted for the shell that started skillctl."""
+"""Commands for a person to paste, the hints that hold them, and quoting for the user's shell."""
 
 import os
 import re
 import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import PurePath
+from typing import NoReturn, Self
 
 _PLAIN_ON_WINDOWS = re.compile(r"[\w+=:./\\~-]+")
 # PowerShell takes curly quotes for straight ones.
@@ -12,16 +14,65 @@ _SINGLE_QUOTE = re.compile("['\u2018-\u201b]")
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile('[$`"\u201c-\u201e]')
 
 
+class Command:
+    """A program and its arguments, unquoted.
+
+    Give a file to a program other than skillctl or git as a `Path`, so that it can follow `-C`.
+    """
+
+    def __init__(self, *words: str | PurePath) -> None:
+        self.words = words
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Command) and self.words == other.words
+
+    def __hash__(self) -> int:
+        return hash(self.words)
+
+    def __str__(self) -> NoReturn:
+        raise TypeError("a command in a string would lose -C; use Hint(text, command)")
+
+
+class Hint(str):
+    """Text with commands in it, as in `Hint("run ", skillctl_command("sync"), " first")`.
+
+    It is a string for the library's users. The command line prints it from its `parts`, to add
+    `-C`. An f-string drops the parts, so join a hint to more text with another `Hint`.
+    """
+
+    parts: tuple[str | Command, ...]
+
+    def __new__(cls, *pieces: str | Command) -> Self:
+        parts = tuple(part for piece in pieces for part in parts_of(piece))
+        texts = (part if isinstance(part, str) else command_line(*part.words) for part in parts)
+        hint = super().__new__(cls, "".join(texts))
+        hint.parts = parts
+        return hint
+
+
+def parts_of(text: str | Command) -> tuple[str | Command, ...]:
+    return text.parts if isinstance(text, Hint) else (text,)
+
+
+def commands_in(text: str | None) -> list[Command]:
+    return [part for part in parts_of(text or "") if isinstance(part, Command)]
+
+
+def skillctl_command(
+    verb: str, *names: object, flags: Sequence[object] = (), folder: PurePath | None = None
+) -> Command:
+    """A skillctl command, for here or for another `folder`.
+
+    A name that looks like an option goes last, after `--`.
+    """
+    looks_like_option = any(str(name).startswith("-") for name in names)
+    words = (*flags, "--", *names) if looks_like_option else (*names, *flags)
+    return Command("skillctl", *(("-C", folder) if folder else ()), verb, *map(str, words))
+
+
 def command_line(*words: object) -> str:
     """The words as one line, each of which the shell will pass on as it is."""
     return " ".join(_quote(str(word)) for word in words)
-
-
-def skillctl_command(verb: str, *names: object, flags: Sequence[object] = ()) -> str:
-    """A skillctl command. A name that looks like an option goes last, after `--`."""
-    if any(str(name).startswith("-") for name in names):
-        return command_line("skillctl", verb, *flags, "--", *names)
-    return command_line("skillctl", verb, *names, *flags)
 
 
 def _quote(word: str) -> str:

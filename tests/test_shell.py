@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from skillctl.shell import command_line, skillctl_command
+from skillctl.shell import Hint, command_line, skillctl_command
 from tests.helpers import skill_text, write_tree
 
 WORDS = ["plain", "two words", "it's", 'say "hi"', "$(id)", "`id`", "back\\", "a\\'; id", "*", ""]
@@ -45,7 +45,7 @@ def test_quoting_on_windows(monkeypatch, variables, word, quoted):
 
 
 def test_a_name_that_looks_like_an_option_goes_last():
-    assert skillctl_command("off", "-x", flags=("--global",)) == "skillctl off --global -- -x"
+    assert Hint(skillctl_command("off", "-x", flags=("--global",))) == "skillctl off --global -- -x"
 
 
 def test_a_hint_quotes_a_path_from_a_source(cli, home):

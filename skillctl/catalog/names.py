@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.shell import Hint, skillctl_command
 
 
 def is_glob(typed: str) -> bool:
@@ -36,6 +37,11 @@ def name_filter(typed: str | None, members: Sequence[str] = ()) -> Callable[[str
 
 
 def unknown_skill(name: str, known: Iterable[str]) -> SkillctlError:
-    where = "skillctl list shows every name, and skillctl doctor finds misplaced skills"
+    where = Hint(
+        skillctl_command("list"),
+        " shows every name, and ",
+        skillctl_command("doctor"),
+        " finds misplaced skills",
+    )
     hint = did_you_mean(name, known) or where
     return SkillctlError("unknown-skill", f"no skill is named {name or repr(name)}", hint)

@@ -11,7 +11,7 @@ from skillctl.agents.shared.profile import Profile, RootFile, Walk
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
 from skillctl.catalog.views import View
 from skillctl.env import Env
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Flaw
 
@@ -32,7 +32,7 @@ def explain(view: View, path: str, real: str, name: str | None = None) -> Reason
 
 def _why_verdict(agent: Profile, env: Env, copy: AgentCopy) -> _WhyAndRemedy:
     if block := copy.block:
-        remedy = skillctl_command("on", copy.choice_name, flags=(block.lifted_by,))
+        remedy = Hint(skillctl_command("on", copy.choice_name, flags=(block.lifted_by,)))
         why = f"{block.setting} in {env.shorten(block.file)}"
         return why, remedy if block.lifted_by else "change it there"
     match copy.verdict:
@@ -111,7 +111,7 @@ def _why_not_read(view: View, folder: Path) -> _WhyAndRemedy:
         return why, f"move {env.shorten(taken)} away, and link the skill's folder there"
     if os.path.lexists(taken) or (is_detected(view.agent, env) and _can_be_tidied(env, folder)):
         scope = "--project" if layer is Layer.PROJECT else "--global"
-        return why, skillctl_command("tidy", folder.name, flags=[scope])
+        return why, Hint(skillctl_command("tidy", folder.name, flags=[scope]))
     return why, f"link its folder into {env.shorten(best[0])}"
 
 

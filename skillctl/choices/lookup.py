@@ -12,6 +12,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.shell import Hint, skillctl_command
 
 
 class SkillLookup:
@@ -75,7 +76,7 @@ def select_skills(
         elif inner := lookup.inner_names(typed):
             selected += inner
         elif is_glob(typed):
-            hint = "skillctl list shows every name"
+            hint = Hint(skillctl_command("list"), " shows every name")
             raise SkillctlError("unknown-skill", f"no skill matches {typed}", hint)
         else:
             raise unknown_skill(typed, known)

@@ -15,7 +15,7 @@ from skillctl.choices.plan import AgentPlan, plan_agent
 from skillctl.choices.report import BLOCKED, CHOICE_OF, AgentResult, Choice
 from skillctl.choices.undo import read_undo
 from skillctl.errors import SkillctlError
-from skillctl.shell import command_line, skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import LASTING, Choices, Scope, scope_file
 from skillctl.words import plural
 
@@ -48,7 +48,7 @@ def verify_agent(
         why_not, remedy = _why_not_as_chosen(plan, view, copy, (scope, name), enabled)
         if not why_not and enabled is False and (inner := _offered_inside(view, name)):
             why_not = f"it still offers {plural(inner, 'skill')} inside this one"
-            remedy = skillctl_command("off", f"{name}/*", flags=(f"--{scope}",))
+            remedy = Hint(skillctl_command("off", f"{name}/*", flags=(f"--{scope}",)))
         return base._replace(why=why_not, remedy=remedy)
 
     return {
@@ -123,7 +123,7 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
         if not lookup.exists(name):
             choice = CHOICE_OF[enabled]
             message = f"{name} is turned {choice}, but no skill here has that name"
-            hint = command_line("skillctl", "reset", f"--{scope}", name)
+            hint = Hint(skillctl_command("reset", name, flags=[f"--{scope}"]))
             file = scope_file(snapshot.env, scope)
             found.append(ChoiceDrift(name, choice, file, None, message, hint, repairable=False))
         elif choices.state(name, project_skill=lookup.is_project_skill(name)).scope is scope:
@@ -161,6 +161,6 @@ def _contradictions(
             continue
         choice = CHOICE_OF[choices[name]]
         message = f"{name} is turned {choice}, but {fact}"
-        sync = f"skillctl sync --{scope} applies the choice"
+        sync = Hint(skillctl_command("sync", flags=[f"--{scope}"]), " applies the choice")
         hint = sync if repairable else obstacle and obstacle.why
         yield ChoiceDrift(name, choice, scope_file(env, scope), agent, message, hint, repairable)

@@ -13,6 +13,7 @@ from typer.models import CommandInfo
 from skillctl import __version__
 from skillctl.cli.help import CommandWithHelp, GroupWithHelp
 from skillctl.cli.options import spread_groups
+from skillctl.cli.render.hints import this_run
 from skillctl.errors import SkillctlError
 
 # The groups of `--help`. Each command has the module of cli/commands/ that defines it.
@@ -102,3 +103,4 @@ def _global_options(
         except OSError as error:
             message = f"cannot run in {directory}: {error.strerror}"
             raise SkillctlError("not-found", message, "give -C a folder that exists") from None
+        this_run.directory = directory

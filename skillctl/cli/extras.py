@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from skillctl.errors import SkillctlError
-from skillctl.shell import command_line
+from skillctl.shell import Command, Hint
 
 _PACKAGES = {"mcp": "mcp", "ui": "textual"}
 
@@ -28,9 +28,9 @@ def needing(extra: str, command: str) -> Iterator[None]:
         # A tool installer rebuilds the environment, so the other extras are named again.
         extras = [e for e, package in _PACKAGES.items() if e == extra or find_spec(package)]
         words = install_command(distribution("skillctl"), Path(sys.prefix), extras)
-        line = command_line(*words)
+        hint = Hint("install it with: ", Command(*words))
         message = f"skillctl {command} needs the {extra} extra: {error}"
-        raise SkillctlError("missing-extra", message, f"install it with: {line}") from None
+        raise SkillctlError("missing-extra", message, hint) from None
 
 
 def install_command(installed: Distribution, prefix: Path, extras: list[str]) -> list[str]:

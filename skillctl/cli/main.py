@@ -11,13 +11,16 @@ import typer
 
 from skillctl.cli.app import build_app
 from skillctl.cli.output import print_json, print_problem
+from skillctl.cli.render.hints import this_run
 from skillctl.errors import USAGE, SkillctlError, from_os_error
+from skillctl.shell import Command, Hint
 
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = list(sys.argv[1:] if argv is None else argv)
+    this_run.directory = None
     _prepare_streams()
     if sys.stdout is None:
         return _cannot_print("it is closed")
@@ -56,7 +59,7 @@ def _run(args: list[str]) -> int:
         return _fail(error, args)
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "skillctl")
-        hint = f"{path} --help shows the usage"
+        hint = Hint(Command(*path.split(), "--help"), " shows the usage")
         return _fail(SkillctlError(USAGE, error.format_message(), hint), args)
     except BrokenPipeError:
         raise

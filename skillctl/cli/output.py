@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
+from skillctl.cli.render.hints import spelled, spelled_json
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import SEVERITY_STYLES, safe
 from skillctl.errors import SkillctlError
+from skillctl.shell import commands_in
 
 if TYPE_CHECKING:
     from skillctl.skillfile.finding import Finding
@@ -52,14 +54,19 @@ def print_json(result: Mapping[str, Any], errors: Sequence[SkillctlError] = ()) 
     if errors:
         result = {**result, "error": error_json(errors[0])}
     indent = 2 if sys.stdout.isatty() else None
-    text = json.dumps({"version": JSON_VERSION, **result}, indent=indent)
+    text = json.dumps(spelled_json({"version": JSON_VERSION, **result}), indent=indent)
     # A CI runner would obey these two as commands, even inside a string.
     text = text.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")
     sys.stdout.write(f"{text}\n")
 
 
 def error_json(error: SkillctlError) -> dict[str, Any]:
-    return {"code": error.code, "message": error.message, "hint": error.hint}
+    return {
+        "code": error.code,
+        "message": error.message,
+        "hint": error.hint,
+        "command": next(map(spelled, commands_in(error.hint)), None),
+    }
 
 
 def diff_json(lines: Iterable[str]) -> str:

@@ -16,6 +16,7 @@ from skillctl.catalog.scan import Folder, walk
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import Problem
 from skillctl.errors import SkillctlError
+from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
 
 _STUB_BYTES = 1024
@@ -199,5 +200,9 @@ def stub_problem(path: str) -> Problem | None:
     if not (leads_up or os.path.isdir(os.path.join(os.path.dirname(path), target))):
         return None
     message = f"this is a text file holding {target}: git checked out a link without making one"
-    hint = "run git config core.symlinks true, delete the file and check it out again"
+    hint = Hint(
+        "run ",
+        Command("git", "config", "core.symlinks", "true"),
+        ", delete the file and check it out again",
+    )
     return Problem(path, message, hint)

@@ -9,7 +9,7 @@ from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import LooseFiles, Profile
 from skillctl.doctor.folders import FolderContext
 from skillctl.doctor.rule import Problem, ids
-from skillctl.shell import command_line, skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
 
@@ -96,7 +96,9 @@ def _packed(context: FolderContext, path: str) -> Iterator[Problem]:
             "--project" if env.project and Path(path).is_relative_to(env.project) else "--global"
         )
         command = skillctl_command("add", env.shorten(path), flags=[scope])
-        yield Problem(path, "no agent opens an archive to find a skill", f"install it: {command}")
+        yield Problem(
+            path, "no agent opens an archive to find a skill", Hint("install it: ", command)
+        )
 
 
 def _not_reading(context: FolderContext, where: LooseFiles) -> list[Profile]:
@@ -109,6 +111,6 @@ def _not_reading(context: FolderContext, where: LooseFiles) -> list[Profile]:
 
 def _move(context: FolderContext, path: str, target: str) -> str:
     shorten, folder = context.snapshot.env.shorten, os.path.dirname(target)
-    move = command_line("mv", shorten(path), shorten(target))
-    make = "" if os.path.isdir(folder) else f"{command_line('mkdir', shorten(folder))} && "
-    return f"move it: {make}{move}"
+    move = Command("mv", Path(shorten(path)), Path(shorten(target)))
+    make = () if os.path.isdir(folder) else (Command("mkdir", Path(shorten(folder))), " && ")
+    return Hint("move it: ", *make, move)

@@ -25,6 +25,7 @@ from skillctl.install.foreign import (
 from skillctl.install.plan import Change, Plan, Status, kept
 from skillctl.install.sources import Source, recorded_source
 from skillctl.install.target import InstallTarget, matching_folders
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.state import syntax
@@ -134,14 +135,16 @@ def _obstacle(target: InstallTarget, copy: Copy, origin: ForeignOrigin) -> Skill
     )
     if not is_usable:
         message = f"the record of {name} by {origin.tool} names no git repository or folder"
-        return SkillctlError("bad-source", message, "install it anew with skillctl add")
+        return SkillctlError(
+            "bad-source", message, Hint("install it anew with ", skillctl_command("add"))
+        )
     if not _is_in_place(target, copy):
         message = (
             f"{copy.path} is not in {target.env.shorten(target.folder)}, where managed skills live"
         )
         command = target.command("add", origin.source, "--skill", name)
         return SkillctlError(
-            "elsewhere", message, f"remove it with {origin.tool}, then run {command}"
+            "elsewhere", message, Hint(f"remove it with {origin.tool}, then run ", command)
         )
     return None
 
@@ -150,5 +153,7 @@ def _no_record(name: str, copies: Sequence[Copy], known: Sequence[str]) -> Skill
     for copy in copies:
         if name in (copy.skill.name, os.path.basename(copy.path)):
             message = f"neither {NPX} nor {GH} has a record of {copy.path}"
-            return SkillctlError("no-record", message, "skillctl add installs it from its source")
+            return SkillctlError(
+                "no-record", message, Hint(skillctl_command("add"), " installs it from its source")
+            )
     return unknown_skill(name, known)

@@ -14,6 +14,7 @@ from skillctl.install.selection import select
 from skillctl.install.sources import Fetcher, Source, SourceTree, recorded_source
 from skillctl.install.sources.base import REGULAR, FileType, join, skill_folder
 from skillctl.install.target import InstallTarget, folder_name
+from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry
 
@@ -139,7 +140,7 @@ def _locate(
     if may_have_moved and (moved := _locate_by_name(tree, wanted)):
         return moved
     if folder is None or skill is None:
-        hint = f"{target.command('remove', name)} drops it"
+        hint = Hint(target.command("remove", name), " drops it")
         why = SkillctlError("gone", f"{tree.source} no longer has {name}", hint)
         return FetchFailure(Status.GONE, why)
     if skill.skipped:

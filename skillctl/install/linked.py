@@ -10,6 +10,7 @@ from skillctl.errors import USAGE, SkillctlError
 from skillctl.install.plan import Change, Status, kept
 from skillctl.install.sources import Source
 from skillctl.install.target import InstallTarget
+from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry
 
@@ -48,7 +49,9 @@ def lost_folder(target: InstallTarget, name: str, locked: LockEntry) -> Change |
         return None
     fact = f"has no {SKILL_FILE}" if folder.is_dir() else "has gone"
     message = f"{name} is a link to {target.env.shorten(folder)}, which {fact}"
-    hint = (
-        f"put it back, or add it again from where it is; {target.command('remove', name)} drops it"
+    hint = Hint(
+        "put it back, or add it again from where it is; ",
+        target.command("remove", name),
+        " drops it",
     )
     return kept(name, Status.GONE, locked, SkillctlError("gone", message, hint))

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from skillctl.errors import SkillctlError
 from skillctl.install.sources.base import REGULAR, FileType, SourceTree, is_below, join, steps_to
-from skillctl.shell import skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.limits import FILE_BYTES
 from skillctl.state import syntax
 from skillctl.words import first_few
@@ -69,13 +69,14 @@ class NestedSource(NamedTuple):
     """The arguments for `add`; none if it cannot be added."""
 
     @property
-    def command(self) -> str | None:
+    def command(self) -> Command | None:
         return skillctl_command("add", self.add[0], flags=self.add[1:]) if self.add else None
 
     @property
     def why(self) -> SkillctlError:
         """Why it is left out."""
-        return SkillctlError("other-source", f"{self.name} is {self.what}", self.command)
+        hint = Hint(self.command) if self.command else None
+        return SkillctlError("other-source", f"{self.name} is {self.what}", hint)
 
 
 def manifest_files(start: str) -> list[str]:

@@ -27,7 +27,7 @@ from skillctl.install.sources.base import (
     join,
 )
 from skillctl.install.target import folder_name
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile import limits as file_limits
 from skillctl.skillfile.reader import parse_bytes, unread
@@ -249,5 +249,5 @@ def _no_folder(tree: SourceTree, path: str) -> SkillctlError:
     beside = tree.children(parent) if parent is not None else {}
     folders = [str(typed.parent / name) for name in beside if beside[name] is FileType.FOLDER]
     listing = skillctl_command("add", tree.source, flags=("--list",))
-    hint = did_you_mean(path, folders) or f"{listing} shows its skills"
+    hint = did_you_mean(path, folders) or Hint(listing, " shows its skills")
     return SkillctlError("not-found", f"{tree.source} has no folder {path}", hint)

@@ -19,6 +19,7 @@ from skillctl.install.patch_file import originals_in, read_patch
 from skillctl.install.sources import Fetcher
 from skillctl.install.sources.base import FileContent, Files
 from skillctl.install.target import InstallTarget
+from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry
 
 ORIGINALS = "originals"
@@ -58,7 +59,9 @@ def original_files(
         if (data := next(candidates, None)) is None:
             message = f"{locked.source} no longer has the locked version of {name}/{min(lacking)}"
             command = target.command("update", name, "--force", "--diff")
-            hint = f"{command} takes its new version, and shows the edits that you must make again"
+            hint = Hint(
+                command, " takes its new version, and shows the edits that you must make again"
+            )
             raise OriginalLost("hash-mismatch", message, hint)
         forms = {digest(form): form for form in (with_lf(data), with_crlf(with_lf(data)), data)}
         for path in [path for path, sha256 in lacking.items() if sha256 in forms]:

@@ -10,6 +10,7 @@ from skillctl.install.last_installed import last_installed
 from skillctl.install.sources.base import steps_to
 from skillctl.install.target import InstallTarget
 from skillctl.local_git import would_ignore
+from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry
 
@@ -57,5 +58,7 @@ def require_own_edits(target: InstallTarget, name: str, behind: set[str]) -> Non
     if untouched := sorted(behind.difference(edited)):
         message = f"the lock has another {name}/{untouched[0]} by now, and a patch would undo that"
         diff, agree = target.command("diff", name), target.command("patch", name, "--yes")
-        hint = f"{diff} shows the lines to put back; or {agree} records the files as they are"
+        hint = Hint(
+            diff, " shows the lines to put back; or ", agree, " records the files as they are"
+        )
         raise SkillctlError("stale", message, hint)

@@ -21,6 +21,7 @@ from skillctl.install import limits
 from skillctl.install.edits import digest, read_regular
 from skillctl.install.target import InstallTarget, folder_name
 from skillctl.install.trash import trash_folder
+from skillctl.shell import Hint
 from skillctl.state.lock import Patch
 
 _ORIGINAL = b"# original: "
@@ -79,7 +80,9 @@ def read_patch(target: InstallTarget, name: str, locked: Patch) -> bytes:
 def bad_patch(target: InstallTarget, name: str, cause: str) -> SkillctlError:
     file = target.env.shorten(target.patch_file(name))
     again, drop = target.command("patch", name), target.command("patch", name, "--drop")
-    hint = f"get it back from git; or {again} records the files anew, and {drop} forgets it"
+    hint = Hint(
+        "get it back from git; or ", again, " records the files anew, and ", drop, " forgets it"
+    )
     return SkillctlError("bad-patch", f"cannot use {file}: {cause}", hint)
 
 

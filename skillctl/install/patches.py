@@ -32,6 +32,7 @@ from skillctl.install.sources import Fetcher
 from skillctl.install.sources.base import FileContent, Files
 from skillctl.install.target import InstallTarget
 from skillctl.local_git import recorded_executables
+from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.state.lock import LockEntry, Patch
@@ -140,13 +141,18 @@ def edit_hint(target: InstallTarget, name: str, edits: Edits) -> str:
     """The ways out for an edited skill."""
     force = target.command("update", name, "--force")
     if edits.changed == (WHOLE,):
-        return f"{force} moves it to the trash and replaces it"
-    return f"{target.command('patch', name)} keeps the edits; {force} moves them to the trash"
+        return Hint(force, " moves it to the trash and replaces it")
+    return Hint(
+        target.command("patch", name), " keeps the edits; ", force, " moves them to the trash"
+    )
 
 
 def require_own_files(target: InstallTarget, name: str, locked: LockEntry) -> None:
     """Refuse a skill whose folder cannot be taken for the locked version and some edits."""
-    folder, sync = target.folder / name, f"{target.command('sync')} installs the locked version"
+    folder, sync = (
+        target.folder / name,
+        Hint(target.command("sync"), " installs the locked version"),
+    )
     if locked.is_link:
         message = f"{name} is a link to its source, so it has no edits of its own"
         raise SkillctlError("cannot-patch", message, "edit it where it is")
@@ -187,7 +193,7 @@ def executables(folder: Path, paths: Collection[str], locked: LockEntry) -> set[
 def _edited_files(target: InstallTarget, name: str, source: LockEntry, edits: Edits) -> Files:
     folder, paths = target.folder / name, (*edits.changed, *edits.added)
     if SKILL_FILE in edits.deleted:
-        hint = f"{target.command('remove', name)} takes a skill away"
+        hint: str = Hint(target.command("remove", name), " takes a skill away")
         raise SkillctlError("cannot-patch", f"{name} has no {SKILL_FILE}", hint)
     executable, files = executables(folder, paths, source), {}
     for path in paths:

@@ -20,7 +20,7 @@ from skillctl.install.patch_file import find_patch
 from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status, kept
 from skillctl.install.target import InstallTarget, change_name, matching_folders
 from skillctl.install.trash import TrashItem, read_trash
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.state.lock import LockEntry
 
 
@@ -73,16 +73,22 @@ def _cannot_force(snapshot: Snapshot, target: InstallTarget, typed: str) -> Skil
     env = snapshot.env
     if (other := target.other) and copies_meant(take_inventory(snapshot, other), env, typed):
         message = f"{typed} is in the {other.scope} scope, not the {target.scope} one"
-        return SkillctlError("unknown-skill", message, other.command("remove", typed, "--force"))
+        return SkillctlError(
+            "unknown-skill", message, Hint(other.command("remove", typed, "--force"))
+        )
     path = env.expand(typed, env.cwd)
     for copy in (copy for view in snapshot.views for copy in view.copies.values()):
         if typed in (copy.name, copy.choice_name) or copy.path == str(path):
             message = f"{copy.path} is no skill folder of your own, so it is left alone"
-            hint = f"{skillctl_command('off', copy.choice_name)} turns it off"
+            hint = Hint(skillctl_command("off", copy.choice_name), " turns it off")
             return SkillctlError("not-managed", message, hint)
     if looks_like_path(typed):
         message = f"{path} is not a skill in one of the agents' skills folders"
-        return SkillctlError("not-found", message, "skillctl list --all shows every copy")
+        return SkillctlError(
+            "not-found",
+            message,
+            Hint(skillctl_command("list", flags=["--all"]), " shows every copy"),
+        )
     return unknown_skill(typed, snapshot.catalog.winners)
 
 
@@ -130,5 +136,5 @@ def _items_named(target: InstallTarget, typed: str) -> list[TrashItem]:
             which = "another project" if os.path.exists(item.project) else "no longer there"
             message = f"the trash has {typed} only from {item.project}, which is {which}"
             raise SkillctlError("unknown-skill", message, f"its files are in {item.files}")
-    hint = did_you_mean(typed, newest) or "skillctl restore lists the trash"
+    hint = did_you_mean(typed, newest) or Hint(skillctl_command("restore"), " lists the trash")
     raise SkillctlError("unknown-skill", f"the trash has no skill named {typed}", hint)

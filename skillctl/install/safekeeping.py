@@ -18,6 +18,7 @@ from skillctl.install.last_installed import last_installed
 from skillctl.install.moves import Move, put_back, set_aside, to_trash
 from skillctl.install.plan import Status
 from skillctl.install.target import InstallTarget
+from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry, parse_entry
 
 
@@ -88,7 +89,7 @@ class Safekeeper:
         trash.copy_in(item := self._start_item(move, path, planned=None), path)
         self._items[move.name].append(item)
         message = f"{move.target} held something that was nowhere else, so it is in the trash"
-        hint = f"{self._target.command('restore')} lists the trash"
+        hint = Hint(self._target.command("restore"), " lists the trash")
         self._warnings.append(SkillctlError("changed-meanwhile", message, hint))
 
     def _is_spare(self, name: str, path: Path) -> bool:

@@ -15,7 +15,7 @@ from skillctl.install.sources.base import (
     join,
     skill_folder,
 )
-from skillctl.shell import command_line
+from skillctl.shell import Hint, command_line
 from skillctl.skillfile import SKILL_FILE
 
 
@@ -81,7 +81,8 @@ class Selection:
         if self.elsewhere:
             message = f"{source} holds no skill itself, but points to other sources"
             command = next((other.command for other in self.elsewhere if other.add), None)
-            return [SkillctlError("no-skills", message, command and f"add one, as in {command}")]
+            example = Hint("add one, as in ", command) if command else None
+            return [SkillctlError("no-skills", message, example)]
         hint = "a skill is a folder with a SKILL.md; check the path and the ref"
         return [SkillctlError("no-skills", f"there is no skill in {source}", hint)]
 

@@ -24,6 +24,7 @@ from skillctl.install.plan import Change, LinkStatus, Plan, Status, Writer, kept
 from skillctl.install.sources import recorded_source
 from skillctl.install.target import InstallTarget
 from skillctl.install.users_files import in_the_way, keeping_users_files
+from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry
 
 
@@ -114,7 +115,9 @@ def _relink(target: InstallTarget, name: str, locked: LockEntry, *, is_check: bo
         return lost
     if not (_needs_install(target, name, locked) or (target.folder / name).is_symlink()):
         message = f"{name} is locked as a link, but something else is in its place, and is kept"
-        why = SkillctlError("edited", message, f"move it away, then run {target.command('sync')}")
+        why = SkillctlError(
+            "edited", message, Hint("move it away, then run ", target.command("sync"))
+        )
         return kept(name, Status.EDITED, locked, why)
     change = link_change(target, name, locked, locked)
     if change.write and is_check:
@@ -153,7 +156,7 @@ def _not_installed(target: InstallTarget, name: str, locked: LockEntry) -> Chang
         status, message = Status.STALE, f"{name} is not at the locked version"
     else:
         status, message = Status.MISSING, f"{name} is not on the disk"
-    why = SkillctlError(status, message, f"{target.command('sync')} installs it")
+    why = SkillctlError(status, message, Hint(target.command("sync"), " installs it"))
     return kept(name, status, locked, why)
 
 
@@ -172,7 +175,7 @@ def _install(
         message = f"the files of {name} in {locked.source} do not match the hashes in the lock"
         if locked.commit and result.locked.commit != locked.commit:
             message = f"{locked.source} has lost commit {locked.commit}, and {name} has changed"
-        hint = f"{target.command('update', name, '--diff')} shows what the source has now"
+        hint = Hint(target.command("update", name, "--diff"), " shows what the source has now")
         return kept(name, Status.FAILED, locked, SkillctlError("hash-mismatch", message, hint))
     if locked.patch:
         try:
@@ -202,6 +205,6 @@ def _as_drift(target: InstallTarget, change: Change) -> Change:
     if change.problem or (links == change.links and not change.make_executable):
         return replace(change, links=links)
     lacks = "execute bits" if change.make_executable else "link"
-    hint = f"{target.command('sync')} repairs that"
+    hint = Hint(target.command("sync"), " repairs that")
     why = SkillctlError("drift", f"{change.name} lacks its {lacks}", hint)
     return replace(change, status=Status.DRIFTED, links=links, problem=why)

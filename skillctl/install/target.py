@@ -14,7 +14,7 @@ from skillctl.catalog.names import is_glob, looks_like_path, match_names
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.shell import skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile import limits as file_limits
 from skillctl.skillfile.reader import read_skill
@@ -115,7 +115,7 @@ class InstallTarget:
         """A patch or an update may rename a skill, and `list` then shows that name."""
         return {folder: self.skill_name(folder) for folder in self.read_lock()}
 
-    def command(self, verb: str, name: str | None = None, *flags: str) -> str:
+    def command(self, verb: str, name: str | None = None, *flags: str) -> Command:
         """A command for a hint. It names the scope, since the other may have the same skill."""
         names = [name] if name else []
         return skillctl_command(verb, *names, flags=(*flags, f"--{self.scope}"))
@@ -247,8 +247,10 @@ def _not_managed(snapshot: Snapshot, target: InstallTarget, name: str) -> Skillc
         paths.append(str(target.folder / name))
     if paths:
         message = f"{paths[0]} is not managed by skillctl, which leaves it alone"
-        hint = f"{skillctl_command('off', name)} turns it off"
+        hint: str = Hint(skillctl_command("off", name), " turns it off")
         return SkillctlError("not-managed", message, hint)
     known = (skill.name for skill in snapshot.managed.values())
-    hint = did_you_mean(name, known) or "skillctl list marks the skills that it installed"
+    hint = did_you_mean(name, known) or Hint(
+        skillctl_command("list"), " marks the skills that it installed"
+    )
     return SkillctlError("unknown-skill", f"no installed skill is named {name}", hint)

@@ -33,6 +33,7 @@ from skillctl.install.sources import Source, is_same_source, parse_source, recor
 from skillctl.install.sources.base import is_below
 from skillctl.install.target import InstallTarget
 from skillctl.install.users_files import in_the_way, keeping_users_files
+from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.state.lock import LockEntry
@@ -138,10 +139,10 @@ def _refusal(target: InstallTarget, change: Change, edits: Edits | None) -> Chan
         return replace(change, status=Status.EDITED, edits=edits, conflicts=(), problem=why)
     message = f"the patch of {name} conflicts with its source, so it is not updated"
     again, force = target.command("patch", name), target.command("update", name, "--force")
-    steps = f"undo your lines that conflict, run {again}, update, and edit again"
-    hint = f"{force} drops the patch"
+    steps = Hint("undo your lines that conflict, run ", again, ", update, and edit again")
+    hint = Hint(force, " drops the patch")
     if os.path.lexists(target.folder / name):
-        hint = f"{steps}; or {hint}"
+        hint = Hint(steps, "; or ", hint)
     return replace(change, status=Status.CONFLICT, problem=SkillctlError("conflict", message, hint))
 
 
@@ -149,7 +150,9 @@ def _refusal_for_users_files(
     target: InstallTarget, change: Change, paths: tuple[str, ...]
 ) -> Change:
     message = f"the source of {change.name} now has its own {paths[0]}, so it is not updated"
-    hint = f"move yours away; or {target.command('update', change.name, '--force')} trashes it"
+    hint = Hint(
+        "move yours away; or ", target.command("update", change.name, "--force"), " trashes it"
+    )
     why = SkillctlError("edited", message, hint)
     refused = replace(change, after=change.before, edits=Edits(added=paths))
     return replace(refused, status=Status.EDITED, problem=why)

@@ -12,7 +12,7 @@ from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 
 
@@ -53,7 +53,11 @@ def _no_such_name(snapshot: Snapshot, name: str) -> SkillctlError:
     for managed in snapshot.managed.values():
         if managed.name == name:
             message = f"{name} is in the lock, but its folder is missing: {managed.path}"
-            return SkillctlError("missing", message, f"run skillctl sync --{managed.scope}")
+            return SkillctlError(
+                "missing",
+                message,
+                Hint("run ", skillctl_command("sync", flags=[f"--{managed.scope}"])),
+            )
     agents_names = (copy.name for view in snapshot.views for copy in view.copies.values())
     return unknown_skill(name, [*snapshot.catalog.winners, *agents_names])
 
@@ -72,7 +76,7 @@ def catalog_holding(snapshot: Snapshot, name: str) -> MergedCatalog:
         return catalog
     if copy.place.holds is Holds.COMMANDS:
         message = f"{name} is an agent's one-file command, {copy.path}, and not a skill's folder"
-        hint = f"{skillctl_command('show', name, flags=('--body',))} prints it"
+        hint = Hint(skillctl_command("show", name, flags=("--body",)), " prints it")
         raise SkillctlError("unknown-skill", message, hint)
     renamed = replace(copy, skill=replace(copy.skill, name=name))
     return MergedCatalog((), {name: renamed}, {}, ())

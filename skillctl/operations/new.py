@@ -23,7 +23,7 @@ from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status
 from skillctl.install.target import InstallTarget, folder_name, nearest_target, targets_here
 from skillctl.operations.installing import InstallOptions, apply_choices, carry_out, prepare
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.fields import WELL_FORMED_NAME
 from skillctl.skillfile.finding import Severity
@@ -116,7 +116,7 @@ def _plan(snapshot: Snapshot, skill: Skill, target: InstallTarget, links: LinkOp
     name = skill.name
     _require_free(target.env, target.folder / name)
     if name in target.read_lock():
-        hint = f"choose another name, or first run {target.command('remove', name)}"
+        hint = Hint("choose another name, or first run ", target.command("remove", name))
         raise SkillctlError("in-the-way", f"the lock already has a skill named {name}", hint)
     change = Change(name, Status.CREATED, None, None, write=partial(_write, skill))
     plan = linked_plan(target, [change], links)
@@ -142,7 +142,7 @@ def _require_free(env: Env, path: Path) -> None:
     if os.path.lexists(path):
         hint = "choose another name"
         if os.path.isfile(path / SKILL_FILE):
-            hint += f"; to see that skill: {skillctl_command('show', env.shorten(path))}"
+            hint = Hint(hint, "; to see that skill: ", skillctl_command("show", env.shorten(path)))
         raise SkillctlError("in-the-way", f"{env.shorten(path)} already exists", hint)
 
 

@@ -18,7 +18,7 @@ from skillctl.errors import USAGE, SkillctlError
 from skillctl.install.contents import FileRemark
 from skillctl.install.packing import files_to_pack, is_pack, zip_bytes
 from skillctl.operations.lookup import find_skill
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.skill import Skill
 from skillctl.skillfile.template import unwritten_parts
@@ -87,7 +87,7 @@ def _require_valid(snapshot: Snapshot, copy: Copy) -> None:
         more = f" (and {len(errors) - 1} more)" if errors[1:] else ""
         message = f"cannot pack {copy.skill.name}: {errors[0].message}{more}"
         command = skillctl_command("doctor", snapshot.env.shorten(copy.path), flags=["--spec"])
-        raise SkillctlError("invalid-skill", message, f"{command} shows what to change")
+        raise SkillctlError("invalid-skill", message, Hint(command, " shows what to change"))
 
 
 def _output_file(env: Env, name: str, typed: str) -> Path:

@@ -20,7 +20,7 @@ from skillctl.operations.installing import (
     open_scope_with_names,
 )
 from skillctl.operations.lookup import find_skill
-from skillctl.shell import command_line
+from skillctl.shell import Command, Hint
 from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import Scope
 
@@ -33,7 +33,7 @@ class DiffResult(NamedTuple):
     other: Path | None = None
     """The copy that it was compared with, if not the locked version."""
     patch: Path | None = None
-    patch_command: str | None = None
+    patch_command: Command | None = None
 
 
 def diff_skill(
@@ -92,7 +92,7 @@ def _warn_of_ignored_patches(project: Path, plan: Plan, options: InstallOptions)
     ignored = would_ignore(project, (target.lock_file, *files))
     for file in sorted(ignored) if target.lock_file not in ignored else ():
         message = f"git ignores {env.shorten(file)}, and a clone needs it"
-        options.notify("warning", message, command_line("git", "add", "--force", file))
+        options.notify("warning", message, Hint(Command("git", "add", "--force", file)))
 
 
 def _one_installed(

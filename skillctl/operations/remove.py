@@ -36,7 +36,7 @@ from skillctl.operations.installing import (
     carry_out,
     open_scope_with_names,
 )
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import Scope, load_choices
 
 
@@ -83,7 +83,7 @@ def remove_skills(
         which = dict.fromkeys(names.values()) or patterns
         off = skillctl_command("off", *which, flags=[*flags, f"--{target.scope}"])
         message = "remove takes a skill from every agent, whatever --agent names"
-        hint = f"{off} only turns it off; after a removal, restore it first"
+        hint = Hint(off, " only turns it off; after a removal, restore it first")
         options.notify("warning", message, hint)
         if options.may_ask:
             ask(make_plan())
@@ -168,13 +168,13 @@ def _needs_force(
     if looks_like_path(typed) and (managed := snapshot.managed.get(first.real)):
         whole = InstallTarget(snapshot.env, managed.scope).command("remove", managed.name)
         message = f"{first.path} is only a link to the installed {managed.name}"
-        hint = f"{whole} removes the skill, and {force} only this link"
+        hint = Hint(whole, " removes the skill, and ", force, " only this link")
         return SkillctlError("not-managed", message, hint)
     more = f" and {len(copies) - 1:,} more are" if copies[1:] else " is"
     which = "them" if copies[1:] else "it"
-    hint = f"{force} moves {which} to the trash"
+    hint = Hint(force, f" moves {which} to the trash")
     if not looks_like_path(typed):
-        hint += f"; {skillctl_command('off', typed)} only turns {which} off"
+        hint = Hint(hint, "; ", skillctl_command("off", typed), f" only turns {which} off")
     return SkillctlError("not-managed", f"{first.path}{more} not managed by skillctl", hint)
 
 

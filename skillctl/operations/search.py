@@ -11,6 +11,7 @@ from skillctl.errors import USAGE, SkillctlError
 from skillctl.search.ranking import Ranking, SkillText
 from skillctl.search.results import SearchHit, SearchResult
 from skillctl.search.visibility import visibility
+from skillctl.shell import Hint, skillctl_command
 
 if TYPE_CHECKING:
     from skillctl.install.sources import Fetcher
@@ -48,7 +49,11 @@ def search_elsewhere(
 def _query(words: Iterable[str]) -> str:
     if query := " ".join(" ".join(words).split()):
         return query
-    raise SkillctlError(USAGE, "there are no words to search for", "try skillctl search merge pdf")
+    raise SkillctlError(
+        USAGE,
+        "there are no words to search for",
+        Hint("try ", skillctl_command("search", "merge", "pdf")),
+    )
 
 
 def _one_of_each_name(snapshot: Snapshot) -> list[Copy]:

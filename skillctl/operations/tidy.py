@@ -17,6 +17,7 @@ from skillctl.install.tidy.effects import agent_load
 from skillctl.install.tidy.merges import MergedCopies
 from skillctl.install.tidy.plan import DifferingCopies, TidyPlan, TidyPlanner
 from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_nearest
+from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import load_choices
 
 
@@ -96,7 +97,7 @@ def _planner(
         copy = copy_at(inventory, target.env.expand(str(path), target.env.cwd))
         if copy is None or copy.skill.name not in names:
             message = f"{path} is no copy of a skill being tidied in the {target.scope} scope"
-            hint = f"{target.command('tidy', None, '--dry-run')} shows the copies that differ"
+            hint = Hint(target.command("tidy", None, "--dry-run"), " shows the copies that differ")
             raise SkillctlError("not-found", message, hint)
         if kept.setdefault(copy.skill.name, copy.real) != copy.real:
             message = f"--keep names two copies of {copy.skill.name}"
@@ -109,8 +110,8 @@ def _not_here(
 ) -> SkillctlError:
     message = f"the {target.scope} scope has no skill {typed} to tidy"
     if (other := target.other) and names_matching(take_inventory(snapshot, other), typed):
-        return SkillctlError("unknown-skill", message, other.command("tidy", typed))
-    hint = did_you_mean(typed, inventory) or "skillctl list shows every name"
+        return SkillctlError("unknown-skill", message, Hint(other.command("tidy", typed)))
+    hint = did_you_mean(typed, inventory) or Hint(skillctl_command("list"), " shows every name")
     return SkillctlError("unknown-skill", message, hint)
 
 

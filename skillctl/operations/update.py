@@ -33,7 +33,7 @@ from skillctl.operations.installing import (
     carry_out,
     open_nearest,
 )
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import is_trusted, load_choices, trust_project
 from skillctl.words import plural
 
@@ -65,15 +65,15 @@ class UpdateResult(InstallResult):
         if not (outdated := self.plan.having(Status.OUTDATED)):
             return super().errors
         message = f"{plural(len(outdated), 'skill is', 'skills are')} outdated"
-        hint = f"{self.plan.target.command('update')} applies the changes"
+        hint = Hint(self.plan.target.command("update"), " applies the changes")
         if any(change.conflicts for change in outdated):
-            hint += ", except where a patch conflicts"
+            hint = Hint(hint, ", except where a patch conflicts")
         if edited := [change.name for change in outdated if change.edits]:
             flags = ("--force", f"--{self.plan.target.scope}")
             command = skillctl_command("update", *(it.name for it in outdated), flags=flags)
             patch = skillctl_command("patch", *edited, flags=flags[1:])
-            hint = f"{command} applies the changes, and moves edited copies to the trash"
-            hint += f"; to keep the edits, run {patch} first"
+            hint = Hint(command, " applies the changes, and moves edited copies to the trash")
+            hint = Hint(hint, "; to keep the edits, run ", patch, " first")
         return [*super().errors, SkillctlError("outdated", message, hint)]
 
 

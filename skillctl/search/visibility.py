@@ -8,7 +8,7 @@ from skillctl.agents.shared.verdict import LOADED, OFFERED, Reason
 from skillctl.catalog.budget import Listed, ListingCost
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.views import View
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 
 
 class Shown(StrEnum):
@@ -67,7 +67,9 @@ def _cut(view: View, cost: ListingCost, copy: AgentCopy) -> Visibility | None:
     entry = cost.entries.get(copy.real)
     if entry and entry.listed in _PAST_BUDGET:
         costliest = skillctl_command("list", flags=("--agent", view.agent.id, "--sort", "catalog"))
-        return Visibility(*_PAST_BUDGET[entry.listed], f"turn some skills off; see {costliest}")
+        return Visibility(
+            *_PAST_BUDGET[entry.listed], Hint("turn some skills off; see ", costliest)
+        )
     if copy.path_name in cost.listing.name_only:
         return Visibility(Shown.NAME_ONLY, "its settings ask for that")
     if "{description}" not in cost.listing.entry:

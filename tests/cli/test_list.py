@@ -41,7 +41,7 @@ def test_the_table(cli, home, skills):
 def test_an_empty_catalog_says_where_it_looked_and_what_to_do(cli, project):
     result = cli("list")
     assert result.code == 0
-    for phrase in (".github/skills", ".copilot/skills", "skillctl add <git-url> --project"):
+    for phrase in (".github/skills", ".copilot/skills", "skillctl add GIT-URL --project"):
         assert phrase in result.out
 
 

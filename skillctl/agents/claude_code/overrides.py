@@ -31,6 +31,7 @@ from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Load, Settings, SettingsFile
+from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
 
 SETTING = "skillOverrides"
@@ -92,7 +93,8 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
             yield overridden(env, skill, SETTING, last.path)
         if outside_git and _is_blocked(after, [user], key) == request.enabled:
             why = "outside a git repository, this holds only when it is started in this folder"
-            yield CannotApply(skill, why, "run git init, then repeat this", elsewhere=True)
+            remedy = Hint("run ", Command("git", "init"), ", then repeat this")
+            yield CannotApply(skill, why, remedy, elsewhere=True)
 
 
 def _obstacle(env: Env, request: SwitchRequest, skill: AgentCopy) -> CannotApply | None:

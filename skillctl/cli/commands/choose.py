@@ -9,6 +9,7 @@ import typer
 from skillctl.cli import options
 from skillctl.cli.output import print_problem
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.shell import Hint, skillctl_command
 
 if TYPE_CHECKING:
     from skillctl.catalog.snapshot import Snapshot
@@ -104,7 +105,11 @@ def off(
 
     snapshot, how = flags.snapshot(), flags.checked()
     if unused and (names or sets):
-        hint = "give one of them; skillctl usage --unused shows what it would pick from"
+        hint = Hint(
+            "give one of them; ",
+            skillctl_command("usage", flags=["--unused"]),
+            " shows what it would pick from",
+        )
         raise SkillctlError(USAGE, "--unused cannot be combined with names or --set", hint)
     if since is not None and not unused:
         raise SkillctlError(USAGE, "--since needs --unused", "add --unused, or leave out --since")
@@ -152,7 +157,7 @@ def ui(agents: options.AgentFlags, where: options.Where) -> None:
     with needing("ui", "ui"):
         from skillctl.cli.ui.app import SkillsApp
     if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
-        hint = "in a script, use skillctl list, on, off and reset"
+        hint = Hint("in a script, use ", skillctl_command("list"), ", on, off and reset")
         raise SkillctlError("no-terminal", "skillctl ui needs a terminal", hint)
     snapshot = options.snapshot(where, agents.named)
     try_to_recover(snapshot.env, print_problem)

@@ -11,6 +11,7 @@ from skillctl.cli import options
 from skillctl.cli.output import print_problem
 from skillctl.delivery import DEFAULT_BUDGET, DEFAULT_MAX_CHARS
 from skillctl.errors import SkillctlError
+from skillctl.shell import Hint, skillctl_command
 
 app = typer.Typer()
 
@@ -103,7 +104,11 @@ def serve(
     if sys.__stdin__ is None:
         raise SkillctlError("io", "cannot read requests from standard input: it is closed")
     if sys.stdin.isatty():
-        hint = "register skillctl serve in an agent, which then starts it; Ctrl-D ends this one"
+        hint = Hint(
+            "register ",
+            skillctl_command("serve"),
+            " in an agent, which then starts it; Ctrl-D ends this one",
+        )
         print_problem("note", "waiting for an MCP client on stdin", hint)
     # The SDK's wait for stdin cannot be cancelled, and the server has nothing to save.
     signal.signal(signal.SIGINT, lambda number, _: os._exit(128 + number))

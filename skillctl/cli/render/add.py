@@ -37,7 +37,7 @@ from skillctl.install.plan import Change, Status
 from skillctl.install.selection import SelectedSkill
 from skillctl.operations.add import AddQuestions, AddResult
 from skillctl.operations.add_summary import AddedSkill
-from skillctl.shell import command_line, skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
 from skillctl.words import first_few, listed, plural
 
@@ -149,7 +149,7 @@ def _budget_warnings(result: AddResult) -> Iterator[SkillctlError]:
 
 def _need_warnings(result: AddResult) -> Iterator[SkillctlError]:
     if names := result.missing_on_offer:
-        hint = add_command(result.plan.target, result.source, names, "--with-needed")
+        hint = Hint(add_command(result.plan.target, result.source, names, "--with-needed"))
         yield SkillctlError(_MISSING, f"needed, but not installed: {_needs(result, names)}", hint)
     yield from _absent_need_warnings(result)
 
@@ -185,9 +185,9 @@ def _draw_plugin_parts(page: Page, result: AddResult) -> None:
     wanted = sorted({it.plugin for it in dependent if it.plugin}) or larger[:1]
     if ids := [f"{it.name}@{it.marketplace}" for it in wanted if it.marketplace]:
         page.hint("Claude Code installs a whole plugin:")
-        page.line(f"  {command_line('claude', 'plugin', 'marketplace', 'add', result.source)}")
+        page.line("  ", Command("claude", "plugin", "marketplace", "add", str(result.source)))
         for plugin_id in ids[:_MOST_PLUGINS]:
-            page.line(f"  {command_line('claude', 'plugin', 'install', plugin_id)}")
+            page.line("  ", Command("claude", "plugin", "install", plugin_id))
 
 
 def _draw_headline(page: Page, result: AddResult) -> None:
@@ -248,7 +248,7 @@ def _notes(result: AddResult, change: Change) -> Iterator[list[Span]]:
     if rest := len(findings) - len(shown):
         count = f"{rest} more" if shown else plural(rest, "note")
         show = skillctl_command("show", change.name)
-        yield [(count if result.dry_run or change.problem else f"{count}: {show}", "dim")]
+        yield [(count if result.dry_run or change.problem else Hint(f"{count}: ", show), "dim")]
 
 
 def _draw_agents(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
@@ -266,7 +266,7 @@ def _draw_agents(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
         remedy, *others = dict.fromkeys(remedies.values())
         if remedy:
             likewise = ", and likewise for the others" if others else ""
-            page.hint(f"{remedy}{likewise}", "  ")
+            page.hint(Hint(remedy, likewise), "  ")
 
 
 def _summary_json(summary: AddedSkill) -> dict[str, Any]:

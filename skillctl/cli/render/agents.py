@@ -11,7 +11,7 @@ from skillctl.cli.render.labels import NOBODY, past_budget
 from skillctl.cli.render.page import Page, Span, Styled
 from skillctl.cli.render.text import cut, token_count
 from skillctl.operations.agents import AgentList, AgentSummary
-from skillctl.shell import skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.words import plural
 
 _BAR = 10
@@ -101,7 +101,7 @@ def _bar(cost: ListingCost | None) -> Styled:
     return f"{'█' * filled}{'░' * (_BAR - filled)} {amount:>4}", style
 
 
-def _remarks(summary: AgentSummary) -> Iterator[tuple[str, str | None]]:
+def _remarks(summary: AgentSummary) -> Iterator[tuple[str, Command | None]]:
     """Pairs of a fact and the command that shows more."""
     agent, cost = summary.view.agent, summary.cost
     own_list = skillctl_command("list", flags=("--agent", agent.id))
@@ -111,7 +111,10 @@ def _remarks(summary: AgentSummary) -> Iterator[tuple[str, str | None]]:
     if dropped := summary.verdicts[Verdict.SKIPPED]:
         yield f"skips {plural(dropped, 'skill')}", own_list
     if (held := summary.verdicts[Verdict.UNTRUSTED]) and agent.trust:
-        yield f"ignores {plural(held, 'skill')} of this project: {agent.trust.remedy}.", None
+        yield (
+            Hint(f"ignores {plural(held, 'skill')} of this project: ", agent.trust.remedy, "."),
+            None,
+        )
     if cost and cost.over_budget:
         yield f"is {past_budget(cost)}", own_list
     if cost and (window := cost.listing.window):

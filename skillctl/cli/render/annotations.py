@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from skillctl import __version__
+from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.text import defuse, safe
 from skillctl.doctor.rule import Rule
 from skillctl.doctor.rules import all_rules
@@ -85,7 +86,7 @@ def _message_lines(finding: Finding) -> list[str]:
     lines = [finding.message]
     if finding.agents:
         lines.append(": ".join(affected(finding)))
-    return [*lines, f"hint: {finding.hint}"] if finding.hint else lines
+    return [*lines, f"hint: {spelled(finding.hint)}"] if finding.hint else lines
 
 
 def _path_in_repository(path: str, env: Env) -> str | None:

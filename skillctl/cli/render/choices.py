@@ -16,6 +16,7 @@ from skillctl.cli.output import diff_json, error_json, print_result
 from skillctl.cli.render.labels import verdict_label
 from skillctl.cli.render.page import Page, Span, draw_diff
 from skillctl.env import Env
+from skillctl.shell import commands_in
 from skillctl.state.scopes import Scope
 from skillctl.words import first_few, listed
 
@@ -66,7 +67,7 @@ def _draw_outcomes(
     unseen = unseen if len(unseen) > _MOST_UNSEEN else []
     for outcome in (it for it in outcomes if it not in unseen):
         facts = [f"{verbs[file]} {env.shorten(file)}" for file in outcome.files]
-        is_command = bool(outcome.remedy and outcome.remedy.startswith("skillctl "))
+        is_command = bool(commands_in(outcome.remedy))
         facts += filter(None, (outcome.why, None if is_command else outcome.remedy))
         verdict = verdict_label(outcome.verdict) if outcome.verdict else ("unknown", "red")
         detail = "; ".join(facts) or ("no change needed", "dim")

@@ -1,22 +1,22 @@
 """`doctor`'s report as text, diffs or JSON."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import unified_diff
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 import typer
 
 from skillctl.cli.output import finding_json, print_json, print_problem, with_progress_bar
 from skillctl.cli.render.annotations import affected, print_annotations, report_sarif
+from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.page import DIFF_STYLES, Page, Styled, span_width
 from skillctl.cli.render.text import SEVERITY_STYLES, fitted, safe, width
 from skillctl.env import Env
 from skillctl.operations.doctor import DoctorReport, FileFix
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, parts_of, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.words import listed, plural
@@ -24,7 +24,6 @@ from skillctl.words import listed, plural
 _FRAME = "blue"
 _FEW = 5
 """With more skills and more findings than this, repeats are counted."""
-_COMMAND_IN_HINT = re.compile(r"(?:^|(?<=: ))(?=(?:skillctl|git|mv|mkdir|chmod) )")
 _SKILLS_FOR_PROGRESS = 500
 
 
@@ -57,7 +56,11 @@ def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
             print_problem(
                 "note",
                 f"{path} is a managed skill's file, and now has a local edit",
-                "fix it at its source too; until then, skillctl patch keeps the edit",
+                Hint(
+                    "fix it at its source too; until then, ",
+                    skillctl_command("patch"),
+                    " keeps the edit",
+                ),
             )
     if report.error:
         print_problem("error", report.error.message, report.error.hint)
@@ -170,14 +173,16 @@ def _draw_finding(page: Page, finding: Finding, source: str | None, env: Env) ->
 
 
 def _draw_hint(page: Page, hint: str, lead: Sequence[Styled], *, fixable: bool) -> None:
-    """A command at its end stays on one line, to be copied."""
-    words, *command = _COMMAND_IN_HINT.split(hint, maxsplit=1)
-    if command and span_width(lead) + width(f"hint: {hint}") > page.width:
-        page.wrapped(("hint:", "cyan"), f" {words}", lead=lead)
+    """A command stays on one line with what follows it, to be copied."""
+    parts = parts_of(hint)
+    words = [*takewhile(lambda part: isinstance(part, str), parts)]
+    command = parts[len(words) :]
+    if command and span_width(lead) + width(f"hint: {spelled(hint)}") > page.width:
+        page.wrapped(("hint:", "cyan"), " ", Hint(*words).rstrip(), lead=lead)
         page.line(" " * span_width(lead), *command)
     else:
         mend = " (--fix does this)" if fixable else ""
-        page.wrapped(("hint:", "cyan"), f" {hint}", (mend, "green"), lead=lead)
+        page.wrapped(("hint:", "cyan"), " ", hint, (mend, "green"), lead=lead)
 
 
 def _excerpt(line: str, index: int, room: int) -> tuple[str, int]:

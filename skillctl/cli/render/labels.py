@@ -10,6 +10,7 @@ from skillctl.cli.render.page import Span, Styled
 from skillctl.cli.render.text import SEVERITY_STYLES, token_count
 from skillctl.env import Env
 from skillctl.operations.list_skills import ShadowedCopy, SkillRow
+from skillctl.shell import Hint
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.state.scopes import State
 from skillctl.words import listed, plural
@@ -134,7 +135,7 @@ def reason_rows(
         yield [first, verdict_label(verdict), why + likewise]
         if remedy not in said:
             said.add(remedy)
-            yield ["", "", (f"hint: {remedy}", "dim")]
+            yield ["", "", (Hint("hint: ", remedy or ""), "dim")]
 
 
 def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:

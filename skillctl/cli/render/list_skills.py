@@ -18,7 +18,7 @@ from skillctl.cli.render.page import Page, Span, Styled
 from skillctl.cli.render.skill_table import draw_table
 from skillctl.env import Env
 from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow, count_repeated
-from skillctl.shell import skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.state.scopes import UNSET
 from skillctl.words import first_few, listed, plural
 
@@ -141,9 +141,9 @@ def _draw_empty(page: Page, found: SkillList) -> None:
         groups.setdefault(label, []).append(str(path.relative_to(base) if base else path))
     page.table([[(f"  {label}", "bold"), ("  ".join(ps), "dim")] for label, ps in groups.items()])
     if not (found.missing or found.untrusted or found.skipped):
-        scope = " --project" if env.project else ""
+        add = skillctl_command("add", "GIT-URL", flags=["--project"] if env.project else [])
         page.gap()
-        page.line("Install some with ", (f"skillctl add <git-url>{scope}", "cyan"), ",")
+        page.line("Install some with ", (add, "cyan"), ",")
         page.line("or write your own in ", (".agents/skills/NAME/SKILL.md", "cyan"), ".")
 
 
@@ -266,13 +266,13 @@ def _legend(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[str]:
         yield f"agent{labels.OTHER_COPY_MARK}: loads another copy"
 
 
-def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, str | None]]:
+def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, Command | None]]:
     """Pairs of a fact and the command that deals with it."""
     faulty = (row for row in found.skipped if row.findings)
     for command, count in Counter(map(_doctor_command, faulty)).most_common(_MOST_LISTED):
         yield f"{count:,} skipped", command
     for scope in sorted({it.scope for it in found.missing if not _is_dead_link(it)}):
-        yield "To install what is missing", f"skillctl sync --{scope}"
+        yield "To install what is missing", skillctl_command("sync", flags=[f"--{scope}"])
     repeated = count_repeated(found)
     for layer, flag in ((Layer.PROJECT, "--project"), (Layer.USER, "--global")):
         if count := repeated[layer]:
@@ -290,17 +290,17 @@ def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, s
     for view in found.views:
         agent = view.agent
         if agent.id in distrusting and agent.trust:
-            yield f"{agent.title} ignores this project's skills: {agent.trust.remedy}", None
+            yield Hint(f"{agent.title} ignores this project's skills: ", agent.trust.remedy), None
         if (cost := found.totals[agent.id]) and cost.over_budget:
             fact = f"{agent.title} is {labels.past_budget(cost)}"
             flags = ("--agent", agent.id, *(("--sort", "catalog") if found.agent else ()))
             yield fact, skillctl_command("list", flags=flags)
     yield from _outside_catalog(found)
     if rows and not found.views:
-        yield "No agent was detected here; to see what each would load", "skillctl agents"
+        yield "No agent was detected here; to see what each would load", skillctl_command("agents")
 
 
-def _outside_catalog(found: SkillList) -> Iterator[tuple[str, str]]:
+def _outside_catalog(found: SkillList) -> Iterator[tuple[str, Command]]:
     """Agents that load the same further skills share a line."""
     groups: dict[str, list[Profile]] = {}
     for view in found.views:
@@ -322,9 +322,9 @@ def _holder(env: Env, copy: AgentCopy) -> str:
     return env.shorten(copy.place.path / steps[0] if steps[1:] else copy.place.path)
 
 
-def _doctor_command(row: SkillRow) -> str:
+def _doctor_command(row: SkillRow) -> Command:
     if row.scope == Layer.PROJECT:
-        return "skillctl doctor"
+        return skillctl_command("doctor")
     if row.scope == Layer.USER:
-        return "skillctl doctor --global"
+        return skillctl_command("doctor", flags=["--global"])
     return skillctl_command("doctor", os.path.dirname(row.path))

@@ -9,7 +9,7 @@ from skillctl.cli.render.page import Page
 from skillctl.cli.render.plan import link_json
 from skillctl.install.plan import LinkStatus
 from skillctl.operations.new import NewSkill
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.template import unwritten_parts
 from skillctl.words import listed
 
@@ -48,7 +48,7 @@ def _warnings(new: NewSkill) -> list[str]:
     warnings += (f"another skill has this name: {shorten(path)}" for path in new.namesakes)
     for agent, (verdict, why, remedy) in new.reasons.items():
         if verdict is not Verdict.ON:
-            warnings.append(f"{agent}: {why}; {remedy}" if remedy else f"{agent}: {why}")
+            warnings.append(Hint(f"{agent}: {why}; ", remedy) if remedy else f"{agent}: {why}")
     return warnings
 
 

@@ -124,7 +124,7 @@ def _draw_nested_sources(page: Page, others: Sequence[NestedSource]) -> None:
     for other in others[:_MOST_OTHER_SOURCES]:
         page.wrapped(f"{other.path or other.name}: ", (other.what, "dim"), lead=["  "], hang=4)
         if other.command:
-            page.line(f"    {other.command}")
+            page.line("    ", other.command)
     if rest := others[_MOST_OTHER_SOURCES:]:
         names = first_few([other.name for other in rest], _MOST_LEFT_OUT)
         page.wrapped(f"{len(rest):,} more in other sources: {names}", lead=["  "], hang=4)

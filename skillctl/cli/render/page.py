@@ -10,10 +10,12 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self, TextIO
 
+from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.text import defuse, encodable, safe, width
+from skillctl.shell import Command, Hint
 
-Span = str | tuple[str, str]
-"""Text, or text with a Rich style."""
+Span = str | Command | tuple[str | Command, str]
+"""Text or a command, alone or with a Rich style."""
 
 Styled = tuple[str, str]
 
@@ -70,15 +72,15 @@ class Page:
         self.lines.append(line)
 
     def hint(self, text: str, indent: str = "") -> None:
-        self.wrapped((f"hint: {text}", "dim"), lead=[indent])
+        self.wrapped((Hint("hint: ", text), "dim"), lead=[indent])
 
-    def advice(self, fact: str, command: str | None) -> None:
+    def advice(self, fact: str, command: Command | None) -> None:
         """A fact and the command that deals with it, which stays on one line to be copied."""
         if command is None:
             self.wrapped(fact, hang=2)
             return
-        self.wrapped(f"{fact}:", hang=2)
-        if span_width(self.lines[-1]) + width(command) < self.width:
+        self.wrapped(Hint(fact, ":"), hang=2)
+        if span_width(self.lines[-1]) + width(spelled(command)) < self.width:
             self.lines[-1] += inert([" ", (command, "cyan")])
         else:
             self.line("  ", (command, "cyan"))
@@ -148,7 +150,8 @@ def draw_diff(page: Page, lines: Iterable[str]) -> None:
 
 def inert(spans: Iterable[Span]) -> list[Styled]:
     """Each span with a style, and with its control characters escaped."""
-    return [(safe(s), "") if isinstance(s, str) else (safe(s[0]), s[1]) for s in spans]
+    styled = (span if isinstance(span, tuple) else (span, "") for span in spans)
+    return [(safe(spelled(text)), style) for text, style in styled]
 
 
 def span_width(spans: Iterable[Styled]) -> int:

@@ -18,6 +18,7 @@ from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status
 from skillctl.install.sources import Source
 from skillctl.install.target import InstallTarget
 from skillctl.operations.installing import InstallResult
+from skillctl.shell import Command, Hint
 from skillctl.state.lock import LockEntry, patch_file
 from skillctl.state.syntax import is_folder_path
 from skillctl.words import first_few, listed, plural
@@ -122,13 +123,13 @@ def draw_total(page: Page, plan: Plan, *, dry_run: bool) -> None:
     if edited := [c.name for c in plan.having(Status.ADOPTED, Status.UNCHANGED) if c.edits]:
         patch = target.command("patch", _name_for_hint(edited))
         force = target.command("update", _name_for_hint(edited), "--force")
-        ways = f"{patch} records them, and {force} takes the source's files instead"
-        page.wrapped((f"Edits are kept; {ways}.", "dim"))
+        ways = Hint(patch, " records them, and ", force, " takes the source's files instead")
+        page.wrapped((Hint("Edits are kept; ", ways, "."), "dim"))
     if unlocked := [change.name for change in plan.having(Status.UNLOCKED)]:
         command = target.command("remove", _name_for_hint(unlocked))
-        page.wrapped((f"{command} takes away an unlocked skill.", "dim"))
+        page.wrapped((Hint(command, " takes away an unlocked skill."), "dim"))
     if any(not change.problem for change in plan.having(Status.MISSING, Status.STALE)):
-        page.wrapped((f"{target.command('sync')} installs what the lock records.", "dim"))
+        page.wrapped((Hint(target.command("sync"), " installs what the lock records."), "dim"))
 
 
 def draw_side_effects(page: Page, plan: Plan, *, dry_run: bool) -> None:
@@ -145,8 +146,8 @@ def draw_side_effects(page: Page, plan: Plan, *, dry_run: bool) -> None:
         command = plan.target.command("restore", _name_for_hint(trashed))
         # Where more went to the trash than was planned, a warning tells how to find each item.
         is_newest = not any(it.code == "changed-meanwhile" for it in plan.warnings)
-        back = f"; {command} brings it back" if is_newest and not dry_run else ""
-        page.wrapped((f"What was there {went} the trash{back}.", "dim"))
+        back = Hint("; ", command, " brings it back") if is_newest and not dry_run else ""
+        page.wrapped((Hint(f"What was there {went} the trash", back, "."), "dim"))
     for change in plan.changes:
         if change.trashes and change.before and change.before.is_link and not change.edits:
             page.wrapped((f"{change.name} was only a link; its folder is left alone.", "dim"))
@@ -183,7 +184,9 @@ def status_label(status: Status, *, dry_run: bool) -> Styled:
     return f"{words} in the lock" if status is Status.RECORDED else words, "green"
 
 
-def add_command(target: InstallTarget, source: Source, names: Sequence[str], *flags: str) -> str:
+def add_command(
+    target: InstallTarget, source: Source, names: Sequence[str], *flags: str
+) -> Command:
     """A command that adds skills of a source to the scope."""
     skills = (word for name in names for word in ("--skill", name))
     ref = ("--ref", source.ref) if source.ref else ()

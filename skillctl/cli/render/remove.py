@@ -11,6 +11,7 @@ from skillctl.install.plan import Plan
 from skillctl.install.trash import TrashItem, trash_folder
 from skillctl.operations.installing import InstallResult
 from skillctl.operations.remove import TrashListing
+from skillctl.shell import Hint, skillctl_command
 from skillctl.words import listed
 
 
@@ -44,7 +45,15 @@ def print_trash(trash: TrashListing, *, as_json: bool) -> None:
     if trash.items:
         page.table(_item_rows(trash), titles=("Skill", "Scope", "Version", "Trashed", "Kept"))
         page.gap()
-        page.wrapped(("skillctl restore NAME brings one back, by its name in this list.", "dim"))
+        page.wrapped(
+            (
+                Hint(
+                    skillctl_command("restore", "NAME"),
+                    " brings one back, by its name in this list.",
+                ),
+                "dim",
+            )
+        )
     else:
         page.line("The trash has nothing from here." if trash.elsewhere else "The trash is empty.")
     if trash.items or trash.elsewhere:

@@ -7,6 +7,7 @@ from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import SEVERITY_STYLES, one_line
 from skillctl.doctor.rule import Rule
 from skillctl.doctor.rules import all_rules, find_rule, rule_groups
+from skillctl.shell import skillctl_command
 
 
 def print_manual(typed: str, *, as_json: bool) -> None:
@@ -41,7 +42,9 @@ def print_rules(*, as_json: bool) -> None:
                 fix = " [fix]" if rule.fix else "", "green"
                 page.wrapped(rule.summary, fix, lead=[f"  {rule.id:{size}}  ", severity])
             page.gap()
-        page.wrapped("skillctl doctor --explain RULE prints a rule's manual.")
+        page.wrapped(
+            skillctl_command("doctor", flags=["--explain", "RULE"]), " prints a rule's manual."
+        )
 
 
 def _rule_json(rule: Rule[Any]) -> dict[str, Any]:

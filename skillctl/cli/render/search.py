@@ -10,7 +10,7 @@ from skillctl.cli.render.text import two_lines
 from skillctl.env import Env
 from skillctl.search.results import SearchHit, SearchResult
 from skillctl.search.visibility import Shown, Visibility
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.words import first_few, plural
 
 _LABELS: dict[Shown, Styled] = {
@@ -78,7 +78,7 @@ def _draw_agents(page: Page, agents: Mapping[str, Visibility], *, remedies: bool
         reason = (f" ({why})" if why else "", "dim")
         page.wrapped(_LABELS[shown], f": {names}", reason, lead=["  "], hang=4)
     for remedy in dict.fromkeys(it.remedy for it in agents.values() if remedies and it.remedy):
-        page.line((f"  hint: {remedy}", "dim"))
+        page.line((Hint("  hint: ", remedy), "dim"))
 
 
 def _hit_json(hit: SearchHit) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from skillctl.install.tidy.effects import AgentLoad
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.install.tidy.plan import DifferingCopies, TidyPlan
 from skillctl.operations.tidy import TidyQuestions, TidyResult
-from skillctl.shell import command_line
+from skillctl.shell import Command, Hint
 from skillctl.words import first_few, listed, plural
 
 _BRIEF_DIFF, _LONG_DIFF = 12, 200
@@ -130,7 +130,7 @@ def _draw_left_alone(page: Page, tidy: TidyPlan) -> None:
         names = first_few([it.name for it in obstacles], _MOST_NAMES)
         page.wrapped((names, "yellow"), f": {why}", lead=["  "], hang=4)
         if hint := obstacles[0].hint:
-            page.line((f"    hint: {hint}", "dim"))
+            page.line((Hint("    hint: ", hint), "dim"))
 
 
 def _draw_loads(page: Page, tidy: TidyPlan) -> None:
@@ -183,7 +183,7 @@ def _draw_disagreement(page: Page, env: Env, disagreement: DifferingCopies, *, m
         lines = folder_diff(first, other, labels=labels).lines
         draw_diff(page, lines[:most])
         if lines[most:]:
-            page.advice("For the rest", command_line("git", "diff", "--no-index", *labels))
+            page.advice("For the rest", Command("git", "diff", "--no-index", *labels))
 
 
 def _tidy_json(result: TidyResult) -> dict[str, Any]:

@@ -25,6 +25,7 @@ from skillctl.install.plan import Plan, Status
 from skillctl.install.sync import outside_folders
 from skillctl.operations.installing import InstallResult
 from skillctl.operations.update import Diffs, UpdateQuestion, UpdateResult
+from skillctl.shell import Hint
 from skillctl.words import first_few, listed, plural
 
 _NOTHING_INSTALLED = "skillctl has installed nothing"
@@ -106,7 +107,7 @@ def _draw_new_skills(page: Page, result: UpdateResult) -> None:
         fact = "has gained" if is_gain else "also offers"
         page.gap()
         page.wrapped(f"{target.env.shorten(str(source))} {fact} {first_few(names)}.")
-        page.line((f"hint: {add_command(target, source, names[:1])}", "dim"))
+        page.line((Hint("hint: ", add_command(target, source, names[:1])), "dim"))
 
 
 def ask_about_outside_folders(plan: Plan) -> None:

@@ -20,6 +20,7 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow, list_catalog
 from skillctl.operations.show import SkillDetail
+from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import Scope
 
 _NUMBERS = "  {:>6}  {:>7}  {:>4}"
@@ -176,7 +177,9 @@ def draw_empty(page: Page, data: ScreenData) -> None:
     if data.listed.skills:
         page.wrapped("No skill matches the filter.")
     else:
-        page.wrapped("No skills found. ", ("skillctl list says where it looked.", "dim"))
+        page.wrapped(
+            "No skills found. ", (Hint(skillctl_command("list"), " says where it looked."), "dim")
+        )
 
 
 def draw_choice(page: Page, env: Env, report: ChoiceReport) -> None:

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from skillctl.errors import USAGE, SkillctlError, did_you_mean
+from skillctl.shell import Hint, skillctl_command
 
 if TYPE_CHECKING:
     from skillctl.doctor.linted_skill import LintedSkill
@@ -53,5 +54,7 @@ def find_rule(typed: str) -> "Rule[Any]":
     rules = all_rules()
     if rule := rules.get(typed.lower().replace("_", "-")):
         return rule
-    hint = did_you_mean(typed, rules) or "skillctl doctor --list-rules shows every rule"
+    hint = did_you_mean(typed, rules) or Hint(
+        skillctl_command("doctor", flags=["--list-rules"]), " shows every rule"
+    )
     raise SkillctlError(USAGE, f"unknown rule {typed}", hint)

@@ -15,7 +15,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.shell import command_line
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.skill import Skill
@@ -197,7 +197,7 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
                 yield Problem(str(file), error.message, error.hint)
             continue
         orphans = [each for each in found if not each.agent]
-        hint = command_line("skillctl", "reset", f"--{scope}", *(each.name for each in orphans))
+        hint = Hint(skillctl_command("reset", *(it.name for it in orphans), flags=[f"--{scope}"]))
         yield from (Problem(str(file), each.message, hint, brief=each.name) for each in orphans)
         alike: dict[tuple[str, str | None], list[ChoiceDrift]] = {}
         for each in found:
@@ -214,7 +214,12 @@ def _left_behind(env: Env) -> Iterator[Problem]:
     with suppress(SkillctlError):  # A command that needs a damaged record names it.
         for project, agent, file, names in left_behind(env):
             message = f"it keeps rules for {', '.join(names)} from {project}, which is gone"
-            yield Problem(str(file), message, "skillctl sync --global", agents=(agent,))
+            yield Problem(
+                str(file),
+                message,
+                Hint(skillctl_command("sync", flags=["--global"])),
+                agents=(agent,),
+            )
 
 
 def _contradicted(drifts: "Sequence[ChoiceDrift]") -> Problem:

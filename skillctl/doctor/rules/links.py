@@ -16,7 +16,7 @@ from skillctl.doctor.intent import (
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, rule, rules_in
 from skillctl.errors import SkillctlError
-from skillctl.shell import command_line, skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
 
 
@@ -142,7 +142,7 @@ def _how_to_install(subject: LintedSkill, names: Sequence[str]) -> str:
                 source = os.path.normpath(env.project / source)
             flags = [word for name in names for word in ("--skill", name)]
             flags += [f"--{managed.scope}", *(("--ref", ref) if ref else ())]
-            return f"try the same source: {skillctl_command('add', source, flags=flags)}"
+            return Hint("try the same source: ", skillctl_command("add", source, flags=flags))
     return "install it, or take the instruction out"
 
 
@@ -158,8 +158,8 @@ def script_mode(subject: LintedSkill) -> Iterator[Problem]:
         if reference.status == "exact" and is_run_directly(subject, reference):
             message = f"the body runs {reference.path}, which has no execute bit"
             file = os.path.normpath(os.path.join(subject.skill.folder, reference.path))
-            chmod = command_line("chmod", "+x", subject.snapshot.env.shorten(file))
-            hint = f"put the interpreter before the path, or: {chmod}"
+            chmod = Command("chmod", "+x", Path(subject.snapshot.env.shorten(file)))
+            hint = Hint("put the interpreter before the path, or: ", chmod)
             script = file if _would_run(file) else None
             yield subject.problem(
                 reference.start, message, hint, brief=reference.path, script=script

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from skillctl.agents import BUNDLE_FOLDERS, DEFAULT_TARGETS
 from skillctl.agents.shared.parsing import read_as
@@ -10,7 +11,7 @@ from skillctl.doctor import misplaced
 from skillctl.doctor.folders import FolderContext, stub_problem, upwards
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
 from skillctl.local_git import ask_git
-from skillctl.shell import command_line
+from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.reader import read_skill
@@ -32,16 +33,16 @@ def filename_case(context: FolderContext) -> Iterator[Problem]:
             yield Problem(
                 os.path.join(context.path, name),
                 f"the file is called {name}, so most agents do not load it on Linux",
-                f"rename it: {_rename_command(context, name)}",
+                Hint("rename it: ", _rename_command(context, name)),
                 agents=ids(DEFAULT_TARGETS),
             )
 
 
-def _rename_command(context: FolderContext, name: str) -> str:
-    folder = context.snapshot.env.shorten(context.path)
+def _rename_command(context: FolderContext, name: str) -> Command:
+    folder = Path(context.snapshot.env.shorten(context.path))
     if ask_git(context.path, "ls-files", "-z", "--", name):
-        return command_line("git", "-C", folder, "mv", name, SKILL_FILE)
-    return command_line("mv", os.path.join(folder, name), os.path.join(folder, SKILL_FILE))
+        return Command("git", "-C", folder, "mv", name, SKILL_FILE)
+    return Command("mv", folder / name, folder / SKILL_FILE)
 
 
 def _is_meant_as_skill(context: FolderContext, name: str) -> bool:

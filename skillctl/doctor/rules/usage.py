@@ -10,7 +10,7 @@ from skillctl.agents import AGENTS
 from skillctl.doctor.fixes import remark_start
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, ids, rule, rules_in
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.reader import parse_header
@@ -170,7 +170,7 @@ def builtin_name(subject: LintedSkill) -> Iterator[Problem]:
             yield subject.problem(
                 entry.value_start if entry else 0,
                 f"/{name} is also a built-in command of {agent.title}",
-                f"rename the skill, or reach it with {skillctl_command('use', name)}",
+                Hint("rename the skill, or reach it with ", skillctl_command("use", name)),
                 agents=(agent.id,),
             )
 

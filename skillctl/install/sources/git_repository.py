@@ -13,7 +13,7 @@ from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.install import limits
 from skillctl.install.sources.base import Fetcher, Source
 from skillctl.local_git import git_program, settings_for_folder
-from skillctl.shell import command_line
+from skillctl.shell import Command, Hint
 from skillctl.state.syntax import without_credentials
 
 _REMOTE = "skillctl-source"
@@ -72,8 +72,8 @@ class GitFailed(SkillctlError):
             hint = "check the address; for a private one, set up a git credential helper or ssh key"
             hint += aside
         elif repository := _OTHER_OWNER.search(stderr):
-            trust = f"git config --global --add safe.directory {command_line(repository[1])}"
-            code, hint = "no-access", f"another user owns it; if you trust them, run {trust}"
+            trust = Command("git", "config", "--global", "--add", "safe.directory", repository[1])
+            code, hint = "no-access", Hint("another user owns it; if you trust them, run ", trust)
         elif re.search(r"No space left|File too large|quota exceeded", stderr):
             code, hint = "io", f"free some space in {tempfile.gettempdir()}"
         super().__init__(code, f"cannot fetch {source}: {cause}", hint)

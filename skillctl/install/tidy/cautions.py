@@ -12,7 +12,7 @@ from skillctl.errors import SkillctlError
 from skillctl.install.target import InstallTarget
 from skillctl.install.tidy.effects import enabled_names, newly_offered
 from skillctl.install.tidy.merges import MergedCopies
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.words import first_few, listed
 
 
@@ -45,7 +45,9 @@ def _no_longer_manual(before: Sequence[View], after: Sequence[View]) -> Iterator
             f"after a tidy, so can the model in {listed(gains)}"
         )
         command = skillctl_command("off", *sorted(names))
-        yield SkillctlError("no-longer-manual", message, f"to prevent that, first run {command}")
+        yield SkillctlError(
+            "no-longer-manual", message, Hint("to prevent that, first run ", command)
+        )
 
 
 def _leaving_repositories(env: Env, merges: Mapping[str, MergedCopies]) -> Iterator[SkillctlError]:
@@ -73,6 +75,6 @@ def _off_in_other_projects(env: Env, merges: Mapping[str, MergedCopies]) -> Iter
         if project != env.project and project.is_dir():
             which = first_few(sorted(names))
             message = f"{which} may no longer be off in the project {env.shorten(project)}"
-            command = skillctl_command("off", *sorted(names), flags=["--project"])
-            hint = f"to tell the agents that have a setting for it, go there and run {command}"
+            command = skillctl_command("off", *sorted(names), flags=["--project"], folder=project)
+            hint = Hint("to tell the agents that have a setting for it, run ", command)
             yield SkillctlError("off-elsewhere", message, hint)

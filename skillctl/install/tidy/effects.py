@@ -15,7 +15,7 @@ from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
-from skillctl.shell import skillctl_command
+from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import Scope
 
 
@@ -100,7 +100,7 @@ def gains_while_off(before: View, after: View, off: Collection[str]) -> Iterator
     """Each skill that is off, and would newly reach an agent that has no setting for that."""
     if not before.agent.switch:
         for name in sorted(newly_offered(before, after).intersection(off)):
-            hint = f"{skillctl_command('reset', name)} lets every agent offer it"
+            hint = Hint(skillctl_command("reset", name), " lets every agent offer it")
             yield MergeObstacle(
                 name, f"it is off, and {before.agent.title} cannot be told so", hint
             )

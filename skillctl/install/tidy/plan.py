@@ -42,6 +42,7 @@ from skillctl.install.tidy.merges import (
     why_immovable,
     why_only_if_named,
 )
+from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry
 
 
@@ -118,12 +119,14 @@ class TidyPlanner:
         if same.outward_links:
             return MergeObstacle(name, "it is linked in from elsewhere", self._removal_hint(same))
         if all(copy.skill.skipped for copy in same.folders):
-            return MergeObstacle(name, "its SKILL.md cannot be read", self.target.command("doctor"))
+            return MergeObstacle(
+                name, "its SKILL.md cannot be read", Hint(self.target.command("doctor"))
+            )
         destination = destination_for(self.target, same, self._lock)
         versions = versions_of(same)
         if name not in self.named and (why := why_only_if_named(same, destination)):
             return MergeObstacle(
-                name, why, f"{self.target.command('tidy', name)} moves it all the same"
+                name, why, Hint(self.target.command("tidy", name), " moves it all the same")
             )
         if kept := self.keep.get(name):
             versions = [it for it in versions if any(copy.path == kept for copy in it)]
@@ -144,7 +147,7 @@ class TidyPlanner:
         if spare is None:
             return None
         command = self.target.command("remove", self.snapshot.env.shorten(spare.path), "--force")
-        return f"{command} trashes an identical copy"
+        return Hint(command, " trashes an identical copy")
 
     def _without_own_copies(self, same: Namesakes, keeper: Copy) -> Namesakes:
         """A copy that skillctl made in place of a link, as with --copy, stays while it is right."""
@@ -222,7 +225,7 @@ class TidyPlanner:
             why = SkillctlError("left-alone", f"{name} is left alone: {outcome.why}", outcome.hint)
             return replace(change, problem=why if name in self.named else None)
         keep = self.snapshot.env.shorten(outcome.versions[0][0].path)
-        hint = f"pick one, as in {self.target.command('tidy', name, '--keep', keep)}"
+        hint = Hint("pick one, as in ", self.target.command("tidy", name, "--keep", keep))
         problem = SkillctlError("copies-differ", f"the copies of {name} differ", hint)
         return replace(change, status=Status.DIFFERS, problem=problem)
 
