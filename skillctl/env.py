@@ -8,6 +8,7 @@ from typing import Self
 
 from platformdirs import PlatformDirs
 
+from skillctl import fs
 from skillctl.errors import SkillctlError
 
 
@@ -28,8 +29,8 @@ class Env:
 
     @classmethod
     def from_process(cls, cwd: Path | None = None) -> Self:
-        home = Path.home().resolve()
-        cwd = (cwd or _current_folder()).resolve()
+        home = fs.real_path(Path.home())
+        cwd = fs.real_path(cwd or _current_folder())
         repo = git_root(cwd)
         root = repo or cwd
         own = PlatformDirs("skillctl", appauthor=False)
@@ -52,6 +53,15 @@ class Env:
                 "run this inside a project, or use --global",
             )
         return self.project
+
+    def is_project(self, recorded: str) -> bool:
+        """Whether the path in a record is this project's, in any spelling.
+
+        A link does not count: it may have taken the place of another project.
+        """
+        if self.project is None or "\0" in recorded:
+            return False
+        return fs.is_same(recorded, self.project) and os.path.realpath(recorded) == recorded
 
     def folder(self, variable: str, default: str) -> Path:
         """The folder that an environment variable names, else `default` under the home folder."""

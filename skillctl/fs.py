@@ -1,4 +1,4 @@
-"""File operations with guarantees: atomic writes, mutexes and containment."""
+"""File operations with guarantees: atomic writes, mutexes, identity and containment."""
 
 import errno
 import os
@@ -6,13 +6,16 @@ import shutil
 import stat
 import sys
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from skillctl.errors import SkillctlError
 
 StrPath = str | os.PathLike[str]
+Identity = tuple[int | str, ...]
 
 _MUTEX_WAIT_SECONDS = 600
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
@@ -47,7 +50,7 @@ def write_atomic(path: Path, data: bytes) -> None:
 
     The caller holds the file's mutex, so any other draft of it was left by a killed process.
     """
-    target = Path(os.path.realpath(path))
+    target = real_path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     delete_drafts_of(target)
     temporary = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}.tmp")
@@ -157,14 +160,88 @@ def is_link(path: Path | os.DirEntry[str]) -> bool:
     return path.is_symlink()
 
 
+def real_path(path: StrPath) -> Path:
+    """A path with every link followed, and each name in the case and Unicode form on the disk.
+
+    A folder that is mounted in two places still has two real paths. Compare those by `identity`.
+    """
+    real = Path(os.path.realpath(path))
+    if sys.platform == "win32":  # There, realpath has asked the disk for its spelling.
+        return real
+    spelled = real.anchor
+    for name in real.parts[1:]:
+        spelled = os.path.join(spelled, name_on_disk(spelled, name))
+    return Path(spelled)
+
+
 def real_place(path: Path) -> Path:
-    """A path with every link followed but its last component."""
-    return Path(os.path.realpath(path.parent), path.name)
+    """The real path of its parent, with its last component as it is."""
+    return real_path(path.parent) / path.name
+
+
+def name_on_disk(folder: StrPath, name: str) -> str:
+    """How a folder lists what `name` leads to. On some disks, `Code` and `code` are one name."""
+    if name.isascii() and not os.path.lexists(os.path.join(folder, name.swapcase())):
+        return name
+    try:
+        status = os.stat(folder)
+        names = _names_in(os.fspath(folder), (status.st_ino, status.st_ctime_ns))
+    except (OSError, ValueError):
+        return name
+    if name in names or not os.path.lexists(os.path.join(folder, name)):
+        return name
+    return next((listed for listed in names if _folded(listed) == _folded(name)), name)
+
+
+@lru_cache(maxsize=64)
+def _names_in(folder: str, _version: tuple[int, int]) -> frozenset[str]:
+    """Cached, or a folder of a thousand skills would be listed once for each."""
+    return frozenset(os.listdir(folder))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())
+
+
+def identity(path: StrPath) -> Identity:
+    """What all the spellings of a path have in common. For a folder, that is its device and inode.
+
+    A file, or what does not exist yet, is known by its folder and its name. So two hard links are
+    two files, as they would be after one was replaced.
+    """
+    with suppress(OSError):
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode) and status.st_ino:  # On some network disks it is always 0.
+            return status.st_dev, status.st_ino
+    parent, name = os.path.split(os.path.realpath(path))
+    return (*identity(parent), name_on_disk(parent, name)) if name else (parent,)
+
+
+def place_identity(path: Path) -> Identity:
+    """Like `identity`, but a link stands for itself and not for what it leads to."""
+    if is_link(path):
+        return *identity(path.parent), name_on_disk(path.parent, path.name)
+    return identity(path)
+
+
+def is_same(one: StrPath, other: StrPath) -> bool:
+    """Whether two paths lead to one folder or file."""
+    return identity(one) == identity(other)
+
+
+def path_inside(path: StrPath, folder: StrPath) -> Path | None:
+    """The way from `folder` down to `path`, once every link is followed; None if there is none."""
+    real, root = Path(os.path.realpath(path)), os.path.realpath(folder)
+    if real.is_relative_to(root):
+        return real.relative_to(root)
+    wanted = identity(root)
+    top = next((parent for parent in (real, *real.parents) if identity(parent) == wanted), None)
+    return real.relative_to(top) if top else None
 
 
 def is_inside(path: StrPath, folder: StrPath) -> bool:
     """Whether `path` is `folder` or lies below it, once every link is followed."""
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return path_inside(path, folder) is not None
 
 
 def require_inside(path: Path, project: Path) -> Path:
@@ -172,15 +249,14 @@ def require_inside(path: Path, project: Path) -> Path:
 
     Every write whose place a cloned project can choose must pass this check.
     """
-    real, root = Path(os.path.realpath(path)), os.path.realpath(project)
-    if not real.is_relative_to(root):
+    if (inner := path_inside(path, project)) is None:
         raise SkillctlError(
             "outside-project",
-            f"{path} leads out of the project, to {real}",
+            f"{path} leads out of the project, to {real_path(path)}",
             "skillctl changes nothing outside a project on its behalf; replace the link",
         )
-    if ".git" in (part.lower() for part in real.relative_to(root).parts):
-        message = f"{path} leads into git's own folder, to {real}"
+    if ".git" in (part.lower() for part in inner.parts):
+        message = f"{path} leads into git's own folder, to {real_path(path)}"
         raise SkillctlError("outside-project", message, "use another place, or replace the link")
     return path
 

@@ -108,7 +108,7 @@ def _scan(cache: ScanCache, place: Place, seen: Container[str]) -> Iterator[Copy
     """The skills directly inside a place, leaving out real folders that were `seen` already."""
     path, in_workspace = str(place.path), place.layer is Layer.WORKSPACE
     real = cache.real(path)
-    if in_workspace and real != path:
+    if in_workspace and os.path.realpath(path) != path:
         if os.path.isdir(path):
             yield _refused_link(path, place)
         return
@@ -118,7 +118,7 @@ def _scan(cache: ScanCache, place: Place, seen: Container[str]) -> Iterator[Copy
     else:
         children = [(f"{path}{os.sep}{name}", target) for name, target in folder.subfolders]
     for child, target in children:
-        if in_workspace and target != child:
+        if in_workspace and os.path.basename(child) in folder.links:
             yield _refused_link(child, place)
         elif target not in seen and (copy := _copy_in(cache, child, target, place)):
             yield copy

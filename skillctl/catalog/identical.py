@@ -48,8 +48,8 @@ def _is_same_link(path: str, one: Copy, other: Copy) -> bool:
     """Both lead to one place, or each to the same place in its own folder."""
     targets = set()
     for folder in (one.real, other.real):
-        target = Path(os.path.realpath(os.path.join(folder, path)))
-        targets.add(target.relative_to(folder) if target.is_relative_to(folder) else target)
+        target = fs.real_path(os.path.join(folder, path))
+        targets.add(fs.path_inside(target, folder) or fs.identity(target))
     return len(targets) == 1
 
 

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.agents import catalog_agents, home_folders, project_folders
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.profile import Profile
@@ -51,7 +52,7 @@ def catalog_roots(env: Env, config: Config, where: WhereToLook) -> list[Place]:
         own += [Place(path, Layer.USER) for path in _user_folders(env, agents)]
     workspaces = [
         Place(tree / folder, Layer.WORKSPACE)
-        for tree in map(Path.resolve, _existing(env, where.workspaces))
+        for tree in map(fs.real_path, _existing(env, where.workspaces))
         for folder in folders
     ]
     first = where.precedence is Precedence.WORKSPACE

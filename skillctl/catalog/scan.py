@@ -55,7 +55,7 @@ class ScanCache:
 
     def real(self, path: str) -> str:
         if path not in self._real:
-            self._real[path] = os.path.realpath(path)
+            self._real[path] = str(fs.real_path(path))
         return self._real[path]
 
     def folder(self, real: str) -> Folder:

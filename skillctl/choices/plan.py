@@ -3,7 +3,6 @@
 Each function raises `SkillctlError` for a file that must be left alone.
 """
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -202,8 +201,7 @@ def _new_draft(plan: AgentPlan, file: SettingsFile) -> SettingsDraft:
 
 def _is_same_file(one: SettingsFile, other: SettingsFile) -> bool:
     """Two spellings of a path are one file. A project's link to the user's file is kept apart."""
-    same_path = os.path.realpath(one.path) == os.path.realpath(other.path)
-    return same_path and one.in_project == other.in_project
+    return one.in_project == other.in_project and fs.is_same(one.path, other.path)
 
 
 def _new_text(draft: SettingsDraft) -> str | None:
@@ -216,7 +214,7 @@ def _new_text(draft: SettingsDraft) -> str | None:
         return draft.on_disk
     # The last edit is gone. So is the file, if skillctl made it and nobody has added to it.
     original = _original_text(draft)
-    was_created = draft.record.created[:1] == (os.path.realpath(file.path),)
+    was_created = any(fs.is_same(path, file.path) for path in draft.record.created[:1])
     is_empty = "".join(original.split()) in ("", "{}", "".join(file.seed.split()))
     return None if was_created and is_empty else original
 
@@ -226,7 +224,7 @@ def _new_record(draft: SettingsDraft) -> UndoRecord:
         return UndoRecord(draft.record.agent, draft.file)
     created = draft.record.created
     if draft.on_disk is None:
-        real = Path(os.path.realpath(draft.file.path))
+        real = fs.real_path(draft.file.path)
         missing = takewhile(lambda path: not path.exists(), (real, *real.parents))
         created = tuple(dict.fromkeys((*map(str, missing), *created)))
     rewind = ReversePatch.between(draft.new_text, _original_text(draft))

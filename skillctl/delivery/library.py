@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from skillctl import fs
 from skillctl.agents import DEFAULT_TARGETS
 from skillctl.catalog.roots import Precedence, WhereToLook
 from skillctl.catalog.severity import graded_findings
@@ -174,7 +175,7 @@ def _existing(path: StrPath, argument: str) -> Path:
     if not os.path.isdir(folder):
         hint = f"give {argument}= a folder, True for the usual one, or False for none"
         raise SkillctlError("not-found", f"no such folder: {folder}", hint)
-    return Path(folder).resolve()
+    return fs.real_path(folder)
 
 
 def _paths(given: StrPath | Iterable[StrPath] | None) -> tuple[Path, ...]:

@@ -203,7 +203,7 @@ def why_unwritable(subject: LintedSkill, path: str, trees: Container[str]) -> st
     """Why a fix may not be written. It must land in one of the real folders `trees`."""
     file, project = Path(path), subject.snapshot.env.project
     real = os.path.realpath(file)
-    if not any(folder in trees for folder in upwards(real)):
+    if not any(subject.snapshot.cache.real(folder) in trees for folder in upwards(real)):
         return "a link leads out of the checked tree"
     try:
         # A hook passes a project's links as paths, which is no consent to follow them out of it.

@@ -172,6 +172,6 @@ def _require_no_overlap(target: InstallTarget, name: str, contents: SkillContent
     if fs.is_inside(folder, destination) and not destination.is_symlink():
         message = f"its folder is the place that it would be installed in, {destination}"
         raise SkillctlError("bad-source", message, "agents already read it there")
-    if destination.is_relative_to(folder):
+    if fs.is_inside(destination.parent, folder):
         message = f"its folder, {folder}, contains the place that it would be installed in"
         raise SkillctlError("bad-source", message, "install it in another scope or project")

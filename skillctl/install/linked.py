@@ -22,7 +22,7 @@ def require_folder(source: Source) -> None:
 
 
 def linked_folder(target: InstallTarget, locked: LockEntry) -> Path:
-    return Path(os.path.realpath(target.base / locked.source / locked.path))
+    return fs.real_path(target.base / locked.source / locked.path)
 
 
 def link_change(
@@ -31,11 +31,11 @@ def link_change(
     """Make the link, unless it is there."""
     place, folder = target.folder / name, linked_folder(target, after)
     change = Change(name, Status.UNCHANGED if before == after else Status.RECORDED, before, after)
-    if place.is_symlink() and Path(os.path.realpath(place)) == folder:
+    if place.is_symlink() and fs.is_same(place, folder):
         return change
     # Inside a project it is relative, to hold in a clone and after a move.
-    is_inside = target.project and fs.is_inside(folder, target.project)
-    text = os.path.relpath(folder, target.real_folder) if is_inside else folder
+    inner = target.project and fs.path_inside(folder, target.project)
+    text = os.path.relpath(target.base / inner, target.real_folder) if inner else folder
     write = partial(Path.symlink_to, target=text, target_is_directory=True)
     if os.path.lexists(place):
         return replace(change, status=Status.REPLACED, write=write, trashes=True)

@@ -47,7 +47,7 @@ class InstallTarget:
 
     @property
     def real_folder(self) -> Path:
-        return Path(os.path.realpath(self.folder))
+        return fs.real_path(self.folder)
 
     @property
     def lock_file(self) -> Path:
@@ -126,7 +126,7 @@ class InstallTarget:
         self._check_path(self.lock_file)
 
     def check_skills_folder(self, folder: Path) -> None:
-        real = Path(os.path.realpath(folder))
+        real = fs.real_path(folder)
         self._check_path(folder)
         self._check_path(real.parent)  # Staging happens there.
         blocker = fs.nearest_existing(real)

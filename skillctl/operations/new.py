@@ -89,7 +89,7 @@ def _check_name(name: str) -> None:
 def _check_text(snapshot: Snapshot, skill: Skill) -> None:
     """Refuse a description that no quoting gets past `doctor --strict`, such as a long one."""
     linter = Linter(snapshot.refreshed(), DoctorSettings())
-    subject = LintedSkill(linter.folders, skill, os.path.realpath(skill.folder))
+    subject = LintedSkill(linter.folders, skill, str(fs.real_path(skill.folder)))
     for finding in linter.check_file(subject, skill_rules(), ()):
         if finding.severity is not Severity.NOTE:
             message = f"--description cannot be used: {finding.message}"
@@ -132,7 +132,7 @@ def _plan(snapshot: Snapshot, skill: Skill, target: InstallTarget, links: LinkOp
 def _reasons(snapshot: Snapshot, skill: Skill, plan: Plan) -> Iterator[tuple[str, Reason]]:
     """What each agent does with the skill once the plan is applied."""
     added = dict.fromkeys((skill.folder, *map(str, plan.changes[0].link_paths)), skill)
-    cache, real = PlannedCache(snapshot.cache, added), os.path.realpath(skill.folder)
+    cache, real = PlannedCache(snapshot.cache, added), str(fs.real_path(skill.folder))
     for agent in snapshot.agents:
         view = resolve_view(agent, snapshot.env, cache)
         yield agent.id, explain(view, skill.folder, real)

@@ -117,7 +117,7 @@ def _trust_file(env: Env) -> Path:
 def is_trusted(env: Env) -> bool:
     """Whether the user has let this project switch skills on, on this machine."""
     path = _trust_file(env)
-    return str(env.project) in string_list(read_document(path), "projects", path)
+    return any(map(env.is_project, string_list(read_document(path), "projects", path)))
 
 
 def trust_project(env: Env) -> None:

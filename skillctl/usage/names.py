@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from skillctl import fs
 from skillctl.agents import project_folders
 from skillctl.agents.shared.records import Damage, Use
 from skillctl.catalog.snapshot import Snapshot
@@ -21,7 +22,7 @@ class SkillNames:
         # Weakest first, so that the agent's own strongest copy has the last word.
         own = list(view.copies.values())[::-1]
         copies = [*reversed(snapshot.catalog.copies()), *own]
-        self._by_real = {copy.real: copy.choice_name for copy in copies}
+        self._by_identity = {fs.identity(copy.real): copy.choice_name for copy in copies}
         self._by_folder = {os.path.basename(copy.path): copy.choice_name for copy in copies}
         self._by_name = {
             **self._by_folder,
@@ -34,7 +35,7 @@ class SkillNames:
         if use.path is None:
             return self._by_name.get(use.name or "")
         folder = use.path.parent if use.path.name == SKILL_FILE else use.path
-        if name := self._by_real.get(os.path.realpath(folder)):
+        if name := self._by_identity.get(fs.identity(folder)):
             return name
         if use.name:
             return self._by_name.get(use.name)

@@ -1,11 +1,11 @@
 """Which part of the records counts."""
 
-import os
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.errors import USAGE, SkillctlError
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
@@ -23,7 +23,7 @@ class Window(NamedTuple):
         """A conversation that does not say where it was held may have been held here."""
         if self.project is None or folder is None:
             return True
-        return Path(os.path.realpath(folder)).is_relative_to(self.project)
+        return fs.is_inside(folder, self.project)
 
 
 def parse_since(typed: str) -> datetime:

@@ -240,7 +240,7 @@ def _read_rules(env: Env, file: SettingsFile, load: Load) -> _ConfigRules:
         if isinstance(name, str) and path is None:
             rules.by_name[name.strip()] = rule
         elif isinstance(path, str) and name is None and "\0" not in path:
-            rules.by_path[os.path.realpath(env.expand(path, file.path.parent))] = rule
+            rules.by_path[str(fs.real_path(env.expand(path, file.path.parent)))] = rule
     return rules
 
 

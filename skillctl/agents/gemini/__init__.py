@@ -115,7 +115,7 @@ def trust_rule(env: Env, file: Path) -> bool | None:
 
 
 def _covered(path: Path, level: object) -> Path:
-    return Path(os.path.realpath(path.parent if level == "TRUST_PARENT" else path))
+    return fs.real_path(path.parent if level == "TRUST_PARENT" else path)
 
 
 def _extension_places(env: Env) -> Iterator[Place]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+from skillctl import fs
 from skillctl.agents import opencode
 from skillctl.agents.opencode import config
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch
@@ -167,7 +168,7 @@ def _ids_by_file(env: Env) -> dict[str, list[str]]:
                 winners.setdefault(folder.name, folder)
     ids: dict[str, list[str]] = {}
     for name, folder in winners.items():
-        ids.setdefault(os.path.join(os.path.realpath(folder), SKILL_FILE), []).append(name)
+        ids.setdefault(os.path.join(fs.real_path(folder), SKILL_FILE), []).append(name)
     return ids
 
 

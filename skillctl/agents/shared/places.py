@@ -120,7 +120,7 @@ def main_checkout(env: Env) -> Path | None:
         return None
     try:
         own = env.repo / (fs.read_text(env.repo / ".git") or "").removeprefix("gitdir:").strip()
-        common = Path(os.path.realpath(own / (fs.read_text(own / "commondir") or "").strip()))
+        common = fs.real_path(own / (fs.read_text(own / "commondir") or "").strip())
     except (SkillctlError, ValueError):
         return None
     return common.parent if common.name == ".git" else None

@@ -7,7 +7,7 @@ from textwrap import shorten
 from typing import Any
 from urllib.parse import quote
 
-from skillctl import __version__
+from skillctl import __version__, fs
 from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.text import defuse, safe
 from skillctl.doctor.rule import Rule
@@ -94,7 +94,7 @@ def _path_in_repository(path: str, env: Env) -> str | None:
     root = env.repo or env.cwd
     folder, name = os.path.split(path)
     # Git knows a file by its real place, not by a linked folder that leads to it.
-    for candidate in (Path(os.path.realpath(folder), name), Path(path)):
+    for candidate in (fs.real_path(folder) / name, Path(path)):
         if candidate.is_relative_to(root):
             return candidate.relative_to(root).as_posix()
     return None

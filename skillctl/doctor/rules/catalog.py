@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.verdict import LOADED, Verdict
@@ -38,13 +39,13 @@ class CheckedSkills(NamedTuple):
 
 def state_files(env: Env, scopes: Collection[Scope], typed: Iterable[str]) -> list[Path]:
     """The locks and files of choices of whole scopes, and those that a typed path names."""
-    named = {os.path.realpath(env.expand(path, env.cwd)) for path in typed}
+    named = {fs.identity(env.expand(path, env.cwd)) for path in typed}
     return [
         file
         for scope in LASTING
         if env.project or scope is Scope.GLOBAL
         for file in (lock_file(env, scope), scope_file(env, scope))
-        if scope in scopes or os.path.realpath(file) in named
+        if scope in scopes or fs.identity(file) in named
     ]
 
 

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from skillctl import fs
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
@@ -39,7 +40,7 @@ class ArchiveSource(Source):
             return None
         path = env.expand(typed, env.cwd)
         if path.is_file():
-            return cls(str(path.resolve()))
+            return cls(str(fs.real_path(path)))
         is_path = syntax.is_folder_path(typed) or re.fullmatch(r"~.*|[^/:]*", typed)
         if is_path and not path.exists():
             raise SkillctlError("not-found", f"no such file: {path}", "check its name and folder")
@@ -63,7 +64,7 @@ class ArchiveSource(Source):
     @classmethod
     def from_record(cls, recorded: str, ref: str | None, base: Path) -> Source:
         return cls(
-            str((base / recorded).resolve()) if syntax.is_folder_path(recorded) else recorded
+            str(fs.real_path(base / recorded)) if syntax.is_folder_path(recorded) else recorded
         )
 
     @contextmanager

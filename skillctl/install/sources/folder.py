@@ -39,7 +39,7 @@ class FolderSource(Source):
 
     @classmethod
     def from_record(cls, recorded: str, ref: str | None, base: Path) -> Source:
-        return cls(os.path.realpath(base / recorded))
+        return cls(str(fs.real_path(base / recorded)))
 
     @contextmanager
     def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
@@ -66,7 +66,7 @@ def _source_at(path: Path, ref: str | None) -> Source:
             message = f"{path} is neither a folder, a {SKILL_FILE} nor a .zip, .skill or .tar.gz"
             raise SkillctlError("bad-source", message, FORMS)
         path = path.parent
-    path = path.resolve()
+    path = fs.real_path(path)
     is_bare_repository = (path / "HEAD").is_file() and (path / "objects").is_dir()
     return GitSource(path.as_uri(), ref) if is_bare_repository else FolderSource(str(path), ref)
 
@@ -93,7 +93,7 @@ class FolderTree(SourceTree):
     def link_target(self, path: str) -> str:
         # An absolute link may still lie inside the source.
         link = self._root / path
-        target = Path(os.path.realpath(link))
+        target = fs.real_path(link)
         if not target.is_relative_to(self._root):
             return "/"
         return Path(os.path.relpath(target, link.parent)).as_posix()

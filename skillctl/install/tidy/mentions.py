@@ -72,7 +72,7 @@ def _lost_link_targets(
     """A SKILL.md may be a link to a file that a spare copy has, and the kept one lacks."""
     for name, same in inventory.items():
         files = (Path(copy.path, SKILL_FILE) for copy in same.folders)
-        for file in (Path(os.path.realpath(it)) for it in files if it.is_symlink()):
+        for file in (fs.real_path(it) for it in files if it.is_symlink()):
             for other, merge in merges.items():
                 holders = (it.path for it in merge.same.folders if file.is_relative_to(it.path))
                 paths = (Path(merge.keeper.path, file.relative_to(it)) for it in holders)
@@ -104,6 +104,6 @@ def _points_into(copy: Copy, old: Copy) -> bool:
 def _spellings(copy: Copy) -> re.Pattern[str]:
     """Such as `.codex/skills/pdf` and `$CODEX_HOME/skills/pdf`, with either kind of slash."""
     place = copy.place.path
-    steps = (place.name, *Path(copy.path).relative_to(os.path.realpath(place)).parts)
+    steps = (place.name, *Path(copy.path).relative_to(fs.real_path(place)).parts)
     start = rf"(?:{re.escape(place.parent.name)}|\$\{{?\w+)[}}\"']*"
     return re.compile(r"[/\\]+".join([start, *map(re.escape, steps)]) + r"(?![\w-])")

@@ -139,5 +139,5 @@ def _is_checkout(copy: Copy) -> bool:
 
 
 def _folders_up_to_place(copy: Copy) -> list[Path]:
-    path, place = Path(copy.path), os.path.realpath(copy.place.path)
+    path, place = Path(copy.path), fs.real_path(copy.place.path)
     return [folder for folder in (path, *path.parents) if folder.is_relative_to(place)]

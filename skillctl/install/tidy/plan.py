@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Place
 from skillctl.catalog.identical import is_identical
@@ -254,5 +255,5 @@ class TidyPlanner:
         agents, folders = needing_links(self.target, self.snapshot.agents), []
         for agent, folder in link_folders(self.target, agents):
             if agent in agents and self.target.can_hold_skills(folder):
-                folders.append((agent.id, os.path.realpath(folder)))
+                folders.append((agent.id, str(fs.real_path(folder))))
         return folders
