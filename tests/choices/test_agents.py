@@ -267,9 +267,9 @@ def test_opencodes_last_matching_rule_is_the_choice(cli, outcome, home, choice, 
 @pytest.mark.parametrize(
     ("choice", "user", "written"),
     [
-        ("on", {"permission": {"skill": "deny"}}, {"skill": {"*": "deny", "ours": "allow"}}),
-        ("on", {"tools": {"skill": False}}, {"skill": {"*": "deny", "ours": "allow"}}),
-        ("off", {"permission": {"skill": "ask"}}, {"skill": {"*": "ask", "ours": "deny"}}),
+        ("on", {"permission": {"skill": "deny"}}, {"skill*": {"ours": "allow"}}),
+        ("on", {"tools": {"skill": False}}, {"skill*": {"ours": "allow"}}),
+        ("off", {"permission": {"skill": "ask"}}, {"skill*": {"ours": "deny"}}),
         ("off", {"permission": {"skill": "allow"}}, {"skill": {"ours": "deny"}}),
         ("off", {"permission": {"skill": {"ours": "deny"}}}, {"skill": {"ours": "deny"}}),
         (

@@ -187,6 +187,11 @@ def _ways_to_write(
     """Each makes the edits for a name and an action."""
     inherited = loaded if config.merges else {target: {_SETTING: loaded[target].get(_SETTING)}}
     for tool, move in _POSITIONS:
+        # A project's file is shared, so it must not get a copy of the user's own level.
+        level = merge(loaded).get(tool)
+        is_users = isinstance(level, Permission) and not level.file.in_project
+        if target.in_project and is_users and _level_edit(loaded, target, tool):
+            continue
         to_patterns = _to_patterns(inherited, target, tool)
         present = jsonc.member(loaded[target], _SETTING, tool)
         yield partial(_rule_edits, to_patterns, tool, present, move=move)
@@ -214,14 +219,20 @@ def _to_patterns(loaded: SettingsByFile, target: SettingsFile, tool: str) -> lis
     edits = []
     if isinstance(whole := loaded[target].get(_SETTING), str):
         edits.append(SettingsEdit((), _SETTING, whole, {"*": whole}, shared=True))
-    merged = merge(loaded)
-    if isinstance(level := merged.get(tool), Permission):
-        old = jsonc.member(loaded[target], _SETTING, tool)
-        # An object replaces an inherited level too. The default need not be repeated, and in a
-        # shared file it would override teammates' rules.
-        if old is not None or level.action != "allow" or any(for_skills({**merged, tool: {}})):
-            edits.append(SettingsEdit((_SETTING,), tool, old, {"*": level.action}, shared=True))
+    if edit := _level_edit(loaded, target, tool):
+        edits.append(edit)
     return edits
+
+
+def _level_edit(loaded: SettingsByFile, target: SettingsFile, tool: str) -> SettingsEdit | None:
+    """Repeat a tool's single level as `*`, since an object replaces even an inherited level."""
+    merged = merge(loaded)
+    if not isinstance(level := merged.get(tool), Permission):
+        return None
+    old = jsonc.member(loaded[target], _SETTING, tool)
+    if old is None and level.action == "allow" and not any(for_skills({**merged, tool: {}})):
+        return None  # That is the default.
+    return SettingsEdit((_SETTING,), tool, old, {"*": level.action}, shared=True)
 
 
 def _after_edits(
