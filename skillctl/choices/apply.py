@@ -94,7 +94,16 @@ def choose(
         if only:
             updates = _with_others_off(lookup, updates)
         trust = enabled is True and Scope.PROJECT in updates
+        if agents and (kept_on := _on_despite_global_off(pending.choices, updates)):
+            updates[Scope.PROJECT] = dict.fromkeys(kept_on, True) | updates.get(Scope.PROJECT, {})
         return _apply(pending, updates, agents=agents, trust=trust)
+
+
+def _on_despite_global_off(choices: Choices, updates: ChoiceUpdates) -> list[str]:
+    """What this project has on. Its settings must now lift the block that the user's get."""
+    in_project = choices.by_scope.get(Scope.PROJECT, {}) if choices.trusted else {}
+    going_off = (name for name, on in updates.get(Scope.GLOBAL, {}).items() if on is False)
+    return [name for name in going_off if in_project.get(name)]
 
 
 def _with_others_off(
