@@ -135,12 +135,26 @@ def nearest_existing(path: Path) -> Path:
     return next(each for each in (path, *path.parents) if os.path.lexists(each))
 
 
+def make_closed_folder(folder: Path) -> None:
+    """Make a folder and those missing above it, which only their owner can enter."""
+    for each in reversed((folder, *folder.parents)):
+        if not each.exists():
+            each.mkdir(stat.S_IRWXU, exist_ok=True)
+
+
+def close_to_others(folder: Path) -> None:
+    """Leave only its owner's rights on a folder, if it is there and is ours to change."""
+    with suppress(OSError):
+        if (mode := folder.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
+            folder.chmod(mode & stat.S_IRWXU)
+
+
 @contextmanager
 def mutex(path: Path) -> Iterator[None]:
     """Hold a lock between processes. The system frees it if its holder is killed."""
     from filelock import FileLock, Timeout
 
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_closed_folder(path.parent)  # The state folder is first made here.
     try:
         held = FileLock(path, timeout=_MUTEX_WAIT_SECONDS).acquire()
     except Timeout:
@@ -283,7 +297,10 @@ def is_special(path: Path) -> bool:
 
 
 def copy_as_is(source: Path, destination: Path) -> None:
-    """Copy a file, a link or a folder with its modes, following no link. Special files stay out."""
+    """Copy a file, a link or a folder with its modes, following no link. Special files stay out.
+
+    The copy is flushed to the disk, since the original may be the next thing to be deleted.
+    """
     # Unlike copytree, this stops at the first error and keeps its cause.
     folders = []
     for path in walk(source):
@@ -292,9 +309,22 @@ def copy_as_is(source: Path, destination: Path) -> None:
             copy.mkdir()
             folders.append((path, copy))
         elif not is_special(path):
-            shutil.copy2(path, copy, follow_symlinks=False)
+            shutil.copyfile(path, copy, follow_symlinks=False)
+            if not copy.is_symlink():
+                _flush(copy, os.O_WRONLY)
+            shutil.copystat(path, copy, follow_symlinks=False)
     for path, copy in reversed(folders):
+        with suppress(OSError):  # Windows and some network disks cannot flush a folder.
+            _flush(copy, os.O_RDONLY)
         shutil.copystat(path, copy)
+
+
+def _flush(path: Path, access: int) -> None:
+    descriptor = os.open(path, access)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def delete_folder(folder: Path) -> None:

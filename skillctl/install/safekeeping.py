@@ -104,6 +104,7 @@ class Safekeeper:
     def _start_item(self, move: Move, files: Path, planned: str | None) -> Path:
         item = Path(planned) if planned else trash.new_item(self._target.env, move.name)
         locked = self._old_entry(move)
+        fs.make_closed_folder(item.parent)
         trash.write_record(
             item,
             self._target,

@@ -22,6 +22,9 @@ def recover(env: Env, notify: Notify) -> None:
 
     A scope that cannot be put in order is a warning here, and stops only a change to that scope.
     """
+    # They hold whole skills and parts of settings, which a folder above may have protected.
+    fs.close_to_others(env.state_dir)
+    fs.close_to_others(env.data_dir)
     if pending_move(env):
         _follow_move(env, notify)
     _clear_drafts(env)
