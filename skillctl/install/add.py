@@ -92,7 +92,7 @@ def _never_committed(contents: SkillContents) -> list[FileRemark]:
         return contents.read(path) if (path := file.as_posix()) in contents.files else None
 
     ignored = sorted(ignored_among(Path(), contents.files, read_rules))
-    reason = f"its own .gitignore names {first_few(ignored, 3)}, so git will not commit that"
+    reason = f"its own .gitignore names {first_few(ignored, 3)}, which a clone gets from sync"
     return [FileRemark(".", reason)] if ignored else []
 
 

@@ -8,8 +8,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from skillctl.env import git_root
 from skillctl.install.edits import Edits, edits_of, is_executable
 from skillctl.install.target import InstallTarget
+from skillctl.local_git import would_ignore
+from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry, read_entries, write_entries
 
 
@@ -40,10 +43,32 @@ def stale_version(target: InstallTarget, name: str, locked: LockEntry) -> LockEn
     return installed if has_old_bits or edits_of(folder, locked) else None
 
 
+def is_partly_pulled(target: InstallTarget, name: str, locked: LockEntry) -> bool:
+    """Whether a committed skill differs from the lock only in files that git could not bring.
+
+    git ignores each of them, and each is still as this machine last saw it, or was never here.
+    """
+    folder, installed = target.real_folder / name, last_installed(target).get(name)
+    edits = edits_of(folder, locked)
+    touched = edits_of(folder, installed).paths if installed else (*edits.changed, *edits.added)
+    if not edits or set(touched).intersection(edits.paths):
+        return False
+    if (repository := git_root(target.real_folder)) is None:
+        return False
+    behind, skill_file = {folder / path for path in edits.paths}, folder / SKILL_FILE
+    ignored = would_ignore(repository, {*behind, skill_file})
+    return behind <= ignored and skill_file not in ignored
+
+
 def local_edits(target: InstallTarget, name: str, locked: LockEntry) -> Edits:
     """How a skill differs from the lock, unless it is the lock that moved."""
     edits = edits_of(target.folder / name, locked)
-    return Edits() if edits and stale_version(target, name, locked) else edits
+    return Edits() if edits and is_behind_lock(target, name, locked) else edits
+
+
+def is_behind_lock(target: InstallTarget, name: str, locked: LockEntry) -> bool:
+    """Whether a skill is unedited, and yet needs the locked version installed."""
+    return bool(stale_version(target, name, locked)) or is_partly_pulled(target, name, locked)
 
 
 def unlocked_names(target: InstallTarget) -> list[str]:

@@ -16,16 +16,19 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.catalog.resources import with_lf
+from skillctl.env import git_root
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
 from skillctl.install.edits import digest, read_regular
 from skillctl.install.target import InstallTarget, folder_name
 from skillctl.install.trash import trash_folder
+from skillctl.local_git import would_ignore
 from skillctl.shell import Hint
 from skillctl.state.lock import Patch
 
 _ORIGINAL = b"# original: "
 _BYTES_AS_TEXT = "latin-1"
+_NOT_IGNORED = b"# A clone needs the patches that lock.json names.\n!/patches/\n!/patches/*.patch\n"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ def put_patch(target: InstallTarget, name: str, text: str | None) -> None:
     present, wanted = read_regular(file), None if text is None else text.encode(_BYTES_AS_TEXT)
     fs.delete_drafts_of(file)
     if present is not None and present != wanted:
+        fs.make_closed_folder(trashed_patches(target))
         fs.write_atomic(_in_trash(target, name, patch_digest(present)), present)
     if wanted is None or file.is_symlink():
         file.unlink(missing_ok=True)
@@ -60,6 +64,18 @@ def put_patch(target: InstallTarget, name: str, text: str | None) -> None:
             file.parent.rmdir()
     elif present != wanted:
         fs.write_atomic(file, wanted)
+        _commit_with_lock(target, file)
+
+
+def _commit_with_lock(target: InstallTarget, file: Path) -> None:
+    """Many a repository ignores `*.patch`. A clone that gets the lock needs its patches too."""
+    repository = git_root(target.lock_file.parent)
+    if not repository or would_ignore(repository, (target.lock_file, file)) != {file}:
+        return
+    rules = target.lock_file.with_name(".gitignore")
+    before = read_regular(rules) if os.path.lexists(rules) else b""
+    if before is not None and _NOT_IGNORED not in before:  # A link may lead anywhere, and stays.
+        fs.write_atomic(rules, b"\n".join(filter(None, (before, _NOT_IGNORED))))
 
 
 def read_patch(target: InstallTarget, name: str, locked: Patch) -> bytes:

@@ -16,7 +16,12 @@ from skillctl.install.fetch import (
     locked_location,
     require_same_lock,
 )
-from skillctl.install.last_installed import last_installed, stale_version, unlocked_names
+from skillctl.install.last_installed import (
+    is_behind_lock,
+    last_installed,
+    stale_version,
+    unlocked_names,
+)
 from skillctl.install.linked import link_change, linked_folder, lost_folder
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.patches import edit_hint, patch_problem, with_locked_patch
@@ -79,7 +84,7 @@ def outside_folders(plan: Plan) -> list[str]:
 
 
 def _needs_install(target: InstallTarget, name: str, locked: LockEntry) -> bool:
-    return not os.path.lexists(target.folder / name) or bool(stale_version(target, name, locked))
+    return not os.path.lexists(target.folder / name) or is_behind_lock(target, name, locked)
 
 
 def _locked_skills(
@@ -188,7 +193,8 @@ def _install(
     is_stale = os.path.lexists(target.folder / name)
     status, remarks = Status.UPDATED if is_stale else Status.INSTALLED, tuple(contents.remarks)
     write: Writer = contents.write
-    if installed := stale_version(target, name, locked):
+    if is_stale:
+        installed = stale_version(target, name, locked) or locked
         write = keeping_users_files(write, target.folder / name, installed)
         reason = "yours goes to the trash, since the locked version has its own"
         displaced = in_the_way(target.folder / name, installed, locked.files)

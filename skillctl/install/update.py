@@ -24,7 +24,7 @@ from skillctl.install.fetch import (
     RecordedOrigin,
     require_same_lock,
 )
-from skillctl.install.last_installed import local_edits, stale_version
+from skillctl.install.last_installed import is_behind_lock, local_edits, stale_version
 from skillctl.install.linked import lost_folder
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.patches import edit_hint
@@ -107,15 +107,14 @@ def _change(target: InstallTarget, new: FetchedSkill, before: LockEntry, *, forc
     present = os.path.lexists(destination)
     edits = local_edits(target, name, before) if present else None
     upstream = changes_between(before.unpatched, after.unpatched)
-    stale = stale_version(target, name, before)
     if not upstream and not (edits and force):
         if not same_origin(before, after):
             return Change(name, Status.RECORDED, before, after.with_files_of(before), edits=edits)
-        if stale:
+        if is_behind_lock(target, name, before):
             return kept(name, Status.STALE, before)
         return kept(name, Status.UNCHANGED if present else Status.MISSING, before, edits=edits)
     change = Change(name, Status.UPDATED, before, after, upstream=upstream, conflicts=new.conflicts)
-    installed = stale or before
+    installed = stale_version(target, name, before) or before
     if not edits_of(destination, after):
         edits = None  # The same edit was made upstream.
     elif not force:

@@ -9,10 +9,8 @@ from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.install.diffs import SkillDiff, diff_with_lock, folder_diff
 from skillctl.install.patches import drop_patch, plan_patch, record_edits
-from skillctl.install.plan import Plan, Status
 from skillctl.install.sources import Fetcher
 from skillctl.install.target import InstallTarget, managed_named, target_holding
-from skillctl.local_git import would_ignore
 from skillctl.operations.installing import (
     InstallOptions,
     InstallResult,
@@ -20,7 +18,7 @@ from skillctl.operations.installing import (
     open_scope_with_names,
 )
 from skillctl.operations.lookup import find_skill
-from skillctl.shell import Command, Hint
+from skillctl.shell import Command
 from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import Scope
 
@@ -80,19 +78,7 @@ def patch_skills(
         for name, locked in managed_named(snapshot, target, patterns).items()
     ]
     plan = carry_out(target, lambda: plan_patch(target, changes), options)
-    if target.project and plan.having(Status.PATCHED):
-        _warn_of_ignored_patches(target.project, plan, options)
     return InstallResult(plan, options.dry_run)
-
-
-def _warn_of_ignored_patches(project: Path, plan: Plan, options: InstallOptions) -> None:
-    """Many a project has git ignore `*.patch`."""
-    target, env = plan.target, plan.target.env
-    files = [target.patch_file(it.name) for it in plan.having(Status.PATCHED)]
-    ignored = would_ignore(project, (target.lock_file, *files))
-    for file in sorted(ignored) if target.lock_file not in ignored else ():
-        message = f"git ignores {env.shorten(file)}, and a clone needs it"
-        options.notify("warning", message, Hint(Command("git", "add", "--force", file)))
 
 
 def _one_installed(

@@ -464,13 +464,6 @@ def test_what_should_stay_out_of_git_stays_out_of_a_patch(cli, project, skill, r
     assert cli("sync", "--check").code == 0
 
 
-@pytest.mark.parametrize("rules", ["*.patch", "patches/"])
-def test_a_patch_file_that_git_ignores_is_named(cli, project, skill, rules):
-    write_tree(project, {".gitignore": rules})
-    write_tree(skill, {"notes.md": "Mine.\n"})
-    assert f"git ignores {PATCH}" in cli("patch", "pdf").err.replace(os.sep, "/")
-
-
 def test_a_patch_file_that_the_lock_lacks_is_named(cli, project, skill):
     write_tree(project, {PATCH: "From another branch.\n"})
     assert "pdf.patch, so it is not applied" in cli("sync", "--check").text
