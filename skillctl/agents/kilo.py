@@ -87,7 +87,7 @@ def _read(load: Load, file: SettingsFile) -> Settings:
     settings = load(file)
     for tool, level in unknown_levels(settings):
         if level is not None:
-            raise fs.damaged(file.path, config.describe_level(tool, level))
+            raise fs.damaged(file.path, config.describe_level(tool))
     return settings
 
 

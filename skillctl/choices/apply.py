@@ -280,9 +280,11 @@ def _apply_to_agent(
             if not pending.dry_run:
                 _write_with_record(snapshot.env, draft)
             finished.append(draft)
-            change = SettingsChange(agent, draft.file.path, draft.on_disk, draft.new_text)
-            if change.after != change.before:
-                changes.append(change)
+            file, before, after = draft.file, draft.on_disk, draft.new_text
+            if after != before:
+                changes.append(
+                    SettingsChange(agent, file.path, before, after, file.syntax, draft.edits)
+                )
     except (SkillctlError, OSError) as failure:
         error = from_os_error(failure)
     load = plan.load if pending.dry_run and not error else load_settings

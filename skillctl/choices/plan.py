@@ -15,9 +15,9 @@ from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.switch import CannotApply, SwitchRequest
 from skillctl.catalog.views import View
 from skillctl.choices.lookup import SkillLookup
-from skillctl.choices.undo import RecordedEdit, ReversePatch, UndoRecord, recorded_project
+from skillctl.choices.undo import RecordedEdit, UndoRecord, recorded_project
 from skillctl.env import Env
-from skillctl.settingsfile.edits import apply_edit, revert_edit
+from skillctl.settingsfile.edits import SettingsEdit, apply_edit, revert_edit
 from skillctl.settingsfile.files import (
     Settings,
     SettingsFile,
@@ -25,6 +25,7 @@ from skillctl.settingsfile.files import (
     read_settings_text,
     rewrite_settings,
 )
+from skillctl.settingsfile.splices import TextPatch
 from skillctl.state.scopes import Scope
 
 ChoiceUpdates = Mapping[Scope, Mapping[str, bool | None]]
@@ -54,6 +55,11 @@ class SettingsDraft:
         for entry in reversed(self.record.entries):
             revert_edit(settings, entry.edit)
         return settings
+
+    @property
+    def edits(self) -> list[SettingsEdit]:
+        """The edits that the file had, and those that it gets."""
+        return [entry.edit for entry in (*self.record.entries, *self.entries)]
 
 
 @dataclass(frozen=True)
@@ -227,12 +233,12 @@ def _new_record(draft: SettingsDraft) -> UndoRecord:
         real = fs.real_path(draft.file.path)
         missing = takewhile(lambda path: not path.exists(), (real, *real.parents))
         created = tuple(dict.fromkeys((*map(str, missing), *created)))
-    rewind = ReversePatch.between(draft.new_text, _original_text(draft))
+    rewind = TextPatch.between(draft.new_text, _original_text(draft), draft.file.syntax)
     return draft.record._replace(entries=tuple(draft.entries), created=created, rewind=rewind)
 
 
 def _original_text(draft: SettingsDraft) -> str:
     """The text without skillctl's edits: exactly as it was, unless someone has written since."""
     rewind = draft.record.rewind
-    exact = rewind.original(draft.text) if rewind else None
+    exact = rewind.apply(draft.text) if rewind else None
     return rewrite_settings(draft.file, draft.text, draft.original) if exact is None else exact

@@ -1,7 +1,6 @@
 """What a choice did, or with `dry_run` would do."""
 
 from collections.abc import Sequence
-from difflib import unified_diff
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,6 +9,9 @@ from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.views import View
 from skillctl.choices.undo import GoneProjectEdits
 from skillctl.errors import SkillctlError
+from skillctl.settingsfile.edits import SettingsEdit
+from skillctl.settingsfile.files import Syntax
+from skillctl.settingsfile.hunks import hunks
 from skillctl.state.scopes import Scope, State
 
 BLOCKED = (Verdict.OFF, Verdict.MANUAL)
@@ -67,11 +69,12 @@ class SettingsChange(NamedTuple):
     path: Path
     before: str | None
     after: str | None
+    syntax: Syntax
+    edits: Sequence[SettingsEdit]
 
     def diff(self) -> list[str]:
-        """Unified hunks. They have no context, because settings files hold secrets."""
-        old, new = (_lines(text or "") for text in (self.before, self.after))
-        return list(unified_diff(old, new, n=0, lineterm=""))[2:]
+        """Unified hunks with only what skillctl changes, because settings files hold secrets."""
+        return hunks(self.before or "", self.after or "", self.syntax, self.edits)
 
 
 class ChoiceReport(NamedTuple):
@@ -91,7 +94,3 @@ class ChoiceReport(NamedTuple):
         """What kept an agent's settings from being read or written. Any one means exit 1."""
         found = (o.error for chosen in self.skills for o in chosen.outcomes if o.error)
         return list({error.message: error for error in found}.values())
-
-
-def _lines(text: str) -> list[str]:
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []

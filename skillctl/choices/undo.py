@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import SettingsFile, Syntax
+from skillctl.settingsfile.splices import TextPatch
 from skillctl.state.document import VERSION, read_document
 from skillctl.state.projects import ProjectMove, pending_move
 from skillctl.state.scopes import LASTING, Scope
@@ -27,31 +28,6 @@ class RecordedEdit(NamedTuple):
     edit: SettingsEdit
 
 
-class ReversePatch(NamedTuple):
-    """From the text last written back to the text before any edit. It is stored as a row.
-
-    Reverting edits restores values. This restores spelling and spacing too, and holds only the
-    stretch that differs, because settings files hold secrets.
-    """
-
-    digest: str
-    start: int
-    end: int
-    text: str
-
-    @classmethod
-    def between(cls, written: str, original: str) -> Self:
-        start = _shared_start(written, original)
-        same = _shared_start(written[start:][::-1], original[start:][::-1])
-        stretch = original[start : len(original) - same]
-        return cls(_digest(written), start, len(written) - same, stretch)
-
-    def original(self, present: str) -> str | None:
-        """None if someone else has written to the file since."""
-        untouched = _digest(present) == self.digest
-        return present[: self.start] + self.text + present[self.end :] if untouched else None
-
-
 class UndoRecord(NamedTuple):
     """What skillctl has done to one settings file."""
 
@@ -61,7 +37,11 @@ class UndoRecord(NamedTuple):
     """Oldest first."""
     created: tuple[str, ...] = ()
     """The real paths of the file and of the folders above it, if skillctl made them."""
-    rewind: ReversePatch | None = None
+    rewind: TextPatch | None = None
+    """From the text last written back to the text before any edit.
+
+    Reverting the edits restores values. This restores spelling and spacing too.
+    """
 
 
 class GoneProjectEdits(NamedTuple):
@@ -144,7 +124,9 @@ def write_undo(env: Env, record: UndoRecord) -> None:
         },
         "entries": record.entries,
         "created": record.created,
-        "rewind": record.rewind,
+        # Older releases need this key. With null in it they revert the entries.
+        "rewind": None,
+        "splices": record.rewind,
     }
     # Not indented: a glob can make ten thousand entries, and indenting takes ten times as long.
     fs.write_atomic(path, json.dumps(fields).encode())
@@ -183,17 +165,15 @@ def _read(path: Path) -> UndoRecord | None:
                 for project, name, enabled, (container, *rest) in fields["entries"]
             ),
             tuple(fields["created"]),
-            fields["rewind"] and ReversePatch(*fields["rewind"]),
+            _read_rewind(fields),
         )
     except (LookupError, TypeError, ValueError):
         hint = "move it away; reset then leaves the edits that it recorded as they are"
         raise fs.damaged(path, "it is not an undo record", hint) from None
 
 
-def _shared_start(one: str, other: str) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode()).hexdigest()
+def _read_rewind(fields: dict[str, Any]) -> TextPatch | None:
+    if fields["rewind"]:  # Older releases stored one splice, from the first edit to the last.
+        digest, start, end, text = fields["rewind"]
+        return TextPatch.from_json([digest, [[start, end, [text]]]])
+    return TextPatch.from_json(fields["splices"]) if fields.get("splices") else None

@@ -127,7 +127,7 @@ def test_opencode_2s_list_is_never_added_to_a_file(home, project, cli):
     ("agent", "file", "text", "message"),
     [
         ("opencode", CONFIG, '{"permissions": []}', "OpenCode 1 refuses to start"),
-        ("opencode", CONFIG, '{"permission": {"bash": "no"}}', 'permission.bash holds "no"'),
+        ("opencode", CONFIG, '{"permission": {"bash": "no"}}', "permission.bash holds a"),
         ("opencode2", CONFIG, '{"permission": ', "its agent ignores it"),
         ("opencode2", CONFIG, '{"permission": {"skill": {"plot": false}}}', "ignores a rule"),
         ("kilo", ".config/kilo/kilo.json", '{"permission": {"skill": 1}}', "Kilo ignores the file"),

@@ -1,6 +1,5 @@
 """What the settings of both OpenCodes and of Kilo have in common, and OpenCode 1's files."""
 
-import json
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -67,8 +66,9 @@ def in_system_files(env: Env, program: str, names: tuple[str, ...]) -> SettingsB
     return {file: load_settings(file) for file in files}
 
 
-def describe_level(tool: str, level: object) -> str:
-    return f"permission.{tool} holds {json.dumps(level)}, which is not allow, ask or deny"
+def describe_level(tool: str) -> str:
+    """The value is not quoted, because settings files hold secrets."""
+    return f"permission.{tool} holds a value that is not allow, ask or deny"
 
 
 # OpenCode 1
@@ -120,4 +120,4 @@ def _faults(settings: Settings) -> Iterator[str]:
     agents = [*jsonc.table(settings, "agent").values(), *jsonc.table(settings, "agents").values()]
     if any("permissions" in jsonc.table(part) for part in (settings, *agents)):
         yield "permissions is a setting of OpenCode 2"
-    yield from (describe_level(tool, level) for tool, level in unknown_levels(settings))
+    yield from (describe_level(tool) for tool, _ in unknown_levels(settings))

@@ -90,9 +90,9 @@ def _config_files(env: Env) -> ConfigFiles:
 
 
 def _ignored_rules(file: SettingsFile, settings: Settings) -> Iterator[IgnoredFile]:
-    for tool, level in unknown_levels(settings):
+    for tool, _ in unknown_levels(settings):
         if covers_skills(tool):
-            why = config.describe_level(tool, level)
+            why = config.describe_level(tool)
             yield IgnoredFile(file.path, f"OpenCode 2 ignores a rule in {file.path}: {why}")
 
 

@@ -83,8 +83,8 @@ def _draw_outcomes(
 
 
 def _draw_changes(page: Page, env: Env, changes: Sequence[SettingsChange]) -> None:
-    """A diff for each file. Where several agents change one, it is the last agent's."""
-    for change in {change.path: change for change in changes}.values():
+    """A diff for each change. Where several agents change one file, each builds on the last."""
+    for change in changes:
         path = env.shorten(change.path)
         old, new = ("/dev/null" if text is None else path for text in (change.before, change.after))
         draw_diff(page, [f"--- {old}", f"+++ {new}", *change.diff()])

@@ -1,0 +1,143 @@
+"""The small splices that turn one text of a settings file into another.
+
+Settings files hold secrets, so a patch spells out a key, a value or a comment only if the new text
+has it more often than the old one. It finds all others by their place in the old text.
+
+    back = TextPatch.between(written, original, syntax)
+    stored = json.dumps(back)
+    assert TextPatch.from_json(json.loads(stored)).apply(written) == original
+
+To go both ways, keep a patch for each direction.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from hashlib import sha256
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple, Self
+
+from skillctl.settingsfile.files import Syntax
+from skillctl.settingsfile.tokens import is_word, split_tokens
+
+Part = str | tuple[int, int]
+"""New text, or the start and end of a stretch of the old text that has moved here."""
+
+
+class Splice(NamedTuple):
+    """Put `parts` in place of the old text's characters from `start` to `end`."""
+
+    start: int
+    end: int
+    parts: tuple[Part, ...]
+
+
+class TextPatch(NamedTuple):
+    """The way from one exact text to another. It is stored as a row."""
+
+    digest: str
+    """Of the old text."""
+    splices: tuple[Splice, ...]
+    """In the order of the text."""
+
+    @classmethod
+    def between(cls, old: str, new: str, syntax: Syntax) -> Self:
+        before, after = (split_tokens(text, toml=syntax is Syntax.TOML) for text in (old, new))
+        offsets = [0, *accumulate(map(len, before))]
+        runs = differing_runs(before, after)
+        taken_out = {
+            before[index]: (offsets[index], offsets[index + 1])
+            for was, _ in runs
+            for index in was
+            if is_word(before[index])
+        }
+        splices = (
+            Splice(offsets[was.start], offsets[was.stop], tuple(_parts(after, now, taken_out)))
+            for was, now in runs
+        )
+        return cls(_digest(old), tuple(splices))
+
+    @classmethod
+    def from_json(cls, row: Any) -> Self:
+        """Raises `TypeError` or `ValueError` if the row has another shape."""
+        digest, rows = row
+        splices = (
+            Splice(int(start), int(end), tuple(map(_part_from_json, parts)))
+            for start, end, parts in rows
+        )
+        return cls(digest, tuple(splices))
+
+    def apply(self, old: str) -> str | None:
+        """The new text; None if `old` is not the text that the patch was made for."""
+        if _digest(old) != self.digest:
+            return None
+        pieces, done = [], 0
+        for start, end, parts in self.splices:
+            pieces.append(old[done:start])
+            pieces += (part if isinstance(part, str) else old[slice(*part)] for part in parts)
+            done = end
+        return "".join(pieces) + old[done:]
+
+
+def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """Which indices of `old` give way to which of `new`, in order.
+
+    This is a patience diff. difflib takes quadratic time over thousands of like tokens.
+    """
+    runs = []
+    ahead = [(0, len(old), 0, len(new))]
+    while ahead:
+        old_start, old_end, new_start, new_end = ahead.pop()
+        while old_start < old_end and new_start < new_end and old[old_start] == new[new_start]:
+            old_start, new_start = old_start + 1, new_start + 1
+        while old_start < old_end and new_start < new_end and old[old_end - 1] == new[new_end - 1]:
+            old_end, new_end = old_end - 1, new_end - 1
+        was, now = range(old_start, old_end), range(new_start, new_end)
+        if was and now and (anchors := _anchors(_unique(old, was), _unique(new, now))):
+            for old_index, new_index in reversed(anchors):
+                ahead.append((old_index + 1, old_end, new_index + 1, new_end))
+                old_end, new_end = old_index, new_index
+            ahead.append((old_start, old_end, new_start, new_end))
+        elif was or now:
+            runs.append((was, now))
+    return runs
+
+
+def _unique(items: Sequence[Hashable], indices: range) -> dict[Hashable, int]:
+    counts = Counter(items[indices.start : indices.stop])
+    return {items[index]: index for index in indices if counts[items[index]] == 1}
+
+
+def _anchors(old: dict[Hashable, int], new: dict[Hashable, int]) -> list[tuple[int, int]]:
+    """Both indices of the most items that the two sides have in the same order."""
+    pairs = [(index, new[item]) for item, index in old.items() if item in new]
+    lowest_ends: list[int] = []
+    lengths = []
+    for _, new_index in pairs:
+        length = bisect_left(lowest_ends, new_index)
+        lowest_ends[length : length + 1] = [new_index]
+        lengths.append(length)
+    chain: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(lowest_ends) - len(chain) - 1:
+            chain.append(pair)
+    return chain[::-1]
+
+
+def _parts(tokens: list[str], run: range, taken_out: dict[str, tuple[int, int]]) -> Iterator[Part]:
+    for has_moved, group in groupby(tokens[run.start : run.stop], taken_out.__contains__):
+        if has_moved:
+            yield from (taken_out[token] for token in group)
+        else:
+            yield "".join(group)
+
+
+def _part_from_json(part: Any) -> Part:
+    if isinstance(part, str):
+        return part
+    start, end = part
+    return int(start), int(end)
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
