@@ -103,10 +103,15 @@ class ChoiceDrift(NamedTuple):
     """The scope's file."""
     agent: Profile | None
     """The agent that contradicts the choice; None if the choice names no skill."""
-    message: str
+    fact: str
+    """What is at odds with the choice."""
     hint: str | None
     repairable: bool
     """Whether `reapply` would put it right."""
+
+    @property
+    def message(self) -> str:
+        return f"{self.name} is turned {self.choice}, but {self.fact}"
 
 
 def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
@@ -122,10 +127,10 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
     for name, enabled in sorted(lasting.get(scope, {}).items()):
         if not lookup.exists(name):
             choice = CHOICE_OF[enabled]
-            message = f"{name} is turned {choice}, but no skill here has that name"
+            fact = "no skill here has that name"
             hint = Hint(skillctl_command("reset", name, flags=[f"--{scope}"]))
             file = scope_file(snapshot.env, scope)
-            found.append(ChoiceDrift(name, choice, file, None, message, hint, repairable=False))
+            found.append(ChoiceDrift(name, choice, file, None, fact, hint, repairable=False))
         elif choices.state(name, project_skill=lookup.is_project_skill(name)).scope is scope:
             in_force[name] = enabled
     for agent in snapshot.agents:
@@ -160,7 +165,6 @@ def _contradictions(
         else:
             continue
         choice = CHOICE_OF[choices[name]]
-        message = f"{name} is turned {choice}, but {fact}"
         sync = Hint(skillctl_command("sync", flags=[f"--{scope}"]), " applies the choice")
         hint = sync if repairable else obstacle and obstacle.why
-        yield ChoiceDrift(name, choice, scope_file(env, scope), agent, message, hint, repairable)
+        yield ChoiceDrift(name, choice, scope_file(env, scope), agent, fact, hint, repairable)

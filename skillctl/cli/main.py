@@ -20,7 +20,7 @@ INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = list(sys.argv[1:] if argv is None else argv)
-    this_run.directory = None
+    this_run.clear()
     _prepare_streams()
     if sys.stdout is None:
         return _cannot_print("it is closed")

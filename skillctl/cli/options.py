@@ -6,6 +6,7 @@ Options that go together are a group: a `NamedTuple` that a command takes as one
 """
 
 import inspect
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 import typer
 
 from skillctl.cli.output import print_problem, print_progress
+from skillctl.cli.render.hints import this_run
 from skillctl.errors import USAGE, SkillctlError
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 UNUSED_SINCE = "30d"
 
 _WHERE = "Where to look"
+_CONVERSATION_VARIABLE = "SKILLCTL_CONVERSATION"
 # Some shells' scripts evaluate what they are offered, and a name is anyone's text.
 _HARMLESS_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 
@@ -109,7 +112,7 @@ class Where(NamedTuple):
         typer.Option(
             "--conversation",
             metavar="ID",
-            envvar="SKILLCTL_CONVERSATION",
+            envvar=_CONVERSATION_VARIABLE,
             help="Use the choices of this conversation.",
         ),
     ] = None
@@ -160,11 +163,24 @@ def spread_groups(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(command)
     def spread(**values: Any) -> Any:
+        this_run.options = list(_options_to_repeat(values))
         return _call_with_groups(command, values)
 
     signature = inspect.Signature(list(_spread_parameters(command)))
     spread.__signature__ = signature  # type: ignore[attr-defined]
     return spread
+
+
+def _options_to_repeat(values: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
+    """The options that say where a command works, for the commands in its hints."""
+    yield from (("--dir", str(path)) for path in values.get("dirs") or ())
+    yield from (("--workspace", str(path)) for path in values.get("workspaces") or ())
+    if values.get("precedence") == "workspace":
+        yield "--precedence", "workspace"
+    if values.get("conversation") not in (None, os.environ.get(_CONVERSATION_VARIABLE)):
+        yield "--conversation", values["conversation"]
+    if values.get("project") or values.get("global_"):
+        yield ("--project" if values.get("project") else "--global",)
 
 
 def _spread_parameters(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:

@@ -20,6 +20,7 @@ from skillctl import __version__
 from skillctl.delivery.prompts import catalog_prompt, escape_body
 from skillctl.delivery.session import McpSession
 from skillctl.errors import USAGE, SkillctlError, from_os_error
+from skillctl.shell import Hint
 from skillctl.skillfile.skill import Skill
 
 T = TypeVar("T", str, bool)
@@ -229,5 +230,5 @@ def _content(text: str) -> types.TextContent:
 def _explained(failure: SkillctlError | OSError) -> str:
     error = from_os_error(failure)
     # An error can quote a skill's paths and fields.
-    text = f"{error.message}\nhint: {error.hint}" if error.hint else error.message
+    text = Hint(error.message, "\nhint: ", error.hint) if error.hint else error.message
     return _encodable(escape_body(text))

@@ -136,7 +136,7 @@ def _obstacle(target: InstallTarget, copy: Copy, origin: ForeignOrigin) -> Skill
     if not is_usable:
         message = f"the record of {name} by {origin.tool} names no git repository or folder"
         return SkillctlError(
-            "bad-source", message, Hint("install it anew with ", skillctl_command("add"))
+            "bad-source", message, Hint("install it anew with ", target.command("add", "SOURCE"))
         )
     if not _is_in_place(target, copy):
         message = (
@@ -154,6 +154,8 @@ def _no_record(name: str, copies: Sequence[Copy], known: Sequence[str]) -> Skill
         if name in (copy.skill.name, os.path.basename(copy.path)):
             message = f"neither {NPX} nor {GH} has a record of {copy.path}"
             return SkillctlError(
-                "no-record", message, Hint(skillctl_command("add"), " installs it from its source")
+                "no-record",
+                message,
+                Hint(skillctl_command("add", "SOURCE"), " installs it from its source"),
             )
     return unknown_skill(name, known)

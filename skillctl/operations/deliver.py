@@ -14,6 +14,7 @@ from skillctl.delivery.prompts import (
 )
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.operations.lookup import catalog_holding
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.skill import Skill
 
 
@@ -44,7 +45,8 @@ def use(
     catalog = catalog_holding(snapshot, name)
     # Unknown options are taken for words, so a mistyped one can end up as the name.
     if name.startswith("-") and name not in catalog.winners:
-        raise SkillctlError(USAGE, f"No such option: {name}", "skillctl use --help shows the usage")
+        hint = Hint(skillctl_command("use", flags=["--help"]), " shows the usage")
+        raise SkillctlError(USAGE, f"No such option: {name}", hint)
     if file is not None and words:
         raise SkillctlError(USAGE, "--file takes no words", "if it is a word itself, put -- first")
     skill = catalog.find(name).skill

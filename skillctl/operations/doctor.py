@@ -15,6 +15,7 @@ from skillctl.doctor.rules import catalog, overlap, skill_rules
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.shell import Command, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.skillfile.reader import read_skill, unread
@@ -49,8 +50,8 @@ class FileFix(NamedTuple):
     rules: Sequence[str]
     before: bytes
     after: bytes
-    managed: bool
-    """A lock records the skill, so the change counts as a local edit."""
+    patch_command: Command | None
+    """Keeps the change, if a lock records the skill and so it counts as a local edit."""
     obstacle: str | None
     """Why it cannot be written."""
     written: bool
@@ -179,8 +180,8 @@ def _fix(
     if write and not obstacle:
         obstacle = _write(linter.snapshot.env, Path(path), before, after)
     written = write and not obstacle
-    managed = _is_managed(linter.snapshot, subject.real)
-    fix = FileFix(path, rules, before, after, managed, obstacle, written)
+    patch = _patch_command(linter.snapshot, subject.real)
+    fix = FileFix(path, rules, before, after, patch, obstacle, written)
     return fixed if written else subject, [fix, *mode_fixes]
 
 
@@ -194,8 +195,8 @@ def _fix_modes(
                 fs.make_executable(Path(path))
             except OSError as error:
                 obstacle = str(error.strerror)
-        written, managed = write and not obstacle, _is_managed(linter.snapshot, subject.real)
-        yield FileFix(path, [rule], b"", b"", managed, obstacle, written, sets_execute_bit=True)
+        written, patch = write and not obstacle, _patch_command(linter.snapshot, subject.real)
+        yield FileFix(path, [rule], b"", b"", patch, obstacle, written, sets_execute_bit=True)
 
 
 def _write(env: Env, path: Path, before: bytes, after: bytes) -> str | None:
@@ -209,11 +210,14 @@ def _write(env: Env, path: Path, before: bytes, after: bytes) -> str | None:
     return None
 
 
-def _is_managed(snapshot: Snapshot, real: str) -> bool:
+def _patch_command(snapshot: Snapshot, real: str) -> Command | None:
     try:
-        return real in snapshot.managed and not snapshot.managed[real].locked.is_link
+        managed = snapshot.managed.get(real)
     except SkillctlError:  # A damaged lock is no reason to leave a skill broken.
-        return False
+        return None
+    if managed is None or managed.locked.is_link:
+        return None
+    return skillctl_command("patch", managed.name, flags=[f"--{managed.scope}"])
 
 
 def _nothing_found(found: SkillFinder) -> SkillctlError:

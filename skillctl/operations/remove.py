@@ -174,7 +174,7 @@ def _needs_force(
     which = "them" if copies[1:] else "it"
     hint = Hint(force, f" moves {which} to the trash")
     if not looks_like_path(typed):
-        hint = Hint(hint, "; ", skillctl_command("off", typed), f" only turns {which} off")
+        hint = Hint(hint, "; ", target.command("off", typed), f" only turns {which} off")
     return SkillctlError("not-managed", f"{first.path}{more} not managed by skillctl", hint)
 
 

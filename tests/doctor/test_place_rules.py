@@ -201,7 +201,7 @@ def test_drift_names_each_choice_once_and_keeps_each_remedy(doctor):
         "demo is turned off, but Claude Code, OpenCode and Copilot CLI still offer it to their "
         "models",
     ]
-    assert found[0]["hint"] == "skillctl reset --project a b"
+    assert found[0]["hint"] == "skillctl reset a b --project"
     assert found[1]["hint"].startswith("skillctl sync --project")
 
 

@@ -11,6 +11,7 @@ from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import byte_size, defuse, safe
 from skillctl.delivery.prompts import SkillPrompt
 from skillctl.operations.deliver import CatalogPrompt, ResourceText
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.skill import Skill
 from skillctl.skillfile.tokens import estimate_tokens
 
@@ -47,7 +48,7 @@ def print_prompt(prompt: CatalogPrompt, *, as_json: bool) -> None:
     elif prompt.text:
         print_for_model(prompt.text)
     elif prompt.none_is_on and sys.stdout.isatty():
-        hint = "skillctl on NAME switches one on, and --all lists them all"
+        hint = Hint(skillctl_command("on", "NAME"), " switches one on, and --all lists them all")
         print_problem("note", "no skill is on for a model", hint)
 
 

@@ -52,13 +52,13 @@ def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
         path = report.env.shorten(fix.path)
         if fix.obstacle:
             print_problem("warning", f"cannot fix {path}: {fix.obstacle}")
-        elif fix.managed and fix.written:
+        elif fix.patch_command and fix.written:
             print_problem(
                 "note",
                 f"{path} is a managed skill's file, and now has a local edit",
                 Hint(
                     "fix it at its source too; until then, ",
-                    skillctl_command("patch"),
+                    fix.patch_command,
                     " keeps the edit",
                 ),
             )
@@ -75,7 +75,7 @@ def _report_json(report: DoctorReport) -> dict[str, Any]:
             "rules": fix.rules,
             "written": fix.written,
             "obstacle": fix.obstacle,
-            "managed": fix.managed,
+            "managed": fix.patch_command is not None,
             "diff": "".join(_diff_lines(fix, fix.path)),
         }
         for fix in report.fixes

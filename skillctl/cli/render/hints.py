@@ -1,11 +1,25 @@
 """Hints and commands as they are printed: ready to paste in the folder where the user typed."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
 from skillctl.shell import Command, Hint, command_line, parts_of
+
+_READERS = ("list", "show", "use", "prompt", "serve", "ui")
+_CHOOSERS = ("on", "off", "reset")
+REPEATED_IN = {
+    "--dir": _READERS + _CHOOSERS,
+    "--workspace": _READERS + _CHOOSERS,
+    "--precedence": _READERS + _CHOOSERS,
+    "--conversation": _READERS,  # To a chooser it is a scope, which is for the hint to name.
+    "--project": ("add", "restore"),
+    "--global": ("add", "restore"),
+}
+"""Each option that a printed command takes over from this run, and the commands that do."""
+
+_SCOPE_FLAGS = {"--project", "--global"}
 
 
 @dataclass
@@ -14,6 +28,11 @@ class Run:
 
     directory: PurePath | None = None
     """The folder of `-C`."""
+    options: list[tuple[str, ...]] = field(default_factory=list)
+    """Options of `REPEATED_IN`, each with its value if it takes one."""
+
+    def clear(self) -> None:
+        self.directory, self.options = None, []
 
 
 this_run = Run()
@@ -24,22 +43,39 @@ def spelled(text: str | Command) -> str:
     if type(text) is str:  # Nearly every span of a long page.
         return text
     return "".join(
-        part if isinstance(part, str) else command_line(*_words(part)) for part in parts_of(text)
+        part if isinstance(part, str) else command_line(*_in_folder(_with_options(part)))
+        for part in parts_of(text)
     )
 
 
 def spelled_json(value: Any) -> Any:
     """The same data, with each hint in it spelled."""
-    if this_run == Run():  # A hint's own text is right, and a long list is not walked.
-        return value
+    # With nothing to repeat, a hint's own text is right, and a long list need not be walked.
+    return value if this_run == Run() else _spell_all(value)
+
+
+def _spell_all(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: spelled_json(item) for key, item in value.items()}
+        return {key: _spell_all(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [spelled_json(item) for item in value]
+        return [_spell_all(item) for item in value]
     return spelled(value) if isinstance(value, Hint) else value
 
 
-def _words(command: Command) -> list[str | PurePath]:
+def _with_options(command: Command) -> Command:
+    words = command.words
+    if words[0] != "skillctl":
+        return command
+    end = words.index("--") if "--" in words else len(words)
+    named = set(words[:end])
+    if named & _SCOPE_FLAGS:
+        named |= _SCOPE_FLAGS
+    repeated = (it for it in this_run.options if words[1] in REPEATED_IN[it[0]])
+    more = (word for option in repeated if option[0] not in named for word in option)
+    return Command(*words[:end], *more, *words[end:])
+
+
+def _in_folder(command: Command) -> list[str | PurePath]:
     program, *rest = command.words
     folder = this_run.directory
     if folder is None:

@@ -149,7 +149,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
             f"{view.agent.title}'s list of skills takes {needed:,} {unit} "
             f"and has room for {room:,}, so {cost.listing.overflow}; "
             f"the largest are {largest}",
-            "shorten descriptions, or turn skills off with skillctl off",
+            Hint("shorten descriptions, or turn skills off with ", skillctl_command("off", "NAME")),
             agents=(view.agent.id,),
         )
 
@@ -226,13 +226,13 @@ def _left_behind(env: Env) -> Iterator[Problem]:
 def _contradicted(drifts: "Sequence[ChoiceDrift]") -> Problem:
     """One sentence for all the agents that contradict one choice."""
     first, agents = drifts[0], [each.agent for each in drifts if each.agent]
-    lead = f"{first.name} is turned {first.choice}, but "
     if first.choice == "off" and len(agents) > 1:
         facts = f"{listed(agent.title for agent in agents)} still offer it to their models"
     else:
-        facts = ", and ".join(each.message.removeprefix(lead) for each in drifts)
+        facts = ", and ".join(each.fact for each in drifts)
     brief = f"{first.name} (turned {first.choice})"
-    return Problem(str(first.file), lead + facts, first.hint, agents=ids(agents), brief=brief)
+    message = first._replace(fact=facts).message
+    return Problem(str(first.file), message, first.hint, agents=ids(agents), brief=brief)
 
 
 RULES: tuple[Rule[CheckedSkills], ...] = rules_in(globals())

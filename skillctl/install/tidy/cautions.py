@@ -23,13 +23,15 @@ def cautions(
     after: Sequence[View],
 ) -> Iterator[SkillctlError]:
     changing = {name: merge for name, merge in merges.items() if merge.vacated or merge.links}
-    yield from _no_longer_manual(snapshot.views, after)
+    yield from _no_longer_manual(target, snapshot.views, after)
     if not target.project:
         yield from _leaving_repositories(snapshot.env, changing)
         yield from _off_in_other_projects(snapshot.env, changing)
 
 
-def _no_longer_manual(before: Sequence[View], after: Sequence[View]) -> Iterator[SkillctlError]:
+def _no_longer_manual(
+    target: InstallTarget, before: Sequence[View], after: Sequence[View]
+) -> Iterator[SkillctlError]:
     """Each agent has its own way to mark a skill that only a person may invoke."""
     copies = [copy for view in before for copy in view.copies.values()]
     manual = {it.choice_name for it in copies if it.verdict is Verdict.MANUAL and not it.block}
@@ -44,7 +46,7 @@ def _no_longer_manual(before: Sequence[View], after: Sequence[View]) -> Iterator
             f"so far only you can invoke {first_few(sorted(names))}; "
             f"after a tidy, so can the model in {listed(gains)}"
         )
-        command = skillctl_command("off", *sorted(names))
+        command = skillctl_command("off", *sorted(names), flags=[f"--{target.scope}"])
         yield SkillctlError(
             "no-longer-manual", message, Hint("to prevent that, first run ", command)
         )

@@ -1,7 +1,7 @@
 """What each agent would load after a tidy, beside what it loads now."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -96,11 +96,14 @@ def harms(before: View, after: View, merges: Mapping[str, MergedCopies]) -> Iter
             yield MergeObstacle(name, why.replace("{}", which, 1), hint, link=best.real)
 
 
-def gains_while_off(before: View, after: View, off: Collection[str]) -> Iterator[MergeObstacle]:
+def gains_while_off(
+    before: View, after: View, off: Mapping[str, Scope | None]
+) -> Iterator[MergeObstacle]:
     """Each skill that is off, and would newly reach an agent that has no setting for that."""
     if not before.agent.switch:
         for name in sorted(newly_offered(before, after).intersection(off)):
-            hint = Hint(skillctl_command("reset", name), " lets every agent offer it")
+            reset = skillctl_command("reset", name, flags=[f"--{off[name]}"])
+            hint = Hint(reset, " lets every agent offer it")
             yield MergeObstacle(
                 name, f"it is off, and {before.agent.title} cannot be told so", hint
             )

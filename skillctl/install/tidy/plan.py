@@ -88,7 +88,11 @@ class TidyPlanner:
             views = [(view, view_after(snapshot, view, merges)) for view in snapshot.views]
             obstacles = list(broken_mentions(self.inventory, merges))
             obstacles += (it for old, new in views for it in harms(old, new, merges))
-            off = {name for name, merge in merges.items() if self._is_off(merge)}
+            off = {
+                name: snapshot.state(merge.keeper).scope
+                for name, merge in merges.items()
+                if self._is_off(merge)
+            }
             obstacles += (it for old, new in views for it in gains_while_off(old, new, off))
             if not obstacles:
                 break
