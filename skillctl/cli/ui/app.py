@@ -155,7 +155,7 @@ class SkillsApp(App[None]):
         self._table.show(data, rows, keep_place=keep_place)
         self._show_detail()
 
-    @work
+    @work()
     async def _reload(self, change: Callable[[Snapshot], ChoiceReport] | None = None) -> None:
         """Make a change, if there is one, and read everything again.
 
