@@ -275,7 +275,8 @@ def _apply_to_agent(
     snapshot, views = pending.lookup.snapshot, pending.lookup.views(agent)
     plan, changes, error = AgentPlan(snapshot.env, agent, updates), [], None
     try:
-        plan = plan_agent(pending.lookup, agent, pending.records, updates, tuple(finished))
+        held = pending.choices.by_scope
+        plan = plan_agent(pending.lookup, agent, pending.records, updates, tuple(finished), held)
         for draft in finish_drafts(plan):
             if not pending.dry_run:
                 _write_with_record(snapshot.env, draft)

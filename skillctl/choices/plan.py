@@ -3,7 +3,7 @@
 Each function raises `SkillctlError` for a file that must be left alone.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,12 +12,13 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.shared.profile import Profile
-from skillctl.agents.shared.switch import CannotApply, SwitchRequest
+from skillctl.agents.shared.switch import CannotApply, SwitchEdit, SwitchRequest
 from skillctl.catalog.views import View
+from skillctl.choices.blocks import unrecorded_blocks
 from skillctl.choices.lookup import SkillLookup
 from skillctl.choices.undo import RecordedEdit, UndoRecord, recorded_project
 from skillctl.env import Env
-from skillctl.settingsfile.edits import SettingsEdit, apply_edit, revert_edit
+from skillctl.settingsfile.edits import SettingsEdit, apply_edit, remove_addition, revert_edit
 from skillctl.settingsfile.files import (
     Settings,
     SettingsFile,
@@ -44,6 +45,8 @@ class SettingsDraft:
         # These two change with each edit.
         self.settings = deepcopy(self.parsed)
         self.entries = list(record.entries)
+        self.removed_blocks: list[SettingsEdit] = []
+        """Blocks that had no record. They leave `original` too, so nothing puts them back."""
         # `finish_drafts` sets these two. A text of None is no file.
         self.new_text = self.on_disk
         self.new_record = record
@@ -59,7 +62,8 @@ class SettingsDraft:
     @property
     def edits(self) -> list[SettingsEdit]:
         """The edits that the file had, and those that it gets."""
-        return [entry.edit for entry in (*self.record.entries, *self.entries)]
+        recorded = (entry.edit for entry in (*self.record.entries, *self.entries))
+        return [*recorded, *self.removed_blocks]
 
 
 @dataclass(frozen=True)
@@ -89,13 +93,23 @@ def plan_agent(
     records: Sequence[UndoRecord],
     updates: ChoiceUpdates,
     earlier: Sequence[SettingsDraft] = (),
+    before: ChoiceUpdates | None = None,
 ) -> AgentPlan:
-    """Take back the edits of the choices that change, then add those that the new ones need."""
+    """Take back the edits of the choices that change, then add those that the new ones need.
+
+    `records` and `before` are the records and the scopes' choices from before this command.
+    Without `before`, the updates are choices that the scopes already hold.
+    """
     newest = {r.file.path: r for r in (*records, *(draft.new_record for draft in earlier))}
     own = [r for r in newest.values() if r.agent == agent.settings_id and r.entries]
     plan, views = AgentPlan(lookup.snapshot.env, agent, updates, own, earlier), lookup.views(agent)
-    for scope in plan.updates:
+    for scope, choices in updates.items():
         _take_back(plan, scope)
+        held = (before or updates)[scope]
+        was_off = {name for name in choices if held.get(name) is False}
+        is_off = {name for name in choices if choices[name] is False}
+        _remove_blocks(plan, scope, _blocks(plan, views, scope, was_off - is_off), records)
+        _note_users_blocks(plan, scope, _blocks(plan, views, scope, is_off - was_off))
         _add_edits(plan, views, scope, enabled=True)
         _add_edits(plan, views, scope, enabled=False)
     return plan
@@ -141,6 +155,8 @@ def _revert(draft: SettingsDraft, is_outdated: Callable[[RecordedEdit], bool]) -
     for entry in reversed(draft.entries):
         edit = entry.edit
         if is_outdated(entry):
+            if entry.is_users_block:
+                continue
             done = revert_edit(draft.settings, edit)
             containers.update(edit.container[: n + 1] for n in range(len(edit.container)))
             reverted[entry.name] = done or reverted.get(entry.name, False)
@@ -153,8 +169,49 @@ def _revert(draft: SettingsDraft, is_outdated: Callable[[RecordedEdit], bool]) -
     return reverted
 
 
-def _add_edits(plan: AgentPlan, views: Sequence[View], scope: Scope, enabled: bool) -> None:
-    names = [name for name, choice in plan.updates[scope].items() if choice is enabled]
+def _blocks(
+    plan: AgentPlan, views: Sequence[View], scope: Scope, names: Iterable[str]
+) -> list[SwitchEdit]:
+    request = _request(plan, views, scope, sorted(names), enabled=False)
+    return unrecorded_blocks(plan.env, plan.agent.switch, request) if plan.agent.switch else []
+
+
+def _remove_blocks(
+    plan: AgentPlan, scope: Scope, blocks: Sequence[SwitchEdit], records: Sequence[UndoRecord]
+) -> None:
+    """The blocks of an `off` that is dropped go with it, unless they were there before it."""
+    project = recorded_project(plan.env, scope)
+    for file in dict.fromkeys(block.file for block in blocks):
+        draft = _draft(plan, file)
+        users = {
+            entry.name
+            for record in records
+            if _is_same_file(record.file, file)
+            for entry in record.entries
+            if entry.is_users_block and entry.project == project
+        }
+        for block in blocks:
+            name = block.skill.choice_name
+            if (
+                block.file == file
+                and name not in users
+                and remove_addition(draft.original, block.edit)
+            ):
+                remove_addition(draft.settings, block.edit)
+                draft.removed_blocks.append(block.edit)
+                plan.edited.setdefault((scope, name), []).append(draft.file.path)
+
+
+def _note_users_blocks(plan: AgentPlan, scope: Scope, blocks: Sequence[SwitchEdit]) -> None:
+    project = recorded_project(plan.env, scope)
+    for skill, file, edit in blocks:
+        entry = RecordedEdit(project, skill.choice_name, False, edit._replace(old=edit.new))
+        _draft(plan, file).entries.append(entry)
+
+
+def _request(
+    plan: AgentPlan, views: Sequence[View], scope: Scope, names: Sequence[str], *, enabled: bool
+) -> SwitchRequest:
     # A copy that is seen from both folders is planned for once.
     copies = {
         (copy.place, copy.path, copy.name): copy
@@ -163,15 +220,20 @@ def _add_edits(plan: AgentPlan, views: Sequence[View], scope: Scope, enabled: bo
         for copy in view.by_choice_name.get(name, ())
         if copy.name
     }
-    if not copies or not plan.agent.switch:
-        return
-    request = SwitchRequest(
+    return SwitchRequest(
         list(copies.values()),
         enabled,
         for_project=scope is Scope.PROJECT,
         load=plan.load,
         load_original=lambda file: _draft(plan, file).original,
     )
+
+
+def _add_edits(plan: AgentPlan, views: Sequence[View], scope: Scope, enabled: bool) -> None:
+    names = [name for name, choice in plan.updates[scope].items() if choice is enabled]
+    request = _request(plan, views, scope, names, enabled=enabled)
+    if not request.skills or not plan.agent.switch:
+        return
     project = recorded_project(plan.env, scope)
     ignored = {error.path: error for view in views for error in view.ignored}
     # A list, so that the switch has finished reading before the drafts change.
@@ -216,7 +278,7 @@ def _new_text(draft: SettingsDraft) -> str | None:
     if draft.entries:
         same = repr(draft.settings) == repr(draft.parsed)  # Unlike ==, repr minds the keys' order.
         return draft.on_disk if same else rewrite_settings(file, draft.text, draft.settings)
-    if not draft.record.entries or draft.on_disk is None:
+    if not (draft.record.entries or draft.removed_blocks) or draft.on_disk is None:
         return draft.on_disk
     # The last edit is gone. So is the file, if skillctl made it and nobody has added to it.
     original = _original_text(draft)
@@ -241,4 +303,6 @@ def _original_text(draft: SettingsDraft) -> str:
     """The text without skillctl's edits: exactly as it was, unless someone has written since."""
     rewind = draft.record.rewind
     exact = rewind.apply(draft.text) if rewind else None
-    return rewrite_settings(draft.file, draft.text, draft.original) if exact is None else exact
+    if exact is None or draft.removed_blocks:
+        return rewrite_settings(draft.file, draft.text if exact is None else exact, draft.original)
+    return exact

@@ -27,6 +27,11 @@ class RecordedEdit(NamedTuple):
     enabled: bool
     edit: SettingsEdit
 
+    @property
+    def is_users_block(self) -> bool:
+        """It changes nothing: `off` found this block already there, so `reset` leaves it."""
+        return bool(self.edit.old == self.edit.new)
+
 
 class UndoRecord(NamedTuple):
     """What skillctl has done to one settings file."""
@@ -60,7 +65,8 @@ def left_behind(env: Env) -> list[GoneProjectEdits]:
             continue
         by_project: dict[str, list[str]] = {}
         for entry in record.entries:
-            if entry.project and not entry.edit.shared and not os.path.lexists(entry.project):
+            is_rule = not entry.edit.shared and not entry.is_users_block
+            if entry.project and is_rule and not os.path.lexists(entry.project):
                 by_project.setdefault(entry.project, []).append(entry.name)
         for project, repeated in by_project.items():
             names = list(dict.fromkeys(repeated))

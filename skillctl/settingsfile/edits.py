@@ -54,6 +54,24 @@ def revert_edit(settings: dict[str, Any], edit: SettingsEdit) -> bool:
     return _swap(holder, edit._replace(old=edit.new, new=edit.old))
 
 
+def is_made(settings: dict[str, Any], edit: SettingsEdit) -> bool:
+    """Whether the settings hold the value that an edit puts there."""
+    holder = jsonc.member(settings, *edit.container)
+    fits = isinstance(holder, list if edit.key is None else dict)
+    return fits and edit.new is not None and _holds(holder, edit.key, edit.new)
+
+
+def remove_addition(settings: dict[str, Any], edit: SettingsEdit) -> bool:
+    """Take back an addition, and with it the list or objects that it leaves empty."""
+    if not revert_edit(settings, edit):
+        return False
+    keys = list(edit.container)
+    while keys and not jsonc.member(settings, *keys):
+        key = keys.pop()
+        del jsonc.member(settings, *keys)[key]
+    return True
+
+
 def align(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range, bool]]:
     """Runs of indices into `old` and `new`, in order, and whether the two runs are equal."""
     # With `new` first, of two swapped items the one that now comes later counts as moved.

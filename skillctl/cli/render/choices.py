@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from skillctl.agents.shared.verdict import Verdict
+from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.choices.report import (
     BLOCKED,
     CHOICE_OF,
@@ -171,7 +171,19 @@ def _headline(page: Page, env: Env, group: Sequence[ChoiceResult], *, dry_run: b
     names = listed(every) if len(every) <= _MOST_NAMES else first_few(every)
     do = "do" if dry_run else "did"
     but = f", but the agents' settings {do} not say so" if catches_up else ""
+    if exceptions := _exceptions(first):
+        but += f"; {exceptions}" if catches_up else f", but {exceptions}"
     page.wrapped((names, "bold"), f" {said} {state} {_WHERE[first.scope]}", (file, "dim"), but)
+
+
+def _exceptions(chosen: ChoiceResult) -> str:
+    """The agents whose switch differs from the choice, as in "off in codex and gemini"."""
+    contrary = ENABLED if chosen.choice == "off" else BLOCKED
+    agents: dict[str, list[str]] = {}
+    for outcome in chosen.outcomes:
+        if outcome.agent.switch and (outcome.verdict is None or outcome.verdict in contrary):
+            agents.setdefault(outcome.verdict or "unknown", []).append(outcome.agent.id)
+    return "; ".join(f"{verdict} in {listed(ids)}" for verdict, ids in agents.items())
 
 
 def _notes(group: Sequence[ChoiceResult]) -> Iterator[str]:

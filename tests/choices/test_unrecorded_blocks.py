@@ -1,0 +1,104 @@
+"""A block goes with its choice, also where this machine has no record of writing it."""
+
+import shutil
+
+import pytest
+
+from tests.helpers import CONFIG, STATE, commit, git, write_tree
+
+pytestmark = pytest.mark.usefixtures("skills")
+
+CLAUDE, CODEX = ".claude/settings.json", ".codex/config.toml"
+OTHER_AGENTS = [".factory", ".pi/agent", ".qwen", ".openclaw", ".config/kilo"]
+
+
+@pytest.fixture
+def run(cli):
+    def run(*args):
+        result = cli(*args)
+        assert result.code == 0, result.text
+        return result
+
+    return run
+
+
+@pytest.fixture
+def second_machine(skills, run, home):
+    """The settings and the choices have come with dotfiles, and the undo records have not."""
+    for folder in OTHER_AGENTS:
+        (home / folder).mkdir(parents=True)
+    write_tree(home, {CLAUDE: '{\n  "model": "x"\n}\n', CODEX: "# why\nmodel = 'x'\n"})
+    run("off", "mine")
+    shutil.rmtree(home / STATE)
+
+
+@pytest.mark.usefixtures("second_machine")
+@pytest.mark.parametrize(
+    "first", [("on", "mine"), ("sync", "-g"), ("off", "mine"), ("off", "other")]
+)
+def test_a_block_from_dotfiles_goes_with_its_choice(run, home, verdicts, first):
+    run(*first)
+    assert "but" not in run("reset", "mine").text
+    assert set(verdicts("mine").values()) == {"on"}
+    run("reset", "other")
+    assert (home / CLAUDE).read_text() == '{\n  "model": "x"\n}\n'
+    assert (home / CODEX).read_text() == "# why\nmodel = 'x'\n"
+
+
+@pytest.mark.usefixtures("second_machine")
+def test_without_its_choice_a_block_comes_back_and_the_first_line_says_so(run, home, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    (home / CONFIG / "skills.json").unlink()
+    run("on", "mine")
+    first_line = run("reset", "mine").out.splitlines()[0]
+    assert ", but manual in claude-code; off in codex, " in first_line
+
+
+def test_the_first_line_names_an_agent_that_stays_on(run):
+    assert "skills.json), but on in codex" in run("off", "mine", "--project").text
+
+
+def test_a_block_that_comes_back_with_its_branch_goes(run, project, verdicts):
+    commit(project, {".gitignore": "settings.local.json\n"})
+    git(project, "switch", "--create", "quiet")
+    run("off", "ours")
+    commit(project)
+    for branch in ("main", "quiet"):
+        git(project, "switch", branch)
+        run("sync", "--project")
+    assert "on" not in verdicts("ours").values()
+    run("reset", "ours")
+    assert set(verdicts("ours").values()) == {"on"}
+    assert "ours" not in (project / CLAUDE).read_text()
+
+
+@pytest.mark.parametrize("between", [("sync", "-g"), ("on", "mine"), ("off", "other")])
+@pytest.mark.usefixtures("second_machine")
+def test_a_block_that_is_older_than_its_choice_stays(run, home, snapshot, between):
+    (home / CONFIG / "skills.json").unlink()
+    before = snapshot()
+    run("off", "mine")
+    run(*between)
+    run("reset", "mine", "other")
+    assert snapshot() == before
+    assert not list((home / STATE / "undo").iterdir())
+
+
+def test_a_rule_that_off_would_not_write_stays(run, home):
+    files = {
+        CLAUDE: '{"skillOverrides": {"mine": "off"}}',
+        ".config/opencode/opencode.json": '{"permission": {"skill": {"m*": "deny"}}}',
+    }
+    write_tree(home, {**files, f"{CONFIG}/skills.json": '{"off": ["mine"]}'})
+    assert "but off in claude-code and opencode" in run("reset", "mine").text
+    assert {file: (home / file).read_text() for file in files} == files
+
+
+def test_a_projects_reset_leaves_the_global_block(run, home, verdicts):
+    run("off", "ours", "--global")
+    run("off", "ours", "--project")
+    shutil.rmtree(home / STATE)
+    run("reset", "ours", "--project")
+    assert "on" not in verdicts("ours").values()
+    run("reset", "ours", "--global")
+    assert set(verdicts("ours").values()) == {"on"}
