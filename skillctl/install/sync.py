@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from urllib.request import url2pathname
 
 from skillctl import fs
 from skillctl.errors import SkillctlError
@@ -81,6 +82,20 @@ def outside_folders(plan: Plan) -> list[str]:
             paths.pop(change.after.source, None)
             paths[str(folder)] = folder
     return sorted(it for it, path in paths.items() if path and not fs.is_inside(path, project))
+
+
+def outside_sources(plan: Plan) -> list[str]:
+    """As `outside_folders`, and the repositories outside the project that a `file:` URL names."""
+    if (project := plan.target.project) is None:
+        return []
+    sources = {change.after.source for change in plan.changes if change.write and change.after}
+    repositories = (
+        url
+        for url in sources
+        if url.startswith("file://")
+        and not fs.is_inside(url2pathname(url.removeprefix("file://")), project)
+    )
+    return [*outside_folders(plan), *sorted(repositories)]
 
 
 def _needs_install(target: InstallTarget, name: str, locked: LockEntry) -> bool:

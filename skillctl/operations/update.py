@@ -17,7 +17,7 @@ from skillctl.install.news import NewSkills, new_capabilities, new_skills
 from skillctl.install.patches import carry_patches
 from skillctl.install.plan import Plan, Status
 from skillctl.install.sources import Fetcher
-from skillctl.install.sync import check_sync, locations_to_sync, outside_folders, plan_sync
+from skillctl.install.sync import check_sync, locations_to_sync, outside_sources, plan_sync
 from skillctl.install.target import managed_named
 from skillctl.install.update import (
     as_checked,
@@ -137,7 +137,7 @@ def sync_skills(
     load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
     with fetch_all(target, fetcher, locations_to_sync(target, entries)) as fetched:
         make_plan = partial(plan_sync, target, entries, fetched, options.links(snapshot))
-        plan = carry_out(target, make_plan, options, ask, outside_folders)
+        plan = carry_out(target, make_plan, options, ask, outside_sources)
     if target.project and not options.dry_run:
         trust_project(snapshot.env)
     choices = []

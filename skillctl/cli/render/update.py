@@ -22,7 +22,7 @@ from skillctl.cli.render.plan import (
     result_json,
 )
 from skillctl.install.plan import Plan, Status
-from skillctl.install.sync import outside_folders
+from skillctl.install.sync import outside_folders, outside_sources
 from skillctl.operations.installing import InstallResult
 from skillctl.operations.update import Diffs, UpdateQuestion, UpdateResult
 from skillctl.shell import Hint
@@ -37,6 +37,9 @@ def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
         _draw_diffs(page, question.plan, question.diffs)
         draw_changes(page, question.plan, dry_run=True)
         _draw_new_capabilities(page, question.capabilities)
+        if outside_sources(question.plan):
+            page.gap()
+            page.wrapped((f"{_from_outside(question.plan)}.", "yellow"))
         page.gap()
     count = plural(len(question.plan.having(Status.UPDATED)), "skill")
     if can_ask() and not question.diffs:
@@ -111,9 +114,14 @@ def _draw_new_skills(page: Page, result: UpdateResult) -> None:
 
 
 def ask_about_outside_folders(plan: Plan) -> None:
-    folders = listed(outside_folders(plan))
-    fact = f"{plan.target.lock_file} would bring files into the project from outside it: {folders}"
-    confirm(f"{fact}. Go on?", fact)
+    """A script may fetch a `file:` URL unasked, like any other: the lock's hashes decide."""
+    if can_ask() or outside_folders(plan):
+        confirm(f"{_from_outside(plan)}. Go on?", _from_outside(plan))
+
+
+def _from_outside(plan: Plan) -> str:
+    sources = listed(outside_sources(plan))
+    return f"{plan.target.lock_file} would bring files into the project from outside it: {sources}"
 
 
 def print_sync(result: InstallResult, *, as_json: bool) -> None:
