@@ -13,6 +13,7 @@ from skillctl.install.contents import FileRemark, SkillContents, prefetch_all
 from skillctl.install.edits import changes_between, edits_of, lost_execute_bits, same_origin
 from skillctl.install.fetch import FetchedSkill, fetch_skill
 from skillctl.install.ignored import ignored_among
+from skillctl.install.large_files import fetch_large_files
 from skillctl.install.last_installed import local_edits
 from skillctl.install.linked import link_change
 from skillctl.install.links import LinkOptions, linked_plan
@@ -109,6 +110,7 @@ def preview(
             hint = f"name one, such as {selection.selected[0].found.name}"
             raise SkillctlError("ambiguous", f"{name} matches several skills", hint)
         found, contents = selection.selected[0]
+        fetch_large_files(contents)
         locked = contents.lock_entry(str(tree.source))
         with tempfile.TemporaryDirectory(prefix="skillctl-") as scratch:
             folder = Path(scratch).resolve() / found.name

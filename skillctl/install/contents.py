@@ -28,7 +28,6 @@ from skillctl.skillfile.skill import Skill
 from skillctl.state.lock import LockEntry
 from skillctl.state.syntax import is_contained, is_portable
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _NOT_COPIED = {FileType.SUBMODULE: "a submodule", FileType.SPECIAL: "not a regular file"}
 _ASK_AUTHOR = "ask the skill's author to change it"
 
@@ -52,9 +51,15 @@ class SkillContents:
     remarks: list[FileRemark] = field(default_factory=list)
     patched: Files = field(default_factory=dict)
     """The files whose bytes are not the source's."""
+    large_files: dict[str, bytes] = field(default_factory=dict)
+    """The content of the files that the source has only as Git LFS pointers."""
 
     def read(self, path: str) -> bytes:
-        return self.patched[path].data if path in self.patched else self.tree.read(self.files[path])
+        if path in self.patched:
+            return self.patched[path].data
+        if path in self.large_files:
+            return self.large_files[path]
+        return self.tree.read(self.files[path])
 
     def with_files(self, patched: Files, replaced: Collection[str]) -> "SkillContents":
         """The same skill, with `patched` in the place of the `replaced` files."""
@@ -83,20 +88,16 @@ class SkillContents:
             self.remarks.append(FileRemark(path, "a name that Windows cannot hold"))
 
     def lock_entry(self, address: str) -> LockEntry:
-        """Read and hash every file. Each Git LFS pointer among them gets a remark."""
+        """Read and hash every file."""
         tree = self.tree
         tree.prefetch(self.files.values())
-        if sum(map(tree.size, self.files.values())) > limits.SKILL_BYTES:
-            raise _too_large(f"{limits.SKILL_BYTES >> 20} MiB")
+        require_size(sum(map(tree.size, self.files.values())))
         hashes, equivalent = {}, {}
         for path in self.files:
             data = self.read(path)
             hashes[path] = digest(data)
             if len(plain := with_lf(data)) != len(data):
                 equivalent[path] = digest(plain)
-            if data.startswith(_LFS_POINTER):
-                reason = "a Git LFS pointer, copied without its content"
-                self.remarks.append(FileRemark(path, reason))
         executable = tuple(sorted(self.executable))
         return LockEntry(
             address,
@@ -180,6 +181,11 @@ def check_paths(files: Collection[str]) -> None:
             _require_no_case_clash(folder, seen)
             if folder in files:
                 raise SkillctlError("unsafe-path", f"{folder} would be a file and a folder")
+
+
+def require_size(total_bytes: int) -> None:
+    if total_bytes > limits.SKILL_BYTES:
+        raise _too_large(f"{limits.SKILL_BYTES >> 20} MiB")
 
 
 def prefetch_all(tree: SourceTree, skills: Iterable[SkillContents]) -> None:

@@ -1,6 +1,6 @@
 """Fetching and hashing skills: those selected in one source, or those that records point to."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from skillctl import fs
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.install.contents import SkillContents, list_contents, prefetch_all
 from skillctl.install.git_patch import Conflict
+from skillctl.install.large_files import fetch_large_files
 from skillctl.install.offer import Offer, find_skills, read_source_skill
 from skillctl.install.plan import Status
 from skillctl.install.selection import select
@@ -26,6 +27,8 @@ class RecordedOrigin(NamedTuple):
     path: str | None
     fallback: Source | None = None
     """Where to look if the source no longer has that ref."""
+    hashes: frozenset[str] = frozenset()
+    """Those of the files, where one exact version is wanted."""
 
 
 class FetchedSkill(NamedTuple):
@@ -52,13 +55,22 @@ def locked_location(target: InstallTarget, locked: LockEntry) -> RecordedOrigin:
         recorded_source(locked, target.base, at_commit=True),
         locked.path,
         fallback=recorded_source(locked, target.base),
+        hashes=frozenset(locked.unpatched.files.values()),
     )
 
 
-def fetch_skill(target: InstallTarget, name: str, contents: SkillContents) -> FetchedSkill:
+def fetch_skill(
+    target: InstallTarget, name: str, contents: SkillContents, hashes: Container[str] = ()
+) -> FetchedSkill:
     """Read a skill's files, and hash them for its entry in the target's lock."""
+
+    def locked_files() -> Mapping[str, str]:
+        locked = target.read_lock().get(name)
+        return locked.unpatched.files if locked else {}
+
     _require_no_overlap(target, name, contents)
     contents.check_names_for_windows(name)
+    fetch_large_files(contents, locked_files, keep=hashes)
     address = contents.tree.source.recorded_address(target.project)
     return FetchedSkill(name, contents, contents.lock_entry(address))
 
@@ -73,18 +85,18 @@ def fetch_all(
 
         def fetch(wanted: Mapping[str, RecordedOrigin]) -> None:
             for source in dict.fromkeys(location.source for location in wanted.values()):
-                paths = {name: it.path for name, it in wanted.items() if it.source == source}
+                its_own = {name: it for name, it in wanted.items() if it.source == source}
                 try:
                     # Closed at once, or a long lock would keep a git running for each source.
                     with closing(open_sources.enter_context(source.open(fetcher))) as tree:
-                        results.update(_fetch_from(target, tree, paths))
+                        results.update(_fetch_from(target, tree, its_own))
                 except (SkillctlError, OSError) as error:
                     failure = FetchFailure(Status.UNKNOWN, from_os_error(error))
-                    results.update(dict.fromkeys(paths, failure))
+                    results.update(dict.fromkeys(its_own, failure))
 
         fetch(locations)
         second_tries = {
-            name: RecordedOrigin(location.fallback, location.path)
+            name: RecordedOrigin(location.fallback, location.path, hashes=location.hashes)
             for name, location in locations.items()
             if location.fallback and _lost_its_ref(results[name])
         }
@@ -105,8 +117,9 @@ def _lost_its_ref(result: FetchedSkill | FetchFailure) -> bool:
 
 
 def _fetch_from(
-    target: InstallTarget, tree: SourceTree, paths: Mapping[str, str | None]
+    target: InstallTarget, tree: SourceTree, locations: Mapping[str, RecordedOrigin]
 ) -> FetchResults:
+    paths = {name: location.path for name, location in locations.items()}
     folders = [skill_folder(path) for path in paths.values() if path is not None]
     tree.prefetch_search(folders, whole=True)
     located: dict[str, SkillContents | FetchFailure] = {}
@@ -119,7 +132,10 @@ def _fetch_from(
     results: dict[str, FetchedSkill | FetchFailure] = {}
     for name, it in located.items():
         try:
-            results[name] = it if isinstance(it, FetchFailure) else fetch_skill(target, name, it)
+            if isinstance(it, FetchFailure):
+                results[name] = it
+            else:
+                results[name] = fetch_skill(target, name, it, locations[name].hashes)
         except (SkillctlError, OSError) as error:
             results[name] = FetchFailure(Status.FAILED, from_os_error(error))
     return results

@@ -198,6 +198,11 @@ class SourceTree(ABC):
         """The address from which git would read a submodule's relative URL."""
         return None
 
+    def large_file(self, pointer: bytes) -> bytes:
+        """The content that a Git LFS pointer stands for."""
+        hint = "add the skill from its repository's URL"
+        raise SkillctlError("not-found", f"{self.source} holds only the pointer", hint)
+
     def download_digest(self, folder: str) -> str | None:
         """The SHA-256 of the archive or download that holds a skill, if it came in one."""
         return None

@@ -177,6 +177,9 @@ class GitTree(SourceTree):
     def submodule_commit(self, path: str) -> str | None:
         return self._submodules.get(path)
 
+    def large_file(self, pointer: bytes) -> bytes:
+        return self._repository.fetch_large_file(pointer)
+
     def repository_url(self) -> str:
         return str(self.source)
 

@@ -117,6 +117,15 @@ class ScratchRepository:
             self._start_empty()
             self._fetch_ref(commit)
 
+    def fetch_large_file(self, pointer: bytes) -> bytes:
+        """With no checkout there is no `.lfsconfig`, so git-lfs asks the source's own server."""
+        try:
+            return self._output("lfs", "smudge", stdin=pointer)
+        except GitFailed as error:
+            if "'lfs' is not a git command" in error.stderr:
+                raise SkillctlError("no-git", "git-lfs is not installed", "install it") from None
+            raise
+
     def ref_names(self) -> list[str]:
         """The server's branches and tags."""
         listing = self._run("ls-remote", "--heads", "--tags", "--refs", _REMOTE)
@@ -202,10 +211,13 @@ class ScratchRepository:
         return self._run("rev-parse", "--verify", f"{name}^{{commit}}").strip()
 
     def _run(self, *args: str, stdin: str = "") -> str:
+        return os.fsdecode(self._output(*args, stdin=stdin.encode()))
+
+    def _output(self, *args: str, stdin: bytes) -> bytes:
         timeout = self._fetcher.timeout
         with self._process(*args) as process:
             try:
-                stdout, stderr = process.communicate(stdin.encode(), timeout)
+                stdout, stderr = process.communicate(stdin, timeout)
             except subprocess.TimeoutExpired:
                 message = f"cannot fetch {self._source}: git passed the limit of {timeout:g} s"
                 hint = "try again, or allow more seconds with SKILLCTL_GIT_TIMEOUT"
@@ -213,7 +225,7 @@ class ScratchRepository:
         if process.returncode:
             unread = [file for file, applies in self._folder_settings.items() if not applies]
             raise GitFailed(self._source, stderr.decode(errors="replace"), unread)
-        return os.fsdecode(stdout)
+        return stdout
 
     @contextmanager
     def _process(self, *args: str) -> Iterator["subprocess.Popen[bytes]"]:
