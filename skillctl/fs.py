@@ -1,6 +1,7 @@
 """File operations with guarantees: atomic writes, mutexes, identity and containment."""
 
 import errno
+import operator
 import os
 import shutil
 import stat
@@ -10,6 +11,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from skillctl.errors import SkillctlError
@@ -18,6 +20,8 @@ StrPath = str | os.PathLike[str]
 Identity = tuple[int | str, ...]
 
 _MUTEX_WAIT_SECONDS = 600
+_IN_PLACE = ".in-place.tmp"
+"""Ends the name of a draft with a file's name, the old size, the old bytes and the new ones."""
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
 _RENAME_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 _OPEN_ELSEWHERE = (5, 32, 33)
@@ -46,26 +50,109 @@ def damaged(path: Path, why: str, hint: str = "repair the file, or move it away"
 
 
 def write_atomic(path: Path, data: bytes) -> None:
-    """Replace a file in one step, keeping its mode and any link that leads to it.
+    """Replace a file in one step, keeping its mode, its owner and every link to it.
 
+    A read-only file is refused. A file that a rename would part from its hard links or its owner
+    is overwritten instead, beside a draft from which `clear_draft` finishes a write that was cut.
     The caller holds the file's mutex, so any other draft of it was left by a killed process.
     """
+    require_writable(path)
     target = real_path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
+    _make_folders(target.parent)
     delete_drafts_of(target)
     temporary = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}.tmp")
     try:
+        old = target.stat() if target.exists() else None
         with temporary.open("xb") as file:
-            if target.exists():
-                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
-            file.write(data)
+            if old:
+                can_rename = _give_owner(file.fileno(), old) and old.st_nlink <= 1
+                temporary.chmod(stat.S_IMODE(old.st_mode) if can_rename else 0o600)
+            else:
+                can_rename = True
+                _give_folders_owner(file.fileno(), target.parent)
+            file.write(data if can_rename else _both_versions(target, data))
             file.flush()
             os.fsync(file.fileno())
-        rename(temporary, target)
+        if can_rename:
+            rename(temporary, target)
+        else:
+            _overwrite_with_draft(target, data, temporary)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def is_read_only(path: StrPath) -> bool:
+    """The mode counts too, since the system lets root write to any file."""
+    return os.path.isfile(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK))
+
+
+def require_writable(path: Path) -> None:
+    if is_read_only(path):
+        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+
+
+def _make_folders(folder: Path) -> None:
+    for each in reversed((folder, *folder.parents)):
+        if not each.is_dir():
+            each.mkdir(exist_ok=True)
+            _give_folders_owner(each, each.parent)
+
+
+def _give_folders_owner(new: Path | int, folder: Path) -> None:
+    """What root makes in a user's folder is that user's, or they could not change it."""
+    if sys.platform != "win32" and os.geteuid() == 0 and (status := folder.stat()).st_uid:
+        _give_owner(new, status)
+
+
+def _give_owner(new: Path | int, model: os.stat_result) -> bool:
+    """Give it the owner and group of `model`. False if the system refuses."""
+    status = os.stat(new)
+    if sys.platform != "win32" and (status.st_uid, status.st_gid) != (model.st_uid, model.st_gid):
+        try:
+            os.chown(new, model.st_uid, model.st_gid, follow_symlinks=isinstance(new, int))
+        except OSError:
+            return False
+    return True
+
+
+def _both_versions(file: Path, new: bytes) -> bytes:
+    old = file.read_bytes()
+    return b"%s\0%d\0%s%s" % (os.fsencode(file.name), len(old), old, new)
+
+
+def _overwrite_with_draft(file: Path, data: bytes, both_versions: Path) -> None:
+    draft = both_versions.with_suffix(_IN_PLACE)
+    rename(both_versions, draft)
+    try:
+        _overwrite(file, data)
+    except BaseException:
+        with suppress(OSError):
+            _repair(draft, finish=False)
+            draft.unlink()
+        raise
+    draft.unlink()
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    with path.open("r+b") as file:  # Not emptied first, so that no reader finds it empty.
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
+
+
+def _repair(draft: Path, *, finish: bool) -> None:
+    """Make a half-overwritten file whole. One that someone has written to since stays."""
+    name, old_size, versions = draft.read_bytes().split(b"\0", 2)
+    old, new = versions[: int(old_size)], versions[int(old_size) :]
+    file = draft.with_name(os.fsdecode(name))
+    # A cloned project can ship a draft, and a link that leads out of it.
+    if is_link(file) or not file.is_file() or (present := file.read_bytes()) == old:
+        return
+    written = sum(takewhile(bool, map(operator.eq, present, new)))  # How far the two agree.
+    if present == new[:written] + old[written:] or present == new:
+        _overwrite(file, new if finish else old)
 
 
 def make_executable(path: Path) -> None:
@@ -88,8 +175,16 @@ def drafts_in(folder: Path) -> list[Path]:
 def delete_drafts_of(file: Path) -> None:
     for draft in drafts_in(file.parent):
         if draft.name.startswith(_draft_prefix(file)):
-            with suppress(OSError):
-                draft.unlink()
+            clear_draft(draft)
+
+
+def clear_draft(draft: Path) -> None:
+    """Delete a killed command's draft, once the file that it was written for is whole."""
+    with suppress(OSError):
+        if draft.name.endswith(_IN_PLACE) and draft.is_file() and not is_link(draft):
+            with suppress(ValueError):  # It is not a draft that skillctl wrote.
+                _repair(draft, finish=True)
+        draft.unlink()
 
 
 def _draft_prefix(file: Path) -> str:

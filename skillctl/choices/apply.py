@@ -241,6 +241,8 @@ def _write_scopes(snapshot: Snapshot, before: Choices, after: Choices, *, dry_ru
     changed = [scope for scope, new in after.by_scope.items() if new != before.by_scope[scope]]
     if Scope.PROJECT in changed:
         fs.require_inside(scope_file(env, Scope.PROJECT), env.require_project())
+    for scope in changed:
+        fs.require_writable(scope_file(env, scope, snapshot.conversation))
     if dry_run:
         return
     for scope in changed:

@@ -124,8 +124,10 @@ def finish_drafts(plan: AgentPlan) -> list[SettingsDraft]:
     ]
     for draft in drafts:
         draft.new_text = _new_text(draft)
-        if draft.file.in_project and draft.new_text != draft.on_disk:
-            fs.require_inside(draft.file.path, plan.env.require_project())
+        if draft.new_text != draft.on_disk:
+            if draft.file.in_project:
+                fs.require_inside(draft.file.path, plan.env.require_project())
+            fs.require_writable(draft.file.path)
         draft.new_record = _new_record(draft)
     return drafts
 
@@ -284,7 +286,11 @@ def _new_text(draft: SettingsDraft) -> str | None:
     original = _original_text(draft)
     was_created = any(fs.is_same(path, file.path) for path in draft.record.created[:1])
     is_empty = "".join(original.split()) in ("", "{}", "".join(file.seed.split()))
-    return None if was_created and is_empty else original
+    if not (was_created and is_empty):
+        return original
+    # Deleting one of a file's hard links would leave the edits in the others.
+    has_links = file.path.is_file() and file.path.stat().st_nlink > 1
+    return rewrite_settings(file, draft.text, draft.original) if has_links else None
 
 
 def _new_record(draft: SettingsDraft) -> UndoRecord:

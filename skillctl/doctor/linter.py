@@ -211,6 +211,6 @@ def why_unwritable(subject: LintedSkill, path: str, trees: Container[str]) -> st
             fs.require_inside(file, project)
     except SkillctlError:
         return "a link leads out of the checked tree"
-    if not (os.access(real, os.W_OK) and os.access(os.path.dirname(real), os.W_OK)):
+    if fs.is_read_only(real) or not os.access(os.path.dirname(real), os.W_OK):
         return "it is read-only"
     return None

@@ -131,20 +131,21 @@ def _parse(file: SettingsFile, text: str) -> Settings:
 def rewrite_settings(file: SettingsFile, text: str, settings: Settings) -> str:
     """Make `text` hold `settings`, and keep the rest of it.
 
-    The result is parsed again and compared, so that an editor's mistake never reaches the disk.
+    Its values and comments are then checked, so that an editor's mistake never reaches the disk.
     """
     # Commands that only read do not load the editors.
     from skillctl.settingsfile import jsonc_editor, toml
+    from skillctl.settingsfile.tokens import count_comments
 
     with suppress(SkillctlError, ValueError, LookupError, TypeError, RecursionError):
-        if file.syntax is Syntax.TOML:
+        if is_toml := file.syntax is Syntax.TOML:
             result = toml.rewrite(text, settings)
             faithful = toml.is_same(parse_settings(file, result), settings)
         else:
             result = jsonc_editor.rewrite(text, settings)
             faithful = json.dumps(parse_settings(file, result)) == json.dumps(settings)
         result.encode()  # Raises for a name that comes from a file name that is not UTF-8.
-        if faithful:
+        if faithful and count_comments(result, toml=is_toml) == count_comments(text, toml=is_toml):
             return result
     message = f"cannot make this change in {file.path} without disturbing the rest of it"
     raise SkillctlError("cannot-edit", message, "make the change by hand")

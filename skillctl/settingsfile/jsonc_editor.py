@@ -69,7 +69,7 @@ class _Container(NamedTuple):
     """Up to and with the closing bracket."""
 
 
-def rewrite(text: str, wanted: dict[str, Any]) -> str:
+def rewrite(text: str, wanted: dict[str, Any] | list[Any]) -> str:
     """`text` must be valid. The caller parses the result again before it trusts it."""
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = re.search(r'^[ \t]+(?=")', text, re.M)

@@ -1,6 +1,7 @@
 """Cut a settings file's text into tokens, so that a string or a comment is never taken apart."""
 
 import re
+from collections import Counter
 
 _REST = r"""|\r?\n|[ \t]+|[^][{},:="'#/\s]+|."""
 _JSON = re.compile(r"""//[^\r\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""" + _REST, re.S)
@@ -22,3 +23,7 @@ def is_word(token: str) -> bool:
 
 def is_comment(token: str) -> bool:
     return token.startswith(("#", "//", "/*"))
+
+
+def count_comments(text: str, *, toml: bool) -> Counter[str]:
+    return Counter(token.rstrip() for token in split_tokens(text, toml=toml) if is_comment(token))

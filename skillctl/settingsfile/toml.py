@@ -1,18 +1,21 @@
 """Parse TOML, and make it hold other items in one list of tables while keeping all other text.
 
-tomlkit counts the comments below a table as part of it, and moves tables that are written apart.
-So `[[table]]` blocks are added and dropped as whole lines, and tomlkit works within one block, or
-on a list that is written inline. It is slow to load, so only the functions that edit import it.
+tomlkit counts the comments below a table as part of it, moves tables that are written apart, and
+drops a list item's comment with the item. So `[[table]]` blocks are added and dropped as whole
+lines, an inline list is laid out by the JSONC editor, and tomlkit works within one table. It is
+slow to load, so only the functions that edit import it.
 """
 
 import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import align
+from skillctl.settingsfile.tokens import is_comment, split_tokens
 
 _COMMENT = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^"'#])*+(#.*)""", re.S)
 
@@ -36,7 +39,16 @@ def rewrite(text: str, wanted: _Table) -> str:
         spliced = _splice_blocks(text, keys, old, new)
         if is_same(loads(spliced), wanted):
             return spliced
-    return _edit_inline(text, keys, old, new)
+    if jsonc.member(present, *keys) is None:
+        text = _add_empty_list(text, keys)
+    tokens = split_tokens(text, toml=True)
+    for start, end in _inline_lists(tokens, keys[-1]):
+        if loads("list = " + "".join(tokens[start:end]))["list"] == old:
+            edited = _edit_inline(tokens[start:end], old, new, "\r\n" if "\r\n" in text else "\n")
+            result = "".join([*tokens[:start], edited, *tokens[end:]])
+            if is_same(loads(result), wanted):
+                return result
+    raise ValueError("the list is written neither as blocks nor inline")
 
 
 def is_same(one: _Table, other: _Table) -> bool:
@@ -66,6 +78,14 @@ def _changed_runs(old: list[_Table], new: list[_Table]) -> list[tuple[range, ran
     return [(was, now) for was, now, equal in runs if not equal][::-1]
 
 
+def _same_keys(
+    old: list[_Table], new: list[_Table], was: range, now: range
+) -> list[tuple[int, int]]:
+    """The first tables of a run, if they only change a value. Those keep their text."""
+    pairs = list(zip(was, now, strict=False))
+    return pairs if all(old[i].keys() == new[j].keys() for i, j in pairs) else []
+
+
 def _splice_blocks(text: str, keys: tuple[str, ...], old: list[_Table], new: list[_Table]) -> str:
     import tomlkit
 
@@ -77,9 +97,7 @@ def _splice_blocks(text: str, keys: tuple[str, ...], old: list[_Table], new: lis
         raise ValueError("the list is not written as blocks")
     header = f"[[{'.'.join(keys)}]]\n"
     for was, now in _changed_runs(old, new):
-        # The tables that only change a value keep their text.
-        pairs = [(i, j) for i, j in zip(was, now, strict=False) if old[i].keys() == new[j].keys()]
-        pairs = pairs if len(pairs) == min(len(was), len(now)) else []
+        pairs = _same_keys(old, new, was, now)
         end = blocks[was.stop - 1].stop if was.stop else blocks[0].start if blocks else len(lines)
         added = [(header + tomlkit.dumps(new[j])).replace("\n", newline) for j in now[len(pairs) :]]
         lines[end:end] = [newline + block if end or n else block for n, block in enumerate(added)]
@@ -122,22 +140,62 @@ def _drop_block(lines: list[str], block: range) -> None:
     lines[start:stop] = comments
 
 
-def _edit_inline(text: str, keys: tuple[str, ...], old: list[_Table], new: list[_Table]) -> str:
+def _add_empty_list(text: str, keys: tuple[str, ...]) -> str:
     import tomlkit
 
     document = tomlkit.parse(text)
     holder: Any = document
     for key in keys[:-1]:
         holder = holder[key]
-    if keys[-1] not in holder:
-        holder[keys[-1]] = tomlkit.array()
-    items = holder[keys[-1]]
-    for was, now in _changed_runs(old, new):
-        for index in reversed(was):
-            del items[index]
-        for index in reversed(now):
-            items.insert(was.start, _update(tomlkit.inline_table(), {}, new[index]))
+    holder[keys[-1]] = tomlkit.array()
     return document.as_string()
+
+
+def _inline_lists(tokens: list[str], key: str) -> Iterator[tuple[int, int]]:
+    """Where each list starts and ends that is the value of a key with this last name."""
+    code = [(index, token) for index, token in enumerate(tokens) if token.strip()]
+    for (_, name), (_, equals), (start, bracket) in zip(code, code[1:], code[2:], strict=False):
+        if (equals, bracket) == ("=", "[") and name.rpartition(".")[2].strip("\"'") == key:
+            yield start, _end_of(tokens, start)
+
+
+def _end_of(tokens: list[str], start: int) -> int:
+    """The index after the bracket that closes the one at `start`."""
+    depth, end = 1, start + 1
+    while depth:
+        depth += (tokens[end] in "[{") - (tokens[end] in "]}")
+        end += 1
+    return end
+
+
+def _edit_inline(tokens: list[str], old: list[_Table], new: list[_Table], newline: str) -> str:
+    """The JSONC editor gets the list with `//` comments, and a quoted number for each table."""
+    import tomlkit
+
+    from skillctl.settingsfile import jsonc_editor
+
+    tables: list[str] = []
+    outline, index = [], 0
+    while index < len(tokens):
+        token, end = tokens[index], index + 1
+        if token == "{":
+            end, token = _end_of(tokens, index), f'"{len(tables)}"'
+            tables.append("".join(tokens[index:end]))
+        outline.append(f"//{token}" if is_comment(token) else token)
+        index = end
+    order = list(range(len(tables)))
+    for was, now in _changed_runs(old, new):
+        pairs = _same_keys(old, new, was, now)
+        for i, j in pairs:
+            tables[i] = _update(tomlkit.value(tables[i]), old[i], new[j]).as_string()
+        added = [_update(tomlkit.inline_table(), {}, new[j]).as_string() for j in now[len(pairs) :]]
+        order[was.start + len(pairs) : was.stop] = range(len(tables), len(tables) + len(added))
+        tables += added
+    edited = jsonc_editor.rewrite("".join(outline) + newline, [*map(str, order)])
+    return "".join(
+        tables[int(token[1:-1])] if token[0] == '"' else token.removeprefix("//")
+        for token in split_tokens(edited.removesuffix(newline), toml=False)
+    )
 
 
 def _update(target: Any, old: _Table, new: _Table) -> Any:

@@ -22,7 +22,7 @@ def write_users_file(env: Env, path: Path, data: bytes) -> None:
 
 
 def clear_drafts(env: Env, folders: Iterable[Path], mutexes: Iterable[Path]) -> None:
-    """Delete the noted draft, and those in skillctl's own `folders`, which `mutexes` guard."""
+    """Clear the noted draft, and those in skillctl's own `folders`, which `mutexes` guard."""
     if _note(env).exists():
         with _note_mutex(env):
             _clear_noted(env)
@@ -31,8 +31,7 @@ def clear_drafts(env: Env, folders: Iterable[Path], mutexes: Iterable[Path]) -> 
         with fs.mutex(mutex):  # A draft that is still being written is gone after this wait.
             pass
     for draft in drafts:
-        with suppress(OSError):
-            draft.unlink()
+        fs.clear_draft(draft)
 
 
 def clear_moved_draft(env: Env, move: ProjectMove) -> None:
