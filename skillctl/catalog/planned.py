@@ -29,6 +29,9 @@ class PlannedCache(ScanCache):
                 self._unwritten[real] = skill
             self._children.setdefault(parent, {})[name] = real
 
+    def real(self, path: str) -> str:
+        return self._now.real(path)
+
     def folder(self, real: str) -> Folder:
         if real in self._unwritten:
             return Folder([], [SKILL_FILE], [])
@@ -60,6 +63,9 @@ class RearrangedCache(ScanCache):
         for path, real in entries.items():
             parent, name = os.path.split(path)
             self._children.setdefault(parent, {})[name] = real
+
+    def real(self, path: str) -> str:
+        return self._now.real(path)
 
     def folder(self, real: str) -> Folder:
         folder = self._now.folder(self._contents.get(real, real))

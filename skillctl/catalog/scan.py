@@ -6,6 +6,7 @@ Paths are strings here because `Path` objects would double the time of a large c
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,19 +45,29 @@ class Folder(NamedTuple):
 
 
 class ScanCache:
-    """What has been read so far, by real path."""
+    """What has been read so far, by real path.
+
+    A folder that is mounted in several places has one real path here: the first that was met.
+    """
 
     def __init__(self) -> None:
         self._folders: dict[str, Folder] = {}
         self._skills: dict[str, Skill] = {}
         self._loose_files: dict[str, Skill] = {}
         self._real: dict[str, str] = {}
+        self._first_paths: dict[fs.Identity, str] = {}
+        self._real_parent = lru_cache(fs.real_path)  # Many links lead into one folder.
         self._plugins: dict[tuple[str, tuple[str, ...]], str] = {}
 
     def real(self, path: str) -> str:
         if path not in self._real:
-            self._real[path] = str(fs.real_path(path))
+            parent, name = os.path.split(os.path.realpath(path))
+            real = os.path.join(self._real_parent(parent), fs.name_on_disk(parent, name))
+            self._real[path] = self._first_path(real)
         return self._real[path]
+
+    def _first_path(self, real: str) -> str:
+        return self._first_paths.setdefault(fs.identity(real), real)
 
     def folder(self, real: str) -> Folder:
         """What a real path holds; a missing folder holds nothing."""
@@ -117,6 +128,11 @@ class ScanCache:
             pass
         except OSError as error:
             return Folder([], [], [], error.strerror)
+        if not folder.has_skill:  # A skill's own subfolders are many, and not worth a stat each.
+            links = set(folder.links)
+            for n, (name, path) in enumerate(folder.subfolders):
+                if name not in links:
+                    folder.subfolders[n] = name, self._first_path(path)
         folder.subfolders.sort()
         return folder
 
@@ -129,7 +145,7 @@ class ScanCache:
         if known and known.files:
             folder.subfolders.append((entry.name, target))
         elif os.path.isdir(entry.path):
-            folder.subfolders.append((entry.name, self.real(entry.path)))
+            folder.subfolders.append((entry.name, self.real(target if head else entry.path)))
         else:
             folder.files.append(entry.name)
 

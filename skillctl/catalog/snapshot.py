@@ -50,7 +50,14 @@ class Snapshot:
 
     @cached_property
     def cache(self) -> ScanCache:
-        return ScanCache()
+        cache = ScanCache()
+        for scope in reversed(self._install_scopes):  # First, so that these keep their own paths.
+            cache.real(str(install_folder(self.env, scope)))
+        return cache
+
+    @property
+    def _install_scopes(self) -> tuple[Scope, ...]:
+        return (Scope.GLOBAL, Scope.PROJECT) if self.env.project else (Scope.GLOBAL,)
 
     @cached_property
     def config(self) -> Config:
@@ -95,11 +102,16 @@ class Snapshot:
     def managed(self) -> dict[str, LockedSkill]:
         """The skills in the locks, present or not, by real folder."""
         found = {}
-        for scope in (Scope.GLOBAL, Scope.PROJECT) if self.env.project else (Scope.GLOBAL,):
+        for scope in self._install_scopes:
             folder = str(install_folder(self.env, scope))
             real = self.cache.real(folder)
+            listing = self.cache.folder(real)
+            listed, links = dict(listing.subfolders), set(listing.links)
             for name, locked in read_lock(self.env, scope).items():
                 path = os.path.join(folder, name)
-                key = self.cache.real(path) if locked.is_link else os.path.join(real, name)
+                if name in links and not locked.is_link:
+                    key = os.path.join(real, name)
+                else:
+                    key = listed.get(name) or self.cache.real(path)
                 found[key] = LockedSkill(name, scope, path, locked)
         return found

@@ -190,8 +190,8 @@ def _pending_change(snapshot: Snapshot, *, dry_run: bool) -> Iterator[_PendingCh
     """Read skillctl's own files, and keep other commands from changing them meanwhile."""
     env = snapshot.env
     with nullcontext() if dry_run else undo_mutex(env):
-        if not dry_run and (move := pending_move(env)):
-            move_undo(env, move)
+        if not dry_run:
+            move_undo(env, pending_move(env))
         choices, records = scopes.load_choices(env, snapshot.conversation), read_undo(env)
         names = {
             scope: {*chosen, *edited_skills(env, records, scope)}

@@ -99,17 +99,39 @@ def undo_mutex(env: Env) -> AbstractContextManager[None]:
 
 def read_undo(env: Env) -> list[UndoRecord]:
     """The records of every settings file, in every project."""
-    move = pending_move(env)
-    return [_after_move(record, move) if move else record for record in _read_all(env)]
+    move, records = pending_move(env), _in_one_spelling(env, _read_all(env))
+    return [_after_move(record, move) if move else record for record in records]
 
 
-def move_undo(env: Env, move: ProjectMove) -> None:
-    """Store a moved project's records under its new path. The caller holds the mutex."""
-    for record in _read_all(env):
-        if (moved := _after_move(record, move)) != record:
-            write_undo(env, moved)
-            if moved.file != record.file:
-                write_undo(env, record._replace(entries=()))
+def move_undo(env: Env, move: ProjectMove | None) -> None:
+    """Store the project's records under its present path. The caller holds the mutex."""
+    stored = {record.file.path: record for record in _read_all(env)}
+    records = {record.file.path: record for record in _in_one_spelling(env, stored.values())}
+    for record in list(records.values()):
+        if move and (moved := _after_move(record, move)) != record:
+            del records[record.file.path]
+            records[moved.file.path] = moved
+    for path, record in records.items():
+        if record != stored.get(path):
+            write_undo(env, record)
+    for path in stored.keys() - records.keys():
+        write_undo(env, stored[path]._replace(entries=()))
+
+
+def _in_one_spelling(env: Env, records: Iterable[UndoRecord]) -> list[UndoRecord]:
+    """The records with the project's path as it is spelled here, and one record for each file."""
+    by_path: dict[Path, UndoRecord] = {}
+    for stored in records:
+        record = stored
+        for project in {entry.project for entry in stored.entries} - {str(env.project)}:
+            if project and env.is_project(project):
+                record = _after_move(record, ProjectMove(Path(project), env.require_project()))
+        if other := by_path.get(record.file.path):
+            entries = (*other.entries, *(it for it in record.entries if it not in other.entries))
+            created = other.created or record.created
+            record = record._replace(entries=entries, created=created, rewind=None)
+        by_path[record.file.path] = record
+    return list(by_path.values())
 
 
 def write_undo(env: Env, record: UndoRecord) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.catalog.names import unknown_skill
@@ -122,7 +123,7 @@ def _source(target: InstallTarget, origin: ForeignOrigin) -> Source:
 
 
 def _is_in_place(target: InstallTarget, copy: Copy) -> bool:
-    return copy.real == str(target.real_folder / os.path.basename(copy.path))
+    return fs.identity(copy.real) == fs.place_identity(target.folder / os.path.basename(copy.path))
 
 
 def _obstacle(target: InstallTarget, copy: Copy, origin: ForeignOrigin) -> SkillctlError | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.catalog.names import looks_like_path, match_names
@@ -15,7 +16,10 @@ from skillctl.install.target import InstallTarget, skill_place
 
 @dataclass(frozen=True)
 class Namesakes:
-    """All that goes by one name. In each `path`, only the last component can be a link."""
+    """All that goes by one name. In each `path`, only the last component can be a link.
+
+    A second mount of a folder is among the `links`, since it has no files of its own.
+    """
 
     name: str
     folders: list[Copy] = field(default_factory=list)
@@ -58,9 +62,11 @@ def names_matching(inventory: Inventory, typed: str) -> list[str]:
 
 def copy_at(inventory: Inventory, path: Path) -> Copy | None:
     """The folder or link at a path, which may also be that of its SKILL.md."""
-    wanted = str(skill_place(path))
-    copies = (copy for same in inventory.values() for copy in same.copies)
-    return next((copy for copy in copies if copy.path == wanted), None)
+    place = skill_place(path)
+    copies = {copy.path: copy for same in inventory.values() for copy in same.copies}
+    wanted = fs.place_identity(place)
+    respelled = (copy for copy in copies.values() if fs.place_identity(Path(copy.path)) == wanted)
+    return copies.get(str(place)) or next(respelled, None)
 
 
 def copies_meant(inventory: Inventory, env: Env, typed: str) -> list[Copy]:
@@ -83,11 +89,11 @@ def owner_of(snapshot: Snapshot, place: Place) -> str:
 def _places(snapshot: Snapshot, target: InstallTarget) -> dict[str, Place]:
     """By real folder. One that leads out of the project is not the project's to change."""
     layer = Layer.PROJECT if target.project else Layer.USER
-    places: dict[str, Place] = {}
+    places: dict[fs.Identity, Place] = {}
     for place in snapshot.catalog.places:
         if place.layer is layer and target.can_hold_skills(place.path):
-            places.setdefault(snapshot.cache.real(str(place.path)), place)
-    return places
+            places.setdefault(fs.identity(place.path), place)
+    return {str(fs.real_path(place.path)): place for place in places.values()}
 
 
 def _copies_below(snapshot: Snapshot, root: str, place: Place, skips: set[str]) -> Iterator[Copy]:

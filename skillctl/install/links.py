@@ -35,7 +35,7 @@ def linked_plan(
     target: InstallTarget, changes: Iterable[Change], link_options: LinkOptions
 ) -> Plan:
     """A plan of these changes, and of what each means for the links."""
-    copies = set(read_copies(target))
+    copies = {fs.place_identity(Path(path)) for path in read_copies(target)}
     planned = list(changes)
     wanted = needing_links(target, link_options.agents)
     for agent, folder in link_folders(target, wanted):
@@ -61,18 +61,19 @@ def needing_links(target: InstallTarget, agents: Sequence[Profile]) -> list[Prof
 def link_folders(target: InstallTarget, wanted: Sequence[Profile]) -> list[tuple[Profile, Path]]:
     """Each folder once, with an agent that wants links there if there is one."""
     known = known_agents(load_config(target.env)).values()
-    by_real: dict[str, tuple[Profile, Path]] = {}
+    by_identity: dict[fs.Identity, tuple[Profile, Path]] = {}
     for agent in sorted(known, key=lambda agent: agent not in wanted):
         if agent.link_folder and (folder := agent.link_folder(target.env, target.project)):
-            by_real.setdefault(os.path.realpath(folder), (agent, folder))
-    # An agent's folder may itself be a link to the shared one.
-    by_real.pop(str(target.real_folder), None)
-    return list(by_real.values())
+            by_identity.setdefault(fs.identity(folder), (agent, folder))
+    # An agent's folder may itself be the shared one, through a link or a mount.
+    by_identity.pop(fs.identity(target.folder), None)
+    return list(by_identity.values())
 
 
 def record_copies(target: InstallTarget, made: Iterable[str], gone: Iterable[str]) -> None:
-    before = set(read_copies(target))
-    if (after := before.difference(gone).union(made)) != before:
+    before, dropped = set(read_copies(target)), {fs.place_identity(Path(path)) for path in gone}
+    after = {path for path in before if fs.place_identity(Path(path)) not in dropped}.union(made)
+    if after != before:
         write_document(_copies_file(target), {"copies": sorted(after)})
 
 
@@ -86,7 +87,7 @@ class _LinkFolder:
     wanted: bool
     """Whether this agent gets new links."""
     copy: bool
-    copies: set[str]
+    copies: set[fs.Identity]
     """The copies that skillctl has made, for any agent."""
 
     def plan(self, change: Change) -> Link | None:
@@ -102,13 +103,15 @@ class _LinkFolder:
             return Link(self.agent, path, status) if self._wants(change) else None
         if self._leads_to_skill(path):
             return self._plan_own(change, path, copies=copy and self._wants(change))
-        if str(fs.real_place(path)) in self.copies and not path.is_symlink():
-            return self._plan_own_copy(change, path)
-        if change.after and change.after.is_link and self._is_source(change, path):
+        locked = change.after or change.before
+        is_linked_folder = locked and locked.is_link and self._is_source(locked, path)
+        if is_linked_folder or self._is_mount_of_skill(path):
             return Link(self.agent, path, LinkStatus.UNCHANGED) if self.wanted else None
+        if not path.is_symlink() and fs.identity(path) in self.copies:
+            return self._plan_own_copy(change, path)
         if change.after and self._wants(change) and holds_only(path, change.after):
             # A teammate's committed copy: --copy takes it over.
-            takes_over = self.copy and not self._is_source(change, path)
+            takes_over = self.copy and not self._is_source(change.after, path)
             return Link(self.agent, path, LinkStatus.COPIED if takes_over else LinkStatus.UNCHANGED)
         if change.trashes and change.before and self._is_old_copy(change, change.before, path):
             why = "skillctl has no record of making this copy, so it stays as it was"
@@ -138,13 +141,13 @@ class _LinkFolder:
         is_ours = change.after or change.from_trash or change.status is Status.CREATED
         return bool(self.wanted and is_ours and present)
 
-    def _is_source(self, change: Change, path: Path) -> bool:
+    def _is_source(self, locked: LockEntry, path: Path) -> bool:
         """Whether the skill is installed from this very folder, which must then stay."""
-        locked = change.after
-        if locked is None:
-            return False
         root = recorded_source(locked, self.target.base).local_path
         return root is not None and fs.is_inside(root / locked.path, path)
+
+    def _is_mount_of_skill(self, path: Path) -> bool:
+        return not path.is_symlink() and fs.is_same(path, self.target.folder / path.name)
 
     def _is_old_copy(self, change: Change, before: LockEntry, path: Path) -> bool:
         """Whether it has the version that is being replaced or removed."""
@@ -170,10 +173,9 @@ class _LinkFolder:
         return Link(self.agent, path, LinkStatus.COPIED if copies else LinkStatus.UNCHANGED)
 
     def _leads_to_skill(self, path: Path) -> bool:
-        skill = self.target.real_folder / path.name
-        return path.is_symlink() and skill in (
-            fs.real_place(path.parent / os.readlink(path)),
-            Path(os.path.realpath(path)),
+        return path.is_symlink() and fs.place_identity(self.target.folder / path.name) in (
+            fs.place_identity(path.parent / os.readlink(path)),
+            fs.identity(path),
         )
 
 

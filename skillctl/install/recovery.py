@@ -43,13 +43,27 @@ def follow_move(env: Env, move: ProjectMove) -> None:
             return list(map(moved, value))
         return move.apply(value) if isinstance(value, str) else value
 
-    with fs.mutex(InstallTarget(env, Scope.PROJECT).mutex_file):
-        for file in sorted(state_folder(env, move.old).glob("*.json")):
-            write_document(state_folder(env, move.new) / file.name, moved(read_document(file)))
+    target, old_folder = InstallTarget(env, Scope.PROJECT), state_folder(env, move.old)
+    # Under another spelling of the path, a command may be running, and both may have records.
+    is_respelled = env.is_project(str(move.old))
+    with fs.mutex(target.mutex_file), fs.mutex(old_folder / target.mutex_file.name):
+        for file in sorted(old_folder.glob("*.json")):
+            document, new_file = moved(read_document(file)), target.state_dir / file.name
+            if is_respelled:
+                document = _with_skills_and_copies_of(read_document(new_file), document)
+            write_document(new_file, document)
             file.unlink()
         with suppress(OSError):  # Without these copies, the sources are asked.
             fs.rename(*(state_folder(env, project) / ORIGINALS for project in move))
         trash.follow_move(env, move)
+
+
+def _with_skills_and_copies_of(other: dict[str, Any], document: dict[str, Any]) -> dict[str, Any]:
+    if "skills" in other:
+        return document | {"skills": document.get("skills", {}) | other["skills"]}
+    if "copies" in other:
+        return document | {"copies": sorted({*document.get("copies", ()), *other["copies"]})}
+    return document
 
 
 @contextmanager

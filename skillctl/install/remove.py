@@ -10,7 +10,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.names import looks_like_path, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.fs import copy_as_is, is_inside, real_place
+from skillctl.fs import copy_as_is, is_inside, place_identity
 from skillctl.install.contents import FileRemark
 from skillctl.install.edits import read_error
 from skillctl.install.inventory import copies_meant, owner_of, take_inventory
@@ -50,14 +50,15 @@ def plan_forced_remove(snapshot: Snapshot, target: InstallTarget, typed: Sequenc
             raise _cannot_force(snapshot, target, word)
         managed.update(folders)
         copies |= {Path(copy.path): copy for copy in found}
-    shared = [path for path in copies if path.parent == target.real_folder]
-    managed.update(path.name for path in shared if path.name in known)
+    chosen = set(map(place_identity, copies))
+    managed.update(name for name in known if place_identity(target.folder / name) in chosen)
     changes = list(plan_remove(target, sorted(managed)).changes)
     # The lock's skills take their own links and copies along.
-    covered = {target.real_folder / name for name in managed}
-    covered.update(real_place(it.path) for c in changes for it in c.links if not it.reason)
+    covered = {place_identity(target.folder / name) for name in managed}
+    covered.update(place_identity(it.path) for c in changes for it in c.links if not it.reason)
     for path, copy in copies.items():
-        if path in covered or (copy.path != copy.real and Path(copy.real) in copies):
+        goes_with_its_folder = copy.path != copy.real and Path(copy.real) in copies
+        if goes_with_its_folder or place_identity(path) in covered:
             continue
         links = [
             Link(owner_of(snapshot, link.place), Path(link.path), LinkStatus.REMOVED)

@@ -1,7 +1,8 @@
 """The rule of every change: delete nothing that is not seen, at that moment, to be spare.
 
 Anything may have happened since the plan was made. A folder is spare if it is a recorded version
-of its skill, or if all that it holds is also in another place.
+of its skill, or if all that it holds is also in another folder. Another path to the same folder is
+not another folder.
 """
 
 import os
@@ -15,11 +16,45 @@ from skillctl.errors import SkillctlError
 from skillctl.install import trash
 from skillctl.install.edits import edits_of, holds_only, is_kept_in
 from skillctl.install.last_installed import last_installed
+from skillctl.install.linked import linked_folder
 from skillctl.install.moves import Move, put_back, set_aside, to_trash
-from skillctl.install.plan import Status
+from skillctl.install.plan import MOVED_LINKS, Change, Plan, Status
 from skillctl.install.target import InstallTarget
 from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry, parse_entry
+
+
+def require_kept_folders_stay(plan: Plan) -> None:
+    """Refuse a plan that would take away, under any path, a folder that it keeps or links to."""
+    for change in plan.changes:
+        if change.status is not Status.REMOVED and (clash := _clash(plan.target, change)):
+            going, kept = map(plan.target.env.shorten, clash)
+            message = f"{change.name} needs {kept}, which would go if {going} were changed"
+            hint = "nothing was done; look for a link or a mount that joins the two"
+            raise SkillctlError("same-folder", message, hint)
+
+
+def _clash(target: InstallTarget, change: Change) -> tuple[Path, Path] | None:
+    """A path that the change clears, with the one that is to stay and would go along."""
+    place = change.place(target)
+    cleared = [*change.spares, *(link.path for link in change.links if link.status in MOVED_LINKS)]
+    for path in cleared:
+        if fs.place_identity(path) == fs.place_identity(place):
+            return path, place
+    if not (change.write or change.trashes):
+        kept = place
+    elif change.after and change.after.is_link:
+        kept, cleared = linked_folder(target, change.after), [place, *cleared]
+    else:
+        kept = place.parent  # The skill is written anew.
+    holders = (path for path in cleared if fs.is_real_folder(path) and fs.is_inside(kept, path))
+    return next(((path, kept) for path in holders), None)
+
+
+def _has_copy_in(original: Path, other: Path) -> bool:
+    """Whether all its files are in a folder that stays when it goes."""
+    is_itself = not fs.is_link(original) and fs.is_inside(other, original)
+    return not is_itself and is_kept_in(original, other)
 
 
 class Safekeeper:
@@ -63,13 +98,13 @@ class Safekeeper:
     def give_back(self, move: Move) -> None:
         """Undo `take_away`."""
         put_back(move)
-        if move.trash_item and (not move.trashed or is_kept_in(move.trashed, Path(move.target))):
+        if move.trash_item and (not move.trashed or _has_copy_in(move.trashed, Path(move.target))):
             trash.discard(Path(move.trash_item))
 
     def spend(self, item: Path) -> None:
         """Delete a restored item, if its files are seen in place."""
         files, places = trash.files_of(item), self._places[trash.name_of(item)]
-        if not os.path.lexists(files) or any(is_kept_in(files, place) for place in places):
+        if not os.path.lexists(files) or any(_has_copy_in(files, place) for place in places):
             trash.discard(item)
 
     def rescue(self, move: Move) -> None:
@@ -98,8 +133,8 @@ class Safekeeper:
         if any(version and holds_only(path, version) for version in self._versions[name]):
             return True
         skill, trashed = self._target.real_folder / name, map(trash.files_of, self._items[name])
-        others = {skill, *self._places[name], *trashed} - {path}
-        return any(is_kept_in(path, other) for other in others)
+        others = {skill, *self._places[name], *trashed}
+        return any(_has_copy_in(path, other) for other in others)
 
     def _start_item(self, move: Move, files: Path, planned: str | None) -> Path:
         item = Path(planned) if planned else trash.new_item(self._target.env, move.name)

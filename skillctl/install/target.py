@@ -104,8 +104,12 @@ class InstallTarget:
         """The known folder at a path, or else those that a name or a glob stands for."""
         if looks_like_path(typed):
             place = skill_place(self.env.expand(typed, self.env.cwd))
-            if place.parent == self.real_folder and place.name in known:
-                return [place.name]
+            if fs.is_same(place.parent, self.folder):
+                if place.name in known:
+                    return [place.name]
+                wanted = fs.name_on_disk(self.folder, place.name)
+                if found := [it for it in known if fs.name_on_disk(self.folder, it) == wanted]:
+                    return found
         if (found := matching_folders(typed, known)) or os.path.lexists(self.folder / typed):
             return found
         return [folder for folder in known if self._own_names.get(folder) == typed]

@@ -21,6 +21,7 @@ from skillctl.install.moves import Move
 from skillctl.install.originals import keep_originals, lacks_originals
 from skillctl.install.patch_file import plan_swap
 from skillctl.install.plan import MOVED_LINKS, Change, Link, LinkStatus, Plan, Status
+from skillctl.install.safekeeping import require_kept_folders_stay
 from skillctl.install.target import InstallTarget
 from skillctl.state.lock import entry_json
 
@@ -46,6 +47,7 @@ def exclusive(target: InstallTarget) -> Iterator[Recovery]:
 def apply_plan(plan: Plan, warnings: Sequence[SkillctlError]) -> Plan:
     """Call it under `exclusive`. Returns what was done, with its own warnings after these."""
     target = plan.target
+    require_kept_folders_stay(plan)
     journal = _journal_for(plan)
     if has_work := bool(journal.moves or journal.entries or journal.patches):
         try:

@@ -90,6 +90,8 @@ def read_trash(env: Env) -> list[TrashItem]:
     if move := pending_move(env):
         old, new = map(str, move)
         items = [replace(it, project=new) if it.project == old else it for it in items]
+    here = set(filter(env.is_project, {it.project for it in items if isinstance(it.project, str)}))
+    items = [replace(it, project=str(env.project)) if it.project in here else it for it in items]
     items.sort(key=lambda item: item.at, reverse=True)
     seen: Counter[tuple[str, str]] = Counter()
     for n, item in enumerate(items):

@@ -69,6 +69,7 @@ def _follow_move(env: Env, notify: Notify) -> None:
             clear_moved_draft(env, move)
             with undo_mutex(env):
                 move_undo(env, move)
+        if move and not env.is_project(str(move.old)):
             old = env.shorten(move.old)
             notify("note", f"this project has moved from {old}; its records follow it", None)
 

@@ -11,7 +11,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import ChoiceReport, forget
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.fs import real_place
+from skillctl.fs import identity, place_identity
 from skillctl.install.inventory import copies_meant, take_inventory
 from skillctl.install.plan import Plan, Status
 from skillctl.install.recovery import forgetting, names_gone
@@ -132,13 +132,16 @@ def _forced_removal(
 
     target = open_scope_with_names(snapshot, patterns, options, words_matched)
     plan, inventory = make_plan(), take_inventory(snapshot, target)
-    going = {real_place(change.place(target)) for change in plan.changes}
-    going.update(real_place(link.path) for change in plan.changes for link in change.links)
+    going = {place_identity(change.place(target)) for change in plan.changes}
+    going.update(place_identity(link.path) for change in plan.changes for link in change.links)
     # A name keeps its choice while any copy of it is left.
     staying = {
         name
         for name, same in inventory.items()
-        if any(going.isdisjoint((Path(it.path), Path(it.real))) for it in same.copies)
+        if any(
+            going.isdisjoint((place_identity(Path(it.path)), identity(it.real)))
+            for it in same.copies
+        )
     }
     folders = [str(change.path or change.name) for change in plan.changes]
     names = {it: name for it in folders if (name := target.skill_name(it)) not in staying}

@@ -42,6 +42,9 @@ def pending_move(env: Env) -> ProjectMove | None:
     """The move that brought this project here, if its records still name the old place."""
     if env.project is None or not (known := _read(env)):
         return None
+    # Records under another spelling of its path are taken over in the same way.
+    if other := next(filter(env.is_project, sorted(known.keys() - {str(env.project)})), None):
+        return ProjectMove(Path(other), env.project)
     marks = _marks(env.project)
     if marks.intersection(known.get(str(env.project), ())):
         return None

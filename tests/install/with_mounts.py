@@ -1,15 +1,16 @@
-"""Where renames fail across devices. test_mounts.py runs these in a namespace of their own."""
+"""Where renames fail, or a folder has two paths. test_mounts.py runs these in a namespace."""
 
 import os
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 import pytest
 
-from tests.helpers import read_tree, write_tree
+from tests.helpers import read_tree, write_skill, write_tree
+from tests.install.one_folder import OneFolderCases, run
 from tests.install.support import at_step, installed, kill, skills, statuses, trashed, with_hook
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -105,3 +106,24 @@ def test_a_skill_that_is_a_mount_point_stops_no_other(cli, home, folder):
     cli("add", write_tree(folder, skills("a", "b")))
     with mounted("--bind", folder / "skills/a", home / ".agents/skills/a"):
         assert statuses(cli("remove", "*", "--json")) == {"a": "failed", "b": "removed"}
+
+
+class TestASecondMount(OneFolderCases):
+    @pytest.fixture
+    def second_path(self, home):
+        def bind(folder):
+            mounts.enter_context(mounted("--bind", folder, place := home.with_name("mount")))
+            return place
+
+        with ExitStack() as mounts:
+            yield bind
+
+
+@pytest.mark.parametrize("part", [".", "skills", "skills/a"])
+@pytest.mark.parametrize("homes", [(".agents", ".claude"), (".claude", ".agents")])
+def test_tidy_leaves_a_folder_that_is_mounted_for_another_agent(cli, home, homes, part):
+    original, mount = (home / name for name in homes)
+    files = read_tree(write_skill(original / "skills", "a"))
+    with mounted("--bind", original / part, mount / part):
+        assert statuses(run(cli, "tidy", "-g", "-y", "--json")) == {"a": "unchanged"}
+        assert (visible(home), trashed()) == ([files] * 2, [])

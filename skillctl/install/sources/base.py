@@ -11,6 +11,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from skillctl import fs
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.install import limits
@@ -89,8 +90,8 @@ class Source(ABC):
         """
         if (path := self.local_path) is None:
             return str(self)
-        if project and path.is_relative_to(project):
-            return "/".join((".", *path.relative_to(project).parts))
+        if project and (inner := fs.path_inside(path, project)):
+            return "/".join((".", *inner.parts))
         return path.as_posix()
 
     @abstractmethod

@@ -1,0 +1,172 @@
+"""One folder under two paths. Each file that runs these cases gives its own `second_path`.
+
+`second_path(folder)` returns another path to an existing folder, with no link in it.
+"""
+
+import json
+import os
+from dataclasses import replace
+
+import pytest
+
+from skillctl import fs
+from skillctl.catalog.snapshot import Snapshot
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.install.moves import Move
+from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status
+from skillctl.install.safekeeping import Safekeeper
+from skillctl.install.target import InstallTarget
+from skillctl.install.transaction import apply_plan
+from skillctl.state.scopes import Scope, is_trusted
+from tests.helpers import STATE, read_tree, write_skill, write_tree
+from tests.install.support import lock, skills, statuses, trashed
+
+
+def run(cli, *args):
+    result = cli(*args)
+    assert result.code == 0, result.text
+    return result
+
+
+def as_an_older_release(monkeypatch, cli, path, *args):
+    """Those keep the path's spelling, and store the project's records under it."""
+    monkeypatch.chdir(path)
+    env = replace(Env.from_process(), cwd=path, repo=path, project=path)
+    with monkeypatch.context() as patch:
+        patch.setattr(Env, "from_process", lambda: env)
+        patch.setattr(Env, "is_project", lambda _, it: it == str(path), raising=False)
+        run(cli, *args)
+
+
+class OneFolderCases:
+    @pytest.fixture
+    def shared(self, home, claude, second_path):
+        """The folder that both skills folders lead to, each by its own path."""
+        (folder := home / "Café/skills").mkdir(parents=True)
+        (home / ".agents").mkdir()
+        (home / ".agents/skills").symlink_to(folder)
+        claude.symlink_to(second_path(home / "Café") / "skills")
+        return folder
+
+    @pytest.fixture
+    def settings(self, home, claude, project):
+        """Claude Code's settings in a project with the skills `a` and `b`."""
+        write_tree(project, skills("a", "b", under=".claude/skills"))
+        return project / ".claude/settings.local.json"
+
+    def test_tidy_leaves_the_only_copy(self, cli, shared):
+        files = read_tree(write_skill(shared, "a"))
+        assert statuses(run(cli, "tidy", "-g", "-y", "--json")) == {"a": "unchanged"}
+        assert (read_tree(shared / "a"), trashed()) == (files, [])
+
+    def test_a_skill_counts_once(self, cli, shared):
+        write_skill(shared, "a")
+        assert len(Snapshot(Env.from_process()).catalog.copies()) == 1
+        assert "shadowed" not in run(cli, "list", "--all").text
+
+    def test_an_install_needs_no_link(self, cli, shared, folder):
+        added = run(cli, "add", write_tree(folder, skills("a")), "--json")
+        assert added.json["skills"][0]["links"] == []
+        assert read_tree(shared / "a") == read_tree(folder / "skills/a")
+        run(cli, "sync", "-g", "--check")
+
+    def test_a_forced_removal_takes_the_folder_once(self, cli, shared):
+        files = read_tree(write_skill(shared, "a"))
+        run(cli, "remove", "a", "--force", "-y")
+        assert (os.listdir(shared), trashed()) == ([], [files])
+        run(cli, "restore", "a")
+        assert read_tree(shared / "a") == files
+
+    def test_a_skill_is_removed_by_either_path(self, cli, home, folder, second_path):
+        run(cli, "add", write_tree(folder, skills("a")))
+        run(cli, "remove", second_path(home / ".agents") / "skills/a", "--force", "-y")
+        assert (lock(home), len(trashed())) == ({}, 1)
+
+    @pytest.mark.parametrize("flags", [["--link"], []])
+    def test_a_skill_is_not_installed_over_itself(self, cli, home, second_path, flags):
+        files = read_tree(skill := write_skill(home / ".agents/skills", "mine"))
+        result = cli("add", second_path(skill), "-y", *flags)
+        assert result.code == 1
+        assert "the place that it would be installed in" in result.text
+        assert (read_tree(skill), trashed(), lock(home)) == (files, [], {})
+
+    def test_a_link_by_the_other_path_is_the_skills_own(
+        self, cli, home, claude, folder, second_path
+    ):
+        run(cli, "add", write_tree(folder, skills("a")))
+        (claude / "a").unlink()
+        (claude / "a").symlink_to(second_path(home / ".agents") / "skills/a")
+        run(cli, "remove", "a")
+        assert list(claude.glob("*")) == []
+
+    def test_a_source_in_the_project_is_recorded_as_that(self, cli, project, second_path):
+        write_tree(project, skills("a"))
+        run(cli, "add", "--project", "--link", second_path(project) / "skills/a")
+        assert lock(project)["a"]["source"] == "./skills/a"
+        assert os.readlink(project / ".agents/skills/a") == "../../skills/a"
+
+    def test_reset_finds_a_choice_made_by_the_other_path(self, cli, project, settings, second_path):
+        run(cli, "-C", second_path(project), "off", "a")
+        assert "a" in json.loads(settings.read_text())["skillOverrides"]
+        assert "has moved" not in run(cli, "reset", "a").text
+        assert not settings.exists()
+
+    @pytest.mark.parametrize("has_list_of_projects", [True, False])
+    def test_older_records_under_both_paths_are_found(
+        self, cli, monkeypatch, home, project, settings, second_path, has_list_of_projects
+    ):
+        as_an_older_release(monkeypatch, cli, second_path(project), "off", "a")
+        as_an_older_release(monkeypatch, cli, project, "off", "b")
+        if not has_list_of_projects:
+            (home / STATE / "projects.json").unlink()
+        run(cli, "reset", "a", "b")
+        assert not settings.exists()
+        assert list((home / STATE / "undo").glob("*.json")) == []
+
+    def test_older_copies_and_trash_are_found(
+        self, cli, monkeypatch, project, claude, folder, second_path
+    ):
+        write_tree(folder, skills("a", "b", "c"))
+        other = second_path(project)
+        as_an_older_release(
+            monkeypatch, cli, other, "add", "--project", folder, "-s", "a", "-s", "c", "--copy"
+        )
+        as_an_older_release(monkeypatch, cli, other, "remove", "c")
+        as_an_older_release(
+            monkeypatch, cli, project, "add", "--project", folder, "-s", "b", "--copy"
+        )
+        run(cli, "remove", "a", "b")
+        run(cli, "restore", "c")
+        assert os.listdir(project / ".claude/skills") == ["c"]
+
+    def test_trust_holds_by_either_path(self, cli, monkeypatch, project, settings, second_path):
+        as_an_older_release(monkeypatch, cli, second_path(project), "on", "a")
+        assert is_trusted(Env.from_process(project))
+
+    def test_containment(self, home, second_path):
+        other = second_path(write_tree(home / "Café", {"a/b": "", ".git/config": ""}))
+        assert fs.is_inside(other / "a/not-yet", home / "Café/a")
+        assert not fs.is_inside(other, home / "Café/a")
+        with pytest.raises(SkillctlError, match="git's own folder"):
+            fs.require_inside(other / ".git/config", home / "Café")
+
+    @pytest.mark.parametrize("as_link", [False, True])
+    def test_a_plan_may_not_take_the_folder_that_it_keeps(self, home, second_path, as_link):
+        files = read_tree(skill := write_skill(home / ".agents/skills", "a"))
+        other = second_path(home / ".agents") / "skills/a"
+        change = Change("a", Status.TIDIED, None, None, spares=(other,))
+        if as_link:
+            change = replace(change, spares=(), links=(Link("pi", other, LinkStatus.LINKED),))
+        with pytest.raises(SkillctlError) as refused:
+            apply_plan(Plan(InstallTarget(Env.from_process(), Scope.GLOBAL), (change,)), [])
+        assert (refused.value.code, read_tree(skill), trashed()) == ("same-folder", files, [])
+
+    def test_a_folder_is_no_spare_of_itself(self, home, second_path):
+        files = read_tree(write_skill(home / ".agents/skills", "a"))
+        other = second_path(home / ".agents") / "skills/a"
+        move = Move(str(other), str(home / "stage"), installs=False, displaces=True)
+        target = InstallTarget(Env.from_process(), Scope.GLOBAL)
+        keeper = Safekeeper(target, [move], new_entries={}, spent=[], warnings=[])
+        keeper.copy_unless_spare(move, other)
+        assert trashed() == [files]

@@ -1,0 +1,88 @@
+"""Paths that differ in case or Unicode form. with_mounts.py runs the same cases on any disk."""
+
+import os
+import unicodedata
+
+import pytest
+
+from skillctl import fs
+from skillctl.env import Env
+from tests.helpers import posix_only, read_tree, write_skill, write_tree
+from tests.install.one_folder import OneFolderCases, run
+from tests.install.support import lock, skills, statuses, trashed
+
+
+@pytest.fixture
+def ignores_case(home):
+    if not home.with_name("HOME").exists():
+        pytest.skip("needs a disk that ignores case")
+
+
+@pytest.fixture
+def minds_case(home):
+    if home.with_name("HOME").exists():
+        pytest.skip("needs a disk that minds case")
+
+
+@pytest.mark.usefixtures("ignores_case")
+class TestAnotherCase(OneFolderCases):
+    @pytest.fixture
+    def second_path(self):
+        return lambda folder: folder.with_name(folder.name.swapcase())
+
+    def test_a_folder_is_not_linked_to_itself_under_its_skills_name(self, cli, project):
+        files = read_tree(skill := write_skill(project / ".agents/skills", "mine"))
+        skill.rename(skill.with_name("Mine"))
+        assert cli("add", "--project", "--link", ".agents/skills/Mine", "-y").code == 1
+        assert (read_tree(skill), trashed()) == (files, [])
+
+    def test_an_installed_folder_stays_managed_in_another_case(self, cli, home, folder):
+        run(cli, "add", write_tree(folder, skills("mine")))
+        (home / ".agents/skills/mine").rename(home / ".agents/skills/Mine")
+        assert "missing" not in run(cli, "list").text
+        run(cli, "remove", "mine", "--force", "-y")
+        assert (lock(home), len(trashed())) == ({}, 1)
+
+
+def test_another_unicode_form(cli, home, claude):
+    files = read_tree(write_skill(home / "Café", "a"))
+    other = home / unicodedata.normalize("NFD", "Café")
+    if not other.exists():
+        pytest.skip("needs a disk that ignores Unicode form")
+    (home / ".agents").mkdir()
+    (home / ".agents/skills").symlink_to(home / "Café")
+    claude.symlink_to(other)
+    assert statuses(run(cli, "tidy", "-g", "-y", "--json")) == {"a": "unchanged"}
+    assert (read_tree(other / "a"), trashed()) == (files, [])
+    assert fs.real_path(other / "a/Not-Yet") == home / "Café/a/Not-Yet"
+
+
+@pytest.mark.usefixtures("minds_case")
+def test_names_that_a_disk_tells_apart_are_two_folders(home):
+    one, other = (write_skill(home / name).parent for name in ("Code", "cODE"))
+    assert (fs.real_path(one), fs.real_path(other)) == (one, other)
+    assert not fs.is_same(one, other)
+    assert not fs.is_inside(other / "demo", one)
+    assert fs.real_path(home / "code") == home / "code"
+
+
+def test_two_hard_links_are_two_files(home):
+    os.link(write_tree(home, {"a": ""}) / "a", home / "b")
+    assert not fs.is_same(home / "a", home / "b")
+
+
+@posix_only
+def test_a_link_at_another_projects_path_passes_on_nothing(project):
+    (link := project.with_name("gone")).symlink_to(project)
+    env = Env.from_process()
+    assert (env.is_project(str(project)), env.is_project(str(link))) == (True, False)
+
+
+@posix_only
+def test_a_copy_that_becomes_the_linked_folder_stays(cli, home, claude, folder):
+    run(cli, "add", write_tree(folder, skills("a")), "--copy")
+    files = read_tree(claude / "a")
+    run(cli, "add", "--link", claude / "a", "-y")
+    assert (read_tree(home / ".agents/skills/a"), (claude / "a").is_symlink()) == (files, False)
+    run(cli, "remove", "a")
+    assert read_tree(claude / "a") == files
