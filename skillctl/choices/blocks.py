@@ -3,14 +3,42 @@
 Such a block can come with dotfiles, from a teammate, or back with a git branch.
 """
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from dataclasses import replace
 
+from skillctl import fs
+from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.parsing import Reading
+from skillctl.agents.shared.places import Holds, Layer, is_path
 from skillctl.agents.shared.switch import Switch, SwitchEdit, SwitchRequest
+from skillctl.agents.shared.verdict import Verdict
+from skillctl.catalog.views import View
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile.edits import apply_edit, is_made
 from skillctl.settingsfile.files import Settings, SettingsFile
+from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import parse_header
+
+
+def stand_ins(view: View, names: Iterable[str]) -> Iterator[AgentCopy]:
+    """A block outlives its skill. For each name that the agent lacks, the copies it could have."""
+    blank = parse_header("", SKILL_FILE)
+    places = {
+        place: fs.real_path(place.path)
+        for place in view.places
+        if place.layer in (Layer.PROJECT, Layer.USER) and place.holds is Holds.SKILLS
+    }
+    for name in names:
+        if name in view.by_choice_name or not is_path(name):
+            continue
+        skill = replace(blank, name=name)
+        reading = Reading(name, "", frozenset(), skill)
+        for place, real_place in places.items():
+            path, real = os.path.join(place.path, name), os.path.join(real_place, name)
+            yield AgentCopy(skill, path, real, place, name, name, reading, Verdict.UNSEEN)
 
 
 def unrecorded_blocks(env: Env, switch: Switch, request: SwitchRequest) -> list[SwitchEdit]:

@@ -3,7 +3,7 @@
 Each function raises `SkillctlError` for a file that must be left alone.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +14,7 @@ from skillctl import fs
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.switch import CannotApply, SwitchEdit, SwitchRequest
 from skillctl.catalog.views import View
-from skillctl.choices.blocks import unrecorded_blocks
+from skillctl.choices.blocks import stand_ins, unrecorded_blocks
 from skillctl.choices.lookup import SkillLookup
 from skillctl.choices.undo import RecordedEdit, UndoRecord, recorded_project
 from skillctl.env import Env
@@ -172,10 +172,13 @@ def _revert(draft: SettingsDraft, is_outdated: Callable[[RecordedEdit], bool]) -
 
 
 def _blocks(
-    plan: AgentPlan, views: Sequence[View], scope: Scope, names: Iterable[str]
+    plan: AgentPlan, views: Sequence[View], scope: Scope, names: set[str]
 ) -> list[SwitchEdit]:
+    if not names or not plan.agent.switch:
+        return []
     request = _request(plan, views, scope, sorted(names), enabled=False)
-    return unrecorded_blocks(plan.env, plan.agent.switch, request) if plan.agent.switch else []
+    skills = [*request.skills, *stand_ins(views[0], sorted(names))]
+    return unrecorded_blocks(plan.env, plan.agent.switch, request._replace(skills=skills))
 
 
 def _remove_blocks(

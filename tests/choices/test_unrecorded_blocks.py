@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import CONFIG, STATE, commit, git, write_tree
+from tests.helpers import CONFIG, STATE, commit, git, write_skill, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -102,3 +102,22 @@ def test_a_projects_reset_leaves_the_global_block(run, home, verdicts):
     assert "on" not in verdicts("ours").values()
     run("reset", "ours", "--global")
     assert set(verdicts("ours").values()) == {"on"}
+
+
+@pytest.mark.parametrize("scope", ["--global", "--project"])
+@pytest.mark.usefixtures("second_machine")
+def test_a_block_goes_when_its_skill_is_removed(run, home, tmp_path, verdicts, scope):
+    source = write_skill(tmp_path / "source", "new")
+    run("add", source, scope)
+    run("off", "new", scope)
+    shutil.rmtree(home / STATE / "undo")
+    run("remove", "new", scope)
+    run("add", source, scope)
+    assert not {"off", "manual"} & set(verdicts("new").values())
+
+
+@pytest.mark.usefixtures("second_machine")
+def test_a_block_goes_when_its_skill_is_not_on_this_machine(run, home, snapshot):
+    shutil.rmtree(home / ".agents/skills/mine")
+    run("reset", "mine")
+    assert [path for path, data in snapshot().items() if b"mine" in bytes(data)] == []
