@@ -316,7 +316,7 @@ def identity(path: StrPath) -> Identity:
     """What all the spellings of a path have in common. For a folder, that is its device and inode.
 
     A file, or what does not exist yet, is known by its folder and its name. So two hard links are
-    two files, as they would be after one was replaced.
+    two files, and a file that is replaced stays the same.
     """
     with suppress(OSError):
         status = os.stat(path)
@@ -351,6 +351,11 @@ def path_inside(path: StrPath, folder: StrPath) -> Path | None:
 def is_inside(path: StrPath, folder: StrPath) -> bool:
     """Whether `path` is `folder` or lies below it, once every link is followed."""
     return path_inside(path, folder) is not None
+
+
+def goes_through(path: Path, folder: Path) -> bool:
+    """Whether a path names `folder` on its way, wherever the links below that may lead."""
+    return identity(folder) in map(place_identity, (path, *path.parents))
 
 
 def require_inside(path: Path, project: Path) -> Path:

@@ -207,7 +207,7 @@ def why_unwritable(subject: LintedSkill, path: str, trees: Container[str]) -> st
         return "a link leads out of the checked tree"
     try:
         # A hook passes a project's links as paths, which is no consent to follow them out of it.
-        if project and file.is_relative_to(project):
+        if project and fs.goes_through(file, project):
             fs.require_inside(file, project)
     except SkillctlError:
         return "a link leads out of the checked tree"

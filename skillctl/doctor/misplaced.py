@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from skillctl import fs
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import LooseFiles, Profile
 from skillctl.doctor.folders import FolderContext
@@ -93,7 +94,7 @@ def _packed(context: FolderContext, path: str) -> Iterator[Problem]:
     if names and not names & {*dict(context.listing.subfolders), *snapshot.catalog.winners}:
         env = snapshot.env
         scope = (
-            "--project" if env.project and Path(path).is_relative_to(env.project) else "--global"
+            "--project" if env.project and fs.goes_through(Path(path), env.project) else "--global"
         )
         command = skillctl_command("add", env.shorten(path), flags=[scope])
         yield Problem(

@@ -65,9 +65,10 @@ def new_skill(
     text = new_skill_text(name, PLACEHOLDER if description is None else description.strip())
     skill = parse_bytes(text.encode(), str(folder / name / SKILL_FILE))
     _check_text(snapshot, skill)
-    if in_scope := next((it for it in targets_here(env) if it.folder == folder), None):
+    scopes = {fs.place_identity(target.folder): target for target in targets_here(env)[::-1]}
+    if in_scope := scopes.get(fs.place_identity(folder)):
         return _new_in_scope(snapshot, skill, in_scope, options)
-    if env.project and folder.is_relative_to(env.project):
+    if env.project and fs.goes_through(folder, env.project):
         fs.require_inside(folder, env.project)
     _require_free(env, folder / name)
     if not options.dry_run:

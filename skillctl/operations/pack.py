@@ -96,7 +96,7 @@ def _output_file(env: Env, name: str, typed: str) -> Path:
         file /= f"{name}.zip"
     if file.name.endswith((".tar", ".tar.gz", ".tgz")):
         raise SkillctlError(USAGE, f"pack writes a zip, not {file.name}", "end the name in .zip")
-    if env.project and file.is_relative_to(env.project):
+    if env.project and fs.goes_through(file, env.project):
         fs.require_inside(file, env.project)
     if os.path.lexists(file) and not is_pack(file, name):
         message = f"{env.shorten(file)} exists, and is not an earlier pack of {name}"

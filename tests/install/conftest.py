@@ -8,6 +8,8 @@ import pytest
 from tests.helpers import commit, spawn, write_tree
 from tests.install.support import skills, spawn_under
 
+pytest.register_assert_rewrite("tests.install.one_folder")
+
 
 @pytest.fixture
 def upstream(home):

@@ -144,6 +144,15 @@ class OneFolderCases:
         as_an_older_release(monkeypatch, cli, second_path(project), "on", "a")
         assert is_trusted(Env.from_process(project))
 
+    def test_no_write_follows_a_projects_link_out(self, cli, home, project, second_path):
+        skill = write_skill(project / "skills", "a")
+        (outside := home / "outside").mkdir()
+        (project / "out").symlink_to(outside)
+        out = second_path(project) / "out"
+        for command in (["pack", skill, "--output", out], ["new", "b", "--in", out]):
+            assert cli(*command, "--json").json["error"]["code"] == "outside-project"
+        assert os.listdir(outside) == []
+
     def test_containment(self, home, second_path):
         other = second_path(write_tree(home / "Café", {"a/b": "", ".git/config": ""}))
         assert fs.is_inside(other / "a/not-yet", home / "Café/a")

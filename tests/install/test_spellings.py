@@ -33,7 +33,8 @@ class TestAnotherCase(OneFolderCases):
     def test_a_folder_is_not_linked_to_itself_under_its_skills_name(self, cli, project):
         files = read_tree(skill := write_skill(project / ".agents/skills", "mine"))
         skill.rename(skill.with_name("Mine"))
-        assert cli("add", "--project", "--link", ".agents/skills/Mine", "-y").code == 1
+        result = cli("add", "--project", "--link", ".agents/skills/Mine", "-y")
+        assert (result.code, "agents already read it there" in result.text) == (1, True)
         assert (read_tree(skill), trashed()) == (files, [])
 
     def test_an_installed_folder_stays_managed_in_another_case(self, cli, home, folder):
