@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.naming import Naming
 from skillctl.agents.shared.parsing import REFUSED_BY_YAML_2, Parser
 from skillctl.agents.shared.places import Layer, Place, under
 from skillctl.agents.shared.profile import (
     Clash,
     Evidence,
-    Identity,
     Listing,
     Profile,
     RootFile,
@@ -68,6 +68,13 @@ def _own_verdict(copy: AgentCopy) -> Reason | None:
     return None
 
 
+class _InAnyCase(Naming):
+    """Names that differ only in case clash."""
+
+    def clash_key(self, copy: AgentCopy) -> str:
+        return copy.name.lower()
+
+
 PROFILE = Profile(
     id="cline",
     title="Cline",
@@ -80,7 +87,7 @@ PROFILE = Profile(
     all_places=_places,
     parser=_PARSER,
     walk=Walk(root_file=RootFile.LOADED),
-    clash_by=Identity.NAME_IN_ANY_CASE,
+    naming=_InAnyCase(),
     clash=Clash.FIRST_PLACE_WINS,
     own_rules=lambda env: _own_verdict,
     listing=lambda env: Listing("{name}, "),

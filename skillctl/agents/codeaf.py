@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 
 from skillctl.agents.claude_code.plugins import installed_skill_places
+from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.naming import ByFolder
 from skillctl.agents.shared.parsing import NO_DESCRIPTION, NO_FRONTMATTER, NO_NAME, Parser
 from skillctl.agents.shared.places import Layer, Place, start_folder, under
-from skillctl.agents.shared.profile import Evidence, Identity, Listing, Profile
+from skillctl.agents.shared.profile import Evidence, Listing, Profile
 from skillctl.env import Env
 from skillctl.skillfile.finding import Flaw
 
@@ -38,6 +40,13 @@ def _places(env: Env) -> Iterator[Place]:
     yield from under([*start_folder(env), env.home], Layer.SYSTEM, ".codex/skills/.system")
 
 
+class _ClashByName(ByFolder):
+    """It lists a skill by its folder. Outside plugins, skills with the same `name` clash."""
+
+    def clash_key(self, copy: AgentCopy) -> str:
+        return copy.name if copy.place.namespace else copy.reading.name
+
+
 PROFILE = Profile(
     id="codeaf",
     title="codeaf",
@@ -50,7 +59,7 @@ PROFILE = Profile(
     all_places=_places,
     parser=_PARSER,
     plugins=installed_skill_places,
-    listed_by=Identity.FOLDER,
+    naming=_ClashByName(),
     listing=lambda env: Listing(
         "- {name}: {description}\n",
         description_chars=160,

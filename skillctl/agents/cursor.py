@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from skillctl.agents.shared.naming import BY_FOLDER
 from skillctl.agents.shared.parsing import NO_DESCRIPTION, NO_FRONTMATTER, NO_NAME, Parser
 from skillctl.agents.shared.places import (
     Holds,
@@ -19,7 +20,6 @@ from skillctl.agents.shared.profile import (
     FRONTMATTER_FLAG,
     Clash,
     Evidence,
-    Identity,
     Profile,
     Walk,
 )
@@ -68,7 +68,6 @@ PROFILE = Profile(
     parser=Parser(drops=NO_FRONTMATTER | NO_DESCRIPTION | NO_NAME),
     walk=Walk(depth=ANY_DEPTH, dot_folders=False),
     clash=Clash.UNPREDICTABLE,
-    clash_by=Identity.FOLDER,
-    listed_by=Identity.FOLDER,
+    naming=BY_FOLDER,
     manual_only=FRONTMATTER_FLAG,
 )

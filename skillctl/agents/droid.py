@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.naming import Naming
 from skillctl.agents.shared.overflow import describe_those_that_fit
 from skillctl.agents.shared.parsing import (
     NO_FRONTMATTER,
     NO_NAME,
     NOT_TEXT,
     Parser,
-    Reading,
     refuse_padded_name,
 )
 from skillctl.agents.shared.places import Layer, Place, climb
@@ -30,7 +30,7 @@ from skillctl.agents.shared.profile import (
 )
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import js_yaml
-from skillctl.agents.shared.switch import NameLists, name_lists_switch
+from skillctl.agents.shared.switch import Blocks, NameLists, name_lists_switch
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
@@ -130,12 +130,14 @@ def _fold(name: str) -> str:
     return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
 
 
-def _claimed_name(reading: Reading) -> str:
-    """A skill that it cannot use still keeps its name from the others, if it got to read one."""
-    name = reading.parsed.entries.get("name")
-    if not name or name.kind is not ValueKind.TEXT or reading.dropped_for & _NOT_READ:
-        return ""
-    return _fold(reading.name)
+class _ByFoldedName(Naming):
+    """Even a skill that it skips shadows others, as long as it could read the skill's `name`."""
+
+    def claim(self, copy: AgentCopy, blocks: Blocks | None) -> str | None:
+        name = copy.parsed.entries.get("name")
+        if not name or name.kind is not ValueKind.TEXT or copy.reading.dropped_for & _NOT_READ:
+            return None
+        return _fold(copy.reading.name) or None
 
 
 _NOT_READ = frozenset({Flaw.BOM, Flaw.BARE_CR, Flaw.SPACED_FENCE})
@@ -243,7 +245,7 @@ PROFILE = Profile(
     all_places=_places,
     walk=Walk(depth=ANY_DEPTH, order=lambda path: Path(path.lower()).parts),
     parser=_PARSER,
-    claimed_name=_claimed_name,
+    naming=_ByFoldedName(),
     own_rules=lambda env: _own_rules,
     manual_only=FRONTMATTER_FLAG,
     listing=_listing,

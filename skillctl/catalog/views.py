@@ -9,7 +9,7 @@ from functools import cached_property
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import read_as
 from skillctl.agents.shared.places import Holds, Layer, Place, is_path
-from skillctl.agents.shared.profile import Clash, Identity, Naming, OwnRules, Profile
+from skillctl.agents.shared.profile import Clash, OwnRules, Profile
 from skillctl.agents.shared.switch import Blocks
 from skillctl.agents.shared.verdict import ENABLED, LOADED, OFFERED, Reason, Verdict
 from skillctl.catalog.identical import is_identical
@@ -35,7 +35,7 @@ class View:
     """Files of the agent that could not be read, which leave its verdicts uncertain."""
     ignored: Sequence[IgnoredFile]
     disabled_places: Sequence[Place]
-    """Those that it would read too, but for a setting."""
+    """The places that a setting keeps the agent from reading."""
 
     @property
     def warnings(self) -> list[SkillctlError]:
@@ -64,7 +64,7 @@ class View:
         return copy.verdict if copy else Verdict.UNSEEN
 
     def offered(self) -> list[AgentCopy]:
-        """The copies that its model is told of. Of ambiguous ones, that is only one."""
+        """The copies that its model is told of. Ambiguous copies of a name count once."""
         names, copies = set(), []
         for copy in self.copies.values():
             if copy.verdict in OFFERED and not (copy.rival and copy.name in names):
@@ -78,40 +78,36 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
     problems: dict[str, SkillctlError] = {}
     places: list[Place] = []
     for find_places in (agent.all_places, agent.plugins):
-        with _noting(problems):
+        with _collect_errors(problems):
             places.extend(find_places(env))
     disabled = [place for place in places if place.disabled_by]
     places = _without_repeats([p for p in places if not p.disabled_by and is_path(str(p.path))])
 
     trusted, blocks, rules = False, None, None
-    with _noting(problems):
+    with _collect_errors(problems):
         trusted = agent.trust is None or agent.trust.passes(env)
-    with _noting(problems):
+    with _collect_errors(problems):
         blocks = agent.switch.read(env, load) if agent.switch else None
-    with _noting(problems):
+    with _collect_errors(problems):
         rules = agent.own_rules(env) if agent.own_rules else None
 
     found: list[AgentCopy] = []
     for place in places:
-        with _noting(problems):
+        with _collect_errors(problems):
             here = _copies_at(place, agent, cache)
             here = _within_cap((_first_verdict(c, rules, trusted=trusted) for c in here), env)
             found += reversed(list(here)) if agent.walk_rules(place).last_wins else here
     if agent.once_per_file:
         found = list(_once_per_file(found, cache))
-    if Verdict.OFF in agent.frees_name:
-        found = [_apply_settings(agent, copy, blocks) for copy in found]
-    copies = _settle_clashes(agent, found)
-    if agent.naming:
-        copies = _give_free_names(agent.naming, copies, LOADED - agent.frees_name)
+    copies = agent.naming.rename(_settle_clashes(agent, found, blocks))
     copies = {real: _apply_settings(agent, copy, blocks) for real, copy in copies.items()}
     ignored = list(agent.ignored_settings(env))
     return View(agent, env, places, copies, list(problems.values()), ignored, disabled)
 
 
 @contextmanager
-def _noting(problems: dict[str, SkillctlError]) -> Iterator[None]:
-    """Note an error, once however often it is met, and go on with what was read so far."""
+def _collect_errors(problems: dict[str, SkillctlError]) -> Iterator[None]:
+    """Record each distinct error in `problems`, and go on with what was read so far."""
     try:
         yield
     except SkillctlError as error:
@@ -119,7 +115,7 @@ def _noting(problems: dict[str, SkillctlError]) -> Iterator[None]:
 
 
 def _without_repeats(places: list[Place]) -> list[Place]:
-    """A search of parent folders can reach the home folder, whose folders stay the user's."""
+    """A search of parent folders may meet a user's place, which stays the user's."""
     users = {place.path for place in places if place.layer is Layer.USER}
     return [p for p in dict.fromkeys(places) if p.layer is not Layer.PROJECT or p.path not in users]
 
@@ -130,11 +126,9 @@ def _copies_at(place: Place, agent: Profile, cache: ScanCache) -> Iterator[Agent
     if place.holds is not Holds.COMMANDS:
         found = walk(cache, str(place.path), agent.walk_rules(place))
         read, parser = cache.skill, agent.parser
-        named_by_path = agent.listed_by is Identity.FOLDER
     elif agent.commands:
         found = walk_commands(cache, str(place.path), agent.commands)
         read, parser = cache.command, agent.commands.parser
-        named_by_path = False
     else:
         return
     for path, found_as, real, is_loose_file, file_name in found:
@@ -145,14 +139,10 @@ def _copies_at(place: Place, agent: Profile, cache: ScanCache) -> Iterator[Agent
         reading = read_as(parser, skill)
         if is_loose_file and Flaw.NO_FRONTMATTER in reading.dropped_for:
             continue  # A README, say, which nobody meant as a skill.
-        name = found_as if named_by_path else reading.name
-        if plugin := place.namespace or cache.plugin_name(real, agent.manifests):
-            name = f"{plugin}:{name}"
+        plugin = place.namespace or cache.plugin_name(real, agent.naming.manifests)
+        name, path_name = agent.naming.names(place, plugin, found_as, reading)
         verdict = Verdict.SKIPPED if reading.dropped_for else Verdict.ON
-        copy = AgentCopy(skill, path, real, place, name, found_as, reading, verdict)
-        if naming := agent.naming:
-            copy = replace(copy, name=naming.wanted(copy), path_name=naming.path_name(copy))
-        yield copy
+        yield AgentCopy(skill, path, real, place, name, path_name, reading, verdict)
 
 
 def _first_verdict(copy: AgentCopy, rules: OwnRules | None, *, trusted: bool) -> AgentCopy:
@@ -165,7 +155,7 @@ def _first_verdict(copy: AgentCopy, rules: OwnRules | None, *, trusted: bool) ->
 
 
 def _within_cap(copies: Iterable[AgentCopy], env: Env) -> Iterator[AgentCopy]:
-    """One place's copies, of which those past its cap are unseen."""
+    """One place's copies. Those past the place's `max_skills` are marked unseen."""
     loaded = 0
     for copy in copies:
         if loaded == copy.place.max_skills:
@@ -189,22 +179,22 @@ def _once_per_file(found: Iterable[AgentCopy], cache: ScanCache) -> Iterator[Age
             yield copy
 
 
-def _settle_clashes(agent: Profile, found: list[AgentCopy]) -> dict[str, AgentCopy]:
+def _settle_clashes(
+    agent: Profile, found: list[AgentCopy], blocks: Blocks | None
+) -> dict[str, AgentCopy]:
     """One copy for each real folder, with a verdict for those that share a name."""
     copies: dict[str, AgentCopy] = {}
     winners: dict[str, AgentCopy] = {}
-    holds_its_name = LOADED - agent.frees_name
     for copy in found:
         earlier = copies.get(copy.real)
         # A folder that is reached twice counts once, by the first way that the agent takes.
         if earlier and earlier.verdict not in (Verdict.UNTRUSTED, Verdict.UNSEEN):
             continue
         copies[copy.real] = copy
-        if agent.claimed_name:
-            claims = bool(agent.claimed_name(copy.reading))
-        else:
-            claims = copy.verdict in holds_its_name and agent.clash is not Clash.LOADS_ALL
-        winner = winners.setdefault(_clash_key(agent, copy), copy) if claims else copy
+        claim = agent.naming.claim(copy, blocks)
+        if claim is None or agent.clash is Clash.LOADS_ALL:
+            continue
+        winner = winners.setdefault(claim, copy)
         if winner is copy or copy.verdict is Verdict.SKIPPED:
             continue
         verdict = Verdict.SHADOWED
@@ -216,34 +206,6 @@ def _settle_clashes(agent: Profile, found: list[AgentCopy]) -> dict[str, AgentCo
             copies[winner.real] = replace(winner, verdict=verdict, rival=copy.path)
         copies[copy.real] = replace(copy, verdict=verdict, rival=winner.path, reason=None)
     return copies
-
-
-def _clash_key(agent: Profile, copy: AgentCopy) -> str:
-    if agent.naming:
-        return copy.path_name
-    if agent.claimed_name:
-        return agent.claimed_name(copy.reading)
-    if agent.clash_by is Identity.NAME_IN_ANY_CASE:
-        return copy.name.lower()
-    place = copy.place
-    if agent.clash_by is agent.listed_by or place.namespace or place.holds is Holds.COMMANDS:
-        return copy.name
-    return copy.path_name if agent.clash_by is Identity.FOLDER else copy.reading.name
-
-
-def _give_free_names(
-    naming: Naming, copies: dict[str, AgentCopy], holds_its_name: frozenset[Verdict]
-) -> dict[str, AgentCopy]:
-    """A copy whose name a built-in, a folder or an earlier copy has goes by its own folder."""
-    holders = {real for real, copy in copies.items() if copy.verdict in holds_its_name}
-    taken = {*naming.built_in, *(copies[real].path_name for real in holders)}
-    renamed = {}
-    for real, copy in copies.items():
-        if copy.name != copy.path_name and copy.name in taken:
-            renamed[real] = replace(copy, name=copy.path_name)
-        elif real in holders:
-            taken.add(copy.name)
-    return copies | renamed
 
 
 def _apply_settings(agent: Profile, copy: AgentCopy, blocks: Blocks | None) -> AgentCopy:

@@ -17,7 +17,6 @@ from skillctl.agents.shared.places import Layer, Place, climb, commands, main_ch
 from skillctl.agents.shared.profile import FRONTMATTER_FLAG, Commands, Evidence, Profile, Walk
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.switch import Switch
-from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
 
 
@@ -62,9 +61,8 @@ PROFILE = Profile(
     link_folder=_link_folder,
     parser=reading.SKILL_PARSER,
     commands=Commands(reading.COMMAND_PARSER, nested=True, skill_folders=True),
-    naming=reading.NAMING,
+    naming=reading.ByPath(),
     once_per_file=True,
-    frees_name=frozenset({Verdict.CONDITIONAL}),
     own_rules=reading.own_rules,
     listing=listing,
     manual_only=FRONTMATTER_FLAG,

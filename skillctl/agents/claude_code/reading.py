@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from skillctl.agents.claude_code import built_in
 from skillctl.agents.claude_code.plugins import disabled_folder_plugins, folder_plugin_id
 from skillctl.agents.claude_code.settings import read_settings, read_state, synced_folder
 from skillctl.agents.shared.copies import AgentCopy
-from skillctl.agents.shared.parsing import NO_DESCRIPTION, Parser, javascript_text
-from skillctl.agents.shared.places import Holds, Layer
-from skillctl.agents.shared.profile import Naming, OwnRules
+from skillctl.agents.shared.naming import Naming
+from skillctl.agents.shared.parsing import NO_DESCRIPTION, Parser, Reading, javascript_text
+from skillctl.agents.shared.places import Holds, Layer, Place
+from skillctl.agents.shared.profile import OwnRules
 from skillctl.agents.shared.repairs import join_surrogates, parses
-from skillctl.agents.shared.verdict import Reason, Verdict, too_large, waits_for
+from skillctl.agents.shared.switch import Blocks
+from skillctl.agents.shared.verdict import LOADED, Reason, Verdict, too_large, waits_for
 from skillctl.env import Env
 from skillctl.skillfile.entries import Value, ValueKind
 from skillctl.skillfile.finding import Flaw
@@ -90,26 +93,47 @@ COMMAND_PARSER = SKILL_PARSER._replace(summarise=partial(_first_line, default="C
 
 # Naming
 
+# A skill that waits for a file to match its `paths` shadows no other.
+_HOLDS_ITS_NAME = LOADED - {Verdict.CONDITIONAL}
 
-def _path_name(copy: AgentCopy) -> str:
-    plugin, name = copy.place.namespace, copy.path_name
+
+class ByPath(Naming):
+    """It knows a skill by its path, and shows the skill's `name` only where that name is free."""
+
+    def names(self, place: Place, plugin: str, found_as: str, reading: Reading) -> tuple[str, str]:
+        path_name, written = _path_name(place, found_as, reading), reading.name
+        if plugin and written:
+            name = f"{path_name.rpartition(':')[0]}:{written.removeprefix(f'{plugin}:')}"
+        else:
+            name = written if written and place.holds is not Holds.COMMANDS else path_name
+        return name, path_name
+
+    def claim(self, copy: AgentCopy, blocks: Blocks | None) -> str | None:
+        return copy.path_name if copy.verdict in _HOLDS_ITS_NAME else None
+
+    def rename(self, copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:
+        """A copy goes by its path if a built-in, a folder or an earlier copy has its `name`."""
+        holders = {real for real, copy in copies.items() if copy.verdict in _HOLDS_ITS_NAME}
+        taken = {*built_in.NAMES, *(copies[real].path_name for real in holders)}
+        renamed = {}
+        for real, copy in copies.items():
+            if copy.name != copy.path_name and copy.name in taken:
+                renamed[real] = replace(copy, name=copy.path_name)
+            elif real in holders:
+                taken.add(copy.name)
+        return copies | renamed
+
+
+def _path_name(place: Place, found_as: str, reading: Reading) -> str:
+    plugin, name = place.namespace, found_as
     if not plugin:
         return name
-    if copy.place.holds is Holds.ONE_SKILL:
-        name = copy.reading.name.removeprefix(f"{plugin}:") or name
-    if copy.place.holds is not Holds.COMMANDS:
+    if place.holds is Holds.ONE_SKILL:
+        name = reading.name.removeprefix(f"{plugin}:") or name
+    if place.holds is not Holds.COMMANDS:
         name = re.sub(r"[^\w-]", "-", name, flags=re.ASCII)
     return f"{plugin}:{name}"
 
-
-def _wanted_name(copy: AgentCopy) -> str:
-    plugin, written, by_path = copy.place.namespace, copy.reading.name, _path_name(copy)
-    if plugin and written:
-        return f"{by_path.rpartition(':')[0]}:{written.removeprefix(f'{plugin}:')}"
-    return written if written and copy.place.holds is not Holds.COMMANDS else by_path
-
-
-NAMING = Naming(_path_name, _wanted_name, built_in.NAMES)
 
 # Verdicts
 
@@ -144,7 +168,7 @@ def _why_dropped(copy: AgentCopy) -> Reason | None:
         return too_large(most)
     if copy.place.holds is Holds.SKILLS and copy.path_name.lower() == "synced":
         return Reason(Verdict.SKIPPED, "it reserves the folder synced", "rename the folder")
-    for name in () if copy.place.namespace else (copy.path_name, _wanted_name(copy)):
+    for name in () if copy.place.namespace else (copy.path_name, copy.name):
         if built_in.is_reserved(name, in_project=copy.place.layer is Layer.PROJECT):
             return Reason(Verdict.SKIPPED, f"it reserves the name {name}", "rename the skill")
     return None

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from skillctl import fs
 from skillctl.agents.codex.listing import listing
 from skillctl.agents.shared.copies import AgentCopy, Block
+from skillctl.agents.shared.naming import Naming
 from skillctl.agents.shared.parsing import NO_DESCRIPTION, NO_FRONTMATTER, Parser
 from skillctl.agents.shared.places import Layer, Place, main_checkout, under
 from skillctl.agents.shared.profile import (
@@ -285,7 +286,9 @@ PROFILE = Profile(
     home_folders=(".codex/skills",),
     all_places=_places,
     parser=_PARSER,
-    manifests=tuple(f".{kind}-plugin/plugin.json" for kind in ("codex", "claude", "cursor")),
+    naming=Naming(
+        manifests=tuple(f".{kind}-plugin/plugin.json" for kind in ("codex", "claude", "cursor"))
+    ),
     walk=Walk(
         depth=6,
         inside_skills=True,

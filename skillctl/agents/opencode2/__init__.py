@@ -24,10 +24,10 @@ from skillctl.agents.opencode.rules import (
 )
 from skillctl.agents.opencode.versions import SECOND, has_second
 from skillctl.agents.shared.copies import AgentCopy, Block
+from skillctl.agents.shared.naming import BY_FOLDER
 from skillctl.agents.shared.places import Layer, Place, children, is_path, named_by, under
 from skillctl.agents.shared.profile import (
     Evidence,
-    Identity,
     Listing,
     LooseFiles,
     ManualOnly,
@@ -225,8 +225,7 @@ PROFILE = Profile(
         prevents_repair=frozenset(),
         reads_utf16=False,
     ),
-    listed_by=Identity.FOLDER,
-    clash_by=Identity.FOLDER,
+    naming=BY_FOLDER,
     needs_description=True,
     manual_only=ManualOnly(_is_manual, "disable-model-invocation or opencode/autoinvoke"),
     listing=lambda env: Listing(

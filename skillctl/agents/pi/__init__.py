@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skillctl.agents.pi import rules, settings
 from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.naming import Naming
 from skillctl.agents.shared.parsing import (
     NO_DESCRIPTION,
     NO_FRONTMATTER,
@@ -33,7 +34,7 @@ from skillctl.agents.shared.profile import (
 )
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
-from skillctl.agents.shared.switch import Switch
+from skillctl.agents.shared.switch import Blocks, Switch
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
 from skillctl.gitignore import ignore_rules
@@ -136,6 +137,14 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     return ignore_rules(patterns).match_file
 
 
+class _OffFreesName(Naming):
+    """A skill that is turned off shadows no other, so the next copy of its name is loaded."""
+
+    def claim(self, copy: AgentCopy, blocks: Blocks | None) -> str | None:
+        is_off = copy.verdict is Verdict.OFF or (blocks and blocks(copy))
+        return None if is_off else super().claim(copy, blocks)
+
+
 PROFILE = Profile(
     id="pi",
     title="pi",
@@ -151,7 +160,7 @@ PROFILE = Profile(
     walk_in=_walk_in,
     trust=TrustGate(settings.is_trusted, "start pi in this folder and trust it"),
     parser=_PARSER,
-    frees_name=frozenset({Verdict.OFF}),
+    naming=_OffFreesName(),
     own_rules=_ignore_rules,
     manual_only=ManualOnly(lambda skill: is_true(skill, "disable-model-invocation")),
     listing=lambda env: Listing(XML_ENTRY, escape=html.escape),

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.naming import BY_NAME, Naming
 from skillctl.agents.shared.overflow import EntrySize, Fit
-from skillctl.agents.shared.parsing import Parser, Reading
+from skillctl.agents.shared.parsing import Parser
 from skillctl.agents.shared.places import Holds, Place
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.switch import Switch
-from skillctl.agents.shared.verdict import Reason, Verdict
+from skillctl.agents.shared.verdict import Reason
 from skillctl.env import Env
 from skillctl.settingsfile.files import IgnoredFile
 from skillctl.skillfile.skill import Skill
@@ -36,14 +37,6 @@ class Clash(Enum):
     UNPREDICTABLE = auto()
     FIRST_PLACE_WINS = auto()
     """Within one place, it is unpredictable."""
-
-
-class Identity(Enum):
-    """What an agent knows a skill by: the `name` in its frontmatter, or its folder."""
-
-    NAME = auto()
-    NAME_IN_ANY_CASE = auto()
-    FOLDER = auto()
 
 
 class RootFile(Enum):
@@ -100,15 +93,6 @@ class Commands(NamedTuple):
 
 OwnRules = Callable[[AgentCopy], Reason | None]
 """An agent's verdict on a copy that it can parse; None leaves it to clashes and the switch."""
-
-
-class Naming(NamedTuple):
-    """For an agent that knows a skill by its path, and shows its `name` only where that is free."""
-
-    path_name: Callable[[AgentCopy], str]
-    wanted: Callable[[AgentCopy], str]
-    """The name that it shows, unless that is taken."""
-    built_in: frozenset[str]
 
 
 class BuiltInEntry(NamedTuple):
@@ -235,19 +219,10 @@ class Profile:
     own_keys: frozenset[str] = frozenset()
     """Frontmatter keys that it reads, and that would be typos for any other agent."""
     commands: Commands | None = None
-    manifests: tuple[str, ...] = ()
-    """A skill at or below one of these files is named `plugin:name`."""
-    listed_by: Identity = Identity.NAME
-    clash_by: Identity = Identity.NAME
+    naming: Naming = BY_NAME
     clash: Clash = Clash.FIRST_WINS
     once_per_file: bool = False
     """Of folders whose SKILL.md is one file, by links, it loads only the first."""
-    frees_name: frozenset[Verdict] = frozenset()
-    """A copy with one of these verdicts shadows no other, although the agent knows it."""
-    claimed_name: Callable[[Reading], str] | None = None
-    """In place of `clash_by`, where even a skipped copy shadows others. "" claims nothing."""
-    naming: Naming | None = None
-    """In place of `listed_by` and `clash_by`."""
     own_rules: Callable[[Env], OwnRules] | None = None
 
     # What its model is told
