@@ -12,7 +12,7 @@ from skillctl.agents.shared.parsing import (
     Parser,
     refuse_padded_name,
 )
-from skillctl.agents.shared.places import Layer, Place, climb, named_by, under
+from skillctl.agents.shared.places import Layer, Place, named_by, parents_to_git_root, under
 from skillctl.agents.shared.profile import Clash, Evidence, Profile, RootFile, Walk
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
@@ -36,7 +36,7 @@ def _settings(env: Env) -> Settings:
     """The user's, and over them those of the nearest `.amp` in the project."""
     moved = named_by(env, "AMP_SETTINGS_FILE")
     user = [moved] if moved else [_home(env) / name for name in _NAMES]
-    project = [base / ".amp" / name for base in climb(env) for name in _NAMES]
+    project = [base / ".amp" / name for base in parents_to_git_root(env) for name in _NAMES]
     settings: Settings = {}
     for paths in (user, project):
         if path := next(filter(os.path.exists, paths), None):

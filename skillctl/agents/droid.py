@@ -17,7 +17,7 @@ from skillctl.agents.shared.parsing import (
     Parser,
     refuse_padded_name,
 )
-from skillctl.agents.shared.places import Layer, Place, climb
+from skillctl.agents.shared.places import Layer, Place, parents_to_git_root
 from skillctl.agents.shared.profile import (
     ANY_DEPTH,
     FRONTMATTER_FLAG,
@@ -57,7 +57,7 @@ def _home(env: Env) -> Path:
 
 
 def _bases(env: Env) -> list[Path]:
-    return [base for base in climb(env) if base != _home(env)]
+    return [base for base in parents_to_git_root(env) if base != _home(env)]
 
 
 def _places(env: Env) -> Iterator[Place]:

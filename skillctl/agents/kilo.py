@@ -12,7 +12,7 @@ from skillctl.agents.opencode import config
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch, plan_choice
 from skillctl.agents.opencode.rules import merged_rules, unknown_levels
 from skillctl.agents.shared.copies import AgentCopy
-from skillctl.agents.shared.places import Layer, Place, climb
+from skillctl.agents.shared.places import Layer, Place, parents_to_git_root
 from skillctl.agents.shared.profile import Clash, Evidence, OwnRules, Profile
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import rewrite_values_with_colons
@@ -47,7 +47,7 @@ def _home(env: Env) -> Path:
 def _bases(env: Env) -> list[Path]:
     """The folders whose `kilo.json` and `.kilo` count, nearest first."""
     disabled = config.first_set(env, "KILO_DISABLE_PROJECT_CONFIG")
-    return [] if disabled else climb(env, outside_git=True)
+    return [] if disabled else parents_to_git_root(env, outside_git=True)
 
 
 def _own_folders(env: Env) -> dict[Path, Layer]:
@@ -128,7 +128,7 @@ def _places(env: Env) -> Iterator[Place]:
     for folder, layer in reversed({_home(env): Layer.USER, **_own_folders(env)}.items()):
         yield from (Place(folder / name, layer, dot_folders=False) for name in opencode.OWN_FOLDERS)
     folders = opencode.shared_folders(env, "KILO", "KILO_DISABLE_EXTERNAL_SKILLS")
-    bases = [(base, Layer.PROJECT) for base in reversed(climb(env))]
+    bases = [(base, Layer.PROJECT) for base in reversed(parents_to_git_root(env))]
     for base, layer in (*bases, (env.home, Layer.USER)):
         for name, variable in folders.items():
             yield Place(base / name, layer, disabled_by=variable)

@@ -91,15 +91,17 @@ class ListingCost(NamedTuple):
         return self.demand is not None and self.demand.needed > self.demand.room
 
     def names(self, listed: Listed) -> list[str]:
-        """Of the skills that the budget has cut in this way."""
+        """The names of the skills that the budget has cut in this way."""
         cut = (
-            it for it in self.entries.values() if it.sent != it.wanted or listed is Listed.UNKNOWN
+            entry
+            for entry in self.entries.values()
+            if entry.sent != entry.wanted or listed is Listed.UNKNOWN
         )
         return [entry.copy.name for entry in cut if entry.listed is listed]
 
 
 def offered_copies(view: View, cost: ListingCost | None) -> list[AgentCopy]:
-    """Those that the model is told of, so none that the budget leaves out."""
+    """The skills that the model is told of. A skill that the budget drops is not among them."""
     if cost is None:
         return view.offered()
     return [entry.copy for entry in cost.entries.values() if entry.listed is not Listed.DROPPED]
@@ -136,7 +138,7 @@ def listing_cost(view: View) -> ListingCost | None:
 
 
 def _entry(copy: AgentCopy, listing: Listing) -> ListingEntry:
-    """As it is before the budget."""
+    """A skill's entry before the budget cuts it."""
     if copy.path_name in listing.name_only:
         description, listed = "", Listed.NAME_ONLY
     else:

@@ -36,15 +36,15 @@ class Capabilities(NamedTuple):
     hooks: tuple[str, ...] = ()
     """Each as its event and what it runs, such as "PreToolUse(Bash): ./check.sh"."""
     commands: tuple[str, ...] = ()
-    """Those that run as it loads."""
+    """The commands that run as the skill loads."""
     scripts: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
-    """Those named in its scripts, commands and hooks."""
+    """The hosts named in its scripts, commands and hooks."""
 
     def beyond(self, old: "Capabilities") -> "Capabilities":
         """What is here and not in `old`."""
         pairs = zip(self, old, strict=True)
-        return Capabilities(*(tuple(it for it in now if it not in was) for now, was in pairs))
+        return Capabilities(*(tuple(item for item in now if item not in was) for now, was in pairs))
 
 
 def find_capabilities(
@@ -56,15 +56,15 @@ def find_capabilities(
     """`files` says for each path in the skill whether it is executable. Nested skills count too."""
     nested = [parse_bytes(read(path), path) for path in files if path.endswith(f"/{SKILL_FILE}")]
     skills = [skill, *nested]
-    hooks = [hook for it in skills for hook in _hooks(it.fields.get("hooks"))]
+    hooks = [hook for skill in skills for hook in _hooks(skill.fields.get("hooks"))]
     if _PLUGIN_HOOKS in files:
         with suppress(ValueError, LookupError, TypeError, RecursionError):  # No agent runs these.
             hooks += _hooks(json.loads(read(_PLUGIN_HOOKS))["hooks"])
-    commands = [command for it in skills for _, command in load_time_commands(it)]
+    commands = [command for skill in skills for _, command in load_time_commands(skill)]
     scripts = sorted(path for path in files if files[path] or _is_script(path, read_start))
     sources = (data.decode(errors="replace") for data in map(read, scripts) if b"\0" not in data)
     return Capabilities(
-        tools=_distinct(tool for it in skills for tool in it.allowed_tools),
+        tools=_distinct(tool for skill in skills for tool in skill.allowed_tools),
         hooks=_distinct(hooks),
         commands=_distinct(commands),
         scripts=tuple(scripts),
@@ -80,7 +80,7 @@ def capabilities_on_disk(skill: Skill, folder: str, resources: Iterable[Resource
         except OSError:
             return b""  # It is still listed, by its name or its execute bit.
 
-    files = {it.path: it.executable for it in resources}
+    files = {resource.path: resource.executable for resource in resources}
     return find_capabilities(skill, files, read, read_start=partial(read, size=3))
 
 

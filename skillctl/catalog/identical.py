@@ -45,7 +45,7 @@ def _resources(copy: Copy) -> dict[str, os.DirEntry[str]]:
 
 
 def _is_same_link(path: str, one: Copy, other: Copy) -> bool:
-    """Both lead to one place, or each to the same place in its own folder."""
+    """Whether two links have one target, or the same target within their own skills."""
     targets = set()
     for folder in (one.real, other.real):
         target = fs.real_path(os.path.join(folder, path))

@@ -58,7 +58,7 @@ def _why_skipped(copy: AgentCopy) -> _WhyAndRemedy:
         if cause.flaws & flaws:
             why = f"not known, since {cause.message}" if flaws & UNREAD else cause.message
             return why, cause.hint
-    # The format allows the rest, so they have no finding.
+    # The format allows the other flaws, so those have no finding.
     if Flaw.OVER_256_KIB in flaws:
         return "it reads no file over 256 KiB", "move long material into files beside it"
     if Flaw.SPACED_FENCE in flaws:
@@ -117,8 +117,8 @@ def _why_not_read(view: View, folder: Path) -> _WhyAndRemedy:
 
 def _can_be_tidied(env: Env, folder: Path) -> bool:
     """Whether it is a real folder that lies directly in one of the usual places."""
-    usual = [env.home / it for it in home_folders()]
-    usual += (env.project / it for it in project_folders() if env.project)
+    usual = [env.home / folder for folder in home_folders()]
+    usual += (env.project / folder for folder in project_folders() if env.project)
     return folder.parent in usual and not folder.is_symlink()
 
 

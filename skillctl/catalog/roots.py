@@ -71,7 +71,7 @@ def _existing(env: Env, paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def _below_root(env: Env, folders: Sequence[str]) -> Iterator[Path]:
-    """Those of the packages that hold the current folder, nearest first."""
+    """The skills folders of the packages that hold the current folder, nearest first."""
     for base in takewhile(lambda base: base != env.project, [env.cwd, *env.cwd.parents]):
         if base != env.home:
             yield from (base / folder for folder in folders if os.path.isdir(base / folder))

@@ -51,7 +51,9 @@ class Snapshot:
     @cached_property
     def cache(self) -> ScanCache:
         cache = ScanCache()
-        for scope in reversed(self._install_scopes):  # First, so that these keep their own paths.
+        for scope in reversed(
+            self._install_scopes
+        ):  # The catalog is read first, so that its skills keep the catalog's paths.
             cache.real(str(install_folder(self.env, scope)))
         return cache
 

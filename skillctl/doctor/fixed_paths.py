@@ -52,7 +52,7 @@ def _matches(subject: LintedSkill, pattern: re.Pattern[str]) -> Iterator[re.Matc
 
 
 def paths_into_no_plugin(subject: LintedSkill) -> Iterator[FixedPath]:
-    """Those that start at a plugin's root, in a skill that is not loaded from a plugin."""
+    """Paths that start at a plugin's root, in a skill that is not loaded from a plugin."""
     text = subject.text
     for found in _matches(subject, _IN_PLUGIN):
         variable = _PLUGIN_VARIABLE.search(text, max(found.start() - 12, 0), found.start())
@@ -69,7 +69,8 @@ def paths_into_no_plugin(subject: LintedSkill) -> Iterator[FixedPath]:
 
 
 def _is_in_plugin(subject: LintedSkill, path: str) -> bool:
-    """A plugin's repository can also have other people's skills installed, so those need both."""
+    """Whether the skill lies in a plugin. An installed skill needs both a manifest and the file
+    above it, because a plugin's repository can also have other people's skills installed."""
     for _, folder, listing in subject.folders.up_to_repository(subject.skill.folder):
         has_manifest = any(_MANIFEST_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
         has_file = subject.exists(path, folder)
@@ -82,7 +83,7 @@ def _is_in_plugin(subject: LintedSkill, path: str) -> bool:
 
 
 def paths_to_another_place(subject: LintedSkill) -> Iterator[FixedPath]:
-    """Those that name a file of this skill, or of one beside it, by a place where it is not."""
+    """Paths that look for a file of this skill, or of a sibling skill, in the wrong place."""
     by_file: dict[tuple[str, bool], list[FixedPath]] = {}
     for path in (*_through_skills_folders(subject), *_through_homes(subject)):
         by_file.setdefault((path.relative or "", is_in_hook(subject, path.start)), []).append(path)
@@ -104,7 +105,7 @@ def _through_skills_folders(subject: LintedSkill) -> Iterator[FixedPath]:
             continue
         written = text[start : found.end()].rstrip("./")
         inner = found["inner"].replace("\\", "/").rstrip(".").strip("/")
-        if inner == SKILL_FILE:  # That is mostly a way to name a skill, or to say where it goes.
+        if inner == SKILL_FILE:  # Such a path mostly names a skill, or says where to install it.
             continue
         if name not in own_names:
             if inner:

@@ -57,7 +57,7 @@ def remark_start(line: str) -> int | None:
     return len(line[: found.start()].rstrip()) if found else None
 
 
-def mend_entry(text: str, entry: FrontmatterEntry) -> tuple[TextEdit, ...]:
+def fix_entry(text: str, entry: FrontmatterEntry) -> tuple[TextEdit, ...]:
     """The edits of the first repair after which the entry parses.
 
     A repair takes the entry's source, the offset of its value in that, and its key.

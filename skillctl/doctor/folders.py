@@ -107,7 +107,7 @@ class SkillsFolders:
     def _known_names(self) -> set[str]:
         views = self.snapshot.views
         copies = [*self.snapshot.catalog.copies(), *(c for v in views for c in v.copies.values())]
-        return {name for it in copies for name in (it.skill.name, os.path.basename(it.path))}
+        return {name for copy in copies for name in (copy.skill.name, os.path.basename(copy.path))}
 
     @cached_property
     def _places(self) -> dict[str, list[Profile]]:

@@ -79,7 +79,7 @@ class LintedSkill:
 
     @cached_property
     def skills_folder(self) -> str | None:
-        """The one in which it is installed; None for a skill at its source."""
+        """The skills folder in which it is installed; None for a skill at its source."""
         return self.folders.around(self.skill.folder)
 
     @cached_property

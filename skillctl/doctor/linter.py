@@ -71,8 +71,10 @@ class Linter:
         """Run the reader's rules and those given. A fix may only be written in the real `trees`."""
         findings = []
         for rule, problems in self._problems(subject, rules):
-            files = _files_to_mend(subject, rule, problems)
-            fixable = bool(files) and not any(why_unwritable(subject, it, trees) for it in files)
+            files = _files_to_fix(subject, rule, problems)
+            fixable = bool(files) and not any(
+                why_unwritable(subject, file, trees) for file in files
+            )
             is_error = self.settings.spec and spec.is_forbidden(subject, rule.id)
             by_file: dict[str, list[Problem]] = {}
             for problem in problems:
@@ -85,22 +87,27 @@ class Linter:
                     findings.append(merge_problems(rule, same, fixable=fixable))
         return findings
 
-    def mend(self, subject: LintedSkill, rules: _SkillRules) -> tuple[LintedSkill, list[str]]:
+    def fix(self, subject: LintedSkill, rules: _SkillRules) -> tuple[LintedSkill, list[str]]:
         """The fixed skill and the rules fixed. Fixes go one by one, as each may uncover another."""
         applied: list[str] = []
         while True:
             for rule, problems in self._problems(subject, rules):
-                if rule.id not in applied and (result := _mended(subject, rule, problems)):
+                if rule.id not in applied and (result := _fixed(subject, rule, problems)):
                     subject = result
                     applied.append(rule.id)
                     break
             else:
                 return subject, applied
 
-    def scripts_to_mend(self, subject: LintedSkill, rules: _SkillRules) -> dict[str, str]:
+    def scripts_to_fix(self, subject: LintedSkill, rules: _SkillRules) -> dict[str, str]:
         """The files that lack an execute bit, each with the rule that says so."""
         found = self._problems(subject, rules)
-        return {it.script: rule.id for rule, problems in found for it in problems if it.script}
+        return {
+            problem.script: rule.id
+            for rule, problems in found
+            for problem in problems
+            if problem.script
+        }
 
     def check_places(self, found: Iterable[FolderContext]) -> list[tuple[FolderContext, Finding]]:
         """One finding for each fault, however many links lead to it."""
@@ -112,7 +119,7 @@ class Linter:
                         inner = os.path.relpath(problem.path, context.path)
                         fault = rule, os.path.join(context.real, inner)
                         _, same = faults.setdefault(fault, (context, []))
-                        # Messages name the path taken, so the first one stands for all.
+                        # Messages differ by the link that was followed, so only the first is kept.
                         same.append(problem._replace(message=same[0].message) if same else problem)
         return [(at, merge_problems(rule, same)) for (rule, _), (at, same) in faults.items()]
 
@@ -151,17 +158,17 @@ class Linter:
         ]
 
 
-def _files_to_mend(
+def _files_to_fix(
     subject: LintedSkill, rule: Rule[LintedSkill], problems: Sequence[Problem]
 ) -> list[str]:
     """What a fix for all of a rule's problems would change; nothing if there is no such fix."""
     scripts = [problem.script for problem in problems if problem.script]
     if len(scripts) == len(problems):
         return scripts
-    return [subject.skill.origin] if _mended(subject, rule, problems) else []
+    return [subject.skill.origin] if _fixed(subject, rule, problems) else []
 
 
-def _mended(
+def _fixed(
     subject: LintedSkill, rule: Rule[LintedSkill], problems: Sequence[Problem]
 ) -> LintedSkill | None:
     """The skill with every one of a rule's problems gone, or None if the edits cannot do that."""

@@ -56,7 +56,7 @@ def _parsed_regions(text: str, body_start: int) -> list[tuple[int, int, Region]]
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # Its inline rules take most of the time, and more than linear time on some input.
+    # The parser's inline rules take most of the time, and more than linear time on some input.
     return MarkdownIt("commonmark").disable(["inline", "text_join", "reference", "lheading"])
 
 

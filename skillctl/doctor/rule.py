@@ -36,12 +36,12 @@ class Problem(NamedTuple):
     """The line and column."""
     agents: tuple[str, ...] = ()
     severity: Severity | None = None
-    """In place of the rule's own."""
+    """If set, it replaces the rule's severity."""
     brief: str | None = None
     """A short form of the message, for the list after "also" in a merged finding."""
     edits: tuple[TextEdit, ...] = ()
     script: str | None = None
-    """A file whose execute bit mends it."""
+    """The file that `--fix` makes executable."""
     source: Finding | None = None
     """The reader's finding that this passes on."""
     explains: tuple[Finding, ...] = ()
@@ -98,7 +98,7 @@ def ids(agents: Iterable[Profile]) -> tuple[str, ...]:
 def merge_problems(
     rule: Rule[Any], problems: Sequence[Problem], *, fixable: bool = False
 ) -> Finding:
-    """One finding for a rule's problems in a file. It stands at the first of the worst."""
+    """One finding for a rule's problems in a file, placed at the first of the most severe."""
     ranks = list(Severity)
     first, *others = sorted(
         problems, key=lambda p: (ranks.index(p.severity or rule.severity), p.at[0] or 0)

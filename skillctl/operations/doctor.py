@@ -171,7 +171,7 @@ def _fix(
     linter: Linter, subject: LintedSkill, trees: Container[str], *, write: bool
 ) -> tuple[LintedSkill, list[FileFix]]:
     """The skill as it then is on the disk, and a fix for each of its files that has one."""
-    fixed, rules = linter.mend(subject, skill_rules())
+    fixed, rules = linter.fix(subject, skill_rules())
     mode_fixes = list(_fix_modes(linter, fixed, trees, write=write))
     if not rules:
         return subject, mode_fixes
@@ -188,7 +188,7 @@ def _fix(
 def _fix_modes(
     linter: Linter, subject: LintedSkill, trees: Container[str], *, write: bool
 ) -> Iterator[FileFix]:
-    for path, rule in linter.scripts_to_mend(subject, skill_rules()).items():
+    for path, rule in linter.scripts_to_fix(subject, skill_rules()).items():
         obstacle = why_unwritable(subject, path, trees)
         if write and not obstacle:
             try:

@@ -38,7 +38,7 @@ class RankedSkill(NamedTuple):
     position: int
     """Among the texts that were ranked."""
     words: list[str]
-    """Those of the query that its name or description has, which is all that a listing shows."""
+    """The query's words that are in its name or description. A listing shows only those fields."""
 
 
 class Ranking:

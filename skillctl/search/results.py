@@ -14,7 +14,7 @@ class SearchHit:
     description: str | None
     """The public index has none."""
     words: Sequence[str] | None = None
-    """Those of the query that its name or description has; None if skillctl did not rank it."""
+    """The query's words that are in its name or description; None if skillctl did not rank it."""
     source: str | None = None
     installs: int | None = None
     add: Sequence[str] | None = None

@@ -38,10 +38,14 @@ _PAST_BUDGET = {
 def visibility(view: View, cost: ListingCost | None, copy: Copy) -> Visibility:
     """If the agent loads another copy of the same name, this is about that one."""
     namesakes = view.by_choice_name.get(copy.choice_name, ())
-    loaded = [it for it in (view.copies.get(copy.real), *namesakes) if it and it.verdict in LOADED]
+    loaded = [
+        candidate
+        for candidate in (view.copies.get(copy.real), *namesakes)
+        if candidate and candidate.verdict in LOADED
+    ]
     if not loaded:
         return _because(Shown.NOT_LOADED, explain(view, copy.path, copy.real))
-    own = next((it for it in loaded if _is_offered(it, cost)), loaded[0])
+    own = next((candidate for candidate in loaded if _is_offered(candidate, cost)), loaded[0])
     if own.verdict not in OFFERED:
         return _because(Shown.NOT_OFFERED, explain(view, own.path, own.real))
     if cost and (cut := _cut(view, cost, own)):

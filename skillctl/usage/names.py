@@ -19,7 +19,7 @@ class SkillNames:
     """
 
     def __init__(self, snapshot: Snapshot, view: View) -> None:
-        # Weakest first, so that the agent's own strongest copy has the last word.
+        # Weakest first, so that the agent's own strongest copy overrides the others.
         own = list(view.copies.values())[::-1]
         copies = [*reversed(snapshot.catalog.copies()), *own]
         self._by_identity = {fs.identity(copy.real): copy.choice_name for copy in copies}

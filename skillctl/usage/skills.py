@@ -21,7 +21,7 @@ class SkillUsage(NamedTuple):
     by_agent: Mapping[str, int]
     last_used: datetime | None
     covered: bool
-    """An agent with records loads it, and no use of it can lie in what could not be read."""
+    """An agent that keeps records loads the skill, and no unreadable record can hide a use."""
     offered: bool
     """An agent with records, which `off` would reach, offers it to its model."""
     is_new: bool

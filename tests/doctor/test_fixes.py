@@ -193,7 +193,7 @@ def test_an_edit_to_a_managed_skill_is_announced(cli, project, home):
 def mend(data):
     linter = Linter(Snapshot(Env.from_process()), DoctorSettings())
     skill = parse_bytes(data, os.path.abspath("demo/SKILL.md"))
-    return linter.mend(LintedSkill(linter.folders, skill, skill.folder), ())[0].skill
+    return linter.fix(LintedSkill(linter.folders, skill, skill.folder), ())[0].skill
 
 
 def broken_entries(skill):

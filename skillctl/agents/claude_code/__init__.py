@@ -13,7 +13,14 @@ from skillctl.agents.claude_code.settings import (
     ignored_files,
     synced_folder,
 )
-from skillctl.agents.shared.places import Layer, Place, climb, commands, main_checkout, under
+from skillctl.agents.shared.places import (
+    Layer,
+    Place,
+    commands,
+    main_checkout,
+    parents_to_git_root,
+    under,
+)
 from skillctl.agents.shared.profile import FRONTMATTER_FLAG, Commands, Evidence, Profile, Walk
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.switch import Switch
@@ -32,7 +39,7 @@ def _places(env: Env) -> Iterator[Place]:
 
 def _bases(env: Env, folder: str) -> list[Path]:
     """The start folder and its parents below the home folder, and the one a worktree borrows."""
-    bases = climb(env, outside_git=True)
+    bases = parents_to_git_root(env, outside_git=True)
     if env.home in bases:
         return bases[: bases.index(env.home)]
     main = main_checkout(env)

@@ -79,7 +79,7 @@ def _files_read(item: Any) -> set[Path]:
     # Codex marks the reads that it recognises, but none in a command of several steps.
     reads = (step for step in item.get("parsed_cmd") or () if step["type"] == "read")
     command = item["command"][-1]
-    marked = (it["path"] for it in reads if not starts_part_way(it.get("cmd", command)))
+    marked = (read["path"] for read in reads if not starts_part_way(read.get("cmd", command)))
     return {*(path_from(folder, path) for path in marked), *files_printed(command, folder)}
 
 

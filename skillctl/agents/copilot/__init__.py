@@ -13,8 +13,8 @@ from skillctl.agents.shared.places import (
     Layer,
     Place,
     PluginManifest,
-    climb,
     commands,
+    parents_to_git_root,
     project_root,
     under,
 )
@@ -135,7 +135,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"
 
 
 def _places(env: Env) -> Iterator[Place]:
-    bases = climb(env, outside_git=True)
+    bases = parents_to_git_root(env, outside_git=True)
     if env.home in bases:
         bases = bases[: bases.index(env.home) + 1]
     below_home = [base for base in bases if base != env.home]

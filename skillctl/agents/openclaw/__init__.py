@@ -87,7 +87,9 @@ def _own_rules(env: Env) -> OwnRules:
 
     def verdict(copy: AgentCopy) -> Reason | None:
         parsed, root = copy.parsed, copy.place.path
-        if root not in personal and not any(fs.is_inside(copy.path, it) for it in (root, *allowed)):
+        if root not in personal and not any(
+            fs.is_inside(copy.path, folder) for folder in (root, *allowed)
+        ):
             why = f"it follows no link out of {env.shorten(root)}"
             return Reason(Verdict.UNSEEN, why, "add the target to skills.load.allowSymlinkTargets")
         file = os.path.join(copy.path, SKILL_FILE)

@@ -1,4 +1,4 @@
-"""How OpenClaw reads frontmatter: as YAML, mended and filled in from the lines as written."""
+"""How OpenClaw reads frontmatter: as YAML, repaired and filled in from the lines as written."""
 
 import json
 import re

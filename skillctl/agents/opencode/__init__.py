@@ -13,7 +13,7 @@ from skillctl.agents.opencode.config import (
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch
 from skillctl.agents.opencode.versions import FIRST, has_first
 from skillctl.agents.shared.parsing import NOT_TEXT, Parser, written_name
-from skillctl.agents.shared.places import Layer, Place, climb, under
+from skillctl.agents.shared.places import Layer, Place, parents_to_git_root, under
 from skillctl.agents.shared.profile import (
     ANY_DEPTH,
     XML_ENTRY,
@@ -52,7 +52,10 @@ def _places(env: Env) -> Iterator[Place]:
     own += under([home(env), *further_homes(env)], Layer.USER, *OWN_FOLDERS)
     yield from (place._replace(dot_folders=False) for place in own)
     shared = shared_folders(env, "OPENCODE", "OPENCODE_DISABLE_EXTERNAL_SKILLS")
-    for layer, bases in ((Layer.PROJECT, climb(env, outside_git=True)), (Layer.USER, [env.home])):
+    for layer, bases in (
+        (Layer.PROJECT, parents_to_git_root(env, outside_git=True)),
+        (Layer.USER, [env.home]),
+    ):
         for folder, variable in shared.items():
             yield from under(bases, layer, folder, disabled_by=variable)
     for path in configured_paths(config_files(env)):

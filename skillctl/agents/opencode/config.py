@@ -8,7 +8,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.agents.opencode.permissions import ConfigFiles
 from skillctl.agents.opencode.rules import SettingsByFile, merged_rules, unknown_levels
-from skillctl.agents.shared.places import climb, named_by
+from skillctl.agents.shared.places import named_by, parents_to_git_root
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
@@ -43,7 +43,7 @@ def system_folder(env: Env, name: str) -> Path:
 def first_set(env: Env, *variables: str) -> str | None:
     """The first of these variables that is true."""
     return next(
-        (it for it in variables if env.variables.get(it, "").lower() in ("1", "true")), None
+        (name for name in variables if env.variables.get(name, "").lower() in ("1", "true")), None
     )
 
 
@@ -76,7 +76,11 @@ def describe_level(tool: str) -> str:
 
 def project_bases(env: Env) -> list[Path]:
     """The folders whose `opencode.json` and `.opencode` count, nearest first."""
-    return [] if first_set(env, "OPENCODE_DISABLE_PROJECT_CONFIG") else climb(env, outside_git=True)
+    return (
+        []
+        if first_set(env, "OPENCODE_DISABLE_PROJECT_CONFIG")
+        else parents_to_git_root(env, outside_git=True)
+    )
 
 
 def further_homes(env: Env) -> list[Path]:

@@ -18,7 +18,14 @@ from skillctl.agents.shared.parsing import (
     Parser,
     is_true,
 )
-from skillctl.agents.shared.places import Holds, Layer, Place, climb, start_folder, under
+from skillctl.agents.shared.places import (
+    Holds,
+    Layer,
+    Place,
+    parents_to_git_root,
+    start_folder,
+    under,
+)
 from skillctl.agents.shared.profile import (
     ANY_DEPTH,
     XML_ENTRY,
@@ -78,7 +85,7 @@ def _places(env: Env) -> Iterator[Place]:
     if settings.is_trusted(env):
         yield from _listed_places(env, settings.project_files(env))
     yield from under(start_folder(env), Layer.PROJECT, ".pi/skills")
-    yield from under(climb(env, outside_git=True), Layer.PROJECT, ".agents/skills")
+    yield from under(parents_to_git_root(env, outside_git=True), Layer.PROJECT, ".agents/skills")
     yield from _listed_places(env, [settings.user_file(env)])
     yield from (Place(folder, Layer.USER) for folder in settings.user_folders(env))
 

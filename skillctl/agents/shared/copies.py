@@ -51,7 +51,7 @@ class AgentCopy(Copy):
     name: str
     """What the agent calls it."""
     path_name: str
-    """What its path makes it, which some agents' settings and listings go by."""
+    """The name that comes from its path. Some agents' settings and listings go by this name."""
     reading: Reading
     verdict: Verdict
     block: Block | None = None

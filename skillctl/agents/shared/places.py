@@ -104,7 +104,7 @@ def project_root(env: Env) -> list[Path]:
     return [env.project] if env.project else []
 
 
-def climb(env: Env, *, outside_git: bool = False) -> list[Path]:
+def parents_to_git_root(env: Env, *, outside_git: bool = False) -> list[Path]:
     """The start folder and its parents up to the git root, nearest first."""
     chain = [env.cwd, *env.cwd.parents]
     if env.repo:

@@ -101,7 +101,7 @@ class BuiltInEntry(NamedTuple):
     name: str
     characters: int
     least_characters: int
-    """Past the budget. It is less for one that can lose its description."""
+    """The room that it takes past the budget, which is less if it can lose its description."""
 
 
 class ContextWindow(NamedTuple):
@@ -142,7 +142,7 @@ class Listing(NamedTuple):
     overflow: str = ""
     """What happens past the budget, in words."""
     fit: Fit | None = None
-    """The same as a rule; None where that is not known."""
+    """What happens past the budget, as a function; None where that is not known."""
     rank: Callable[[EntrySize], Any] = lambda entry: 0
     """The order in which `fit` gets the entries. Ties keep the order of the view."""
 
@@ -203,7 +203,7 @@ class Profile:
 
     One that a setting disables is among them, with that setting as its `disabled_by`."""
     plugins: Callable[[Env], Iterable[Place]] = lambda env: ()
-    """The same for its plugins, which rank below. Apart, because they are slow to find."""
+    """Its plugins' skills folders, which rank lower. A separate field, as they are slow to find."""
     walk: Walk = _ONE_LEVEL
     walk_in: Callable[[Place], Walk] | None = None
     """In place of `walk`, for an agent that searches its places in different ways."""

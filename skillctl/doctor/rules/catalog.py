@@ -33,7 +33,7 @@ class CheckedSkills(NamedTuple):
     skills: Mapping[str, Skill]
     """By real folder."""
     scopes: Collection[Scope]
-    """Those that were checked as a whole."""
+    """The scopes that were checked as a whole."""
     state_files: Collection[Path]
 
 
@@ -75,7 +75,7 @@ def shadowed(checked: CheckedSkills) -> Iterator[Problem]:
 
 
 def _copies_by_name(snapshot: Snapshot) -> dict[str, list[Copy]]:
-    """Those of the catalog, strongest first, then those that only some agent finds."""
+    """The catalog's copies, strongest first, then the copies that only some agent finds."""
     by_real: dict[str, Copy] = {copy.real: copy for copy in snapshot.catalog.copies()}
     for view in snapshot.views:
         for seen in view.copies.values():
@@ -143,7 +143,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
             continue
         needed, room, unit = cost.demand
         by_size = sorted(cost.entries.values(), key=lambda entry: -len(entry.wanted))
-        largest = ", ".join(f"{it.copy.name} ({len(it.wanted):,})" for it in by_size[:3])
+        largest = ", ".join(f"{entry.copy.name} ({len(entry.wanted):,})" for entry in by_size[:3])
         yield Problem(
             str(own[0].place.path),
             f"{view.agent.title}'s list of skills takes {needed:,} {unit} "
@@ -198,7 +198,9 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
                 yield Problem(str(file), error.message, error.hint)
             continue
         orphans = [each for each in found if not each.agent]
-        hint = Hint(skillctl_command("reset", *(it.name for it in orphans), flags=[f"--{scope}"]))
+        hint = Hint(
+            skillctl_command("reset", *(orphan.name for orphan in orphans), flags=[f"--{scope}"])
+        )
         yield from (Problem(str(file), each.message, hint, brief=each.name) for each in orphans)
         alike: dict[tuple[str, str | None], list[ChoiceDrift]] = {}
         for each in found:

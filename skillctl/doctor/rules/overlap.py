@@ -17,7 +17,7 @@ from skillctl.words import first_few
 _ALIKE = 2 / 3
 """The share of their word pairs that two descriptions must have in common."""
 _ALIKE_IN_A_SERIES = 0.85
-"""The same, for skills written from one pattern that each name their subject."""
+"""That share, for skills that are written from one template and each name their own subject."""
 _MOST_PER_PAIR = 10
 """How many descriptions one word pair leads to. The limit keeps the time linear."""
 # Chinese and Japanese put no space between words, so there each character counts as one.
@@ -70,7 +70,7 @@ def _described(checked: CheckedSkills) -> list[_Described]:
         for real, skill in skills.items()
         if real in offered_in and not skill.skipped
     ]
-    return sorted(described, key=lambda it: (not it.is_checked, it.skill.origin))
+    return sorted(described, key=lambda entry: (not entry.is_checked, entry.skill.origin))
 
 
 def _words(text: str) -> list[str]:

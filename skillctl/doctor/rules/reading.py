@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import reduce
 
-from skillctl.doctor.fixes import TEXT_KEYS, mend_entry, needless_repeats, parses
+from skillctl.doctor.fixes import TEXT_KEYS, fix_entry, needless_repeats, parses
 from skillctl.doctor.folders import stub_problem
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, insert, rule, rules_in
@@ -102,8 +102,8 @@ def yaml_syntax(subject: LintedSkill) -> Iterator[Problem]:
         return
     for problem in subject.reported("yaml-syntax"):
         entry = subject.entry_at(problem)
-        mendable = problem._replace(edits=mend_entry(subject.text, entry) if entry else ())
-        yield _true_cause(subject, mendable) or mendable
+        fixable = problem._replace(edits=fix_entry(subject.text, entry) if entry else ())
+        yield _true_cause(subject, fixable) or fixable
 
 
 @rule(Severity.ERROR, fix="removes the repeat, if the values are equal")

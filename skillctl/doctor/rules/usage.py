@@ -68,12 +68,14 @@ def key_typo(subject: LintedSkill) -> Iterator[Problem]:
     typos = {key: _readings(key) for key in entries if key not in _KNOWN_KEYS and _readings(key)}
     for key, (meant, *other_readings) in typos.items():
         readers = subject.folders.readers(subject.skills_folder) if subject.skills_folder else []
-        if meant in entries or (readers and all(key in it.own_keys for it in readers)):
+        if meant in entries or (readers and all(key in agent.own_keys for agent in readers)):
             continue
         message = f"{key} is not read; the key is spelled {meant}"
         problem = subject.problem(entries[key].start, message, f"rename it to {meant}")
         is_alone = sum(meant in readings for readings in typos.values()) == 1
-        is_read = any(key in it.own_keys and it in subject.snapshot.agents for it in readers)
+        is_read = any(
+            key in agent.own_keys and agent in subject.snapshot.agents for agent in readers
+        )
         if is_alone and _is_one_slip(key, meant) and not (other_readings or is_read):
             problem = problem._replace(edits=_rename(subject.text, entries[key], meant))
         for missing in subject.reported(f"{meant}-missing"):
@@ -85,7 +87,9 @@ def _rename(text: str, entry: FrontmatterEntry, key: str) -> tuple[TextEdit, ...
     """No edit if agents that now pass over the value would drop the skill for it."""
     end = entry.start + len(entry.key)
     findings = parse_header(key + text[end : entry.end], "").findings
-    if text[entry.start : end] != entry.key or any(it.rule == "field-type" for it in findings):
+    if text[entry.start : end] != entry.key or any(
+        finding.rule == "field-type" for finding in findings
+    ):
         return ()
     return (TextEdit(entry.start, end, key),)
 
@@ -96,7 +100,7 @@ def _readings(key: str) -> tuple[str, ...]:
     typed, readings = _letters(key), []
     for known in _KNOWN_KEYS:
         letters = _letters(known)
-        # With another start it is another word, such as `enable` for `disable`.
+        # A key with a different start is a different word, such as `enable` for `disable`.
         if abs(len(typed) - len(letters)) > 1 or not set(typed[:2]) & set(letters[:2]):
             continue
         swapped = sorted(typed) == sorted(letters) and typed[0] == letters[0]
