@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from skillctl.errors import SkillctlError
+from skillctl.errors import FileError, SkillctlError
 
 StrPath = str | os.PathLike[str]
 Identity = tuple[int | str, ...]
@@ -46,7 +46,7 @@ def read_text(path: Path) -> str | None:
 
 def damaged(path: Path, why: str, hint: str = "repair the file, or move it away") -> SkillctlError:
     """The error for a file that cannot be understood, and so must not be overwritten."""
-    return SkillctlError("damaged-file", f"cannot read {path}: {why}", hint)
+    return FileError("damaged-file", "cannot read ", path, f": {why}", hint=hint)
 
 
 def write_atomic(path: Path, data: bytes) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillctl import fs
-from skillctl.errors import SkillctlError
+from skillctl.errors import FileError
 
 VERSION = 1
 
@@ -29,10 +29,11 @@ def read_document(path: Path) -> dict[str, Any]:
     if type(version) is not int or version < 1:
         raise fs.damaged(path, '"version" must be a whole number from 1')
     if version > VERSION:
-        raise SkillctlError(
+        raise FileError(
             "newer-version",
-            f"{path} has format version {version}; this skillctl reads up to {VERSION}",
-            "upgrade skillctl",
+            path,
+            f" has format version {version}; this skillctl reads up to {VERSION}",
+            hint="upgrade skillctl",
         )
     return document
 

@@ -15,7 +15,7 @@ from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
 from skillctl.env import Env
-from skillctl.errors import SkillctlError
+from skillctl.errors import FileError, SkillctlError
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
@@ -168,7 +168,8 @@ def damaged_file(checked: CheckedSkills) -> Iterator[Problem]:
         try:
             read(file)
         except SkillctlError as error:
-            yield Problem(str(file), error.message.replace(str(file), file.name), error.hint)
+            message = error.short_message if isinstance(error, FileError) else error.message
+            yield Problem(str(file), message, error.hint)
 
 
 @rule(Severity.NOTE, effect="affects")
