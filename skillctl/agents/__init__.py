@@ -82,7 +82,7 @@ def short_name(id_: str) -> str:
 
 
 def catalog_agents(env: Env, config: Config) -> list[Profile]:
-    """Those whose folders the catalog reads. Folder-only agents join once they are detected."""
+    """The agents whose folders the catalog reads. Folder-only agents join once detected."""
     known = known_agents(config).values()
     return [agent for agent in known if agent.id in AGENTS or is_detected(agent, env)]
 

@@ -33,7 +33,7 @@ def _home(env: Env) -> Path:
 
 
 def _settings(env: Env) -> Settings:
-    """The user's, and over them those of the nearest `.amp` in the project."""
+    """The user's settings, overridden by those of the nearest `.amp` in the project."""
     moved = named_by(env, "AMP_SETTINGS_FILE")
     user = [moved] if moved else [_home(env) / name for name in _NAMES]
     project = [base / ".amp" / name for base in parents_to_git_root(env) for name in _NAMES]

@@ -48,14 +48,14 @@ class Capabilities(NamedTuple):
 
 
 def find_capabilities(
-    skill: Skill,
+    outer: Skill,
     files: Mapping[str, bool],
     read: Callable[[str], bytes],
     read_start: Callable[[str], bytes],
 ) -> Capabilities:
     """`files` says for each path in the skill whether it is executable. Nested skills count too."""
     nested = [parse_bytes(read(path), path) for path in files if path.endswith(f"/{SKILL_FILE}")]
-    skills = [skill, *nested]
+    skills = [outer, *nested]
     hooks = [hook for skill in skills for hook in _hooks(skill.fields.get("hooks"))]
     if _PLUGIN_HOOKS in files:
         with suppress(ValueError, LookupError, TypeError, RecursionError):  # No agent runs these.

@@ -117,8 +117,8 @@ def _why_not_read(view: View, folder: Path) -> _WhyAndRemedy:
 
 def _can_be_tidied(env: Env, folder: Path) -> bool:
     """Whether it is a real folder that lies directly in one of the usual places."""
-    usual = [env.home / folder for folder in home_folders()]
-    usual += (env.project / folder for folder in project_folders() if env.project)
+    usual = [env.home / place for place in home_folders()]
+    usual += (env.project / place for place in project_folders() if env.project)
     return folder.parent in usual and not folder.is_symlink()
 
 

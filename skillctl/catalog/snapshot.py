@@ -51,9 +51,8 @@ class Snapshot:
     @cached_property
     def cache(self) -> ScanCache:
         cache = ScanCache()
-        for scope in reversed(
-            self._install_scopes
-        ):  # The catalog is read first, so that its skills keep the catalog's paths.
+        # The install folders are read first, so they keep their own paths if mounted elsewhere too.
+        for scope in reversed(self._install_scopes):
             cache.real(str(install_folder(self.env, scope)))
         return cache
 

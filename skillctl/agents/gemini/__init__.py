@@ -178,7 +178,7 @@ _VARIABLE = re.compile(r"\$[\w{]", re.ASCII)
 def _read_blocks(env: Env, load: Load) -> Blocks | None:
     lists = _disabled_lists(env, load)
     for file in lists.here:
-        load(file)  # A damaged one stops Gemini, even if it is untrusted.
+        load(file)  # A damaged file stops Gemini, even if it is untrusted.
     if all_off := _turns_all_off(env, lists):
         block = Block(Verdict.OFF, all_off.path, "skills.enabled", None)
         return lambda skill: block

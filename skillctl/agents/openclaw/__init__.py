@@ -70,7 +70,9 @@ def _places(env: Env) -> Iterator[Place]:
 
 
 def _personal_folders(env: Env) -> list[Path]:
-    """The two from which a link may lead anywhere. Moving its own folder drops the shared one."""
+    """The user's own and shared skills folders, from which a link may lead anywhere.
+
+    If OpenClaw's own folder is moved, it does not read the shared folder."""
     is_moved = home(env) != env.home / ".openclaw"
     return [*([] if is_moved else [env.home / ".agents/skills"]), home(env) / "skills"]
 

@@ -18,7 +18,7 @@ _SHORTEST, _LONGEST = _TAGS + 4, _TAGS + 220
 _HEADING = 480
 _PUNCTUATION = str.maketrans(" _-./", "\1\2\3\4\5")
 
-# Those that it offers on a bare Linux machine; more join as their programs are installed.
+# The built-in skills on a bare Linux machine; more join as their programs are installed.
 _BUILT_IN = """
     add-model-provider browser-automation canvas clawhub cloud-image-bake configure-channel
     control-ui diagnose-gateway diagram-maker healthcheck meme-maker node-connect

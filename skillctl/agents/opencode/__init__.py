@@ -75,7 +75,7 @@ def shared_folders(env: Env, prefix: str, *disabling_both: str) -> dict[str, str
 
 
 def configured_paths(config: ConfigFiles) -> list[str]:
-    """A stronger file's list replaces a weaker one's."""
+    """A stronger file's list replaces a weaker file's."""
     lists = [listed_paths(settings) for settings in config.load(load_settings).values()]
     return jsonc.strings(next((paths for paths in reversed(lists) if paths is not None), None))
 

@@ -140,7 +140,7 @@ def _file_path(path: str) -> str:
 
 
 def _is_manual(skill: Skill) -> bool:
-    """Its own key outranks the common one."""
+    """`opencode/autoinvoke` outranks `disable-model-invocation`."""
     automatic = _boolean(skill.metadata.get("opencode/autoinvoke"))
     if automatic is None:
         return bool(_boolean(skill.fields.get("disable-model-invocation")))

@@ -117,7 +117,7 @@ def _ignore_rules(env: Env) -> OwnRules:
 
     @cache
     def patterns(root: str, steps: tuple[str, ...]) -> list[str]:
-        """Those that hold in one folder, each made relative to the skills folder."""
+        """The ignore patterns of one folder, each made relative to the skills folder."""
         found = [*patterns(root, steps[:-1])] if steps else []
         prefix = "".join(f"{step}/" for step in steps)
         for name in _IGNORE_FILES:

@@ -20,7 +20,7 @@ class Copy:
     path: str
     """Its folder as it was reached; for a command, its file."""
     real: str
-    """The same with every link followed."""
+    """`path` with every link followed."""
     place: Place
 
     @property

@@ -14,7 +14,7 @@ from skillctl.agents.shared.records import BAD_SHAPE, Damage, UnreadableRecord
 T = TypeVar("T")
 
 LONGEST_LINE = 8 * 1024**2
-"""A longer one is never parsed, since that can take eight times its size in memory."""
+"""A longer line is never parsed, since that can take eight times its size in memory."""
 _OVERLAP = 4096
 """Of a long line's pieces, so that a marker and the name beside it are whole in one."""
 _BUFFER = 1024**2
