@@ -1,23 +1,107 @@
-"""Patterns as in a `.gitignore`, which may be a stranger's."""
+"""Patterns as in a `.gitignore`, which may be a stranger's.
+
+A pattern is matched one name at a time, by `fnmatch`. One regular expression for the whole path
+would take exponential time for a pattern with many wildcards.
+"""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+_ANY_FOLDERS = "**"
+_TRAILING_SPACES = re.compile(r"((?:\\.|[^\\ ]| ++(?=[^ ]))*+) *", re.DOTALL)
+_SPECIAL = re.compile(r"\\(.)|\[([!^]?+)(\]?+(?:\[:\w+:\]|\\.|[^\]])*+)\]|\[", re.DOTALL)
+_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": " \t",
+    "digit": "0-9",
+    "lower": "a-z",
+    "space": " \t\n\r",
+    "upper": "A-Z",
+    "xdigit": "0-9a-fA-F",
+}
 
-_MOST_WILDCARDS = 4
-"""Matching takes time by a name's length to this power, so a pattern with more matches nothing."""
+
+class Rule(NamedTuple):
+    """One line of an ignore file."""
+
+    globs: tuple[str, ...]
+    """One for each name in a path."""
+    ignores: bool
+    """False for an exception, which starts with `!`."""
+    folders_only: bool
+
+    def matches(self, path: str) -> bool:
+        """Whether it names this very path. A folder's path ends in a slash."""
+        if self.folders_only and not path.endswith("/"):
+            return False
+        names = path.removesuffix("/").split("/")
+        if not fnmatchcase(names[-1], self.globs[-1]):
+            return False
+        reached = {0}  # How many names the globs so far can have taken.
+        for glob in self.globs:
+            if glob == _ANY_FOLDERS:
+                reached = set(range(min(reached), len(names)))
+            else:
+                reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], glob)}
+            if not reached:
+                return False
+        return len(names) in reached
 
 
-def ignore_rules(lines: Iterable[str]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec  # Slow to load, and few skills need it.
+def ignore_rules(lines: Iterable[str]) -> list[Rule]:
+    return [rule for line in lines if (rule := _parse(line))]
 
-    patterns: list[Any] = []
-    for line in lines:
-        if len(re.findall(r"\*+", line)) <= _MOST_WILDCARDS:
-            with suppress(ValueError, re.error):  # A malformed pattern matches nothing, as in git.
-                patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return GitIgnoreSpec(patterns)
+
+def is_ignored(rules: Sequence[Rule], path: str) -> bool:
+    """The last rule that names a path decides, and an ignored folder takes all below it."""
+    return any(
+        next((rule.ignores for rule in reversed(rules) if rule.matches(step)), False)
+        for step in (*folders_above(path), path)
+    )
+
+
+def folders_above(path: str) -> list[str]:
+    """From the top down, each ending in a slash: a/ and a/b/ for a/b/c."""
+    return [path[: slash.end()] for slash in re.finditer("/", path.removesuffix("/"))]
+
+
+def rule_for(path: str) -> str:
+    """The line that names exactly this path. No line can hold a line break, so `?` stands in."""
+    return "/" + re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[ ]", r"\\\g<0>", path))
+
+
+def _parse(line: str) -> Rule | None:
+    """None for a comment, a blank line or a malformed pattern, which git passes over too."""
+    trimmed = _TRAILING_SPACES.fullmatch(line.removesuffix("\r"))
+    if trimmed is None or line.startswith("#"):
+        return None
+    pattern = trimmed[1].removeprefix("!").removesuffix("/")
+    if not pattern:
+        return None
+    try:
+        globs = [_as_glob(name) for name in pattern.removeprefix("/").split("/")]
+    except (KeyError, ValueError):
+        return None
+    if globs[-1] == _ANY_FOLDERS:
+        globs.append("*")
+    if "/" not in pattern:
+        globs.insert(0, _ANY_FOLDERS)
+    return Rule(tuple(globs), not line.startswith("!"), trimmed[1].endswith("/"))
+
+
+def _as_glob(name: str) -> str:
+    """Git's escapes and character classes, as `fnmatch` spells them."""
+
+    def respell(found: re.Match[str]) -> str:
+        escaped, negation, members = found.groups()
+        if escaped:
+            return f"[{escaped}]" if escaped in "*?[" else escaped
+        if members is None:
+            raise ValueError("a bracket is not closed")
+        members = re.sub(r"\[:(\w+):\]|\\(.)", lambda part: part[2] or _CLASSES[part[1]], members)
+        return f"[{'!' if negation else ''}{members}]"
+
+    return _ANY_FOLDERS if re.fullmatch(r"\*\*+", name) else _SPECIAL.sub(respell, name)

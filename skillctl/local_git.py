@@ -2,12 +2,15 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from skillctl.errors import SkillctlError
 from skillctl.fs import StrPath
+from skillctl.gitignore import folders_above
 
 
 def git_program() -> str | None:
@@ -19,23 +22,91 @@ def git_program() -> str | None:
 
 def ask_git(folder: StrPath, *args: str, stdin: bytes = b"") -> list[str]:
     """The NUL-ended records that a command prints; none if git is missing or refuses."""
-    if (program := git_program()) is None:
+    try:
+        return _run(folder, *args, stdin=stdin).split("\0")[:-1]
+    except _NoAnswer:
         return []
+
+
+class Repository(NamedTuple):
+    top: Path
+    exclude_files: tuple[Path, ...] = ()
+    """The ignore files that lie outside its work tree, weakest first."""
+    ignores_case: bool = False
+    has_index: bool = False
+
+
+@cache
+def repository_at(top: Path) -> Repository:
+    """Where the folder with a `.git` keeps its rules. It is an error if git cannot say."""
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    try:
+        exclude = _run(top, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
+        users = _setting(top, "core.excludesFile", "path", os.path.join(config, "git", "ignore"))
+        ignores_case = _setting(top, "core.ignoreCase", "bool", "false") == "true"
+    except _NoAnswer as refusal:
+        if "not a git repository (or any" in str(refusal):  # Such as an empty `.git` folder.
+            return Repository(top)
+        raise _cannot_tell(top, refusal) from None
+    return Repository(top, (top / users, top / exclude), ignores_case, has_index=True)
+
+
+@cache
+def tracked_paths(repository: Repository, below: str) -> frozenset[str]:
+    """The tracked files below one of its folders, and their folders with a slash at the end."""
+    if not repository.has_index:
+        return frozenset()
+    try:
+        listed = _run(repository.top, "--literal-pathspecs", "ls-files", "-z", "--", below or ".")
+    except _NoAnswer as refusal:
+        raise _cannot_tell(repository.top, refusal) from None
+    files = listed.split("\0")[:-1]
+    return frozenset(files).union(*map(folders_above, files))
+
+
+def forget_repositories() -> None:
+    """Git's answers are kept for one command, or for one request to a program that stays open."""
+    repository_at.cache_clear()
+    tracked_paths.cache_clear()
+
+
+class _NoAnswer(Exception):
+    """Git is missing or refuses. The text is the reason."""
+
+
+def _run(folder: StrPath, *args: str, stdin: bytes = b"") -> str:
+    if (program := git_program()) is None:
+        raise _NoAnswer("git is not installed")
+    import subprocess  # Slow to load, and `list` never asks git.
+
     # Inside a hook, git's variables point at the hook's repository and not at the one asked.
     variables = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
     }
+    variables["LC_ALL"] = "C"
     # A repository's own config could otherwise name a program for git to start.
     command = [program, "-c", "core.fsmonitor=false", *args]
     try:
         done = subprocess.run(
             command, cwd=folder, env=variables, input=stdin, capture_output=True, check=True
         )
-    except (OSError, subprocess.CalledProcessError):
-        return []
-    return os.fsdecode(done.stdout).split("\0")[:-1]
+    except OSError as error:
+        raise _NoAnswer(error.strerror) from None
+    except subprocess.CalledProcessError as error:
+        said = error.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise _NoAnswer(said.removeprefix("fatal: ") or "git failed") from None
+    return os.fsdecode(done.stdout)
+
+
+def _setting(folder: Path, key: str, kind: str, default: str) -> str:
+    return _run(folder, "config", "-z", f"--type={kind}", f"--default={default}", key)[:-1]
+
+
+def _cannot_tell(top: Path, refusal: _NoAnswer) -> SkillctlError:
+    message = f"cannot tell which files in {top} are private: {refusal}"
+    return SkillctlError("git", message, "get git to work in that repository, then try again")
 
 
 def ignored_paths(folder: Path) -> frozenset[str]:

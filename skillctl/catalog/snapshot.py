@@ -16,6 +16,7 @@ from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.views import View, resolve_view
 from skillctl.config import Config, load_config
 from skillctl.env import Env
+from skillctl.local_git import forget_repositories
 from skillctl.state.lock import LockEntry, install_folder, read_lock
 from skillctl.state.scopes import Choices, Scope, State, load_choices
 
@@ -39,6 +40,9 @@ class Snapshot:
     where: WhereToLook = _USUAL_FOLDERS
     named_agents: Sequence[str] = ()
     conversation: str | None = None
+
+    def __post_init__(self) -> None:
+        forget_repositories()
 
     def refreshed(self) -> "Snapshot":
         """A snapshot of the same places and agents that has read nothing yet."""

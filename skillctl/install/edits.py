@@ -11,6 +11,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.catalog.resources import is_generated, with_lf
 from skillctl.errors import SkillctlError
+from skillctl.files.private import is_skill_file, private_files
 from skillctl.install import limits
 from skillctl.install.ignored import TOOL_FOLDERS, ignored_among
 from skillctl.install.sources import kind_of
@@ -38,16 +39,25 @@ class Edits:
 
 
 def edits_of(folder: Path, locked: LockEntry) -> Edits:
-    """How a folder differs from an entry, line ends and the user's ignored files aside.
+    """How a folder differs from an entry, line ends and private files aside.
 
     A link in a file's place is a change, and so is a file or a subfolder that cannot be read.
     """
+    found = _differences(folder, locked)
+    if not found or found.changed in ((WHOLE,), (_CLOSED_WHOLE,)):
+        return found
+    private = private_files(folder, found.paths, locked.source_files)
+    hidden = {path for path in private if not _links_to_skill(folder / path)}
+    groups = found.changed, found.added, found.deleted
+    return _sorted_edits(*(set(paths) - hidden for paths in groups))
+
+
+def _differences(folder: Path, locked: LockEntry) -> Edits:
     if locked.is_link:
         return Edits() if os.path.islink(folder) else Edits((WHOLE,))
     if os.path.islink(folder) or os.path.isfile(folder):
         return Edits((WHOLE,))
     present, recorded = _without_generated(files_in(folder)), _without_generated(locked.files)
-    present -= users_among(folder, present - recorded - {_CLOSED_WHOLE}, locked.files)
     closed = tuple(path for path in present if path.endswith("/"))
     if _CLOSED_WHOLE in closed:
         return Edits(closed)
@@ -60,10 +70,16 @@ def edits_of(folder: Path, locked: LockEntry) -> Edits:
     return _sorted_edits((*changed, *closed), present.difference(recorded, closed), deleted)
 
 
+def _links_to_skill(path: Path) -> bool:
+    """Whether it is a link to a folder in which an agent could find a SKILL.md."""
+    folders = os.walk(path) if fs.is_link(path) else ()
+    return any(is_skill_file(name) for _, _, names in folders for name in names)
+
+
 def users_files(folder: Path, locked: LockEntry) -> list[str]:
-    """The files that the skill's own `.gitignore` names, and that the entry does not have."""
-    added = _without_generated(files_in(folder)) - locked.files.keys() - {_CLOSED_WHOLE}
-    return sorted(users_among(folder, added, locked.files))
+    """The private files that are in an installed skill's folder."""
+    present = _without_generated(files_in(folder)) - {_CLOSED_WHOLE}
+    return sorted(private_files(folder, present, locked.source_files))
 
 
 def users_among(folder: Path, added: Iterable[str], recorded: Container[str]) -> set[str]:
@@ -82,7 +98,10 @@ def users_among(folder: Path, added: Iterable[str], recorded: Container[str]) ->
 
 def holds_only(folder: Path, locked: LockEntry) -> bool:
     """Whether a folder is that version and nothing more, so that nothing would be lost with it."""
-    return not (locked.is_link or edits_of(folder, locked) or users_files(folder, locked))
+    found = _differences(folder, locked)
+    if locked.is_link or found.changed or found.added:
+        return False
+    return len(private_files(folder, found.deleted, locked.source_files)) == len(found.deleted)
 
 
 def files_between(old: LockEntry, new: LockEntry) -> Edits:

@@ -4,13 +4,16 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
 from skillctl.state import syntax
 from skillctl.state.document import read_document, write_document
 from skillctl.state.scopes import Scope
+
+if TYPE_CHECKING:
+    from skillctl.files.private import SourceFiles
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
@@ -54,6 +57,16 @@ class LockEntry:
     def unpatched(self) -> "LockEntry":
         """The skill as its source has it."""
         return self if self.patch is None else self._with_files(self.patch, None)
+
+    @property
+    def source_files(self) -> "SourceFiles":
+        """What `private_files` needs to know. A folder or archive on this disk is not published."""
+        from skillctl.files.private import SourceFiles  # `list` does not need it.
+
+        source = self.unpatched
+        published = {} if syntax.is_folder_path(self.source) else source.files
+        hashes = {path: {sha, source.equivalent.get(path, sha)} for path, sha in published.items()}
+        return SourceFiles(self.files.keys() | source.files.keys(), hashes)
 
     @property
     def patched_paths(self) -> list[str]:

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from skillctl.agents.pi import rules, settings
@@ -44,7 +44,7 @@ from skillctl.agents.shared.repairs import yaml_2
 from skillctl.agents.shared.switch import Blocks, Switch
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
-from skillctl.gitignore import ignore_rules
+from skillctl.gitignore import ignore_rules, is_ignored
 from skillctl.settingsfile.files import SettingsFile
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.entries import ValueKind
@@ -141,7 +141,7 @@ def _ignore_rules(env: Env) -> OwnRules:
 
 @lru_cache(maxsize=16)
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    return ignore_rules(patterns).match_file
+    return partial(is_ignored, ignore_rules(patterns))
 
 
 class _OffFreesName(Naming):

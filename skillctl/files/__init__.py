@@ -1,0 +1,1 @@
+"""A skill's files: which of them are private."""

@@ -1,0 +1,107 @@
+"""Which of a skill's files git ignores, apart from any rule that ignores the whole skill.
+
+`git check-ignore` cannot tell: below an ignored folder, it looks at no other rule. So git is asked
+where a repository's rules are and what it tracks, and the rules are matched here.
+"""
+
+import os
+import stat
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+
+from skillctl import fs
+from skillctl.env import git_root
+from skillctl.gitignore import Rule, folders_above, ignore_rules
+from skillctl.local_git import Repository, repository_at, tracked_paths
+from skillctl.skillfile import SKILL_FILE
+
+IGNORE_FILE = ".gitignore"
+_ANY_NAME = "\x01.\x01"
+"""A rule that matches this name is meant for every name."""
+
+Reader = Callable[[str], bytes | None]
+"""The bytes of a skill's file by its relative path, or None if it is no regular file."""
+_Rules = list[tuple[str, Rule]]
+"""Each with the folder that it is relative to, below the repository's top. The last match wins."""
+
+
+def ignored_among(folder: Path | None, paths: Iterable[str], read: Reader) -> set[str]:
+    """Those that git would ignore if the skill that `read` reads were at `folder`.
+
+    With None, or outside a repository, only the skill's own `.gitignore` files count.
+    """
+    if not (paths := list(paths)):
+        return set()
+    real = Path(os.path.realpath(folder)) if folder else None
+    top = git_root(real) if real else None
+    if real is None or top is None:
+        return set(filter(_Matcher(None, "", read).ignores, paths))
+    repository = repository_at(top)
+    skill = "".join(f"{name}/" for name in real.relative_to(repository.top).parts)
+    named = set(filter(_Matcher(repository, skill, read).ignores, paths))
+    # One question covers all the skills in a folder.
+    tracked = tracked_paths(repository, "".join(folders_above(skill)[-1:])) if named else ()
+    return {path for path in named if skill + path not in tracked}
+
+
+class _Matcher:
+    def __init__(self, repository: Repository | None, skill: str, read: Reader) -> None:
+        self._skill, self._read = skill, read
+        self._folds_case = bool(repository and repository.ignores_case)
+        self._is_named = cache(self._is_named_uncached)
+        rules: _Rules = []
+        if repository:
+            for file in repository.exclude_files:
+                rules += self._parse("", _read_rules(Path(os.path.realpath(file))))
+            for above in ("", *folders_above(skill)) if skill else ():
+                rules += self._parse(above, _read_rules(repository.top / above / IGNORE_FILE))
+        rules += self._parse(skill, read(IGNORE_FILE))
+        if any(self._verdict(rules, step) for step in _steps(skill + SKILL_FILE)):
+            rules = [rule for rule in rules if not self._takes_everything(*rule)]
+        self._rules_in = {"": rules}
+
+    def ignores(self, path: str) -> bool:
+        return any(map(self._is_named, _steps(path)))
+
+    def _is_named_uncached(self, path: str) -> bool:
+        rules = self._rules_in[""]
+        for folder in folders_above(path):
+            if folder not in self._rules_in:
+                own = self._parse(self._skill + folder, self._read(folder + IGNORE_FILE))
+                self._rules_in[folder] = rules + own
+            rules = self._rules_in[folder]
+        return self._verdict(rules, self._skill + path)
+
+    def _takes_everything(self, base: str, rule: Rule) -> bool:
+        anything = self._skill + _ANY_NAME + ("" if base == self._skill else "/")
+        return self._verdict([(base, rule)], anything)
+
+    def _verdict(self, rules: _Rules, path: str) -> bool:
+        for base, rule in reversed(rules):
+            inner = path[len(base) :] if path.startswith(base) else ""
+            if inner and rule.matches(inner.lower() if self._folds_case else inner):
+                return rule.ignores
+        return False
+
+    def _parse(self, base: str, data: bytes | None) -> _Rules:
+        text = (data or b"").decode("utf-8-sig", errors="surrogateescape")
+        return [(base, rule) for rule in _rules_of(text.lower() if self._folds_case else text)]
+
+
+@lru_cache(maxsize=64)
+def _rules_of(text: str) -> list[Rule]:
+    return ignore_rules(text.split("\n"))
+
+
+def _read_rules(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes() if stat.S_ISREG(file.lstat().st_mode) else None
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise fs.damaged(file, str(error.strerror), "check its permissions") from None
+
+
+def _steps(path: str) -> list[str]:
+    return [*folders_above(path), path]

@@ -1,0 +1,131 @@
+"""Whether a file in a skill is private, and why.
+
+Everything that copies, prints, packs or serves a skill's files asks `private_files` first.
+"""
+
+import os
+import re
+import stat
+from collections.abc import Collection, Iterable, Mapping
+from enum import StrEnum
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from skillctl import fs
+from skillctl.files.ignored import IGNORE_FILE, Reader, ignored_among
+from skillctl.skillfile import SKILL_FILE
+
+_ENV_FILE = re.compile(r"\.env(rc)?([-._~].*)?|.+\.env(\.(local|bak|old|orig)|~)?", re.DOTALL)
+_EXAMPLE = re.compile(r"(^|[-._])(example|sample|template|dist)(\.env)?$")
+# A key's first line alone is no key: documents and scanners quote it.
+_KEY_START = rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+_BREAK = rb"""(?:[\s"',]|\\[nr])"""
+_PRIVATE_KEY = re.compile(
+    rb"\A\s*+%s|%s%s*+(?:[\w-]++: [^\n\\]*+%s++){0,5}[A-Za-z0-9+/=]{16,}+(?!\.)"
+    % (_KEY_START, _KEY_START, _BREAK, _BREAK)
+    + rb"|\APuTTY-User-Key-File-|AGE-SECRET-KEY-1[0-9A-Z]{58}"
+)
+_KEY_WORDS = (b"PRIVATE KEY", b"PuTTY-User-Key", b"AGE-SECRET-KEY")
+_MOST_BYTES = 256 << 20
+"""More than any skill may hold, so a larger file is never passed on."""
+
+
+class Why(StrEnum):
+    """Each completes "it is private, since ..."."""
+
+    IN_GIT = "it is git's own"
+    IGNORED = "git ignores it"
+    ENV_FILE = "it may hold secrets"
+    KEY = "it holds a private key"
+
+
+class SourceFiles(NamedTuple):
+    """What is known of an installed skill's source. `LockEntry.source_files` gives it."""
+
+    paths: Collection[str] = ()
+    """The files that the source has, and those that its patch adds."""
+    published: Mapping[str, Collection[str]] = {}
+    """The SHA-256 hashes of what a remote source published. Empty for a local folder or archive."""
+
+
+NO_SOURCE = SourceFiles()
+
+
+def private_files(
+    folder: Path | None,
+    paths: Iterable[str],
+    source: SourceFiles = NO_SOURCE,
+    *,
+    read: Reader | None = None,
+) -> dict[str, Why]:
+    """The private ones among `paths` of the skill in `folder`, each with its reason.
+
+    A SKILL.md is never private, nor is a file with the bytes that a remote source published.
+    Any other file is private if:
+
+    - it lies in `.git`;
+    - or the source has no such file and git ignores it, by a rule that does not ignore the whole
+      skill. The rules are those of the repository that the folder really lies in, and the skill's
+      own `.gitignore` files;
+    - or it is named like an environment file, or holds a private key.
+
+    Paths are relative, with forward slashes, and a folder's ends in a slash. A path need not exist:
+    a deleted `.env` is private too. `read` stands in for the disk, for files that are not in
+    `folder` yet; with no folder at all, only the skill's own `.gitignore` files count.
+
+    Git is asked only for a path that the source lacks, and once for all skills in a repository.
+    If it cannot answer, this raises a `SkillctlError`.
+    """
+    if read is None:
+        assert folder is not None
+        read = partial(read_file, folder)
+    paths = [path for path in paths if not is_skill_file(path)]
+    found = {path: Why.IN_GIT for path in paths if ".git" in path.lower().split("/")}
+    added = (path for path in paths if path not in source.paths and path not in found)
+    found |= dict.fromkeys(ignored_among(folder, added, read), Why.IGNORED)
+    for path in paths:
+        if path in found:
+            continue
+        if any(map(_is_env_name, path.lower().split("/"))):
+            why = Why.ENV_FILE
+        elif _holds_key(read(path) or b""):
+            why = Why.KEY
+        else:
+            continue
+        if not _is_published(source.published.get(path, ()), read(path)):
+            found[path] = why
+    return found
+
+
+def is_skill_file(path: str) -> bool:
+    """At any depth and in any case, since some agent may load it."""
+    return path.rpartition("/")[2].lower() == SKILL_FILE.lower()
+
+
+def read_file(folder: Path, path: str) -> bytes | None:
+    """The `Reader` of a folder. Rules that cannot be read are an error, and never "no rules"."""
+    file = folder / path
+    try:
+        status = file.lstat()
+        if stat.S_ISREG(status.st_mode) and status.st_size <= _MOST_BYTES:
+            return file.read_bytes()
+    except OSError as error:
+        if file.name == IGNORE_FILE and os.path.lexists(file):
+            raise fs.damaged(file, str(error.strerror), "check its permissions") from None
+    return None
+
+
+def _is_env_name(name: str) -> bool:
+    return bool(_ENV_FILE.fullmatch(name)) and not _EXAMPLE.search(name)
+
+
+def _holds_key(data: bytes) -> bool:
+    return any(word in data for word in _KEY_WORDS) and bool(_PRIVATE_KEY.search(data))
+
+
+def _is_published(hashes: Collection[str], data: bytes | None) -> bool:
+    """A checkout may have changed its line ends."""
+    forms = () if data is None else (data, data.replace(b"\r\n", b"\n"))
+    return any(sha256(form).hexdigest() in hashes for form in forms)
