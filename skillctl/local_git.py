@@ -3,8 +3,10 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,6 +122,24 @@ def would_ignore(repository: Path, files: Iterable[Path]) -> set[Path]:
     """Those of the files that git ignores, whether or not they exist."""
     paths = b"".join(os.fsencode(file) + b"\0" for file in files)
     return set(map(Path, ask_git(repository, "check-ignore", "-z", "--stdin", stdin=paths)))
+
+
+def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[str, bytes]]:
+    """Those files of a folder as HEAD has them, then as the latest commits that changed it had."""
+    paths = [path for path in paths if "\n" not in path]
+
+    def files_at(commit: str) -> dict[str, bytes]:
+        wanted = os.fsencode("".join(f"{commit}:./{path}\n" for path in paths))
+        replies, files = BytesIO(os.fsencode(_run(folder, "cat-file", "--batch", stdin=wanted))), {}
+        for path in paths:
+            if (size := replies.readline().split()[-1]).isdigit():  # Or else "missing".
+                files[path] = replies.read(int(size) + 1)[:-1]
+        return files
+
+    log = ("log", "-z", "--format=%H", "--no-show-signature", "--full-history", "--max-count=100")
+    with suppress(_NoAnswer):
+        yield files_at("HEAD")
+        yield from map(files_at, ask_git(folder, *log, "--", "."))
 
 
 def recorded_executables(folder: Path) -> frozenset[str] | None:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from skillctl.catalog.resources import is_generated, walk_files, with_lf
 from skillctl.install.edits import Edits, is_executable, read_regular
-from skillctl.install.originals import original_files
-from skillctl.install.patches import edits_to_record, executables, patched_files, require_own_files
+from skillctl.install.last_installed import made_from
+from skillctl.install.originals import version_files
+from skillctl.install.own_edits import own_edits, require_own_files
 from skillctl.install.sources import Fetcher
 from skillctl.install.sources.base import FileContent
 from skillctl.install.target import InstallTarget
@@ -29,18 +30,12 @@ class SkillDiff(NamedTuple):
 def diff_with_lock(
     target: InstallTarget, name: str, locked: LockEntry, fetcher: Fetcher
 ) -> SkillDiff:
-    """From the locked version, with its patch, to the files on the disk."""
+    """From the version that the copy was made from, with its patch, to the files on the disk."""
     require_own_files(target, name, locked)
-    folder = target.folder / name
-    if not (edits := edits_to_record(folder, locked)):
-        return SkillDiff(edits, [])
-    patched = set(locked.patched_paths)
-    original = original_files(target, name, locked, patched.union(edits.paths), fetcher)
-    old = {path: file for path, file in original.items() if path not in patched}
-    old |= patched_files(target, name, locked, {p: original[p] for p in patched & original.keys()})
-    present = (*edits.changed, *edits.added)
-    executable = executables(folder, present, locked)
-    new = {path: _read(folder / path, is_executable=path in executable) for path in present}
+    base = made_from(target, name, locked)
+    edits, files = own_edits(target, name, base, fetcher)
+    old = version_files(target, name, base, edits.paths, fetcher)
+    new = {path: files.get(path) for path in (*edits.changed, *edits.added)}
     return SkillDiff(edits, list(_lines(edits, old, new, (f"a/{name}", f"b/{name}"))))
 
 
@@ -81,7 +76,7 @@ def _lines(edits: Edits, old: _Side, new: _Side, labels: tuple[str, str]) -> Ite
             continue
         if before and after and before.is_executable != after.is_executable:
             yield f"{path} {'becomes' if after.is_executable else 'is no longer'} executable"
-        if not (before and after and with_lf(before.data) == with_lf(after.data)):
+        if not (before and after and before.data == after.data):
             names = f"{labels[0]}/{path}", f"{labels[1]}/{path}"
             sides = before.data if before else None, after.data if after else None
             yield from file_diff(*sides, labels=names, name=path)

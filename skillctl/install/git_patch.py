@@ -17,6 +17,7 @@ from typing import NamedTuple
 from skillctl.catalog.resources import with_lf
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
+from skillctl.install.line_ends import with_merged_ends
 from skillctl.install.sources.base import FileContent, Files
 from skillctl.local_git import git_program
 
@@ -27,13 +28,20 @@ _ATTRIBUTES = (
 )
 _MODES = {False: b"100644", True: b"100755"}
 _MARKED = re.compile(rb"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
-# By which of the base (1), the patch (2) and the source (3) have the file.
+# By which of the base (1), our side (2) and their side (3) have the file.
 _CONFLICTS = {
-    "123": "the patch and the source both change it",
-    "23": "the patch and the source both add it",
-    "12": "the patch changes it, and the source has deleted it",
-    "13": "the patch deletes it, and the source has changed it",
+    "123": "{ours} and {theirs} both change it",
+    "23": "{ours} and {theirs} both add it",
+    "12": "{ours} changes it, and {theirs} has deleted it",
+    "13": "{ours} deletes it, and {theirs} has changed it",
 }
+
+
+class Sides(NamedTuple):
+    """What a conflict calls the two sides of a merge. The last word of each labels its lines."""
+
+    ours: str
+    theirs: str
 
 
 class Conflict(NamedTuple):
@@ -65,21 +73,25 @@ def apply_patch(patch: bytes, files: Files, *, reverse: bool = False) -> Files:
     with _repository(before=files) as folder:
         _git(folder, "read-tree", "before")
         flags = ["--reverse"] if reverse else []
-        _git(folder, "apply", "--cached", "--whitespace=nowarn", *flags, stdin=patch)
+        if re.search(rb"^[^#\n]", patch, re.M):  # A change of line ends alone is only comments.
+            _git(folder, "apply", "--cached", "--whitespace=nowarn", *flags, stdin=patch)
         return _read_index(folder)
 
 
-def merge(base: Files, patched: Files, source: Files) -> tuple[Files, tuple[Conflict, ...]]:
+def merge(
+    base: Files, ours: Files, theirs: Files, sides: Sides
+) -> tuple[Files, tuple[Conflict, ...]]:
     """The three-way merge, which follows a renamed file; or no files, and the conflicts."""
-    with _repository(base=base, patch=patched, source=source) as folder:
-        _git(folder, "read-tree", "--reset", "-u", "patch")
+    our_branch, their_branch = (side.split()[-1] for side in sides)
+    with _repository(base=base, **{our_branch: ours, their_branch: theirs}) as folder:
+        _git(folder, "read-tree", "--reset", "-u", our_branch)
         try:
-            _git(folder, "merge-recursive", "base", "--", "patch", "source")
+            _git(folder, "merge-recursive", "base", "--", our_branch, their_branch)
         except PatchRefused:
-            if conflicts := tuple(_conflicts(folder)):
+            if conflicts := tuple(_conflicts(folder, sides)):
                 return {}, conflicts
             raise
-        return _read_index(folder), ()
+        return with_merged_ends(_read_index(folder), base, ours, theirs), ()
 
 
 @contextmanager
@@ -128,15 +140,16 @@ def _read_index(folder: Path) -> Files:
     return files
 
 
-def _conflicts(folder: Path) -> Iterator[Conflict]:
+def _conflicts(folder: Path, sides: Sides) -> Iterator[Conflict]:
     stages: dict[str, str] = {}
     for record in os.fsdecode(_git(folder, "ls-files", "--unmerged", "-z")).split("\0")[:-1]:
         details, _, path = record.partition("\t")
         stages[path] = stages.get(path, "") + details[-1]
-    for path, sides in stages.items():
+    for path, present in stages.items():
         data = (folder / path).read_bytes() if (folder / path).is_file() else b""
         marked = b"\n".join(_MARKED.findall(data)).decode(errors="backslashreplace")
-        reason = _CONFLICTS.get(sides, "the patch and the source disagree on what lies there")
+        reason = _CONFLICTS.get(present, "{ours} and {theirs} disagree on what lies there")
+        reason = reason.format_map(sides._asdict())
         yield Conflict(path, reason, tuple(marked.split("\n")) if marked else ())
 
 

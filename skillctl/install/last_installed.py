@@ -4,14 +4,15 @@ A pull can move a lock on and leave an ignored skills folder behind. Against the
 looks like an edit. So a second lock, in the state folder, has each skill's last installed version.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from skillctl.catalog.resources import with_lf
 from skillctl.env import git_root
-from skillctl.install.edits import Edits, edits_of, is_executable
+from skillctl.install.edits import Edits, digest, edits_of, is_executable, read_regular
 from skillctl.install.target import InstallTarget
-from skillctl.local_git import would_ignore
+from skillctl.local_git import committed_versions, would_ignore
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry, read_entries, write_entries
 
@@ -40,7 +41,39 @@ def stale_version(target: InstallTarget, name: str, locked: LockEntry) -> LockEn
     has_old_bits = any(is_executable(folder / path) for path in cleared)
     if (installed.files == locked.files and not has_old_bits) or edits_of(folder, installed):
         return None
-    return installed if has_old_bits or edits_of(folder, locked) else None
+    is_stale = has_old_bits or edits_of(folder, locked) or _has_old_ends(folder, installed, locked)
+    return installed if is_stale else None
+
+
+def made_from(target: InstallTarget, name: str, locked: LockEntry) -> LockEntry:
+    """The version that the user's copy was made from.
+
+    That is the one last installed here, unless the lock's changes came to the files too, as they
+    do where git tracks the skill.
+    """
+    folder, installed = target.folder / name, last_installed(target).get(name)
+    if installed is None or installed.is_link:
+        return locked
+    if all(_is_as_in(locked, folder, path) for path in differing_paths(installed, locked)):
+        return locked
+    paths = sorted({path for path, _ in installed.files.items() ^ locked.files.items()})
+    for number, files in enumerate(committed_versions(folder, [SKILL_FILE, *paths])):
+        if number == 0 and (SKILL_FILE not in files or _has_version(files, paths, installed)):
+            break
+        if _has_version(files, paths, locked):
+            return locked
+    return installed
+
+
+def lacks_pulled_change(target: InstallTarget, name: str, locked: LockEntry) -> bool:
+    """Whether the lock has changes that have not reached the user's copy."""
+    return made_from(target, name, locked) != locked
+
+
+def differing_paths(one: LockEntry, other: LockEntry) -> set[str]:
+    """The files that differ between two versions, if only in line ends or the execute bit."""
+    paths = {path for path, _ in one.files.items() ^ other.files.items()}
+    return paths | (set(one.executable) ^ set(other.executable))
 
 
 def is_partly_pulled(target: InstallTarget, name: str, locked: LockEntry) -> bool:
@@ -53,11 +86,18 @@ def is_partly_pulled(target: InstallTarget, name: str, locked: LockEntry) -> boo
     touched = edits_of(folder, installed).paths if installed else (*edits.changed, *edits.added)
     if not edits or set(touched).intersection(edits.paths):
         return False
-    if (repository := git_root(target.real_folder)) is None:
-        return False
-    behind, skill_file = {folder / path for path in edits.paths}, folder / SKILL_FILE
-    ignored = would_ignore(repository, {*behind, skill_file})
-    return behind <= ignored and skill_file not in ignored
+    return not_committed(target, name, edits.paths).issuperset(edits.paths)
+
+
+def not_committed(target: InstallTarget, name: str, paths: Collection[str]) -> set[str]:
+    """Those of a committed skill's files that git ignores, and so cannot bring to a clone."""
+    folder = target.real_folder / name
+    if not paths or (repository := git_root(target.real_folder)) is None:
+        return set()
+    ignored = would_ignore(repository, {folder / path for path in (SKILL_FILE, *paths)})
+    return (
+        set() if folder / SKILL_FILE in ignored else {it for it in paths if folder / it in ignored}
+    )
 
 
 def local_edits(target: InstallTarget, name: str, locked: LockEntry) -> Edits:
@@ -79,6 +119,30 @@ def unlocked_names(target: InstallTarget) -> list[str]:
         for name, installed in last_installed(target).items()
         if name not in lock and not edits_of(target.folder / name, installed)
     ]
+
+
+def _has_old_ends(folder: Path, installed: LockEntry, locked: LockEntry) -> bool:
+    """Whether a patch has changed no more than a file's line ends, and the disk lacks that."""
+    return any(
+        installed.files.get(path) != locked.files.get(path)
+        and installed.files.get(path) == digest(read_regular(folder / path) or b"")
+        for path in (*installed.patched_paths, *locked.patched_paths)
+    )
+
+
+def _is_as_in(version: LockEntry, folder: Path, path: str) -> bool:
+    data = read_regular(folder / path)
+    has_bytes = version.files.get(path) == (None if data is None else digest(data))
+    return has_bytes and is_executable(folder / path) == (path in version.executable)
+
+
+def _has_version(files: Mapping[str, bytes], paths: Iterable[str], version: LockEntry) -> bool:
+    return all(
+        digest(with_lf(files[path])) in (version.files.get(path), version.equivalent.get(path))
+        if path in files
+        else path not in version.files
+        for path in paths
+    )
 
 
 @lru_cache(maxsize=1)

@@ -1,9 +1,11 @@
 """`patches/NAME.patch`, beside the lock: reading it, and replacing it without losing it.
 
-It is a patch in git's format. Where the source has no history, it ends with the source's version
-of each file that it changes, a line each, which git takes for a comment.
+It is a patch in git's format, between texts with LF line ends. Lines that git takes for comments
+follow it. `# line ends of` gives the ends of a file in which they change or are mixed. Where the
+source has no history, `# original:` holds the source's version of each file that the patch changes.
 """
 
+import json
 import os
 import re
 import zlib
@@ -12,6 +14,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, groupby, repeat
 from pathlib import Path
 
 from skillctl import fs
@@ -20,9 +23,12 @@ from skillctl.env import git_root
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
 from skillctl.install.edits import digest, read_regular
+from skillctl.install.last_installed import lacks_pulled_change
+from skillctl.install.line_ends import MIXED, ends_of, style_of
+from skillctl.install.sources.base import Files
 from skillctl.install.target import InstallTarget, folder_name
 from skillctl.install.trash import trash_folder
-from skillctl.local_git import would_ignore
+from skillctl.local_git import committed_versions, would_ignore
 from skillctl.shell import Hint
 from skillctl.state.lock import Patch
 
@@ -96,9 +102,10 @@ def read_patch(target: InstallTarget, name: str, locked: Patch) -> bytes:
 def bad_patch(target: InstallTarget, name: str, cause: str) -> SkillctlError:
     file = target.env.shorten(target.patch_file(name))
     again, drop = target.command("patch", name), target.command("patch", name, "--drop")
-    hint = Hint(
-        "get it back from git; or ", again, " records the files anew, and ", drop, " forgets it"
-    )
+    hint = Hint("get it back from git; or ", drop, " forgets the patch")
+    locked = target.read_lock().get(name)
+    if locked and (target.folder / name).is_dir() and not lacks_pulled_change(target, name, locked):
+        hint = Hint(hint, ", and ", again, " replaces it with only the edits on this disk")
     return SkillctlError("bad-patch", f"cannot use {file}: {cause}", hint)
 
 
@@ -110,12 +117,42 @@ def find_patch(target: InstallTarget, name: str, locked: Patch) -> bytes | None:
     return None
 
 
+def earlier_patch(target: InstallTarget, name: str, locked: Patch) -> bytes | None:
+    """The patch of any version, even if a pull has replaced its file."""
+    if (data := find_patch(target, name, locked)) is not None:
+        return _as_written(data)
+    folder = target.lock_file.parent
+    path = target.patch_file(name).relative_to(folder).as_posix()
+    versions = (files[path] for files in committed_versions(folder, [path]) if files)
+    return next((_as_written(it) for it in versions if patch_digest(it) == locked.sha256), None)
+
+
 def patch_digest(data: bytes) -> str:
     return digest(_as_written(data))
 
 
 def trashed_patches(target: InstallTarget) -> Path:
     return trash_folder(target.env) / "patches"
+
+
+def with_line_ends(patch: bytes, before: Files, after: Files) -> bytes:
+    """Adds lines such as `# line ends of "run.sh": 3 lf, 1 crlf`."""
+    for path, file in sorted(after.items()):
+        style = style_of(file.data)
+        if style == MIXED or (path in before and style != style_of(before[path].data)):
+            runs = groupby(ends_of(file.data))
+            counts = (f"{len(list(run))} {'crlf' if is_crlf else 'lf'}" for is_crlf, run in runs)
+            patch += _line_ends_label(path) + (", ".join(counts) or "0 lf").encode() + b"\n"
+    return patch
+
+
+def line_ends_in(patch: bytes, path: str) -> Iterator[bool] | None:
+    """Whether each line of a file ends in CRLF, if the patch says. The last run has no end."""
+    found = re.search(b"^%s(.*)" % re.escape(_line_ends_label(path)), patch, re.M)
+    if not (found and (runs := re.findall(rb"(\d{1,9}) (cr)?lf", found[1]))):
+        return None
+    counted = (bool(cr) for count, cr in runs for _ in range(int(count)))
+    return chain(counted, repeat(bool(runs[-1][1])))
 
 
 def with_originals(patch: bytes, originals: Iterable[bytes]) -> bytes:
@@ -130,6 +167,10 @@ def originals_in(patch: bytes) -> Iterator[bytes]:
                 data = zlib.decompressobj().decompress(b64decode(line[len(_ORIGINAL) :]), room)
                 room -= len(data)
                 yield data
+
+
+def _line_ends_label(path: str) -> bytes:
+    return f"# line ends of {json.dumps(path)}: ".encode()
 
 
 def _as_written(data: bytes) -> bytes:

@@ -1,79 +1,35 @@
-"""A patch's life: recorded from edits, applied to the locked version, merged into a newer one."""
+"""A patch: made from two sets of files, applied to the locked version, merged into a newer one."""
 
-import os
-import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from skillctl.catalog.resources import with_crlf, with_lf
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.install.contents import FileRemark, SkillContents, check_paths
-from skillctl.install.edits import (
-    WHOLE,
-    Edits,
-    changes_between,
-    digest,
-    edits_of,
-    is_executable,
-    read_regular,
-    users_among,
+from skillctl.files.private import private_files
+from skillctl.install.contents import SkillContents, check_paths
+from skillctl.install.edits import changes_between, digest
+from skillctl.install.fetch import FetchedSkill, FetchFailure, FetchResults
+from skillctl.install.git_patch import Conflict, PatchRefused, Sides, apply_patch, make_patch, merge
+from skillctl.install.line_ends import with_ends, with_ends_like
+from skillctl.install.originals import OriginalLost, original_files, patched_files
+from skillctl.install.patch_file import (
+    bad_patch,
+    line_ends_in,
+    patch_digest,
+    read_patch,
+    with_line_ends,
+    with_originals,
 )
-from skillctl.install.fetch import FetchedSkill, FetchFailure, FetchResults, require_same_lock
-from skillctl.install.git_patch import Conflict, PatchRefused, apply_patch, make_patch, merge
-from skillctl.install.last_installed import stale_version
-from skillctl.install.links import LinkOptions, linked_plan
-from skillctl.install.originals import OriginalLost, original_files
-from skillctl.install.patch_checks import behind_lock, require_own_edits, require_shareable
-from skillctl.install.patch_file import bad_patch, patch_digest, read_patch, with_originals
-from skillctl.install.plan import Change, Plan, Status, kept
+from skillctl.install.plan import Status
 from skillctl.install.sources import Fetcher
 from skillctl.install.sources.base import FileContent, Files
 from skillctl.install.target import InstallTarget
-from skillctl.local_git import recorded_executables
-from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.state.lock import LockEntry, Patch
 
-
-def record_edits(
-    target: InstallTarget, name: str, locked: LockEntry, fetcher: Fetcher, *, agreed: bool
-) -> Change:
-    """What `patch` does to one skill. It may fetch, so it runs before the scope's mutex is held."""
-    try:
-        require_own_files(target, name, locked)
-        folder, source = target.folder / name, locked.unpatched
-        if not (edits := edits_to_record(folder, source)):
-            return drop_patch(name, locked)
-        if (behind := behind_lock(target, name, locked)) and not agreed:
-            require_own_edits(target, name, behind)
-        require_shareable(target, name, locked, edits)
-        edited = _edited_files(target, name, source, edits)
-        original = original_files(target, name, locked, edits.paths, fetcher)
-        # In a CRLF checkout, a new file's line ends say nothing about what its author meant.
-        is_crlf_checkout = b"\r\n" in (read_regular(folder / SKILL_FILE) or b"")
-        edited = _with_line_ends(edited, original, {} if is_crlf_checkout else edited)
-        after, patch = _record(source, original, edited)
-    except (SkillctlError, OSError) as error:
-        return kept(name, Status.FAILED, locked, from_os_error(error))
-    if after == locked and not patch_problem(target, name, locked):
-        return kept(name, Status.UNCHANGED, locked)
-    reason = "the lock has moved on since this was installed; see that the patch undoes nothing"
-    remarks = tuple(FileRemark(path, reason) for path in sorted(behind))
-    return Change(name, Status.PATCHED, locked, after, edits=edits, patch=patch, remarks=remarks)
-
-
-def drop_patch(name: str, locked: LockEntry) -> Change:
-    status = Status.UNPATCHED if locked.patch else Status.UNCHANGED
-    return Change(name, status, locked, locked.unpatched)
-
-
-def plan_patch(target: InstallTarget, changes: Collection[Change]) -> Plan:
-    """An agent that has a copy in place of a link gets the patched files."""
-    require_same_lock(target, {change.name: change.before for change in changes if change.before})
-    return linked_plan(target, changes, LinkOptions())
+_SIDES = Sides("the patch", "the source")
 
 
 def patch_problem(target: InstallTarget, name: str, locked: LockEntry) -> SkillctlError | None:
@@ -88,35 +44,15 @@ def patch_problem(target: InstallTarget, name: str, locked: LockEntry) -> Skillc
 
 def with_locked_patch(target: InstallTarget, new: FetchedSkill, locked: LockEntry) -> FetchedSkill:
     """The locked version, fetched again, with its patch applied."""
+    assert locked.patch
     original = _read(new.contents, locked.patched_paths)
-    patched = patched_files(target, new.name, locked, original)
+    patch = read_patch(target, new.name, locked.patch)
+    patched = patched_files(target, new.name, locked, patch, original)
     try:
         contents = new.contents.with_files(patched, original)
     except SkillctlError as error:
         raise bad_patch(target, new.name, error.message) from None
     return FetchedSkill(new.name, contents, new.locked.with_files_of(locked))
-
-
-def patched_files(target: InstallTarget, name: str, locked: LockEntry, original: Files) -> Files:
-    """What the patch makes of the originals, checked against the lock, with its line ends."""
-    if locked.patch is None:
-        return original
-    patch = read_patch(target, name, locked.patch)
-    try:
-        applied = apply_patch(patch, original)
-    except PatchRefused as error:
-        raise bad_patch(target, name, f"it does not apply: {error}") from None
-    files = {}
-    expected = locked.files.keys() & {*original, *locked.patched_paths}
-    for path in sorted(expected.union(applied)):
-        forms = [applied[path].data, with_crlf(applied[path].data)] if path in applied else []
-        if path in applied and path in original and with_lf(original[path].data) == forms[0]:
-            forms.append(original[path].data)
-        data = next((form for form in forms if digest(form) == locked.files.get(path)), None)
-        if data is None:
-            raise bad_patch(target, name, f"it does not give the {path} that the lock records")
-        files[path] = FileContent(data, path in locked.executable)
-    return files
 
 
 def carry_patches(
@@ -137,116 +73,46 @@ def carry_patches(
     return carried
 
 
-def edit_hint(target: InstallTarget, name: str, edits: Edits) -> str:
-    """The ways out for an edited skill."""
-    force = target.command("update", name, "--force")
-    if edits.changed == (WHOLE,):
-        return Hint(force, " moves it to the trash and replaces it")
-    return Hint(
-        target.command("patch", name), " keeps the edits; ", force, " moves them to the trash"
-    )
+def private_among(locked: LockEntry, paths: Collection[str], *sides: Files) -> set[str]:
+    """A patch shows both sides of a file, so neither may be private."""
+    source = locked.source_files._replace(paths=paths)  # What git ignores was no edit at all.
+
+    def private_in(files: Files) -> Collection[str]:
+        contents = {path: file.data for path, file in files.items()}
+        return private_files(None, contents.keys() & paths, source, read=contents.get)
+
+    return {path for files in sides for path in private_in(files)}
 
 
-def require_own_files(target: InstallTarget, name: str, locked: LockEntry) -> None:
-    """Refuse a skill whose folder cannot be taken for the locked version and some edits."""
-    folder, sync = (
-        target.folder / name,
-        Hint(target.command("sync"), " installs the locked version"),
-    )
-    if locked.is_link:
-        message = f"{name} is a link to its source, so it has no edits of its own"
-        raise SkillctlError("cannot-patch", message, "edit it where it is")
-    if not os.path.lexists(folder):
-        raise SkillctlError("missing", f"{name} is not on the disk", sync)
-    if stale_version(target, name, locked):
-        raise SkillctlError("stale", f"{name} is unedited, and the lock has moved on", sync)
-    if (edits := edits_of(folder, locked)).changed == (WHOLE,):
-        message = f"a link or a file has taken the place of {name}'s folder"
-        raise SkillctlError("cannot-patch", message, edit_hint(target, name, edits))
-
-
-def edits_to_record(folder: Path, locked: LockEntry) -> Edits:
-    """As `edits_of`, and a file whose execute bit differs has changed.
-
-    A new `.gitignore` is recorded, even if it names itself, and the other files that it names
-    are not: they may be secrets.
-    """
-    edits = edits_of(folder, locked)
-    # A `.gitignore` is left out only with its whole folder.
-    judged_as = {path: re.sub(r"(^|/)\.gitignore$", r"\1", path) for path in edits.added}
-    ignored = users_among(folder, filter(None, judged_as.values()), {*locked.files, *edits.added})
-    added = tuple(path for path in edits.added if judged_as[path] not in ignored)
-    same = locked.files.keys() - edits.paths
-    modes = executables(folder, same, locked) ^ same.intersection(locked.executable)
-    return Edits(tuple(sorted({*edits.changed, *modes})), added, edits.deleted)
-
-
-def executables(folder: Path, paths: Collection[str], locked: LockEntry) -> set[str]:
-    """Where the disk keeps no execute bits, the lock and git's index have them."""
-    if (recorded := recorded_executables(folder)) is not None:
-        return {path for path in paths if path in recorded or path in locked.executable}
-    present = {path for path in paths if os.path.isfile(folder / path)}
-    absent = set(paths).difference(present).intersection(locked.executable)
-    return absent | {path for path in present if is_executable(folder / path)}
-
-
-def _edited_files(target: InstallTarget, name: str, source: LockEntry, edits: Edits) -> Files:
-    folder, paths = target.folder / name, (*edits.changed, *edits.added)
-    if SKILL_FILE in edits.deleted:
-        hint: str = Hint(target.command("remove", name), " takes a skill away")
-        raise SkillctlError("cannot-patch", f"{name} has no {SKILL_FILE}", hint)
-    executable, files = executables(folder, paths, source), {}
-    for path in paths:
-        if (data := read_regular(folder / path)) is None:
-            message = f"a patch cannot hold {name}/{path}, which is not a readable, regular file"
-            hint = "take it away, or name it in the skill's .gitignore"
-            raise SkillctlError("cannot-patch", message, hint)
-        files[path] = FileContent(data, path in executable)
-    return files
-
-
-def _merge(
-    target: InstallTarget, new: FetchedSkill, locked: LockEntry, patch: bytes, fetcher: Fetcher
-) -> FetchedSkill:
-    # A file that is new in the source may be a patched one under another name.
-    gained = new.locked.files.keys() - locked.unpatched.files.keys()
-    source = _read(new.contents, {*locked.patched_paths, *gained})
-    try:
-        base = original_files(target, new.name, locked, locked.patched_paths, fetcher)
-        patched = patched_files(target, new.name, locked, base)
-        merged, conflicts = merge(base, patched, source)
-    except OriginalLost:
-        merged, conflicts = _apply_without_base(patch, source, locked.patched_paths)
-        patched = merged
-    except PatchRefused as error:
-        raise bad_patch(target, new.name, f"git cannot merge it: {error}") from None
-    if conflicts := conflicts or _new_faults(merged, patched, source):
-        return new._replace(conflicts=conflicts)
-    merged = _with_line_ends(merged, source, patched)
-    differing = {path for path in {*source, *merged} if source.get(path) != merged.get(path)}
+def record_patch(
+    source: LockEntry, original: Files, edited: Files, paths: Collection[str]
+) -> tuple[LockEntry, bytes | None]:
+    """The entry and the patch of a skill that has `edited` for `original` at those paths."""
+    differing = {path for path in paths if original.get(path) != edited.get(path)}
     if not differing:
-        return new
-    source, merged = ({p: it[p] for p in differing if p in it} for it in (source, merged))
-    after, carried = _record(new.locked, source, merged)
-    return FetchedSkill(new.name, new.contents.with_files(merged, source), after, carried)
+        return source, None
+    original, edited = _only(original, differing), _only(edited, differing)
+    files = {path: it for path, it in source.files.items() if path not in original}
+    equivalent = {path: it for path, it in source.equivalent.items() if path in files}
+    executable = [path for path in source.executable if path in files]
+    for path, file in edited.items():
+        files[path] = digest(file.data)
+        if with_lf(file.data) != file.data:
+            equivalent[path] = digest(with_lf(file.data))
+        if file.is_executable:
+            executable.append(path)
+    check_paths(files)
+    patch = with_line_ends(make_patch(original, edited), original, edited)
+    if source.commit is None:
+        patch = with_originals(patch, (original[path].data for path in sorted(original)))
+    after = replace(
+        source, files=files, executable=tuple(sorted(executable)), equivalent=equivalent
+    )
+    noted = Patch(patch_digest(patch), source.files, source.executable, source.equivalent)
+    return replace(after, patch=noted), patch
 
 
-def _apply_without_base(
-    patch: bytes, source: Files, paths: Sequence[str]
-) -> tuple[Files, tuple[Conflict, ...]]:
-    """After a rewritten history, only the patch's own lines say where it belongs."""
-    try:
-        return apply_patch(patch, source), ()
-    except PatchRefused as error:
-        path = next((it for it in paths if f" {it}:" in f" {error.message}"), paths[0])
-    with suppress(PatchRefused):
-        apply_patch(patch, source, reverse=True)
-        return source, ()  # The source has taken the patch in.
-    why = "the patch does not fit, and the source has lost the version that it was made for"
-    return {}, (Conflict(path, why),)
-
-
-def _new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
+def new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
     """Lines that merge cleanly can still break the frontmatter, as when both sides add one key."""
 
     def faults(files: Files) -> dict[str, str]:
@@ -260,41 +126,58 @@ def _new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
     return tuple(Conflict(SKILL_FILE, f"once merged, {message}") for message in new)
 
 
-def _record(source: LockEntry, original: Files, edited: Files) -> tuple[LockEntry, bytes]:
-    """The entry and the patch of a skill in which `edited` takes the place of `original`."""
-    files = {path: it for path, it in source.files.items() if path not in original}
-    equivalent = {path: it for path, it in source.equivalent.items() if path in files}
-    executable = [path for path in source.executable if path in files]
-    for path, file in edited.items():
-        files[path] = digest(file.data)
-        if with_lf(file.data) != file.data:
-            equivalent[path] = digest(with_lf(file.data))
-        if file.is_executable:
-            executable.append(path)
-    check_paths(files)
-    patch = make_patch(original, edited)
-    if source.commit is None:
-        patch = with_originals(patch, (original[path].data for path in sorted(original)))
-    after = replace(
-        source, files=files, executable=tuple(sorted(executable)), equivalent=equivalent
-    )
-    noted = Patch(patch_digest(patch), source.files, source.executable, source.equivalent)
-    return replace(after, patch=noted), patch
+def _merge(
+    target: InstallTarget, new: FetchedSkill, locked: LockEntry, patch: bytes, fetcher: Fetcher
+) -> FetchedSkill:
+    # A file that is new in the source may be a patched one under another name.
+    paths = {*locked.patched_paths, *(new.locked.files.keys() - locked.unpatched.files.keys())}
+    source = _read(new.contents, paths)
+    try:
+        base = original_files(target, new.name, locked, locked.patched_paths, fetcher)
+        patched = patched_files(target, new.name, locked, patch, base)
+        # An earlier release may have recorded a private file, which no conflict may show.
+        paths -= private_among(locked, locked.patched_paths, base, patched)
+        base, patched, source = (_only(files, paths) for files in (base, patched, source))
+        merged, conflicts = merge(base, patched, source, _SIDES)
+    except OriginalLost:
+        merged, conflicts = _apply_without_base(patch, source, locked)
+        patched = merged
+    except PatchRefused as error:
+        raise bad_patch(target, new.name, f"git cannot merge it: {error}") from None
+    if conflicts := conflicts or new_faults(merged, patched, source):
+        return new._replace(conflicts=conflicts)
+    paths -= private_among(new.locked, paths, source, merged)
+    after, carried = record_patch(new.locked, source, merged, paths)
+    contents = new.contents.with_files(_only(merged, paths), _only(source, paths))
+    return FetchedSkill(new.name, contents, after, carried)
 
 
-def _with_line_ends(files: Files, source: Files, own: Files) -> Files:
-    """Each file with the line ends that it has in the source, or else in `own`, or else LF."""
-    restored = {}
-    for path, file in files.items():
-        plain, model = with_lf(file.data), source.get(path) or own.get(path) or FileContent(b"")
-        if path in source and with_lf(model.data) == plain:
-            data = model.data
-        elif with_lf(model.data) != model.data or with_lf(plain) != plain:  # Or a doubled CR.
-            data = with_crlf(plain)
-        else:
-            data = plain
-        restored[path] = file._replace(data=data)
-    return restored
+def _apply_without_base(
+    patch: bytes, source: Files, locked: LockEntry
+) -> tuple[Files, tuple[Conflict, ...]]:
+    """After a rewritten history, only the patch's own lines say where it belongs."""
+
+    def restored(path: str, file: FileContent) -> FileContent:
+        if ends := line_ends_in(patch, path):
+            return file._replace(data=with_ends(file.data, ends))
+        if path in source:
+            return file._replace(data=with_ends_like(file.data, source[path].data))
+        return file._replace(data=with_crlf(file.data)) if path in locked.equivalent else file
+
+    try:
+        return {path: restored(path, it) for path, it in apply_patch(patch, source).items()}, ()
+    except PatchRefused as error:
+        paths = locked.patched_paths
+        path = next((it for it in paths if f" {it}:" in f" {error.message}"), paths[0])
+    with suppress(PatchRefused):
+        apply_patch(patch, source, reverse=True)
+        return source, ()  # The source has taken the patch in.
+    why = "the patch does not fit, and the source has lost the version that it was made for"
+    return {}, (Conflict(path, why),)
+
+
+def _only(files: Files, paths: Collection[str]) -> Files:
+    return {path: file for path, file in files.items() if path in paths}
 
 
 def _read(contents: SkillContents, paths: Collection[str]) -> Files:

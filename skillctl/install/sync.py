@@ -20,12 +20,14 @@ from skillctl.install.fetch import (
 from skillctl.install.last_installed import (
     is_behind_lock,
     last_installed,
+    made_from,
     stale_version,
     unlocked_names,
 )
 from skillctl.install.linked import link_change, linked_folder, lost_folder
 from skillctl.install.links import LinkOptions, linked_plan
-from skillctl.install.patches import edit_hint, patch_problem, with_locked_patch
+from skillctl.install.own_edits import edit_hint
+from skillctl.install.patches import patch_problem, with_locked_patch
 from skillctl.install.plan import Change, LinkStatus, Plan, Status, Writer, kept
 from skillctl.install.sources import recorded_source
 from skillctl.install.target import InstallTarget
@@ -163,7 +165,8 @@ def _verify(target: InstallTarget, name: str, locked: LockEntry) -> Change:
     if edits := edits_of(folder, locked):
         if error := read_error(folder):
             return kept(name, Status.FAILED, locked, error)
-        hint = edit_hint(target, name, edits)
+        edits = edits_of(folder, made_from(target, name, locked)) or edits
+        hint = edit_hint(target, name, locked, edits)
         why = SkillctlError("edited", f"{name} differs from the lock, and is kept as it is", hint)
         return kept(name, Status.EDITED, locked, why, edits)
     lost = lost_execute_bits(folder, locked)

@@ -16,7 +16,12 @@ from skillctl.fs import copy_as_is
 from skillctl.install import trash
 from skillctl.install.edits import edits_of
 from skillctl.install.journal import Journal, Phase
-from skillctl.install.last_installed import last_installed, record_installed, stale_version
+from skillctl.install.last_installed import (
+    last_installed,
+    made_from,
+    record_installed,
+    stale_version,
+)
 from skillctl.install.moves import Move
 from skillctl.install.originals import keep_originals, lacks_originals
 from skillctl.install.patch_file import plan_swap
@@ -124,7 +129,10 @@ def _journal_for(plan: Plan) -> Journal:
 def _with_trash(move: Move, target: InstallTarget, change: Change) -> Move:
     if not change.trashes:
         return replace(move, displaces=change.path is not None and change.path.is_symlink())
-    locked = change.before and (stale_version(target, change.name, change.before) or change.before)
+    locked = change.before and (
+        stale_version(target, change.name, change.before)
+        or made_from(target, change.name, change.before)
+    )
     return replace(
         move,
         trash_item=str(trash.new_item(target.env, change.name)),
@@ -203,7 +211,7 @@ def _is_as_locked(target: InstallTarget, change: Change) -> bool:
         return change.trashes or not folder.exists()
     if change.status is Status.UNPATCHED:  # So that `sync` takes it for edited, and not for stale.
         return True
-    if change.write is not None and change.from_trash is None:
+    if change.write or change.status is Status.ADOPTED:  # Any edits are edits to this version.
         return True
     is_unedited = bool(change.after.files) and not edits_of(folder, change.after)
     return is_unedited and not stale_version(target, change.name, change.after)

@@ -27,7 +27,8 @@ from skillctl.install.fetch import (
 from skillctl.install.last_installed import is_behind_lock, local_edits, stale_version
 from skillctl.install.linked import lost_folder
 from skillctl.install.links import LinkOptions, linked_plan
-from skillctl.install.patches import edit_hint
+from skillctl.install.originals import force_hint
+from skillctl.install.own_edits import edit_hint
 from skillctl.install.plan import Change, Plan, Status, kept
 from skillctl.install.sources import Source, is_same_source, parse_source, recorded_source
 from skillctl.install.sources.base import is_below
@@ -121,7 +122,7 @@ def _change(target: InstallTarget, new: FetchedSkill, before: LockEntry, *, forc
         if not edits and (displaced := in_the_way(destination, installed, after.files)):
             return _refusal_for_users_files(target, change, displaced)
         if edits or new.conflicts:
-            return _refusal(target, change, edits)
+            return _refusal(target, change, before, edits)
     remarks = (*contents.remarks, *(_new_name_remarks(target, new) if present else ()))
     write = keeping_users_files(contents.write, destination, installed)
     return replace(
@@ -129,17 +130,19 @@ def _change(target: InstallTarget, new: FetchedSkill, before: LockEntry, *, forc
     )
 
 
-def _refusal(target: InstallTarget, change: Change, edits: Edits | None) -> Change:
+def _refusal(
+    target: InstallTarget, change: Change, before: LockEntry, edits: Edits | None
+) -> Change:
     """For edits that no patch records, or else for a conflict."""
     name, change = change.name, replace(change, after=change.before)
     if edits:
         message = f"{name} has local edits, so it is not updated"
-        why = SkillctlError("edited", message, edit_hint(target, name, edits))
+        why = SkillctlError("edited", message, edit_hint(target, name, before, edits))
         return replace(change, status=Status.EDITED, edits=edits, conflicts=(), problem=why)
     message = f"the patch of {name} conflicts with its source, so it is not updated"
     again, force = target.command("patch", name), target.command("update", name, "--force")
     steps = Hint("undo your lines that conflict, run ", again, ", update, and edit again")
-    hint = Hint(force, " drops the patch")
+    hint = Hint(force, " drops the whole patch, and moves your copy to the trash")
     if os.path.lexists(target.folder / name):
         hint = Hint(steps, "; or ", hint)
     return replace(change, status=Status.CONFLICT, problem=SkillctlError("conflict", message, hint))
@@ -149,9 +152,7 @@ def _refusal_for_users_files(
     target: InstallTarget, change: Change, paths: tuple[str, ...]
 ) -> Change:
     message = f"the source of {change.name} now has its own {paths[0]}, so it is not updated"
-    hint = Hint(
-        "move yours away; or ", target.command("update", change.name, "--force"), " trashes it"
-    )
+    hint = Hint("move yours away; or ", force_hint(target, change.name))
     why = SkillctlError("edited", message, hint)
     refused = replace(change, after=change.before, edits=Edits(added=paths))
     return replace(refused, status=Status.EDITED, problem=why)

@@ -8,7 +8,8 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.install.diffs import SkillDiff, diff_with_lock, folder_diff
-from skillctl.install.patches import drop_patch, plan_patch, record_edits
+from skillctl.install.last_installed import lacks_pulled_change
+from skillctl.install.recording import patch_change, plan_patch
 from skillctl.install.sources import Fetcher
 from skillctl.install.target import InstallTarget, managed_named, target_holding
 from skillctl.operations.installing import (
@@ -32,12 +33,14 @@ class DiffResult(NamedTuple):
     """The copy that it was compared with, if not the locked version."""
     patch: Path | None = None
     patch_command: Command | None = None
+    lacks_pulled_change: bool = False
+    """Whether the lock has changes that the copy lacks. The diff leaves them out."""
 
 
 def diff_skill(
     snapshot: Snapshot, name: str, other: str | None, scope: Scope | None, fetcher: Fetcher
 ) -> DiffResult:
-    """Compare a skill with its locked version, which includes its patch, or with another copy."""
+    """Compare a skill with the version that it was made from, or with another copy."""
     env = snapshot.env
     snapshot.validate()
     if other is not None:
@@ -57,6 +60,7 @@ def diff_skill(
         diff_with_lock(target, folder, locked, fetcher),
         patch=target.patch_file(folder) if locked.patch else None,
         patch_command=target.command("patch", folder),
+        lacks_pulled_change=lacks_pulled_change(target, folder, locked),
     )
 
 
@@ -68,13 +72,11 @@ def patch_skills(
     *,
     drop: bool,
 ) -> InstallResult:
-    """Record the skills' edits, or forget their patches. Their own files never change."""
+    """Record the skills' edits, or forget their patches. A pulled change is merged in first."""
     target = open_scope_with_names(snapshot, patterns, options, _locked_names)
     target.check()
     changes = [
-        drop_patch(name, locked)
-        if drop
-        else record_edits(target, name, locked, fetcher, agreed=options.yes)
+        patch_change(target, name, locked, fetcher, drop=drop)
         for name, locked in managed_named(snapshot, target, patterns).items()
     ]
     plan = carry_out(target, lambda: plan_patch(target, changes), options)

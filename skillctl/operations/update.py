@@ -33,7 +33,7 @@ from skillctl.operations.installing import (
     carry_out,
     open_nearest,
 )
-from skillctl.shell import Hint, skillctl_command
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.state.scopes import is_trusted, load_choices, trust_project
 from skillctl.words import plural
 
@@ -59,21 +59,21 @@ class UpdateResult(InstallResult):
     is_check: bool
     was_asked: bool
     """Whether the user has already seen the plan, and agreed to it."""
+    command: Command
+    """The update that a check stands for, with the same skills."""
 
     @property
     def errors(self) -> list[SkillctlError]:
         if not (outdated := self.plan.having(Status.OUTDATED)):
             return super().errors
         message = f"{plural(len(outdated), 'skill is', 'skills are')} outdated"
-        hint = Hint(self.plan.target.command("update"), " applies the changes")
-        if any(change.conflicts for change in outdated):
-            hint = Hint(hint, ", except where a patch conflicts")
+        hint = Hint(self.command, " applies the changes")
         if edited := [change.name for change in outdated if change.edits]:
-            flags = ("--force", f"--{self.plan.target.scope}")
-            command = skillctl_command("update", *(it.name for it in outdated), flags=flags)
-            patch = skillctl_command("patch", *edited, flags=flags[1:])
-            hint = Hint(command, " applies the changes, and moves edited copies to the trash")
-            hint = Hint(hint, "; to keep the edits, run ", patch, " first")
+            patch = skillctl_command("patch", *edited, flags=[f"--{self.plan.target.scope}"])
+            hint = Hint(patch, " keeps the edits; then ", hint)
+        # Whether edits conflict is known only once they are a patch.
+        if edited or any(change.conflicts for change in outdated):
+            hint = Hint(hint, ", except where a patch conflicts")
         return [*super().errors, SkillctlError("outdated", message, hint)]
 
 
@@ -125,6 +125,9 @@ def update_skills(
         new_skills=gained,
         is_check=check,
         was_asked=_updates(plan) and options.may_ask,
+        command=skillctl_command(
+            "update", *(entries if patterns else ()), flags=[f"--{target.scope}"]
+        ),
     )
 
 

@@ -369,11 +369,10 @@ def test_ignored_files_are_the_users(cli, project, upstream, url):
 
 
 @pytest.mark.parametrize("folder", ["", "scripts/", "new/"])
-def test_an_added_gitignore_hides_nothing_until_it_is_recorded(cli, project, skill, folder):
-    added = {f"{folder}.gitignore": "*\n", f"{folder}new.sh": "secret\n"}
-    write_tree(skill, added)
-    assert cli("sync", "--check", "--json").json["skills"][0]["edits"]["added"] == list(added)
-    assert cli("patch", "pdf", "--json").json["skills"][0]["edits"]["added"] == [*added][:1]
+def test_an_added_gitignore_is_recorded_without_what_it_names(cli, project, skill, folder):
+    write_tree(skill, {f"{folder}.gitignore": "new.sh\n", f"{folder}new.sh": "secret\n"})
+    (recorded,) = cli("patch", "pdf", "--json").json["skills"]
+    assert recorded["edits"]["added"] == [f"{folder}.gitignore"]
     assert cli("sync", "--check").code == 0
     assert statuses(cli("patch", "pdf", "--json")) == {"pdf": "unchanged"}
     assert b"secret" not in (project / PATCH).read_bytes()
@@ -426,23 +425,6 @@ def test_a_patch_that_takes_too_long_is_refused(cli, home, project, patched, mon
     assert "pdf.patch: it does not apply: git took over 0 seconds" in cli("sync").text
 
 
-def test_a_teammates_patch_is_not_undone(cli, project, skill):
-    unpatched = read_tree(project / ".skillctl")
-    write_tree(skill, {"SKILL.md": text(last="A teammate's.")})
-    cli("patch", "pdf")
-    pulled = read_tree(project / ".skillctl")
-    write_tree(project / ".skillctl", unpatched)
-    cli("sync")
-
-    write_tree(skill, {"notes.md": "Mine.\n"})
-    write_tree(project / ".skillctl", pulled)
-    assert "the lock has another pdf/SKILL.md by now" in cli("patch", "pdf").err
-    assert cli("patch", "pdf", "--yes", "--dry-run").code == 0
-    assert read_tree(project / ".skillctl") == pulled
-    write_tree(skill, {"SKILL.md": text("Mine.", "A teammate's.")})
-    assert "see that the patch undoes nothing" in cli("patch", "pdf").text
-
-
 @pytest.mark.parametrize(
     ("rules", "path"),
     [
@@ -451,17 +433,22 @@ def test_a_teammates_patch_is_not_undone(cli, project, skill):
         ("lib/", "more/lib/a.py"),
         ("", ".env"),
         (".agents", ".env"),
-        ("", "node_modules/a/index.js"),
+        ("node_modules", "node_modules/a/index.js"),
     ],
 )
 def test_what_should_stay_out_of_git_stays_out_of_a_patch(cli, project, skill, rules, path):
     write_tree(project, {".gitignore": rules})
     write_tree(skill, {path: "secret", "notes.md": "Mine.\n"})
-    assert cli("patch", "pdf", "--json").json["error"]["code"] == "cannot-patch"
-    write_tree(skill, {".gitignore": path.partition("/")[0]})
     assert cli("patch", "pdf").code == 0
     assert b"secret" not in (project / PATCH).read_bytes()
     assert cli("sync", "--check").code == 0
+
+
+def test_a_generated_folder_is_refused_until_it_is_ignored(cli, skill):
+    write_tree(skill, {"node_modules/a/index.js": "x"})
+    assert cli("patch", "pdf", "--json").json["error"]["code"] == "cannot-patch"
+    write_tree(skill, {".gitignore": "node_modules\n"})
+    assert cli("patch", "pdf").code == 0
 
 
 def test_a_patch_file_that_the_lock_lacks_is_named(cli, project, skill):

@@ -268,7 +268,7 @@ def patch(
     """Keep your edits to a skill across sync and update.
 
     It records them as patches/NAME.patch beside the lock; in a project, commit both. Run it again
-    after further edits. Files that the skill's .gitignore names are left out.
+    after further edits. Private files are left out, and a pulled change is merged in.
     """
     from skillctl.cli.render.patch import print_patching
     from skillctl.operations.patch import patch_skills

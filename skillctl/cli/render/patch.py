@@ -8,6 +8,7 @@ from skillctl.cli.render.plan import draw_changes, draw_side_effects, plan_json
 from skillctl.install.plan import Status
 from skillctl.operations.installing import InstallResult
 from skillctl.operations.patch import DiffResult
+from skillctl.words import listed
 
 
 def print_diff(result: DiffResult, *, as_json: bool) -> None:
@@ -21,6 +22,9 @@ def print_diff(result: DiffResult, *, as_json: bool) -> None:
         page.wrapped(f"{result.name} has no edits beyond its patch, {shorten(result.patch)}.")
     else:
         page.wrapped(f"{result.name} has no local edits.")
+    if result.lacks_pulled_change and page.stream.isatty():
+        page.gap()
+        page.wrapped(("The lock has changes that this copy lacks; patch merges them in.", "dim"))
     if lines and result.patch_command and page.stream.isatty():
         page.gap()
         page.advice("To keep these edits across updates", result.patch_command)
@@ -41,11 +45,15 @@ def print_patching(result: InstallResult, *, drop: bool, as_json: bool) -> None:
     for change in plan.having(Status.UNCHANGED):
         fact = "no edits beyond its patch" if change.after and change.after.patch else "no edits"
         page.wrapped(f"{change.name} has {'no patch' if drop else fact}.")
-    if plan.having(Status.PATCHED, Status.UNPATCHED):
+    merged = [change.name for change in plan.changes if change.write]
+    if merged or plan.having(Status.PATCHED, Status.UNPATCHED):
         page.gap()
+    if merged:
+        verb = "Would merge" if result.dry_run else "Merged"
+        page.wrapped(f"{verb} the lock's newer changes into your copy of {listed(merged)}.")
     draw_side_effects(page, plan, dry_run=result.dry_run)
     if drop and plan.having(Status.UNPATCHED):
-        page.wrapped(("The files stay as they are, and count as edited.", "dim"))
+        page.wrapped(("Your changes stay in the files, and count as edits.", "dim"))
     if plan.having(Status.PATCHED) and not result.dry_run:
         commit = " Commit the patch with the lock." if plan.target.project else ""
         page.wrapped((f"sync and update now keep these edits.{commit}", "dim"))
