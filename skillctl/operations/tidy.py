@@ -16,6 +16,7 @@ from skillctl.install.target import InstallTarget, targets_here
 from skillctl.install.tidy.effects import agent_load
 from skillctl.install.tidy.merges import MergedCopies
 from skillctl.install.tidy.plan import DifferingCopies, TidyPlan, TidyPlanner
+from skillctl.local_git import forget_repositories
 from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_nearest
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import load_choices
@@ -51,21 +52,22 @@ def tidy_skills(
     plans: list[TidyPlan] = []
 
     def planner() -> TidyPlanner:
-        return _planner(snapshot.refreshed(), target, patterns, [*keep, *picked])
+        return _planner(snapshot.refreshed(), target, patterns, keep, picked)
 
     def make_plan() -> Plan:
+        forget_repositories()  # They may have changed while a question was open.
         plans.append(planner().plan())
         return plans[-1].plan
 
     if questions.pick and options.may_ask:
-        answers = [questions.pick(it) for it in planner().disagreements()]
+        answers = [questions.pick(copies) for copies in planner().disagreements()]
         picked += (Path(answer) for answer in answers if answer)
     plan = carry_out(target, make_plan, options, lambda _: questions.confirm(plans[-1]), _tidies)
     tidy, choices = replace(plans[-1], plan=plan), []
     if _tidies(plan) and not options.dry_run:
         choices = _apply_choices(snapshot, tidy)
         views = snapshot.refreshed().views
-        tidy = replace(tidy, after={it.agent.id: agent_load(it) for it in views})
+        tidy = replace(tidy, after={view.agent.id: agent_load(view) for view in views})
     was_asked = _tidies(plan) and options.may_ask
     return TidyResult(
         plan, options.dry_run, choices, tidy=tidy, named=patterns, was_asked=was_asked
@@ -83,8 +85,13 @@ def _with_every_agent(snapshot: Snapshot, target: InstallTarget) -> Snapshot:
 
 
 def _planner(
-    snapshot: Snapshot, target: InstallTarget, patterns: Sequence[str], keep: Sequence[Path]
+    snapshot: Snapshot,
+    target: InstallTarget,
+    patterns: Sequence[str],
+    keep: Sequence[Path],
+    picked: Sequence[Path],
 ) -> TidyPlanner:
+    """`--keep` names a skill. An answer to "keep which?" does not, since tidy brought it up."""
     inventory = take_inventory(snapshot, target)
     names, named = set(() if patterns else inventory), set[str]()
     for typed in patterns:
@@ -93,7 +100,7 @@ def _planner(
         names.update(found)
         named.update(() if is_glob(typed) else found)
     kept: dict[str, str] = {}
-    for path in keep:
+    for path in (*keep, *picked):
         copy = copy_at(inventory, target.env.expand(str(path), target.env.cwd))
         if copy is None or copy.skill.name not in names:
             message = f"{path} is no copy of a skill being tidied in the {target.scope} scope"
@@ -102,7 +109,9 @@ def _planner(
         if kept.setdefault(copy.skill.name, copy.real) != copy.real:
             message = f"--keep names two copies of {copy.skill.name}"
             raise SkillctlError("ambiguous", message, "give one of them")
-    return TidyPlanner(snapshot, target, inventory, sorted(names), named.union(kept), kept)
+        if path in keep:
+            named.add(copy.skill.name)
+    return TidyPlanner(snapshot, target, inventory, sorted(names), named, kept)
 
 
 def _not_here(

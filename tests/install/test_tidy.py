@@ -348,25 +348,21 @@ def run_hint(cli, result):
     return cli(*shlex.split(warning["hint"].partition("run skillctl ")[2]))
 
 
-def test_it_warns_before_a_manual_skill_reaches_a_model(cli, home):
+def test_a_manual_skill_reaches_a_model_only_if_named(cli, home):
     copies(home, "a", CLAUDE, extra="disable-model-invocation: true\n")
-    assert "so can the model in Codex and Gemini CLI" in cli("tidy").text
-    run_hint(cli, cli("tidy", "--dry-run", "--json"))
+    assert "the model in Codex and Gemini CLI could" in cli("tidy", "--yes").text
+    assert verdicts(cli, "codex") == []
+    assert run_hint(cli, cli("tidy", "a", "--dry-run", "--json")).code == 0
     assert cli("tidy", "--yes", "--json").json["warnings"] == []
     assert verdicts(cli, "codex") == [("a", "off")]
 
 
-def test_it_warns_of_another_projects_off(cli, home, project):
+def test_what_is_off_in_another_project_moves_only_if_named(cli, home, project):
     copies(home, "a", GEMINI)
-    cli("off", "a", "--project")
-    assert run_hint(cli, cli("-C", home, "tidy", "--yes", "--json")).code == 0
+    assert cli("off", "a", "--project").code == 0
+    assert statuses(cli("-C", home, "tidy", "--yes", "--json")) == {"a": "left-alone"}
+    assert run_hint(cli, cli("-C", home, "tidy", "a", "--yes", "--json")).code == 0
     assert verdicts(cli, "claude-code") == [("a", "manual")]
-
-
-def test_it_warns_of_leaving_a_repository_of_settings(cli, home):
-    copies(home, "a", CLAUDE)
-    (home / ".claude/.git").mkdir()
-    assert "takes a out of the git repository ~/.claude" in cli("tidy", "--dry-run").text
 
 
 def test_list_does_not_offer_it_for_a_packages_copies(cli, project):

@@ -319,8 +319,8 @@ def tidy(
     """Leave one copy of each skill, in .agents/skills.
 
     It shows its plan, and asks. Spare copies go to the trash, and an agent that needs a link gets
-    one. No agent loses a skill, and what was off stays off. Inside a project it works on the
-    project's skills, unless you give --global.
+    one. A skill is left alone if a move could break it, turn it on, or change what git tracks.
+    Inside a project it works on the project's skills, unless you give --global.
     """
     from skillctl.cli.render.tidy import print_tidy, tidy_questions
     from skillctl.operations.tidy import tidy_skills

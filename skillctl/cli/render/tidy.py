@@ -51,7 +51,7 @@ def _ask_to_tidy(tidy: TidyPlan, *, as_json: bool) -> None:
     with Page(sys.stderr if as_json else sys.stdout) as page:
         _draw_plan(page, tidy, dry_run=True)
         page.gap()
-    print_warnings(tidy.cautions)
+    print_warnings(tidy.warnings)
     count = plural(len(tidy.plan.having(Status.TIDIED)), "skill")
     confirm(f"Tidy {count}?", f"tidying {count} needs your consent")
 
@@ -65,11 +65,15 @@ def print_tidy(result: TidyResult, *, as_json: bool) -> None:
     if not result.dry_run:
         _draw_way_back(page, tidy)
     for report in result.choices:
-        news = [it for it in report.skills if any(o.files or o.why for o in it.outcomes)]
-        draw_report(page, tidy.plan.target.env, report._replace(skills=news))
+        changed = [
+            skill
+            for skill in report.skills
+            if any(outcome.files or outcome.why for outcome in skill.outcomes)
+        ]
+        draw_report(page, tidy.plan.target.env, report._replace(skills=changed))
     if not result.was_asked:
         _draw_disagreements(page, tidy, result.named)
-        print_warnings(tidy.cautions)
+        print_warnings(tidy.warnings)
     print_result(page, _tidy_json(result), result.errors, as_json=as_json)
 
 
@@ -127,7 +131,7 @@ def _draw_left_alone(page: Page, tidy: TidyPlan) -> None:
         page.gap()
         page.line(("Left alone", "bold"))
     for why, obstacles in groups.items():
-        names = first_few([it.name for it in obstacles], _MOST_NAMES)
+        names = first_few([obstacle.name for obstacle in obstacles], _MOST_NAMES)
         page.wrapped((names, "yellow"), f": {why}", lead=["  "], hang=4)
         if hint := obstacles[0].hint:
             page.line((Hint("    hint: ", hint), "dim"))
@@ -204,7 +208,7 @@ def _tidy_json(result: TidyResult) -> dict[str, Any]:
         {"id": agent, "before": _load_json(tidy.before[agent]), "after": _load_json(after)}
         for agent, after in tidy.after.items()
     ]
-    data["warnings"] = [error_json(caution) for caution in tidy.cautions]
+    data["warnings"] = [error_json(warning) for warning in tidy.warnings]
     return data
 
 

@@ -1,9 +1,10 @@
 """What each agent would load after a tidy, beside what it loads now."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
+from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents.shared.copies import AgentCopy, Copy
@@ -14,9 +15,12 @@ from skillctl.catalog.planned import RearrangedCache
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
+from skillctl.choices.undo import read_undo
+from skillctl.env import Env
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import Scope
+from skillctl.words import listed
 
 
 class AgentLoad(NamedTuple):
@@ -46,7 +50,7 @@ def view_after(snapshot: Snapshot, before: View, merges: Mapping[str, MergedCopi
     contents = {}
     for merge in merges.values():
         # A setting that names a path goes on applying if a link there leads to the kept copy.
-        blocked = (path for path in merge.links if (it := before.copies.get(path)) and it.block)
+        blocked = (path for path in merge.links if (old := before.copies.get(path)) and old.block)
         real = next(blocked, merge.destination)
         entries |= {copy.path: None for copy in merge.vacated}
         entries |= dict.fromkeys((merge.destination, *merge.links), real)
@@ -73,7 +77,9 @@ def with_choices(
     return replace(view, copies=copies) if view.agent.switch else view
 
 
-def harms(before: View, after: View, merges: Mapping[str, MergedCopies]) -> Iterator[MergeObstacle]:
+def regressions(
+    before: View, after: View, merges: Mapping[str, MergedCopies]
+) -> Iterator[MergeObstacle]:
     """Each skill that the agent would lose, list twice, or offer although it was off."""
     title, now = before.agent.title, _by_name(after)
     for key, old in _by_name(before).items():
@@ -101,7 +107,7 @@ def gains_while_off(
 ) -> Iterator[MergeObstacle]:
     """Each skill that is off, and would newly reach an agent that has no setting for that."""
     if not before.agent.switch:
-        for name in sorted(newly_offered(before, after).intersection(off)):
+        for name in sorted(_newly_offered(before, after).intersection(off)):
             reset = skillctl_command("reset", name, flags=[f"--{off[name]}"])
             hint = Hint(reset, " lets every agent offer it")
             yield MergeObstacle(
@@ -109,12 +115,50 @@ def gains_while_off(
             )
 
 
-def enabled_names(view: View) -> set[str]:
+def manual_skills_offered(
+    before: Sequence[View], after: Sequence[View], names: Collection[str], scope: Scope
+) -> Iterator[MergeObstacle]:
+    """Each agent has its own way to mark a skill that only a person may invoke."""
+    copies = [copy for view in before for copy in view.copies.values()]
+    manual = {
+        copy.choice_name for copy in copies if copy.verdict is Verdict.MANUAL and not copy.block
+    }
+    manual = manual.intersection(names).difference(*map(_enabled_names, before))
+    gains = {
+        new.agent.title: _newly_offered(old, new) for old, new in zip(before, after, strict=True)
+    }
+    for name in sorted(manual):
+        if titles := [title for title, gained in gains.items() if name in gained]:
+            why = f"only you can invoke it, but the model in {listed(titles)} could after a tidy"
+            command = skillctl_command("off", name, flags=[f"--{scope}"])
+            hint = Hint("to prevent that, first run ", command)
+            yield MergeObstacle(name, why, hint, risk="no-longer-manual")
+
+
+def off_in_other_projects(env: Env, names: Collection[str]) -> Iterator[MergeObstacle]:
+    """Their settings may name an old path, and say nothing to an agent that gains the skill."""
+    off = {
+        (entry.name, Path(entry.project))
+        for record in read_undo(env)
+        for entry in record.entries
+        if entry.project and entry.name in names and not (entry.enabled or entry.edit.shared)
+    }
+    for name, project in sorted(off):
+        if project != env.project and project.is_dir():
+            why = (
+                f"it is off in the project {env.shorten(project)}, and a tidy may turn it on there"
+            )
+            command = skillctl_command("off", name, flags=["--project"], folder=project)
+            hint = Hint("after the tidy, run ", command)
+            yield MergeObstacle(name, why, hint, risk="off-elsewhere")
+
+
+def _enabled_names(view: View) -> set[str]:
     return {copy.choice_name for copy in view.copies.values() if copy.verdict in ENABLED}
 
 
-def newly_offered(before: View, after: View) -> set[str]:
-    return enabled_names(after) - enabled_names(before)
+def _newly_offered(before: View, after: View) -> set[str]:
+    return _enabled_names(after) - _enabled_names(before)
 
 
 def _causes(copy: AgentCopy, merges: Mapping[str, MergedCopies]) -> list[str]:

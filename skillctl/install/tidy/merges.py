@@ -70,13 +70,15 @@ class MergeObstacle(NamedTuple):
     hint: str | None = None
     link: str | None = None
     """An old place at which a link may remove the obstacle."""
+    risk: str | None = None
+    """If naming the skill overrides the obstacle: the code of the warning that it then becomes."""
 
 
 def versions_of(same: Namesakes) -> list[list[Copy]]:
     """Its folders, with the identical ones together."""
     versions: list[list[Copy]] = []
     for copy in same.folders:
-        if version := next((it for it in versions if is_identical(it[0], copy)), None):
+        if version := next((group for group in versions if is_identical(group[0], copy)), None):
             version.append(copy)
         else:
             versions.append([copy])
@@ -102,11 +104,12 @@ def best_of(version: Sequence[Copy], destination: str) -> Copy:
 def why_only_if_named(same: Namesakes, destination: str) -> str | None:
     """What makes a skill more than a loose copy, so that its owner should ask for the move."""
     for copy in (copy for copy in same.folders if copy.path != destination):
-        if _is_checkout(copy):
+        # A `.git` that is a file marks a submodule, which naming the skill does not move either.
+        if any(os.path.isdir(os.path.join(folder, ".git")) for folder in folders_up_to_place(copy)):
             return "it is in a git checkout"
         if holds_skills(copy):
             return "it holds other skills"
-    if all(len(_folders_up_to_place(copy)) > 2 for copy in same.folders):
+    if all(len(folders_up_to_place(copy)) > 2 for copy in same.folders):
         return "it is sorted into a subfolder"
     return None
 
@@ -135,9 +138,14 @@ def holds_skills(copy: Copy) -> bool:
 
 
 def _is_checkout(copy: Copy) -> bool:
-    return any(os.path.lexists(folder / ".git") for folder in _folders_up_to_place(copy))
+    return any(
+        os.path.lexists(os.path.join(folder, ".git")) for folder in folders_up_to_place(copy)
+    )
 
 
-def _folders_up_to_place(copy: Copy) -> list[Path]:
-    path, place = Path(copy.path), fs.real_path(copy.place.path)
-    return [folder for folder in (path, *path.parents) if folder.is_relative_to(place)]
+def folders_up_to_place(copy: Copy) -> list[str]:
+    """Its own folder, and each one above it up to the skills folder."""
+    folders, place = [copy.path], fs.identity(copy.place.path)
+    while fs.identity(folders[-1]) != place and os.path.basename(folders[-1]):
+        folders.append(os.path.dirname(folders[-1]))
+    return folders

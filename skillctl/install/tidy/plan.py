@@ -1,7 +1,7 @@
 """The plan of a tidy, in which no skill and no agent is worse off."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,30 +9,26 @@ from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
-from skillctl.agents.shared.places import Place
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
 from skillctl.install.inventory import Inventory, Namesakes, owner_of
 from skillctl.install.links import link_folders, needing_links, read_copies
 from skillctl.install.plan import Change, Plan, Status
 from skillctl.install.target import InstallTarget
-from skillctl.install.tidy.cautions import cautions
 from skillctl.install.tidy.effects import (
     AgentLoad,
     agent_load,
     gains_while_off,
-    harms,
     is_chosen_off,
+    manual_skills_offered,
+    off_in_other_projects,
+    regressions,
     view_after,
     with_choices,
 )
-from skillctl.install.tidy.mentions import (
-    broken_mentions,
-    is_named_in,
-    names_own_path,
-    settings_beside,
-)
+from skillctl.install.tidy.mentions import MentionCheck
 from skillctl.install.tidy.merges import (
     MergedCopies,
     MergeObstacle,
@@ -43,8 +39,10 @@ from skillctl.install.tidy.merges import (
     why_immovable,
     why_only_if_named,
 )
+from skillctl.install.tidy.tracking import GitCheck
 from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry
+from skillctl.words import first_few
 
 
 class DifferingCopies(NamedTuple):
@@ -62,7 +60,8 @@ class TidyPlan:
     before: Mapping[str, AgentLoad]
     after: Mapping[str, AgentLoad]
     """Both by agent."""
-    cautions: Sequence[SkillctlError]
+    warnings: Sequence[SkillctlError]
+    """The risks of the skills that move only because they were named."""
 
 
 @dataclass(frozen=True)
@@ -78,33 +77,52 @@ class TidyPlanner:
     """By name, the real folder to keep where copies differ."""
 
     def disagreements(self) -> list[DifferingCopies]:
-        return [it for it in self._first_outcomes.values() if isinstance(it, DifferingCopies)]
+        outcomes = self._first_outcomes.values()
+        return [outcome for outcome in outcomes if isinstance(outcome, DifferingCopies)]
 
     def plan(self) -> TidyPlan:
         snapshot, outcomes = self.snapshot, dict(self._first_outcomes)
+        merges = _merges_among(outcomes)
+        git = GitCheck(snapshot.env, merges)
+        paths = MentionCheck(snapshot, self.target, self.inventory, merges)
         # Each round adds a link or drops a merge, either of which can bear on the other merges.
         while True:
-            merges = {name: it for name, it in outcomes.items() if isinstance(it, MergedCopies)}
-            views = [(view, view_after(snapshot, view, merges)) for view in snapshot.views]
-            obstacles = list(broken_mentions(self.inventory, merges))
-            obstacles += (it for old, new in views for it in harms(old, new, merges))
-            off = {
-                name: snapshot.state(merge.keeper).scope
-                for name, merge in merges.items()
-                if self._is_off(merge)
-            }
-            obstacles += (it for old, new in views for it in gains_while_off(old, new, off))
-            if not obstacles:
+            obstacles = [*git.obstacles(merges), *paths.obstacles(merges)]
+            if not any(map(self._blocks, obstacles)):  # Resolving every agent's view is slow.
+                views = [view_after(snapshot, view, merges) for view in snapshot.views]
+                chosen = [with_choices(snapshot, view, merges, self.target.scope) for view in views]
+                obstacles += self._agents_obstacles(merges, views, chosen)
+            if not (blockers := list(filter(self._blocks, obstacles))):
                 break
-            outcomes |= self._get_past(obstacles, merges)
-        chosen = [with_choices(snapshot, new, merges, self.target.scope) for _, new in views]
+            outcomes |= self._resolve_blockers(blockers, merges)
+            merges = _merges_among(outcomes)
         return TidyPlan(
             Plan(self.target, tuple(map(self._change, outcomes.values()))),
             list(outcomes.values()),
             before={view.agent.id: agent_load(view) for view in snapshot.views},
             after={view.agent.id: agent_load(view) for view in chosen},
-            cautions=list(cautions(snapshot, self.target, merges, chosen)),
+            warnings=_warnings(obstacles),
         )
+
+    def _blocks(self, obstacle: MergeObstacle) -> bool:
+        return not (obstacle.risk and obstacle.name in self.named)
+
+    def _agents_obstacles(
+        self, merges: Mapping[str, MergedCopies], views: Sequence[View], chosen: Sequence[View]
+    ) -> Iterator[MergeObstacle]:
+        """`views` are those after the merges, and `chosen` the same with the choices applied."""
+        off = {
+            name: self.snapshot.state(merge.keeper).scope
+            for name, merge in merges.items()
+            if self._is_off(merge)
+        }
+        for before, after in zip(self.snapshot.views, views, strict=True):
+            yield from regressions(before, after, merges)
+            yield from gains_while_off(before, after, off)
+        changing = {name for name, merge in merges.items() if merge.vacated or merge.links}
+        yield from manual_skills_offered(self.snapshot.views, chosen, changing, self.target.scope)
+        if not self.target.project:
+            yield from off_in_other_projects(self.snapshot.env, changing)
 
     @cached_property
     def _first_outcomes(self) -> dict[str, MergedCopies | DifferingCopies | MergeObstacle]:
@@ -130,11 +148,9 @@ class TidyPlanner:
         destination = destination_for(self.target, same, self._lock)
         versions = versions_of(same)
         if name not in self.named and (why := why_only_if_named(same, destination)):
-            return MergeObstacle(
-                name, why, Hint(self.target.command("tidy", name), " moves it all the same")
-            )
+            return self._unless_named(name, why)
         if kept := self.keep.get(name):
-            versions = [it for it in versions if any(copy.path == kept for copy in it)]
+            versions = [group for group in versions if any(copy.path == kept for copy in group)]
         if len(versions) != 1:
             return DifferingCopies(name, versions_of(same))
         keeper = best_of(versions[0], destination)
@@ -143,12 +159,18 @@ class TidyPlanner:
             return MergeObstacle(name, why)
         return replace(merge, links=self._links(merge, claimed))
 
+    def _unless_named(self, name: str, why: str) -> MergeObstacle:
+        hint = Hint(self.target.command("tidy", name), " tidies it all the same")
+        return MergeObstacle(name, why, hint)
+
     def _removal_hint(self, same: Namesakes) -> str | None:
         """For a copy that only repeats a linked skill in the shared folder."""
         shared = [
-            it for it in same.outward_links if Path(it.path).parent == self.target.real_folder
+            link for link in same.outward_links if Path(link.path).parent == self.target.real_folder
         ]
-        spare = next((it for it in same.folders if shared and is_identical(it, shared[0])), None)
+        spare = next(
+            (copy for copy in same.folders if shared and is_identical(copy, shared[0])), None
+        )
         if spare is None:
             return None
         command = self.target.command("remove", self.snapshot.env.shorten(spare.path), "--force")
@@ -171,24 +193,20 @@ class TidyPlanner:
             if os.path.basename(destination) in self._lock:
                 return f"the lock has another skill for {shorten(destination)}"
         for copy in merge.vacated:
-            if not all(os.access(it, os.W_OK) for it in (copy.path, os.path.dirname(copy.path))):
+            if not all(
+                os.access(path, os.W_OK) for path in (copy.path, os.path.dirname(copy.path))
+            ):
                 return f"{shorten(copy.path)} is read-only"
         return why_immovable(merge.keeper) if merge.moves else None
 
     def _links(self, merge: MergedCopies, claimed: set[str]) -> dict[str, str]:
         same, destination = merge.same, merge.destination
         # Links that the user has made are pointed at the new place.
-        places = [it for it in same.links if destination not in (it.real, it.path)]
-        places += (
-            old
-            for old in merge.vacated
-            if holds_skills(old)
-            or names_own_path(merge.keeper, old)
-            or is_named_in(self._settings[old.place], old)
-        )
+        places = [link for link in same.links if destination not in (link.real, link.path)]
+        places += filter(holds_skills, merge.vacated)
         links = {copy.path: self._owners[copy.path] for copy in places}
         for agent, folder in self._link_folders:
-            if any(os.path.dirname(it) == folder for it in (*links, *(c.path for c in same.links))):
+            if folder in map(os.path.dirname, (*links, *(link.path for link in same.links))):
                 continue
             # An old folder's name is kept, since an agent's commands and settings may go by it.
             old = [copy.path for copy in merge.vacated if os.path.dirname(copy.path) == folder]
@@ -204,19 +222,20 @@ class TidyPlanner:
     def _is_off(self, merge: MergedCopies) -> bool:
         return is_chosen_off(self.snapshot, merge.keeper, self.target.scope)
 
-    def _get_past(
+    def _resolve_blockers(
         self, obstacles: Iterable[MergeObstacle], merges: Mapping[str, MergedCopies]
     ) -> dict[str, MergedCopies | MergeObstacle]:
         """Try a link at an old place first. A name is given up only when there is none to try."""
         linked: dict[str, MergedCopies] = {}
         stuck: dict[str, MergeObstacle] = {}
-        for obstacle in obstacles:
+        # An obstacle that naming the skill cannot override is the better reason to give.
+        for obstacle in sorted(obstacles, key=lambda obstacle: bool(obstacle.risk)):
             name, link = obstacle.name, obstacle.link
             merge = merges[name]
-            if link and link not in merge.links and any(it.path == link for it in merge.vacated):
+            if link and link not in merge.links and link in (old.path for old in merge.vacated):
                 linked[name] = linked.get(name, merge).with_link(link, self._owners[link])
-            else:
-                stuck.setdefault(name, obstacle)
+            elif name not in stuck:
+                stuck[name] = self._unless_named(name, obstacle.why) if obstacle.risk else obstacle
         return {**linked} if linked else {**stuck}
 
     def _change(self, outcome: MergedCopies | DifferingCopies | MergeObstacle) -> Change:
@@ -239,18 +258,14 @@ class TidyPlanner:
         return self.target.read_lock()
 
     @cached_property
-    def _settings(self) -> dict[Place, str]:
-        places = {copy.place for same in self.inventory.values() for copy in same.folders}
-        return {place: settings_beside(place) for place in places}
-
-    @cached_property
     def _own_copies(self) -> set[str]:
         return set(read_copies(self.target))
 
     @cached_property
     def _owners(self) -> dict[str, str]:
-        copies = [it for same in self.inventory.values() for it in same.copies]
-        owners = {place: owner_of(self.snapshot, place) for place in {it.place for it in copies}}
+        copies = [copy for same in self.inventory.values() for copy in same.copies]
+        places = {copy.place for copy in copies}
+        owners = {place: owner_of(self.snapshot, place) for place in places}
         return {copy.path: owners[copy.place] for copy in copies}
 
     @cached_property
@@ -261,3 +276,18 @@ class TidyPlanner:
             if agent in agents and self.target.can_hold_skills(folder):
                 folders.append((agent.id, str(fs.real_path(folder))))
         return folders
+
+
+def _merges_among(outcomes: Mapping[str, object]) -> dict[str, MergedCopies]:
+    return {name: merge for name, merge in outcomes.items() if isinstance(merge, MergedCopies)}
+
+
+def _warnings(risks: Iterable[MergeObstacle]) -> list[SkillctlError]:
+    """Skills with the same risk share a warning."""
+    groups: dict[tuple[str, str, str | None], dict[str, None]] = {}
+    for risk in risks:
+        groups.setdefault((risk.risk or "", risk.why, risk.hint), {})[risk.name] = None
+    return [
+        SkillctlError(code, f"{first_few(list(names))}: {why}", hint)
+        for (code, why, hint), names in groups.items()
+    ]
