@@ -159,14 +159,11 @@ def _refusal_for_users_files(
 
 
 def _new_name_remarks(target: InstallTarget, new: FetchedSkill) -> list[FileRemark]:
-    """Choices go by name, so a skill that was off would come back under its new one."""
     old = target.skill_name(new.name)
     skill = parse_bytes(new.contents.read(SKILL_FILE), SKILL_FILE)
     if skill.name == old or "name" not in skill.fields:
         return []
-    return [
-        FileRemark(".", f"its name becomes {skill.name}; a choice about {old} does not follow it")
-    ]
+    return [FileRemark(".", f"its name becomes {skill.name}")]
 
 
 def _as_checked(change: Change) -> Change:

@@ -32,9 +32,11 @@ from skillctl.operations.installing import (
     InstallResult,
     apply_choices,
     carry_out,
+    keep_renamed_off,
+    names_that_are_off,
     prepare,
 )
-from skillctl.state.scopes import Scope, load_choices, trust_project
+from skillctl.state.scopes import Scope, trust_project
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +113,7 @@ def add_skills(
     # A damaged file stops the command here, before the download.
     lock = target.read_lock()
     load_settings(snapshot)
-    load_choices(env)
+    off = names_that_are_off(target, lock)
 
     with open_typed(source, fetcher) as tree:
         address = tree.source.recorded_address(target.project)
@@ -141,6 +143,7 @@ def add_skills(
     if target.project and plan.changes:
         trust_project(env)
     choices = apply_choices(snapshot, plan, options)
+    choices += keep_renamed_off(snapshot, plan, off, options)
     snapshot = snapshot.refreshed()
     return replace(
         result,

@@ -1,10 +1,10 @@
 """What add, remove, restore, update, sync and adopt share: options, consent and choices."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import ChoiceDrift, ChoiceReport, reapply
+from skillctl.choices import ChoiceDrift, ChoiceReport, choose, reapply
 from skillctl.errors import SkillctlError
 from skillctl.install.links import LinkOptions
 from skillctl.install.obstacles import without_obstacles
@@ -12,7 +12,7 @@ from skillctl.install.plan import Plan
 from skillctl.install.target import InstallTarget, nearest_target, target_holding
 from skillctl.install.transaction import apply_plan, exclusive
 from skillctl.operations.recover import Notify, recover
-from skillctl.state.scopes import Scope, load_choices
+from skillctl.state.scopes import LASTING, Scope, load_choices
 
 Ask = Callable[[Plan], None]
 """Asks the user about a plan, and raises unless they agree."""
@@ -129,3 +129,28 @@ def apply_choices(snapshot: Snapshot, plan: Plan, options: InstallOptions) -> li
         return []
     names = chosen.keys() & {target.skill_name(change.name) for change in plan.changes}
     return [reapply(snapshot.refreshed(), target.scope, names=names)] if names else []
+
+
+def names_that_are_off(target: InstallTarget, folders: Iterable[str]) -> dict[str, str]:
+    """Of the skills in these folders, those that some scope has off: their names, by folder."""
+    scopes = load_choices(target.env).by_scope.values()
+    off = {name for chosen in scopes for name, enabled in chosen.items() if not enabled}
+    names = {folder: target.skill_name(folder) for folder in (folders if off else ())}
+    return {folder: name for folder, name in names.items() if name in off}
+
+
+def keep_renamed_off(
+    snapshot: Snapshot, plan: Plan, old_names: Mapping[str, str], options: InstallOptions
+) -> list[ChoiceReport]:
+    """Choices go by name, so a skill that is off needs an `off` for its new name too."""
+    if options.dry_run:
+        return []
+    reports = []
+    for folder, old in old_names.items():
+        if (new := plan.target.skill_name(folder)) == old:
+            continue
+        for scope, chosen in load_choices(snapshot.env).by_scope.items():
+            if scope in LASTING and chosen.get(old) is False and new not in chosen:
+                agents = not options.no_agents
+                reports.append(choose(snapshot.refreshed(), [new], False, scope, agents=agents))
+    return reports

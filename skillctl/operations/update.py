@@ -31,10 +31,12 @@ from skillctl.operations.installing import (
     InstallOptions,
     InstallResult,
     carry_out,
+    keep_renamed_off,
+    names_that_are_off,
     open_nearest,
 )
 from skillctl.shell import Command, Hint, skillctl_command
-from skillctl.state.scopes import is_trusted, load_choices, trust_project
+from skillctl.state.scopes import is_trusted, trust_project
 from skillctl.words import plural
 
 Diffs = Mapping[str, Sequence[str]]
@@ -98,6 +100,7 @@ def update_skills(
     target = open_nearest(snapshot, options)
     names = [name for word in patterns for name in names_from_source(target, word) or [word]]
     entries = managed_named(snapshot, target, names)
+    off = {} if options.dry_run else names_that_are_off(target, entries)
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
 
@@ -120,6 +123,7 @@ def update_skills(
     return UpdateResult(
         plan=as_checked(plan) if check else plan,
         dry_run=options.dry_run,
+        choices=keep_renamed_off(snapshot, plan, off, options),
         diffs=diffs,
         capabilities=capabilities,
         new_skills=gained,
@@ -137,15 +141,15 @@ def sync_skills(
     """Install what the lock records. It asks before it copies a folder from outside the project."""
     target = open_nearest(snapshot, options)
     entries = target.read_lock()
-    load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
+    off = names_that_are_off(target, entries)
     with fetch_all(target, fetcher, locations_to_sync(target, entries)) as fetched:
         make_plan = partial(plan_sync, target, entries, fetched, options.links(snapshot))
         plan = carry_out(target, make_plan, options, ask, outside_sources)
     if target.project and not options.dry_run:
         trust_project(snapshot.env)
-    choices = []
+    choices = keep_renamed_off(snapshot, plan, off, options)
     if not options.no_agents:
-        choices = [reapply(snapshot.refreshed(), target.scope, dry_run=options.dry_run)]
+        choices += [reapply(snapshot.refreshed(), target.scope, dry_run=options.dry_run)]
     return InstallResult(plan, options.dry_run, choices)
 
 

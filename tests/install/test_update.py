@@ -157,6 +157,17 @@ def test_a_new_name_is_announced(cli, upstream, url):
     assert xlsx["remarks"] == []
 
 
+@pytest.mark.parametrize("scope", ["--project", "--global"])
+def test_a_skill_that_is_off_stays_off_under_a_new_name(cli, project, claude, upstream, url, scope):
+    assert cli("add", url, "-p").code == 0
+    assert cli("off", "pdf", scope).code == 0
+    text = (upstream / "skills/pdf/SKILL.md").read_text().replace("name: pdf", "name: acrobat")
+    commit(upstream, {"skills/pdf/SKILL.md": text})
+    assert cli("update", "-y").code == 0
+    skill = cli("show", "acrobat", "--json").json["skill"]
+    assert skill["state"] == {"enabled": False, "scope": scope[2:]}
+
+
 def test_a_skill_moved_behind_a_link_has_no_deleted_files(cli, home, url):
     cli("add", url)
     place = home / ".agents/skills/pdf"

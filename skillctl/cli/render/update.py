@@ -72,12 +72,13 @@ def print_update(result: UpdateResult, *, as_json: bool) -> None:
         dry_run = result.dry_run and not result.is_check
         _draw_plan_or(page, result.plan, _NOTHING_INSTALLED, dry_run=dry_run)
         _draw_new_capabilities(page, result.capabilities)
+    draw_choices(page, result)
     _draw_new_skills(page, result)
     print_result(page, _update_json(result), result.errors, as_json=as_json)
 
 
 def _update_json(result: UpdateResult) -> dict[str, Any]:
-    data = plan_json(result)
+    data = result_json(result)
     for skill in data["skills"]:
         skill["capabilities"] = result.capabilities.get(skill["name"], Capabilities())._asdict()
         if skill["name"] in result.diffs:
