@@ -1,7 +1,7 @@
 """The merged catalog: the first skill seen under a name wins."""
 
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +14,8 @@ from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.severity import graded_findings
 from skillctl.errors import SkillctlError
+from skillctl.files.private import NO_SOURCE, SourceFiles
+from skillctl.local_git import forget_repositories
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.reader import read_skill, unread
@@ -31,6 +33,7 @@ class MergedCatalog:
     targets: Sequence[Profile] = DEFAULT_TARGETS
     cache: ScanCache = field(default_factory=ScanCache)
     """What was read to build it. The views share it, so a linked skill has one path in all."""
+    source_of: Callable[[Copy], SourceFiles] = field(default=lambda copy: NO_SOURCE)
 
     @cached_property
     def skills(self) -> tuple[Skill, ...]:
@@ -55,13 +58,18 @@ class MergedCatalog:
         return [resource.path for resource in self.resources(self._find_readable(name))]
 
     def read_file(self, name: str, path: str) -> str:
-        """One resource as text. A path that leads out of the skill's folder is refused."""
+        """One resource as text. A private file is refused, and so is a path out of the skill."""
         copy = self._find_readable(name)
-        return resources.read_resource(copy.path, path, follow_links=not copy.in_workspace)
+        forget_repositories()  # A program may keep its catalog for long.
+        source = self.source_of(copy)
+        return resources.read_resource(copy.path, path, source, follow_links=not copy.in_workspace)
 
     def resources(self, copy: Copy) -> list[resources.Resource]:
         return resources.list_resources(
-            copy.path, follow_links=not copy.in_workspace, skill_file=copy.skill.file_name
+            copy.path,
+            self.source_of(copy),
+            follow_links=not copy.in_workspace,
+            skill_file=copy.skill.file_name,
         )
 
     def copies(self) -> list[Copy]:

@@ -7,11 +7,16 @@ from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.files.private import NO_SOURCE, SourceFiles, Why, is_skill_file, private_files
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.skill import normalise
 
 # Made by running a skill's scripts or by opening its folder, not by a person.
 _GENERATED = frozenset({"__pycache__", ".DS_Store", "Thumbs.db"})
+TOOL_FOLDERS = frozenset(
+    {".venv", "venv", ".tox", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+    | {"node_modules"}
+)
 _LONGEST_PATH = 4096
 """Following a path's links takes time by the square of its length."""
 
@@ -24,9 +29,13 @@ class Resource(NamedTuple):
 
 
 def list_resources(
-    folder: str, *, follow_links: bool = True, skill_file: str = SKILL_FILE
+    folder: str,
+    source: SourceFiles = NO_SOURCE,
+    *,
+    follow_links: bool = True,
+    skill_file: str = SKILL_FILE,
 ) -> list[Resource]:
-    """Every regular file beside SKILL.md, sorted. Links that lead out are left out."""
+    """Every regular file beside SKILL.md, sorted, but for private ones and links that lead out."""
     found = []
     for path, entry in walk_files(folder):
         if path == skill_file or not os.path.isfile(entry):
@@ -34,7 +43,18 @@ def list_resources(
         if not fs.is_link(entry) or (follow_links and fs.is_inside(entry, folder)):
             status = entry.stat()
             found.append(Resource(path, status.st_size, bool(status.st_mode & 0o100)))
-    return sorted(found)
+    private = _private_through_links(folder, [resource.path for resource in found], source)
+    return sorted(resource for resource in found if resource.path not in private)
+
+
+def _private_through_links(folder: str, paths: list[str], source: SourceFiles) -> dict[str, Why]:
+    """A link inside the skill is as private as the file that it leads to."""
+    root = fs.real_path(folder)
+    real = {
+        path: Path(os.path.relpath(fs.real_path(root / path), root)).as_posix() for path in paths
+    }
+    private = private_files(root, {*paths, *real.values()}, source)
+    return {path: why for path in paths if (why := private.get(path) or private.get(real[path]))}
 
 
 def walk_files(
@@ -58,8 +78,14 @@ def walk_files(
 
 
 def is_generated(path: str) -> bool:
-    """For a name, or a relative path with forward slashes."""
-    return any(name in _GENERATED or fs.is_draft(name) for name in path.split("/"))
+    """For a name, or a relative path with forward slashes. A SKILL.md never is."""
+    names = () if is_skill_file(path) else path.split("/")
+    return any(name in _GENERATED or fs.is_draft(name) for name in names)
+
+
+def is_made_by_tool(name: str) -> bool:
+    """Whether a file or a folder can be made again, and so belongs in no pack and no patch."""
+    return is_generated(name) or name in TOOL_FOLDERS or name.endswith(".pyc")
 
 
 def with_lf(data: bytes) -> bytes:
@@ -72,7 +98,9 @@ def with_crlf(data: bytes) -> bytes:
     return data if b"\0" in data else data.replace(b"\n", b"\r\n")
 
 
-def read_resource(folder: str, path: str, *, follow_links: bool = True) -> str:
+def read_resource(
+    folder: str, path: str, source: SourceFiles = NO_SOURCE, *, follow_links: bool = True
+) -> str:
     """The text of one file of a skill. An absolute `path` must lie in the folder too."""
     if len(path) > _LONGEST_PATH:
         message = f"{folder} has no file with a path of over {_LONGEST_PATH:,} characters"
@@ -83,8 +111,19 @@ def read_resource(folder: str, path: str, *, follow_links: bool = True) -> str:
     if not follow_links:
         require_no_link(str(file))
     if not os.path.isfile(file):
-        known = (resource.path for resource in list_resources(folder, follow_links=follow_links))
+        known = (
+            resource.path for resource in list_resources(folder, source, follow_links=follow_links)
+        )
         raise SkillctlError("not-found", f"{folder} has no file {path}", did_you_mean(path, known))
+    inner = Path(os.path.relpath(fs.real_place(file), fs.real_path(folder))).as_posix()
+    if why := _private_through_links(folder, [inner], source).get(inner):
+        message = f"{path} is private, since {why}"
+        raise SkillctlError("private-file", message, "skillctl passes on no private file")
+    return read_as_text(file)
+
+
+def read_as_text(file: Path) -> str:
+    """For a file that is known to be a resource."""
     try:
         with file.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.views import View, resolve_view
 from skillctl.config import Config, load_config
 from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.files.private import NO_SOURCE, SourceFiles
 from skillctl.local_git import forget_repositories
 from skillctl.state.lock import LockEntry, install_folder, read_lock
 from skillctl.state.scopes import Choices, Scope, State, load_choices
@@ -83,7 +86,14 @@ class Snapshot:
     @cached_property
     def catalog(self) -> MergedCatalog:
         roots = catalog_roots(self.env, self.config, self.where)
-        return build_catalog(self.cache, roots, self.targets)
+        return replace(build_catalog(self.cache, roots, self.targets), source_of=self.source_of)
+
+    def source_of(self, copy: Copy) -> SourceFiles:
+        """With a damaged lock nothing is known to be published, so more is private."""
+        with suppress(SkillctlError):
+            if managed := self.managed.get(copy.real):
+                return managed.locked.source_files
+        return NO_SOURCE
 
     @cached_property
     def views(self) -> tuple[View, ...]:

@@ -64,7 +64,7 @@ class Catalog:
         return self._found.files(name)
 
     def read_file(self, name: str, path: StrPath) -> str:
-        """One resource as text. A path that leads out of the skill's folder is refused."""
+        """One resource as text. A private file is refused, and so is a path out of the skill."""
         return self._found.read_file(name, os.fspath(path))
 
     def enabled(self, *, conversation: str | None = None) -> tuple[Skill, ...]:

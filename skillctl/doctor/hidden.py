@@ -4,8 +4,10 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from pathlib import Path
 
 from skillctl.doctor.linted_skill import LintedSkill
+from skillctl.files.private import NO_SOURCE, SourceFiles, private_files
 from skillctl.skillfile import SKILL_FILE, limits
 
 # What a person would review.
@@ -68,8 +70,15 @@ def hidden_in_other_files(subject: LintedSkill) -> Iterator[tuple[str, tuple[int
         for offset, what in hidden_in(text, controls=False):
             if _DATA_FILE.search(path) and not what.startswith(_TAGS):
                 continue
+            if not counted and private_files(Path(subject.real), [path], _source_of(subject)):
+                break
             line, counted = line + text.count("\n", counted, offset), offset
             yield path, (line, offset - text.rfind("\n", 0, offset)), what
+
+
+def _source_of(subject: LintedSkill) -> SourceFiles:
+    managed = subject.snapshot.managed.get(subject.real)
+    return managed.locked.source_files if managed else NO_SOURCE
 
 
 def _text_files(subject: LintedSkill) -> Iterator[str]:

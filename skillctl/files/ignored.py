@@ -5,6 +5,7 @@ where a repository's rules are and what it tracks, and the rules are matched her
 """
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
@@ -12,13 +13,16 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.env import git_root
-from skillctl.gitignore import Rule, folders_above, ignore_rules
+from skillctl.gitignore import Rule, folders_above, ignore_rules, rule_for
 from skillctl.local_git import Repository, repository_at, tracked_paths
 from skillctl.skillfile import SKILL_FILE
 
 IGNORE_FILE = ".gitignore"
 _ANY_NAME = "\x01.\x01"
 """A rule that matches this name is meant for every name."""
+_ADDED_START = b"\n# Private files, listed by skillctl\n"
+_ADDED_END = b"\n# End of private files\n"
+_ADDED = re.compile(rb"%s(?:/.*\n)*/.*%s" % (_ADDED_START, _ADDED_END))
 
 Reader = Callable[[str], bytes | None]
 """The bytes of a skill's file by its relative path, or None if it is no regular file."""
@@ -74,8 +78,9 @@ class _Matcher:
         return self._verdict(rules, self._skill + path)
 
     def _takes_everything(self, base: str, rule: Rule) -> bool:
+        """Without its SKILL.md a folder is no skill, so a rule for that file counts too."""
         anything = self._skill + _ANY_NAME + ("" if base == self._skill else "/")
-        return self._verdict([(base, rule)], anything)
+        return any(self._verdict([(base, rule)], it) for it in (anything, self._skill + SKILL_FILE))
 
     def _verdict(self, rules: _Rules, path: str) -> bool:
         for base, rule in reversed(rules):
@@ -105,3 +110,26 @@ def _read_rules(file: Path) -> bytes | None:
 
 def _steps(path: str) -> list[str]:
     return [*folders_above(path), path]
+
+
+def keep_ignored(staged: Path, destination: Path, paths: Iterable[str], read: Reader) -> None:
+    """Add rules to a skill that is being written, so that git ignores `paths` at `destination`."""
+    paths = set(paths)
+    lines: dict[str, list[str]] = {}
+    for path in sorted(paths - ignored_among(destination, paths, read)):
+        # The nearest file has the last word.
+        above = (folder for folder in reversed(folders_above(path)) if read(folder + IGNORE_FILE))
+        folder = next(above, "")
+        lines.setdefault(folder, []).append(rule_for(path.removeprefix(folder)))
+    for folder, rules in lines.items():
+        if (before := read(folder + IGNORE_FILE)) is None:
+            rules.append(rule_for(IGNORE_FILE))
+        file = staged / folder / IGNORE_FILE
+        file.unlink(missing_ok=True)  # It may be read-only, or a link.
+        block = _ADDED_START + os.fsencode("\n".join(rules)) + _ADDED_END
+        file.write_bytes((before or b"") + block)
+
+
+def without_added_rules(path: str, data: bytes) -> bytes:
+    """A file's bytes without what `keep_ignored` has added, which is no edit."""
+    return _ADDED.sub(b"", data) if path.rpartition("/")[2] == IGNORE_FILE else data

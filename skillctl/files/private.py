@@ -45,7 +45,7 @@ class SourceFiles(NamedTuple):
     """What is known of an installed skill's source. `LockEntry.source_files` gives it."""
 
     paths: Collection[str] = ()
-    """The files that the source has, and those that its patch adds."""
+    """The files that the source has, those that its patch adds, and their folders."""
     published: Mapping[str, Collection[str]] = {}
     """The SHA-256 hashes of what a remote source published. Empty for a local folder or archive."""
 

@@ -9,22 +9,33 @@ from pathlib import Path
 
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.ignored import ignored_among
 from skillctl.install.contents import FileRemark, SkillContents, prefetch_all
-from skillctl.install.edits import changes_between, edits_of, lost_execute_bits, same_origin
+from skillctl.install.edits import (
+    changes_between,
+    edits_of,
+    lost_execute_bits,
+    same_origin,
+    users_files,
+)
 from skillctl.install.fetch import FetchedSkill, fetch_skill
-from skillctl.install.ignored import ignored_among
 from skillctl.install.large_files import fetch_large_files
 from skillctl.install.last_installed import local_edits
 from skillctl.install.linked import link_change
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.offer import read_offer
 from skillctl.install.patches import with_locked_patch
-from skillctl.install.plan import Change, Plan, Status, Writer
+from skillctl.install.plan import Change, Plan, Status, Writer, kept
 from skillctl.install.selection import Selection, select
 from skillctl.install.sources import Fetcher, open_typed, parse_source
 from skillctl.install.sources.base import SourceTree
 from skillctl.install.target import InstallTarget
-from skillctl.install.users_files import keeping_users_files
+from skillctl.install.users_files import (
+    in_the_way,
+    in_the_way_error,
+    keeping_users_files,
+    private_remarks,
+)
 from skillctl.state.lock import LockEntry
 from skillctl.words import first_few
 
@@ -77,7 +88,14 @@ def _as_copy(target: InstallTarget, new: FetchedSkill, before: LockEntry | None)
     if is_new_release or edits_of(destination, after):
         write: Writer = contents.write
         if before and before.source == after.source:  # They may be secrets, for this source alone.
+            if displaced := in_the_way(destination, before, after):
+                return kept(name, Status.FAILED, before, in_the_way_error(name, displaced))
             write = keeping_users_files(write, destination, before)
+            remarks += private_remarks(destination, before, after, ())
+        elif before:
+            reason = "yours is private and goes to the trash, since this is another source"
+            remarks += tuple(FileRemark(path, reason) for path in users_files(destination, before))
+        change = replace(change, remarks=remarks)
         return replace(change, status=Status.REPLACED, write=write, trashes=True, edits=edits)
     change = replace(change, make_executable=lost_execute_bits(destination, after))
     if before and is_same and same_origin(before, after):
@@ -89,10 +107,10 @@ def _as_copy(target: InstallTarget, new: FetchedSkill, before: LockEntry | None)
 def _never_committed(contents: SkillContents) -> list[FileRemark]:
     """A clone would lack these files, which the lock records."""
 
-    def read_rules(file: Path) -> bytes | None:
-        return contents.read(path) if (path := file.as_posix()) in contents.files else None
+    def read_rules(path: str) -> bytes | None:
+        return contents.read(path) if path in contents.files else None
 
-    ignored = sorted(ignored_among(Path(), contents.files, read_rules))
+    ignored = sorted(ignored_among(None, contents.files, read_rules))
     reason = f"its own .gitignore names {first_few(ignored, 3)}, which a clone gets from sync"
     return [FileRemark(".", reason)] if ignored else []
 

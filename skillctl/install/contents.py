@@ -2,7 +2,7 @@
 
 import sys
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from skillctl import fs
 from skillctl.catalog.capabilities import Capabilities, find_capabilities
 from skillctl.catalog.resources import is_generated, with_lf
 from skillctl.errors import SkillctlError
+from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
 from skillctl.install import limits
 from skillctl.install.edits import digest
 from skillctl.install.sources.base import (
@@ -23,7 +24,6 @@ from skillctl.install.sources.base import (
     join,
     steps_to,
 )
-from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.skill import Skill
 from skillctl.state.lock import LockEntry
 from skillctl.state.syntax import is_contained, is_portable
@@ -49,6 +49,8 @@ class SkillContents:
     """For each path in the skill, the path in the source that has its bytes."""
     executable: set[str] = field(default_factory=set)
     remarks: list[FileRemark] = field(default_factory=list)
+    private: set[str] = field(default_factory=set)
+    """The private files and folders that it has, whether left out or wanted."""
     patched: Files = field(default_factory=dict)
     """The files whose bytes are not the source's."""
     large_files: dict[str, bytes] = field(default_factory=dict)
@@ -120,37 +122,43 @@ class SkillContents:
                 fs.make_executable(folder / path)
 
 
-def list_contents(tree: SourceTree, path: str, wanted: Collection[str] = ()) -> SkillContents:
+def list_contents(
+    tree: SourceTree, path: str, wanted: Collection[str] = (), source: SourceFiles = NO_SOURCE
+) -> SkillContents:
     """List the skill in the source's folder `path`, reading no file but links.
 
-    What git ignores there, such as a `.env`, is left out unless it is among the `wanted` files.
+    From a folder or an archive on this machine, private files are left out unless `wanted`.
     """
     if path:
         _require_contained(path)
     contents = SkillContents(tree, path)
-    # Where git ignores the skill itself, its rules say nothing about the skill's parts.
-    ignored = frozenset() if join(path, SKILL_FILE) in tree.ignored(path) else tree.ignored(path)
     seen: dict[str, str] = {}
     # Each item is a path in the skill, and the source's folders that were entered to reach it.
     ahead: list[tuple[str, tuple[str, ...]]] = [("", (path,))]
     while ahead:
         folder, entered = ahead.pop()
         children = tree.children(entered[-1])
+        private = _private_in(
+            tree, path, {join(entered[-1], n): it for n, it in children.items()}, source
+        )
         for name in sorted(children):
             file_type = children[name]
             in_skill, in_source = join(folder, name), join(entered[-1], name)
             _require_contained(in_skill)
             _require_no_case_clash(in_skill, seen)
+            why = private.get(in_source)
             if file_type is FileType.LINK:
                 try:
                     in_source, file_type = _follow(tree, in_source, entered)
                 except BrokenPath as how:
                     contents.remarks.append(FileRemark(in_skill, f"left out: a link that {how}"))
                     continue
-            is_ignored = in_source in ignored or join(entered[-1], name) in ignored
-            if is_ignored and not any(is_below(file, in_skill) for file in wanted):
+                why = why or _private_in(tree, path, {in_source: file_type}, source).get(in_source)
+            if why:
+                contents.private.add(in_skill)
+            if why and not any(is_below(file, in_skill) for file in wanted):
                 if not is_generated(name):
-                    contents.remarks.append(FileRemark(in_skill, "left out: git ignores it"))
+                    contents.remarks.append(FileRemark(in_skill, f"left out: {why}"))
             elif file_type is FileType.FOLDER:
                 ahead.append((in_skill, (*entered, in_source)))
             elif file_type in REGULAR:
@@ -164,6 +172,27 @@ def list_contents(tree: SourceTree, path: str, wanted: Collection[str] = ()) -> 
         if max(len(contents.files), len(seen) - len(contents.files)) > limits.SKILL_FILES:
             raise _too_large(f"{limits.SKILL_FILES:,} files")
     return contents
+
+
+def _private_in(
+    tree: SourceTree, skill: str, types: Mapping[str, FileType], source: SourceFiles
+) -> dict[str, Why]:
+    """By path in the source. What a link reaches outside the skill is judged from the root."""
+    if tree.source.local_path is None:
+        return {}
+    root = skill if all(is_below(path, skill) for path in types) else ""
+
+    def read(path: str) -> bytes | None:
+        file = tree.find(join(root, path), *REGULAR)
+        return None if file is None else tree.read(file)
+
+    paths = {
+        path.removeprefix(join(root, "")) + ("/" if file_type is FileType.FOLDER else ""): path
+        for path, file_type in types.items()
+    }
+    folder = tree.on_disk(root)
+    found = private_files(folder, paths, source, read=None if folder else read)
+    return {paths[path]: why for path, why in found.items()}
 
 
 def check_paths(files: Collection[str]) -> None:

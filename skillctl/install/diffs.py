@@ -1,12 +1,13 @@
 """Unified diffs for a person to read: of a file, of a skill's edits, and of two copies."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.catalog.resources import is_generated, walk_files, with_lf
+from skillctl.files.private import private_files
 from skillctl.install.edits import Edits, is_executable, read_regular
 from skillctl.install.last_installed import made_from
 from skillctl.install.originals import version_files
@@ -42,12 +43,18 @@ def diff_with_lock(
 def folder_diff(old: Path, new: Path, *, labels: tuple[str, str]) -> SkillDiff:
     """How two copies of a skill differ, line ends and generated files aside."""
     before, after = _read_folder(old), _read_folder(new)
+    differing = {path for path, _ in before.items() ^ after.items()}
+    private = {
+        path
+        for folder, side in ((old, before), (new, after))
+        for path in private_files(folder, differing & side.keys())
+    }
     edits = Edits(
         tuple(sorted(path for path in before.keys() & after.keys() if before[path] != after[path])),
         tuple(sorted(after.keys() - before.keys())),
         tuple(sorted(before.keys() - after.keys())),
     )
-    return SkillDiff(edits, list(_lines(edits, before, after, labels)))
+    return SkillDiff(edits, list(_lines(edits, before, after, labels, private)))
 
 
 def file_diff(
@@ -68,8 +75,13 @@ def file_diff(
     yield from lines or [f"{name} differs only in line ends, or is empty"]
 
 
-def _lines(edits: Edits, old: _Side, new: _Side, labels: tuple[str, str]) -> Iterator[str]:
+def _lines(
+    edits: Edits, old: _Side, new: _Side, labels: tuple[str, str], private: Container[str] = ()
+) -> Iterator[str]:
     for path in edits.paths:
+        if path in private:
+            yield f"{path} differs, and is private"
+            continue
         before, after = old.get(path), new.get(path)
         if (path in old and before is None) or (path in new and after is None):
             yield f"{path} differs, and is not a readable, regular file"

@@ -11,9 +11,9 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.catalog.resources import is_generated, with_lf
 from skillctl.errors import SkillctlError
+from skillctl.files.ignored import IGNORE_FILE, without_added_rules
 from skillctl.files.private import is_skill_file, private_files
 from skillctl.install import limits
-from skillctl.install.ignored import TOOL_FOLDERS, ignored_among
 from skillctl.install.sources import kind_of
 from skillctl.state.lock import LockEntry
 
@@ -57,7 +57,7 @@ def _differences(folder: Path, locked: LockEntry) -> Edits:
         return Edits() if os.path.islink(folder) else Edits((WHOLE,))
     if os.path.islink(folder) or os.path.isfile(folder):
         return Edits((WHOLE,))
-    present, recorded = _without_generated(files_in(folder)), _without_generated(locked.files)
+    present, recorded = _files_that_count(folder, locked), _without_generated(locked.files)
     closed = tuple(path for path in present if path.endswith("/"))
     if _CLOSED_WHOLE in closed:
         return Edits(closed)
@@ -70,6 +70,17 @@ def _differences(folder: Path, locked: LockEntry) -> Edits:
     return _sorted_edits((*changed, *closed), present.difference(recorded, closed), deleted)
 
 
+def _files_that_count(folder: Path, locked: LockEntry) -> set[str]:
+    """All but generated files, and a `.gitignore` that holds nothing but skillctl's own rules."""
+    present = _without_generated(files_in(folder))
+    return present - _only_added_rules(folder, present - locked.files.keys())
+
+
+def _only_added_rules(folder: Path, paths: Container[str]) -> set[str]:
+    data = read_regular(folder / IGNORE_FILE) if IGNORE_FILE in paths else None
+    return {IGNORE_FILE} if data and not without_added_rules(IGNORE_FILE, with_lf(data)) else set()
+
+
 def _links_to_skill(path: Path) -> bool:
     """Whether it is a link to a folder in which an agent could find a SKILL.md."""
     folders = os.walk(path) if fs.is_link(path) else ()
@@ -78,22 +89,8 @@ def _links_to_skill(path: Path) -> bool:
 
 def users_files(folder: Path, locked: LockEntry) -> list[str]:
     """The private files that are in an installed skill's folder."""
-    present = _without_generated(files_in(folder)) - {_CLOSED_WHOLE}
+    present = _files_that_count(folder, locked) - {_CLOSED_WHOLE}
     return sorted(private_files(folder, present, locked.source_files))
-
-
-def users_among(folder: Path, added: Iterable[str], recorded: Container[str]) -> set[str]:
-    """The added files that a recorded `.gitignore` names, or that of a tool's own folder.
-
-    No other counts: one that names itself could hide any file from `sync --check`.
-    """
-
-    def read_rules(file: Path) -> bytes | None:
-        path = file.relative_to(folder)
-        counts = path.as_posix() in recorded or path.parent.name in TOOL_FOLDERS
-        return read_regular(file) if counts else None
-
-    return ignored_among(folder, added, read_rules)
 
 
 def holds_only(folder: Path, locked: LockEntry) -> bool:
@@ -133,11 +130,13 @@ def same_origin(one: LockEntry, other: LockEntry) -> bool:
 
 
 def has_same_files(copy: Path, folder: Path) -> bool:
-    paths = _without_generated(files_in(copy))
-    if not paths or paths != _without_generated(files_in(folder)):
-        return False
-    pairs = ((read_regular(copy / path), read_regular(folder / path)) for path in paths)
-    return all(one is not None and one == other for one, other in pairs)
+    def files_of(root: Path) -> dict[str, bytes | None]:
+        paths = _without_generated(files_in(root))
+        found = {path: read_regular(root / path) for path in paths - _only_added_rules(root, paths)}
+        return {path: data and without_added_rules(path, data) for path, data in found.items()}
+
+    files = files_of(copy)
+    return bool(files) and None not in files.values() and files == files_of(folder)
 
 
 def is_kept_in(original: Path, copy: Path) -> bool:
@@ -169,7 +168,8 @@ def lost_execute_bits(folder: Path, locked: LockEntry) -> tuple[str, ...]:
     if os.name == "nt":
         return ()
     paths = sorted(_without_generated(locked.files).intersection(locked.executable))
-    return tuple(path for path in paths if not is_executable(folder / path))
+    lost = (path for path in paths if not is_executable(folder / path))
+    return tuple(path for path in lost if os.path.isfile(folder / path))
 
 
 def is_executable(file: Path) -> bool:
@@ -179,7 +179,8 @@ def is_executable(file: Path) -> bool:
 def files_in(folder: Path) -> Iterator[str]:
     """Everything below a real folder but its subfolders.
 
-    A `.git` counts as one file. So does a folder that cannot be read, whose path ends in a slash.
+    A `.git` counts as one file, apart from any SKILL.md in it. So does a folder that cannot be
+    read, whose path ends in a slash.
     """
     ahead = [""] if fs.is_real_folder(folder) else []
     while ahead:
@@ -194,6 +195,9 @@ def files_in(folder: Path) -> Iterator[str]:
                 ahead.append(f"{prefix}{entry.name}/")
             else:
                 yield prefix + entry.name
+                if entry.name == ".git" and entry.is_dir(follow_symlinks=False):
+                    inside = filter(is_skill_file, files_in(Path(entry)))
+                    yield from (f"{prefix}.git/{path}" for path in inside)
 
 
 def read_regular(path: Path) -> bytes | None:
@@ -232,4 +236,7 @@ def _sorted_edits(*groups: Iterable[str]) -> Edits:
 
 def _digests(path: Path) -> set[str]:
     data = read_regular(path)
-    return set() if data is None else {digest(form) for form in {data, with_lf(data)}}
+    if data is None:
+        return set()
+    forms = {data, with_lf(data), with_lf(without_added_rules(path.name, data))}
+    return set(map(digest, {*forms, without_added_rules(path.name, with_lf(data))}))

@@ -36,7 +36,7 @@ def new_capabilities(plan: Plan, results: FetchResults) -> dict[str, Capabilitie
             old = read_skill(os.path.join(folder, SKILL_FILE))
             now = contents.capabilities(read_source_skill(contents.tree, contents.path))
             found[change.name] = now.beyond(
-                capabilities_on_disk(old, folder, list_resources(folder))
+                capabilities_on_disk(old, folder, list_resources(folder, new.locked.source_files))
             )
     return found
 

@@ -3,17 +3,16 @@
 import io
 import stat
 import zipfile
-from collections.abc import Mapping, Set
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping
+from pathlib import Path
 
+from skillctl.catalog.resources import is_made_by_tool
 from skillctl.errors import SkillctlError
+from skillctl.files.private import SourceFiles
 from skillctl.install import limits
 from skillctl.install.contents import FileRemark, SkillContents, list_contents
-from skillctl.install.edits import read_regular
-from skillctl.install.ignored import ignored_among, why_not_shared
 from skillctl.install.sources.base import FileType, join
 from skillctl.install.sources.folder import FolderSource, FolderTree
-from skillctl.local_git import ask_git
 from skillctl.skillfile import SKILL_FILE
 
 _MARK = b"skillctl pack"
@@ -22,10 +21,10 @@ _NO_DATE = (1980, 1, 1, 0, 0, 0)
 _UNIX = 3
 
 
-def files_to_pack(folder: Path) -> SkillContents:
+def files_to_pack(folder: Path, source: SourceFiles) -> SkillContents:
     """The files of the skill in a real folder, with a remark for each path that is left out."""
     tree = _TreeToPack(folder)
-    contents = list_contents(tree, "")
+    contents = list_contents(tree, "", source=source)
     contents.remarks = sorted(
         FileRemark(path, reason.removeprefix("left out: ").replace("the source", "the skill"))
         for path, reason in (*contents.remarks, *tree.left_out.items())
@@ -48,38 +47,23 @@ def _check(folder: Path, contents: SkillContents) -> None:
 
 
 class _TreeToPack(FolderTree):
-    """It hides what is left out, so that no link inside the skill leads there either."""
+    """It hides generated files and earlier packs, so that no link leads to them either."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(FolderSource(str(folder)))
         self.left_out: dict[str, str] = {}
-        tracked = map(PurePosixPath, ask_git(folder, "ls-files", "-z"))
-        self._tracked = {str(path) for file in tracked for path in (file, *file.parents)}
 
     def children(self, folder: str) -> Mapping[str, FileType]:
         children = super().children(folder)
-        types = {join(folder, name): file_type for name, file_type in children.items()}
-        ignored = self._ignored_among(types)
-        for path in types:
-            if reason := why_not_shared(path, is_ignored=path in ignored):
-                self.left_out[path] = reason
+        for name in children:
+            path = join(folder, name)
+            if is_made_by_tool(name):
+                self.left_out[path] = "it is generated"
             elif is_pack(self._root / path):
                 self.left_out[path] = "it is an earlier pack"
         return {
             name: it for name, it in children.items() if join(folder, name) not in self.left_out
         }
-
-    def ignored(self, folder: str) -> Set[str]:
-        return frozenset()
-
-    def _ignored_among(self, types: Mapping[str, FileType]) -> Set[str]:
-        """The skill's own `.gitignore` counts outside a repository too."""
-        by_git = super().ignored("")
-        # Where git ignores the skill itself, its rules say nothing about the skill's parts.
-        by_git = frozenset() if SKILL_FILE in by_git else by_git
-        marked = (f"{path}/" if it is FileType.FOLDER else path for path, it in types.items())
-        own = {path.rstrip("/") for path in ignored_among(self._root, marked, read_regular)}
-        return (own | (types.keys() & by_git)) - self._tracked - {SKILL_FILE}
 
 
 def zip_bytes(name: str, contents: SkillContents) -> bytes:

@@ -5,14 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.catalog.resources import is_generated
+from skillctl.catalog.resources import is_generated, is_made_by_tool
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.private import private_files
 from skillctl.install.contents import FileRemark, check_paths
-from skillctl.install.edits import Edits, changes_between, edits_of
+from skillctl.install.edits import Edits, changes_between, users_files
 from skillctl.install.fetch import require_same_lock
 from skillctl.install.git_patch import Conflict, Sides, merge
-from skillctl.install.ignored import why_not_shared
 from skillctl.install.last_installed import differing_paths, made_from
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.originals import force_hint, original_files, version_files
@@ -102,8 +101,8 @@ def _recordable_edits(
         message = f"a patch cannot hold {name}/{odd[0]}, which is not a readable, regular file"
         raise SkillctlError("cannot-patch", message, advice)
     for step in (step for path in edits.added for step in steps_to(path)):
-        if why := why_not_shared(step):
-            message = f"a patch does not take in {name}/{step}, since {why}"
+        if is_made_by_tool(step.rpartition("/")[2]):
+            message = f"a patch does not take in {name}/{step}, since it is generated"
             raise SkillctlError("cannot-patch", message, advice)
     return own
 
@@ -124,15 +123,13 @@ def _merge_pulled(
     folder, edited = target.folder / name, set(own.edits.paths)
     pulled = {path for path in differing_paths(base, locked) if not is_generated(path)}
     pulled -= private_files(folder, pulled.intersection(base.files), base.source_files).keys()
-    # A private file may stay where the lock has gained one, if it is no edit there either.
-    if taken := in_the_way(folder, base, pulled.intersection(locked.files)):
-        pulled -= (locked.files.keys() & taken).difference(edits_of(folder, locked).paths)
     if not pulled:
         return edited, own.files, None
-    if blocked := in_the_way(folder, base, pulled.intersection(locked.files)):
+    if blocked := in_the_way(folder, base, locked):
         message = f"the locked version of {name} has a file in the place of your {blocked[0]}"
         hint = Hint("move yours away, then run ", target.command("patch", name))
         raise SkillctlError("conflict", message, hint)
+    pulled.difference_update(users_files(folder, base))
     paths = edited | pulled
     theirs = version_files(target, name, locked, paths, fetcher)
     old = {path: file for path, file in theirs.items() if path not in pulled}

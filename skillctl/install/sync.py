@@ -3,11 +3,15 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from urllib.request import url2pathname
 
 from skillctl import fs
 from skillctl.errors import SkillctlError
-from skillctl.install.contents import FileRemark, list_contents
+from skillctl.files.ignored import keep_ignored
+from skillctl.files.private import private_files, read_file
+from skillctl.install.contents import FileRemark, SkillContents, list_contents
 from skillctl.install.edits import edits_of, files_between, lost_execute_bits, read_error
 from skillctl.install.fetch import (
     FetchedSkill,
@@ -30,8 +34,14 @@ from skillctl.install.own_edits import edit_hint
 from skillctl.install.patches import patch_problem, with_locked_patch
 from skillctl.install.plan import Change, LinkStatus, Plan, Status, Writer, kept
 from skillctl.install.sources import recorded_source
+from skillctl.install.sources.base import steps_to
 from skillctl.install.target import InstallTarget
-from skillctl.install.users_files import in_the_way, keeping_users_files
+from skillctl.install.users_files import (
+    in_the_way,
+    in_the_way_error,
+    keeping_users_files,
+    private_remarks,
+)
 from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry
 
@@ -189,12 +199,17 @@ def _install(
     """A skill that is missing or stale."""
     if isinstance(result, FetchFailure):
         return kept(name, Status.FAILED, locked, result.why)
-    if result.contents.tree.ignored(result.contents.path):  # An older lock may name such files.
-        found = list_contents(
-            result.contents.tree, result.contents.path, wanted=locked.unpatched.files
-        )
+    private = result.contents.private
+    # An older lock may name private files. They are installed, but need not be as they were.
+    listed = [path for path in locked.unpatched.files if private.intersection(steps_to(path))]
+    if listed:
+        found = list_contents(result.contents.tree, result.contents.path, wanted=listed)
         result = FetchedSkill(name, found, found.lock_entry(locked.source))
-    if files_between(locked.unpatched, result.locked):
+    differing = files_between(locked.unpatched, result.locked).paths
+    # Judged by no rules of git, since the next `sync --check` must pass over them too.
+    unsure = differing if result.contents.tree.source.local_path else []
+    is_private = private_files(None, unsure, locked.source_files, read=partial(_read, result))
+    if set(differing) - is_private.keys():
         message = f"the files of {name} in {locked.source} do not match the hashes in the lock"
         if locked.commit and result.locked.commit != locked.commit:
             message = f"{locked.source} has lost commit {locked.commit}, and {name} has changed"
@@ -210,14 +225,29 @@ def _install(
     )
     is_stale = os.path.lexists(target.folder / name)
     status, remarks = Status.UPDATED if is_stale else Status.INSTALLED, tuple(contents.remarks)
-    write: Writer = contents.write
+    folder = target.folder / name
+    write: Writer = partial(_write_privately, contents, listed, folder)
     if is_stale:
         installed = stale_version(target, name, locked) or locked
-        write = keeping_users_files(write, target.folder / name, installed)
-        reason = "yours goes to the trash, since the locked version has its own"
-        displaced = in_the_way(target.folder / name, installed, locked.files)
-        remarks += tuple(FileRemark(path, reason) for path in displaced)
+        if displaced := in_the_way(folder, installed, locked):
+            return kept(name, Status.FAILED, locked, in_the_way_error(name, displaced))
+        write = keeping_users_files(write, folder, installed)
+        remarks += private_remarks(folder, installed, locked, ())
     return Change(name, status, locked, locked, write, trashes=is_stale, remarks=remarks)
+
+
+def _read(skill: FetchedSkill, path: str) -> bytes | None:
+    return skill.contents.read(path) if path in skill.contents.files else None
+
+
+def _write_privately(
+    contents: SkillContents, private: list[str], folder: Path, staged: Path
+) -> None:
+    contents.write(staged)
+    paths = contents.files.keys() & private
+    for path in paths:
+        (staged / path).chmod(0o700 if path in contents.executable else 0o600)
+    keep_ignored(staged, folder, paths, partial(read_file, staged))
 
 
 def _as_drift(target: InstallTarget, change: Change) -> Change:

@@ -28,7 +28,8 @@ from skillctl.install.patch_file import plan_swap
 from skillctl.install.plan import MOVED_LINKS, Change, Link, LinkStatus, Plan, Status
 from skillctl.install.safekeeping import require_kept_folders_stay
 from skillctl.install.target import InstallTarget
-from skillctl.state.lock import entry_json
+from skillctl.install.users_files import keep_copy_private
+from skillctl.state.lock import LockEntry, entry_json
 
 _STAGING = ".skillctl-staging-"
 
@@ -156,7 +157,9 @@ def _stage(plan: Plan, journal: Journal) -> Plan:
         with _errors_naming(destination):
             if change.write:
                 change.write(staged[destination])
-            links = tuple(_stage_link(link, destination, staged) for link in change.links)
+            links = tuple(
+                _stage_link(link, destination, staged, change.after) for link in change.links
+            )
         changes.append(replace(change, links=links))
     for folder in filter(fs.is_real_folder, staged.values()):
         if not os.access(folder, os.W_OK):  # The copy of a read-only folder could not be renamed.
@@ -175,7 +178,9 @@ def _errors_naming(destination: Path) -> Iterator[None]:
         raise OSError(error.errno, error.strerror or str(error), str(destination)) from None
 
 
-def _stage_link(link: Link, skill: Path, staged: dict[Path, Path]) -> Link:
+def _stage_link(
+    link: Link, skill: Path, staged: dict[Path, Path], locked: LockEntry | None
+) -> Link:
     place = fs.real_place(link.path)
     if link.status is LinkStatus.LINKED:
         try:
@@ -186,6 +191,7 @@ def _stage_link(link: Link, skill: Path, staged: dict[Path, Path]) -> Link:
             link = link._replace(status=LinkStatus.COPIED, reason="no link can be made there")
     if link.status is LinkStatus.COPIED:
         copy_as_is(staged.get(skill, skill), staged[place])
+        keep_copy_private(skill, staged[place], place, locked)
     return link
 
 

@@ -131,6 +131,7 @@ def write_record(
         record["path"] = str(place.relative_to(target.base) if is_in_project else place)
     delete_folder(item)
     write_document(item / _RECORD, record)
+    (item / ".gitignore").write_bytes(b"*\n")  # The home folder may be a repository.
 
 
 def copy_in(item: Path, source: Path) -> None:

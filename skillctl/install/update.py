@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.files.private import NO_SOURCE, private_files
 from skillctl.install.contents import FileRemark
 from skillctl.install.diffs import file_diff
 from skillctl.install.edits import (
@@ -27,13 +28,17 @@ from skillctl.install.fetch import (
 from skillctl.install.last_installed import is_behind_lock, local_edits, stale_version
 from skillctl.install.linked import lost_folder
 from skillctl.install.links import LinkOptions, linked_plan
-from skillctl.install.originals import force_hint
 from skillctl.install.own_edits import edit_hint
 from skillctl.install.plan import Change, Plan, Status, kept
 from skillctl.install.sources import Source, is_same_source, parse_source, recorded_source
 from skillctl.install.sources.base import is_below
 from skillctl.install.target import InstallTarget
-from skillctl.install.users_files import in_the_way, keeping_users_files
+from skillctl.install.users_files import (
+    in_the_way,
+    in_the_way_error,
+    keeping_users_files,
+    private_remarks,
+)
 from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
@@ -118,13 +123,13 @@ def _change(target: InstallTarget, new: FetchedSkill, before: LockEntry, *, forc
     installed = stale_version(target, name, before) or before
     if not edits_of(destination, after):
         edits = None  # The same edit was made upstream.
-    elif not force:
-        if not edits and (displaced := in_the_way(destination, installed, after.files)):
-            return _refusal_for_users_files(target, change, displaced)
-        if edits or new.conflicts:
-            return _refusal(target, change, before, edits)
+    elif not force and (edits or new.conflicts):
+        return _refusal(target, change, before, edits)
+    if (displaced := in_the_way(destination, installed, after)) and not force:
+        return _refusal_for_users_files(target, change, displaced)
     remarks = (*contents.remarks, *(_new_name_remarks(target, new) if present else ()))
-    write = keeping_users_files(contents.write, destination, installed)
+    remarks += private_remarks(destination, installed, after, displaced)
+    write = keeping_users_files(contents.write, destination, installed, displaced)
     return replace(
         change, write=write, trashes=present, edits=edits, remarks=remarks, patch=new.patch
     )
@@ -151,9 +156,8 @@ def _refusal(
 def _refusal_for_users_files(
     target: InstallTarget, change: Change, paths: tuple[str, ...]
 ) -> Change:
-    message = f"the source of {change.name} now has its own {paths[0]}, so it is not updated"
-    hint = Hint("move yours away; or ", force_hint(target, change.name))
-    why = SkillctlError("edited", message, hint)
+    force = target.command("update", change.name, "--force")
+    why = in_the_way_error(change.name, paths, "; or ", force, " trashes it")
     refused = replace(change, after=change.before, edits=Edits(added=paths))
     return replace(refused, status=Status.EDITED, problem=why)
 
@@ -194,7 +198,12 @@ def _skill_diff(folder: Path, change: Change, new: FetchedSkill) -> Iterator[str
         paths.update(change.before.patched_paths, new.locked.patched_paths)
     if WHOLE in paths:
         paths = set(new.contents.files)
+    source = change.before.source_files if change.before else NO_SOURCE
+    private = private_files(folder, paths & on_disk, source)
     for path in sorted(paths):
+        if path in private:
+            yield f"{change.name}/{path} differs, and is private"
+            continue
         old = read_regular(folder / path) if path in on_disk else None
         data = new.contents.read(path) if path in new.contents.files else None
         label = f"{change.name}/{path}"

@@ -53,7 +53,7 @@ def pack_skill(
         raise SkillctlError("unknown-skill", message, "make it a folder with a SKILL.md")
     _require_valid(snapshot, copy)
     file = _output_file(env, skill.name, output or ".")
-    contents = files_to_pack(Path(copy.real))
+    contents = files_to_pack(Path(copy.real), snapshot.source_of(copy))
     sizes = {path: contents.tree.size(real) for path, real in contents.files.items()}
     data = zip_bytes(skill.name, contents)
     if not dry_run:

@@ -1,17 +1,20 @@
 """`show`: all that is known about one skill."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.verdict import Reason
 from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
 from skillctl.catalog.reasons import explain
-from skillctl.catalog.resources import Resource, read_resource
+from skillctl.catalog.resources import Resource, read_as_text, read_resource
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.linter import Linter
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.files.private import SourceFiles
 from skillctl.install.foreign import foreign_origin
 from skillctl.operations.list_skills import RowMaker, SkillRow, skip_reasons
 from skillctl.operations.lookup import catalog_copy, copy_at, find_skill
@@ -74,7 +77,7 @@ def show_in_source(
 
     with preview(snapshot.env, source, name, ref, fetcher) as (folder, entry):
         try:
-            detail = describe(snapshot, copy_at(snapshot, folder), file)
+            detail = describe(snapshot, copy_at(snapshot, folder), file, entry.source_files)
         except SkillctlError as error:
             # The temporary folder means nothing to the reader.
             message = error.message.replace(str(folder), folder.name)
@@ -84,13 +87,17 @@ def show_in_source(
     return detail._replace(row=row, choices={}, reasons={}, origin=origin)
 
 
-def describe(snapshot: Snapshot, copy: Copy, file: str | None = None) -> SkillDetail:
+def describe(
+    snapshot: Snapshot, copy: Copy, file: str | None = None, source: SourceFiles | None = None
+) -> SkillDetail:
+    known = source or snapshot.source_of(copy)
+    catalog = replace(snapshot.catalog, source_of=lambda copy: known)
     env, maker = snapshot.env, RowMaker(snapshot)
     # A link in a workspace gives a skill with no data, and must not be followed here either.
     readable = copy.skill.data or not copy.in_workspace
     findings = Linter(snapshot).check_skill(copy.skill) if readable else []
     row = maker.row(_as_known(snapshot, copy), findings or skip_reasons(snapshot, copy))
-    resources = snapshot.catalog.resources(copy) if readable else []
+    resources = catalog.resources(copy) if readable else []
     by_scope = maker.choices.by_scope if maker.choices else {}
     return SkillDetail(
         env,
@@ -106,13 +113,13 @@ def describe(snapshot: Snapshot, copy: Copy, file: str | None = None) -> SkillDe
         origin=_origin(env, copy, row),
         edits=_edits(env, row),
         problems=maker.problems,
-        file=None if file is None else _read_file(copy, file),
+        file=None if file is None else _read_file(copy, file, known),
     )
 
 
-def _read_file(copy: Copy, path: str) -> ShownFile:
+def _read_file(copy: Copy, path: str, source: SourceFiles) -> ShownFile:
     folder = copy.skill.folder if path == copy.skill.file_name else copy.path
-    return ShownFile(path, read_resource(folder, path, follow_links=not copy.in_workspace))
+    return ShownFile(path, read_resource(folder, path, source, follow_links=not copy.in_workspace))
 
 
 def _as_known(snapshot: Snapshot, copy: Copy) -> Copy:
@@ -145,6 +152,6 @@ def _edits(env: Env, row: SkillRow) -> "Edits | None":
 
 def _tokens(folder: str, path: str) -> int:
     try:
-        return estimate_tokens(read_resource(folder, path))
+        return estimate_tokens(read_as_text(Path(folder, path)))
     except SkillctlError:
         return 0

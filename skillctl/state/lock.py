@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
+from skillctl.gitignore import folders_above
 from skillctl.state import syntax
 from skillctl.state.document import read_document, write_document
 from skillctl.state.scopes import Scope
@@ -66,7 +67,8 @@ class LockEntry:
         source = self.unpatched
         published = {} if syntax.is_folder_path(self.source) else source.files
         hashes = {path: {sha, source.equivalent.get(path, sha)} for path, sha in published.items()}
-        return SourceFiles(self.files.keys() | source.files.keys(), hashes)
+        paths = self.files.keys() | source.files.keys()
+        return SourceFiles(paths.union(*map(folders_above, paths)), hashes)
 
     @property
     def patched_paths(self) -> list[str]:

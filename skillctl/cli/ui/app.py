@@ -102,7 +102,11 @@ class SkillsApp(App[None]):
     def action_view(self) -> None:
         if row := self._table.current:
             snapshot = self._data.snapshot
-            detail = describe(snapshot, snapshot.catalog.find(row.name))
+            try:
+                detail = describe(snapshot, snapshot.catalog.find(row.name))
+            except SkillctlError as error:
+                self.notify(ascii(error.message)[1:-1], severity="error", markup=False)
+                return
             self.push_screen(PageScreen(partial(drawing.draw_whole_skill, detail=detail)))
 
     def action_help(self) -> None:

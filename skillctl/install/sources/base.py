@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -187,9 +187,9 @@ class SourceTree(ABC):
         """Text that is equal for equal files."""
         return sha256(self.read(path)).hexdigest()
 
-    def ignored(self, folder: str) -> Set[str]:
-        """Paths that lie in a checkout around `folder`, but that git keeps out of its commits."""
-        return frozenset()
+    def on_disk(self, folder: str) -> Path | None:
+        """Where one of its folders lies, if its files are read straight from the disk."""
+        return None
 
     def submodule_commit(self, path: str) -> str | None:
         """The commit at which the source holds a submodule, if it knows."""

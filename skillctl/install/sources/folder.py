@@ -2,16 +2,16 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.env import Env, git_root
+from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.sources.base import FORMS, Fetcher, FileType, Source, SourceTree, join
 from skillctl.install.sources.git import GitSource
-from skillctl.local_git import ask_git, ignored_paths, recorded_executables
+from skillctl.local_git import ask_git, recorded_executables
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
@@ -76,7 +76,6 @@ class FolderTree(SourceTree):
         self.source = source
         self._root = source.local_path
         self._listed: dict[str, dict[str, FileType]] = {}
-        self._ignored: dict[Path, Set[str]] = {}
         # Windows keeps no execute bits, and teammates' locks must still agree.
         self._executables = recorded_executables(self._root)
 
@@ -104,14 +103,8 @@ class FolderTree(SourceTree):
     def read(self, path: str) -> bytes:
         return (self._root / path).read_bytes()
 
-    def ignored(self, folder: str) -> Set[str]:
-        if (repository := git_root(self._root / folder)) is None:
-            return frozenset()
-        top = repository if repository.is_relative_to(self._root) else self._root
-        if top not in self._ignored:
-            paths = (Path(path).relative_to(self._root) for path in ignored_paths(top))
-            self._ignored[top] = {path.as_posix() for path in paths}
-        return self._ignored[top]
+    def on_disk(self, folder: str) -> Path:
+        return self._root / folder
 
     def submodule_commit(self, path: str) -> str | None:
         entries = ask_git(

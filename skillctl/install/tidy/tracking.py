@@ -11,18 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents.shared.copies import Copy
-from skillctl.catalog.resources import is_generated, walk_files
+from skillctl.catalog.resources import TOOL_FOLDERS, is_generated, walk_files
 from skillctl.env import Env, git_root
 from skillctl.errors import SkillctlError
 from skillctl.files.ignored import IGNORE_FILE
 from skillctl.files.private import private_files
 from skillctl.gitignore import folders_above
-from skillctl.install.ignored import TOOL_FOLDERS
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle, folders_up_to_place
 from skillctl.local_git import ask_git, repository_at, tracked_paths
 from skillctl.skillfile import SKILL_FILE
 
-_INSTALLED_BY_TOOLS = TOOL_FOLDERS | {"node_modules"}
 _ALWAYS_IGNORED = ".skillctl-probe"
 _EMPTY_INDEX_BYTES = 90
 """An index of this size or less has no room for an entry."""
@@ -120,7 +118,7 @@ class GitCheck:
         differing = [
             path
             for path in self._files(spare.path)
-            if path != SKILL_FILE and _INSTALLED_BY_TOOLS.isdisjoint(path.split("/"))
+            if path != SKILL_FILE and TOOL_FOLDERS.isdisjoint(path.split("/"))
             if path not in kept or _differ(Path(spare.path, path), Path(keeper.path, path))
         ]
         for path in private_files(Path(spare.path), differing) if differing else ():
