@@ -362,10 +362,11 @@ def test_ignored_files_are_the_users(cli, project, upstream, url):
     assert statuses(cli("sync", "--json")) == {"pdf": "updated"}
     assert own.items() <= read_tree(skill).items()
 
-    release(upstream, {".gitignore": "", ".env": "KEY=\n"})
-    assert "now has its own .env" in cli("update", "-y").text
+    release(upstream, {".gitignore": "", "scripts/a.log": "Theirs.\n"})
+    assert "has its own scripts/a.log" in cli("update", "-y").text
     assert cli("update", "-y", "--force").code == 0
-    assert trashed()[0][".env"] == own[".env"]
+    assert trashed()[0]["scripts/a.log"] == own["scripts/a.log"]
+    assert read_tree(skill)[".env"] == own[".env"]
 
 
 @pytest.mark.parametrize("folder", ["", "scripts/", "new/"])
@@ -523,8 +524,9 @@ def test_a_killed_drop_leaves_the_files(cli, patched):
 
 
 def test_add_names_the_files_that_the_skills_own_rules_keep_out_of_git(cli, project, folder):
-    write_tree(folder, {"SKILL.md": text(), ".gitignore": ".env\n", ".env": "KEY=\n"})
-    assert "its own .gitignore names .env" in cli("add", folder, "-p").text
+    commit(folder, {"SKILL.md": text(), ".env": "KEY=\n"})
+    commit(folder, {".gitignore": ".env\n"})
+    assert "its own .gitignore names .env" in cli("add", folder.as_uri(), "-p").text
 
 
 @pytest.mark.parametrize("is_patched", [True, False])

@@ -61,7 +61,7 @@ def test_add_leaves_out_and_names_a_folders_private_files(cli, project, folder):
         (".agents/\n*.pem\n", "my.pem"),
         ("*.pem\n.agents/**\n", "my.pem"),
         ("", "prod.env"),
-        ("*a*b*c*d*\n", "abcd.txt"),
+        (".agents/\n*a*b*c*d*\n", "abcd.txt"),
     ],
 )
 def test_pack_leaves_out_private_files(cli, project, rules, name):
