@@ -49,8 +49,12 @@ runs:
         if [ "${RUNNER_OS-}" = Linux ]; then
           export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         fi
-        "$PYTHON" -m venv "$RUNNER_TEMP/skillctl"
-        "$PYTHON" -m pip --python "$RUNNER_TEMP/skillctl" install --quiet "$GITHUB_ACTION_PATH"
+        # Without -I, Python would import a logging.py or a pip/ from the checked repository.
+        # The Pythons that venv and pip start do not inherit -I, so they get an empty path too.
+        cd "$RUNNER_TEMP"
+        unset PYTHONPATH
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/skillctl"
+        "$PYTHON" -I -m pip --python "$RUNNER_TEMP/skillctl" install --quiet "$GITHUB_ACTION_PATH"
 
     - name: Run skillctl doctor
       shell: bash
@@ -65,6 +69,7 @@ runs:
         INPUT_SYNC_CHECK: ${{ inputs.sync-check }}
       run: |
         set -f
+        unset PYTHONPATH # A job may have put the checked repository on it.
         if [ "${RUNNER_OS-}" = Linux ]; then
           python=$(readlink -f "$RUNNER_TEMP/skillctl/bin/python")
           export LD_LIBRARY_PATH="${python%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
