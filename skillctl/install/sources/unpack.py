@@ -12,12 +12,11 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence, Set
 from functools import partial
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from skillctl.errors import SkillctlError
 from skillctl.install import limits
-from skillctl.install.sources.base import REGULAR, FileContent, Files, FileType
+from skillctl.install.sources.base import REGULAR, FileContent, Files, FileType, join, steps_to
 from skillctl.skillfile import SKILL_FILE
 
 _LEFT_BY_TOOLS = {".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -38,6 +37,14 @@ _DAMAGE = (
     ValueError,
 )
 _ZIP_TYPES = {0: FileType.FILE, stat.S_IFREG: FileType.FILE, stat.S_IFLNK: FileType.LINK}
+_EXTENDED_HEADERS = (
+    tarfile.GNUTYPE_LONGLINK,
+    tarfile.GNUTYPE_LONGNAME,
+    tarfile.SOLARIS_XHDTYPE,
+    tarfile.XGLTYPE,
+    tarfile.XHDTYPE,
+)
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _UNPACK_IT = "unpack it yourself, and add the folder"
 _PACK_AGAIN = "ask its author to pack it again"
 
@@ -87,6 +94,7 @@ def without_wrapper(files: Files) -> tuple[str, Files]:
 
 def safe_path(name: str, label: str) -> str:
     """An entry's name as a plain relative path. Some Windows programs write backslashes."""
+    _require_short(name, label)
     path = name.replace("\\", "/")
     if _ESCAPES.search(path):
         raise SkillctlError("unsafe-path", f"{name} in {label} leads out of it", _PACK_AGAIN)
@@ -98,6 +106,7 @@ def safe_path(name: str, label: str) -> str:
 def require_no_clash(paths: Sequence[str], label: str) -> None:
     """Refuse a file that comes twice or is also a folder, and names that differ only in case."""
     seen: dict[str, str] = {}
+    characters = 0
     for file in paths:
         path, spelled = file, file
         while path:
@@ -105,7 +114,14 @@ def require_no_clash(paths: Sequence[str], label: str) -> None:
             if key in seen and (path == file or seen[key] != spelled):
                 message = f"{seen[key]} and {spelled} in {label} would take the same place"
                 raise SkillctlError("unsafe-path", message, _PACK_AGAIN)
+            if key in seen:
+                break  # The folders above it have been checked.
             seen[key] = spelled
+            # A few deep paths can stand for millions of folders.
+            if len(seen) > 2 * limits.ARCHIVE_FILES:
+                raise too_large(label, f"{2 * limits.ARCHIVE_FILES:,} files and folders")
+            if (characters := characters + len(path)) > limits.NAME_CHARACTERS:
+                raise too_large(label, f"{limits.NAME_CHARACTERS >> 20} MiB of file names")
             path = posixpath.dirname(path)
             spelled = f"{path}/"
 
@@ -118,6 +134,11 @@ def too_large(label: str, limit: str) -> SkillctlError:
 def require_size(size: int, label: str) -> None:
     if size > limits.UNPACKED_BYTES:
         raise too_large(label, f"{limits.UNPACKED_BYTES >> 20} MiB once unpacked")
+
+
+def _require_short(name: str, label: str) -> None:
+    if len(name) > limits.PATH_CHARACTERS:
+        raise too_large(label, f"{limits.PATH_CHARACTERS:,} characters for a path")
 
 
 def _require_within_limits(members: Sequence[_Member], label: str) -> None:
@@ -146,10 +167,12 @@ def _is_unneeded_link(path: str, link: _Member, files: Set[str]) -> bool:
 
     Many a repository links AGENTS.md to CLAUDE.md, and its download would otherwise be refused.
     """
-    here = PurePosixPath(path)
-    if here.name == SKILL_FILE or any(str(it / SKILL_FILE) in files for it in here.parents):
+    folder, name = posixpath.split(path)
+    if name == SKILL_FILE or link.size > limits.PATH_CHARACTERS:
         return False
-    return posixpath.normpath(here.parent / link.read().decode(errors="replace")) in files
+    if any(join(above, SKILL_FILE) in files for above in ("", *steps_to(folder))):
+        return False
+    return posixpath.normpath(posixpath.join(folder, link.read().decode(errors="replace"))) in files
 
 
 def _is_apple_double(path: str, file: FileContent) -> bool:
@@ -195,14 +218,48 @@ def _tar_members(data: bytes, label: str) -> Iterator[_Member]:
     # All at once, which also bounds the headers and checks the checksum at the end.
     plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.UNPACKED_BYTES + 1)
     require_size(len(plain), label)
-    archive = tarfile.TarFile(fileobj=io.BytesIO(plain), encoding="utf-8")
+    archive = tarfile.TarFile(
+        fileobj=io.BytesIO(plain), encoding="utf-8", tarinfo=_checked_headers(plain, label)
+    )
 
     def read(info: tarfile.TarInfo) -> bytes:
         file = archive.extractfile(info) if info.isreg() else None
         return file.read() if file else info.linkname.encode(errors="replace")
 
     for info in archive:
+        _require_short(info.name, label)
+        _require_short(info.linkname, label)
+        if len(info.pax_headers) > limits.HEADER_FIELDS:
+            raise too_large(label, f"{limits.HEADER_FIELDS} header fields for a file")
+        info.pax_headers = {}  # Each entry has its own copy of the archive's global fields.
         yield _Member(info.name, _tar_type(info), info.size, partial(read, info))
+
+
+def _checked_headers(plain: bytes, label: str) -> type[tarfile.TarInfo]:
+    """An entry type that checks an extended header first, since tarfile parses one of any size."""
+    total = 0
+
+    class CheckedInfo(tarfile.TarInfo):
+        def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+            """The method that tarfile's source tells a subclass to override."""
+            nonlocal total
+            header = b""
+            if self.type in _EXTENDED_HEADERS:
+                if not 0 <= self.size <= limits.HEADER_BYTES:
+                    raise too_large(label, f"{limits.HEADER_BYTES >> 10} KiB for a header")
+                if (total := total + self.size) > limits.ALL_HEADER_BYTES:
+                    raise too_large(label, f"{limits.ALL_HEADER_BYTES >> 20} MiB of headers")
+                start = self.offset + tarfile.BLOCKSIZE
+                header = plain[start : start + self.size + -self.size % tarfile.BLOCKSIZE]
+            # The map of a sparse file has no size to check.
+            if self.type == tarfile.GNUTYPE_SPARSE or b" GNU.sparse." in header:
+                raise SkillctlError("bad-source", f"{label} has a sparse file", _UNPACK_IT)
+            # Some releases of Python take quadratic time over a run of digits.
+            if b"0" * 256 in header.translate(_DIGITS_AS_ZERO):
+                raise too_large(label, "255 digits for a number in a header")
+            return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
+
+    return CheckedInfo
 
 
 def _tar_type(info: tarfile.TarInfo) -> FileType:
