@@ -12,6 +12,7 @@ import typer
 from skillctl.cli.app import build_app
 from skillctl.cli.output import print_json, print_problem
 from skillctl.cli.render.hints import this_run
+from skillctl.cli.typed_urls import hide_credentials
 from skillctl.errors import USAGE, SkillctlError, from_os_error
 from skillctl.shell import Command, Hint
 
@@ -50,10 +51,15 @@ def _cannot_print(why: str) -> int:
 
 
 def _run(args: list[str]) -> int:
+    args, typed = hide_credentials(args)
     command = typer.main.get_command(build_app(_first_word(args)))
     try:
         code = command.main(
-            args or ["--help"], "skillctl", standalone_mode=False, windows_expand_args=False
+            args or ["--help"],
+            "skillctl",
+            obj=typed,
+            standalone_mode=False,
+            windows_expand_args=False,
         )
     except SkillctlError as error:
         return _fail(error, args)

@@ -19,6 +19,7 @@ import typer
 
 from skillctl.cli.output import print_problem, print_progress
 from skillctl.cli.render.hints import this_run
+from skillctl.cli.typed_urls import as_typed
 from skillctl.errors import USAGE, SkillctlError
 
 if TYPE_CHECKING:
@@ -113,6 +114,7 @@ class Where(NamedTuple):
             "--conversation",
             metavar="ID",
             envvar=_CONVERSATION_VARIABLE,
+            callback=as_typed,
             help="Use the choices of this conversation.",
         ),
     ] = None

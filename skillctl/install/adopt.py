@@ -103,7 +103,12 @@ def _adopted(
         # With no hashes every file counts as an edit, so none is replaced without --force.
         source = _source(target, origin)
         locked = LockEntry(
-            source.recorded_address(target.project), source.ref, None, origin.path or ".", {}
+            source.recorded_address(target.project),
+            source.ref,
+            None,
+            origin.path or ".",
+            {},
+            is_shortened=source.is_shortened,
         )
         remarks = (FileRemark(".", f"not compared with its source: {result.why.message}"),)
     else:

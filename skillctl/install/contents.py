@@ -110,6 +110,7 @@ class SkillContents:
             executable,
             equivalent,
             sha256=tree.download_digest(self.path),
+            is_shortened=tree.source.is_shortened,
         )
 
     def write(self, folder: Path) -> None:

@@ -125,7 +125,7 @@ def changes_between(old: LockEntry, new: LockEntry) -> Edits:
 
 def same_origin(one: LockEntry, other: LockEntry) -> bool:
     """Whether source, ref and path agree. A new commit alone is no reason to touch the lock."""
-    places = {(it.source.removesuffix(".git"), it.ref, it.path) for it in (one, other)}
+    places = {(it.address.removesuffix(".git"), it.ref, it.path) for it in (one, other)}
     return len(places) == 1
 
 

@@ -15,6 +15,7 @@ from skillctl.install.sources.base import skill_folder
 from skillctl.install.target import folder_name
 from skillctl.skillfile.skill import Skill
 from skillctl.state import syntax
+from skillctl.web.credentials import public_word, url_to_repeat
 
 NPX = "npx skills"
 GH = "gh skill"
@@ -113,4 +114,5 @@ def _from_metadata(skill: Skill) -> ForeignOrigin | None:
 def _origin(tool: str, source: str, ref: str | None, path: str | None) -> ForeignOrigin:
     ref = re.sub(r"^refs/(heads|tags)/", "", ref or "") or None
     folder = None if path is None else skill_folder(path) or "."
-    return ForeignOrigin(tool, syntax.without_credentials(source), ref, folder)
+    address = url_to_repeat(source) if syntax.is_git_url(source) else public_word(source)
+    return ForeignOrigin(tool, address, ref, folder)

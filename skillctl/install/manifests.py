@@ -17,6 +17,7 @@ from skillctl.install.sources.base import REGULAR, FileType, SourceTree, is_belo
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.limits import FILE_BYTES
 from skillctl.state import syntax
+from skillctl.web.credentials import url_to_repeat
 from skillctl.words import first_few
 
 _MARKETPLACE = ".claude-plugin/marketplace.json"
@@ -204,7 +205,7 @@ def _remote_plugin(entry: _Json, source: _Json) -> NestedSource:
 def _add_arguments(
     url: str, *, ref: str, path: str = "", skills: tuple[str, ...] = ()
 ) -> tuple[str, ...]:
-    url = syntax.without_credentials(url)
+    url = url_to_repeat(url) if syntax.is_git_url(url) else url
     if github := _GITHUB.fullmatch(url):
         # Only this short form can hold a path.
         words, wanted = [posixpath.join(github[1], path).rstrip("/")], list(skills)

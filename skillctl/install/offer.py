@@ -248,6 +248,6 @@ def _no_folder(tree: SourceTree, path: str) -> SkillctlError:
     parent = tree.find(str(typed.parent), FileType.FOLDER)
     beside = tree.children(parent) if parent is not None else {}
     folders = [str(typed.parent / name) for name in beside if beside[name] is FileType.FOLDER]
-    listing = skillctl_command("add", tree.source, flags=("--list",))
+    listing = skillctl_command("add", tree.source.address_to_repeat, flags=("--list",))
     hint = did_you_mean(path, folders) or Hint(listing, " shows its skills")
     return SkillctlError("not-found", f"{tree.source} has no folder {path}", hint)

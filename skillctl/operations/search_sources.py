@@ -132,7 +132,9 @@ def _index_hit(snapshot: Snapshot, skill: IndexedSkill) -> SearchHit:
 def _as_typed(env: Env, source: Source) -> str:
     """As owner/repo, unless `add` would take that for a path here."""
     short = _SHORTHAND.fullmatch(str(source))
-    return short[1] if short and not os.path.exists(env.cwd / short[1]) else str(source)
+    return (
+        short[1] if short and not os.path.exists(env.cwd / short[1]) else source.address_to_repeat
+    )
 
 
 def _installed(

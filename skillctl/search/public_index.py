@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.web.credentials import public_url
 from skillctl.web.download import download
-from skillctl.web.urls import public_url
 
 _BASE = "https://skills.sh"
 _MOST_BYTES = 4 * 1024 * 1024

@@ -12,6 +12,7 @@ from skillctl.gitignore import folders_above
 from skillctl.state import syntax
 from skillctl.state.document import read_document, write_document
 from skillctl.state.scopes import Scope
+from skillctl.web.credentials import has_private_parameter, marked_as_shortened, public_url
 
 if TYPE_CHECKING:
     from skillctl.files.private import SourceFiles
@@ -48,6 +49,13 @@ class LockEntry:
     patch: Patch | None = None
     is_link: bool = False
     """Whether its place holds a link to the source's folder. It then has no `files`."""
+    is_shortened: bool = False
+    """Whether `source` lacks a parameter that was typed, and so may name another download."""
+
+    @property
+    def address(self) -> str:
+        """Its source, to fetch or to put in a command. One that is shortened will be refused."""
+        return marked_as_shortened(self.source) if self.is_shortened else self.source
 
     @property
     def is_download(self) -> bool:
@@ -116,7 +124,7 @@ def write_entries(path: Path, entries: Mapping[str, LockEntry | None]) -> None:
     """Set entries, or with None drop them, keeping the rest and every unknown key."""
     document = read_document(path)
     before = _skills(document, path)
-    skills = dict(before)
+    skills = {name: _without_credentials(fields) for name, fields in before.items()}
     for name, entry in entries.items():
         if entry is None:
             skills.pop(name, None)
@@ -143,6 +151,8 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
         fields["patch"] = {"sha256": entry.patch.sha256, **_files_json(entry)}
     if entry.is_link:
         fields["link"] = True
+    if entry.is_shortened:
+        fields["shortened"] = True
     return fields
 
 
@@ -158,8 +168,9 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
             raise fs.damaged(path, f'"{key}" of {name} must be {wanted}')
     if fields.get("link") and (fields.get("patch") or not syntax.is_folder_path(fields["source"])):
         raise fs.damaged(path, f"the link {name} must have a folder as its source, and no patch")
+    fields = _without_credentials(fields)
     entry = LockEntry(
-        syntax.without_credentials(fields["source"]),
+        fields["source"],
         fields.get("ref"),
         fields.get("commit"),
         fields["path"],
@@ -168,6 +179,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         fields["equivalent"],
         sha256=fields.get("sha256"),
         is_link=bool(fields.get("link")),
+        is_shortened=bool(fields.get("shortened")),
     )
     if (patched := fields.get("patch")) is None:
         return entry
@@ -178,6 +190,17 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         equivalent=patched.get("equivalent", {}),
         patch=Patch(patched["sha256"], entry.files, entry.executable, entry.equivalent),
     )
+
+
+def _without_credentials(fields: Any) -> Any:
+    """An entry may have got one from a person, or from an older release."""
+    source = fields.get("source") if isinstance(fields, dict) else None
+    if not isinstance(source, str) or syntax.is_folder_path(source):
+        return fields
+    if (public := public_url(source)) == source:
+        return fields
+    shortened = {"shortened": True} if has_private_parameter(source) else {}
+    return fields | {"source": public} | shortened
 
 
 def _files_json(entry: LockEntry) -> dict[str, Any]:
@@ -201,6 +224,10 @@ def _skills(document: Mapping[str, Any], path: Path) -> dict[str, Any]:
 
 def _is_source(value: Any) -> bool:
     return isinstance(value, str) and (syntax.is_folder_path(value) or syntax.is_git_url(value))
+
+
+def _is_flag(value: Any) -> bool:
+    return value is None or isinstance(value, bool)
 
 
 def _is_ref(value: Any) -> bool:
@@ -256,5 +283,6 @@ _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "executable": (_are_paths, "a list of paths inside the skill"),
     "equivalent": _HASHES,
     "patch": (_is_patch, "the patch's hash, with the hashes of the patched files"),
-    "link": (lambda value: value is None or isinstance(value, bool), "true or false"),
+    "link": (_is_flag, "true or false"),
+    "shortened": (_is_flag, "true or false"),
 }

@@ -11,7 +11,6 @@ _GIT_URL = re.compile(
     rf"|(?![A-Za-z]:){_HOST}:(?![:-]|//)(?=.))"
     r"[^\x00-\x1f\x7f]*"
 )
-_USERINFO = re.compile(r"\b([a-z][a-z0-9+.-]*)://([^\s/]*)@", re.I)
 _REF = re.compile(r"(?![-+/.])(?!.*(?:\.\.|//|@\{))[^\x00-\x20\x7f~^:?*\[\\]+(?<![/.])")
 _COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # A backslash counts as a separator everywhere, so that no path escapes on a teammate's Windows.
@@ -58,13 +57,3 @@ def is_portable(path: str) -> bool:
 def is_folder_name(name: str) -> bool:
     """Whether it is one visible path component."""
     return name.isprintable() and not re.search(r"\A\.|[/\\:]", name) and is_contained(name)
-
-
-def without_credentials(text: str) -> str:
-    """Drop the user and password of each URL in it. An ssh URL needs its user, and keeps it."""
-
-    def public(url: re.Match[str]) -> str:
-        user = url[2].partition(":")[0] + "@" if "ssh" in url[1].lower() else ""
-        return f"{url[1]}://{user}"
-
-    return _USERINFO.sub(public, text)

@@ -10,7 +10,8 @@ from http.client import HTTPException, HTTPResponse, IncompleteRead
 from urllib.parse import quote, unquote, urlsplit
 
 from skillctl.errors import SkillctlError
-from skillctl.web.urls import follow, is_allowed, is_local, public_url, without_login
+from skillctl.web.credentials import public_url, require_whole
+from skillctl.web.urls import follow, is_allowed, is_local, without_login
 
 _SILENT_SECONDS = 30.0
 _MOST_REDIRECTS = 10
@@ -38,6 +39,7 @@ class Download:
 
 def download(url: str, *, most_bytes: int, seconds: float) -> Download:
     """A user and password in the URL are sent to its own server, and to no other."""
+    require_whole(url)
     shown, deadline = public_url(url), time.monotonic() + seconds
     silence = min(seconds, _SILENT_SECONDS)
     if not is_allowed(url):

@@ -1,12 +1,10 @@
-"""Which addresses may be downloaded, and how one is shown without its credentials."""
+"""Which addresses may be downloaded."""
 
 import ipaddress
 from urllib.parse import SplitResult, urljoin, urlsplit
 
 from skillctl.errors import SkillctlError
-
-# These pick a version or a format. Any other parameter may be a token or a signature.
-_PUBLIC_PARAMETERS = {"dl", "download", "format", "path", "raw", "ref", "sha", "v", "version"}
+from skillctl.web.credentials import public_url
 
 
 def follow(page: str, link: str) -> str:
@@ -16,7 +14,8 @@ def follow(page: str, link: str) -> str:
     except ValueError:
         url = ""
     if not is_allowed(url) or (is_local(url) and not is_local(page)):
-        message = f"{public_url(page)} points to {public_url(url)}, which is not followed"
+        target = public_url(url) or "a malformed address"
+        message = f"{public_url(page)} points to {target}, which is not followed"
         hint = "its owner must give an https address that is not on your own machine"
         raise SkillctlError("bad-source", message, hint)
     old, new = urlsplit(page), urlsplit(url)
@@ -28,14 +27,6 @@ def is_allowed(url: str) -> bool:
     if not (parts := _split(url)) or not parts.hostname:
         return False
     return parts.scheme == "https" or (parts.scheme == "http" and is_local(url))
-
-
-def public_url(url: str) -> str:
-    """The URL without anything that may be a credential, fit to print and to store."""
-    if not (parts := _split(url)):
-        return "a malformed address"
-    kept = (it for it in parts.query.split("&") if it.partition("=")[0] in _PUBLIC_PARAMETERS)
-    return without_login(parts)._replace(query="&".join(kept)).geturl()
 
 
 def _split(url: str) -> SplitResult | None:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from skillctl.cli import options
+from skillctl.cli.typed_urls import as_typed
 
 app = typer.Typer()
 
@@ -20,7 +21,12 @@ def new(
     ],
     description: Annotated[
         str | None,
-        typer.Option("--description", metavar="TEXT", help="What it does, and when to use it."),
+        typer.Option(
+            "--description",
+            metavar="TEXT",
+            callback=as_typed,
+            help="What it does, and when to use it.",
+        ),
     ] = None,
     *,
     scope: options.ScopeFlags,

@@ -9,6 +9,7 @@ import typer
 
 from skillctl.cli import options
 from skillctl.cli.output import print_problem
+from skillctl.cli.typed_urls import as_typed
 from skillctl.delivery import DEFAULT_BUDGET, DEFAULT_MAX_CHARS
 from skillctl.errors import SkillctlError
 from skillctl.shell import Hint, skillctl_command
@@ -57,7 +58,9 @@ def use(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[WORDS]...", help="The request. After --, no word is read as an option."
+            metavar="[WORDS]...",
+            callback=as_typed,
+            help="The request. After --, no word is read as an option.",
         ),
     ] = None,
     file: Annotated[

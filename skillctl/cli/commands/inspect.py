@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from skillctl.cli import options
+from skillctl.cli.typed_urls import as_typed
 from skillctl.errors import USAGE, SkillctlError
 
 app = typer.Typer()
@@ -64,7 +65,12 @@ def show(
     ] = None,
     source: Annotated[
         str | None,
-        typer.Option("--from", metavar="SOURCE", help="Read it from a source, uninstalled."),
+        typer.Option(
+            "--from",
+            metavar="SOURCE",
+            callback=as_typed,
+            help="Read it from a source, uninstalled.",
+        ),
     ] = None,
     ref: Annotated[str | None, options.ref_option("With --from: a branch, tag or commit.")] = None,
     agents: options.Agents = None,
@@ -101,7 +107,12 @@ def search(
     ],
     sources: Annotated[
         list[str] | None,
-        typer.Option("--from", metavar="SOURCE", help="Search this source instead. Repeatable."),
+        typer.Option(
+            "--from",
+            metavar="SOURCE",
+            callback=as_typed,
+            help="Search this source instead. Repeatable.",
+        ),
     ] = None,
     online: Annotated[
         bool,

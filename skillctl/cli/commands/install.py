@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from skillctl.cli import options
+from skillctl.cli.typed_urls import as_typed
 from skillctl.errors import USAGE, SkillctlError
 
 app = typer.Typer()
@@ -30,6 +31,7 @@ def add(
         str,
         typer.Argument(
             metavar="SOURCE",
+            callback=as_typed,
             help="A folder, owner/repo, a git URL, a GitHub or GitLab page, an archive or a site.",
         ),
     ],

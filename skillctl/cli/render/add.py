@@ -185,7 +185,9 @@ def _draw_plugin_parts(page: Page, result: AddResult) -> None:
     wanted = sorted({it.plugin for it in dependent if it.plugin}) or larger[:1]
     if ids := [f"{it.name}@{it.marketplace}" for it in wanted if it.marketplace]:
         page.hint("Claude Code installs a whole plugin:")
-        page.line("  ", Command("claude", "plugin", "marketplace", "add", str(result.source)))
+        page.line(
+            "  ", Command("claude", "plugin", "marketplace", "add", result.source.address_to_repeat)
+        )
         for plugin_id in ids[:_MOST_PLUGINS]:
             page.line("  ", Command("claude", "plugin", "install", plugin_id))
 

@@ -190,7 +190,7 @@ def add_command(
     """A command that adds skills of a source to the scope."""
     skills = (word for name in names for word in ("--skill", name))
     ref = ("--ref", source.ref) if source.ref else ()
-    return target.command("add", str(source), *ref, *skills, *flags)
+    return target.command("add", source.address_to_repeat, *ref, *skills, *flags)
 
 
 def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:

@@ -137,7 +137,7 @@ def _how_to_install(subject: LintedSkill, names: Sequence[str]) -> str:
     env = subject.snapshot.env
     with suppress(SkillctlError):  # A damaged lock has a finding of its own.
         if managed := subject.snapshot.managed.get(subject.real):
-            source, ref = managed.locked.source, managed.locked.ref
+            source, ref = managed.locked.address, managed.locked.ref
             if env.project and source.startswith("."):
                 source = os.path.normpath(env.project / source)
             flags = [word for name in names for word in ("--skill", name)]

@@ -14,8 +14,10 @@ from skillctl.install.sources.git import GIT_HOSTS, GitSource
 from skillctl.install.sources.git_repository import GitFailed
 from skillctl.install.sources.site import WELL_KNOWN, NoIndex, SiteSource
 from skillctl.install.sources.unpack import NotAnArchive
+from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
 from skillctl.web import urls
+from skillctl.web.credentials import is_malformed, require_whole
 
 __all__ = [
     "Fetcher",
@@ -32,7 +34,7 @@ __all__ = [
 # Tried in order, so a path that exists wins over owner/repo. Git takes all that is left.
 _KINDS: tuple[type[Source], ...] = (SiteSource, ArchiveSource, FolderSource, GitSource)
 
-_SURELY_GIT = re.compile(rf"\A\w+://(?:[^/]*@)?(?:{GIT_HOSTS})/|\.git\Z")
+_SURELY_GIT = re.compile(rf"\A\w+://(?:[^/]*@)?(?:{GIT_HOSTS})/|\.git\Z|/_git/")
 _ANSWERED_GIT = re.compile(r"repository 'http.*' not found|not valid|returned error|redirect")
 
 
@@ -41,9 +43,16 @@ def parse_source(env: Env, typed: str, ref: str | None = None) -> Source:
     typed = typed.strip()
     if not typed:
         raise SkillctlError(USAGE, "the source is empty", FORMS)
+    require_whole(typed)
+    if is_malformed(typed):
+        # Where its password ends cannot be known, so none of it is repeated.
+        hint = "percent-encode any / # ? or space in its password, or use a credential helper"
+        raise SkillctlError("bad-source", "the source is not a well-formed URL", hint)
     source = next(parsed for kind in _KINDS if (parsed := kind.from_typed(env, typed)))
     if ref is not None and source.ref not in (None, ref):
-        raise SkillctlError(USAGE, f"#{source.ref} and --ref {ref} disagree", "give one of them")
+        raise SkillctlError(USAGE, f"the address has another ref than --ref {ref}", "give one")
+    if ref is None and source.ref is not None and not syntax.is_ref(source.ref):
+        raise SkillctlError(USAGE, "the address names no valid ref", "give a branch, tag or commit")
     return source.at_ref(source.ref if ref is None else ref)
 
 
@@ -98,7 +107,7 @@ def kind_of(locked: LockEntry) -> type[Source]:
 def recorded_source(locked: LockEntry, base: Path, *, at_commit: bool = False) -> Source:
     """The source that a lock names, at its ref or its commit. A relative path starts at `base`."""
     ref = (at_commit and locked.commit) or locked.ref
-    return kind_of(locked).from_record(locked.source, ref, base)
+    return kind_of(locked).from_record(locked.address, ref, base)
 
 
 def is_same_source(typed: Source, recorded: Source) -> bool:

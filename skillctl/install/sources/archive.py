@@ -1,5 +1,6 @@
 """A .zip, .skill or .tar.gz as a source: a file on this machine, or an address to download."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,14 +18,14 @@ from skillctl.install.sources.git import GIT_HOSTS, GitSource
 from skillctl.install.sources.unpack import too_large, unpack, without_wrapper
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
-from skillctl.web import urls
+from skillctl.web.credentials import public_url
 
 _ENDING = re.compile(r"\.(?:zip|skill|tar\.gz|tgz)\Z", re.I)
 _GITHUB_DOWNLOAD = re.compile(
     r"https://(?:codeload\.github\.com|api\.github\.com/repos)/[^/]+/[^/]+/(?:zip|tar)"
 )
 _GITHUB_PAGE = re.compile(r"\A(https://github\.com/[^/]+/[^/]+)/blob/")
-_REPOSITORY = re.compile(rf"https?://(?:[^/]*@)?(?:{GIT_HOSTS})/[^/]+/[^/]+")
+_REPOSITORY = re.compile(rf"https?://(?:[^/]*@)?(?:{GIT_HOSTS})/[^/]+/[^/]+|.*/_git/[^/]+")
 
 
 @dataclass(frozen=True)
@@ -39,23 +40,26 @@ class ArchiveSource(Source):
         if not _ENDING.search(typed):
             return None
         path = env.expand(typed, env.cwd)
-        if path.is_file():
+        if os.path.isfile(path):
             return cls(str(fs.real_path(path)))
         is_path = syntax.is_folder_path(typed) or re.fullmatch(r"~.*|[^/:]*", typed)
-        if is_path and not path.exists():
+        if is_path and not os.path.exists(path):
             raise SkillctlError("not-found", f"no such file: {path}", "check its name and folder")
         return None
 
     @classmethod
     def _from_url(cls, typed: str) -> Source | None:
         url, _, ref = typed.partition("#")
-        file = url.partition("?")[0]
+        file = public_url(url).partition("?")[0]
         is_archive = _GITHUB_DOWNLOAD.match(file) or (file.count("/") > 2 and _ENDING.search(file))
         # Many a repository is called NAME.skill.
-        is_repository = _REPOSITORY.fullmatch(file) or (ref and file.endswith(".skill"))
+        is_repository = _REPOSITORY.fullmatch(file) or (ref and url.endswith(".skill"))
         if is_repository or not (is_archive and syntax.is_git_url(file)):
             return None
-        return cls(_GITHUB_PAGE.sub(r"\1/raw/", url), ref or None)
+        if ref:
+            message = f"{public_url(url)} is an archive, so nothing can follow # in its address"
+            raise SkillctlError("bad-source", message, "leave that out")
+        return cls(_GITHUB_PAGE.sub(r"\1/raw/", url))
 
     @classmethod
     def recognizes(cls, locked: LockEntry) -> bool:
@@ -82,7 +86,7 @@ class ArchiveSource(Source):
     @property
     def as_repository(self) -> Source | None:
         """The git repository that its address could also name."""
-        is_ambiguous = not self.local_path and self.address.endswith(".skill")
+        is_ambiguous = not self.local_path and re.fullmatch(r"[^?;]*\.skill", self.address)
         return GitSource(self.address) if is_ambiguous else None
 
     @property
@@ -91,11 +95,8 @@ class ArchiveSource(Source):
 
     @property
     def name(self) -> str:
-        file = self.local_path.name if self.local_path else urlsplit(self.address).path
+        file = self.local_path.name if self.local_path else urlsplit(str(self)).path
         return self.wrapper or _ENDING.sub("", unquote(file.rpartition("/")[2]))
-
-    def __str__(self) -> str:
-        return self.address if self.local_path else urls.public_url(self.address)
 
     def _read(self, fetcher: Fetcher) -> bytes:
         if (file := self.local_path) is None:
@@ -128,5 +129,8 @@ class ArchiveTree(SourceTree):
     def _add(self, path: str, file_type: FileType) -> None:
         while path:
             path, _, name = path.rpartition("/")
+            is_known = path in self._folders
             self._folders.setdefault(path, {})[name] = file_type
+            if is_known:
+                return
             file_type = FileType.FOLDER

@@ -18,7 +18,7 @@ from skillctl.install import limits
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
-from skillctl.web import urls
+from skillctl.web.credentials import has_private_parameter, public_url, url_to_repeat
 
 if TYPE_CHECKING:
     from skillctl.web.download import Download
@@ -43,7 +43,7 @@ class Fetcher(NamedTuple):
         from skillctl.web.download import download  # Slow to load, and most sources are git.
 
         if announce:
-            self.progress(f"Fetching {urls.public_url(url)}")
+            self.progress(f"Fetching {public_url(url)}")
         return download(url, most_bytes=most_bytes, seconds=self.timeout)
 
 
@@ -65,6 +65,8 @@ class Source(ABC):
     ref: str | None = None
     path: str = ""
     skill: str | None = None
+    hides_ref: bool = field(default=False, compare=False, kw_only=True)
+    """Whether the ref is a URL's fragment, which may be a secret until the server knows it."""
 
     has_exact_files: ClassVar[bool] = True
     """Whether every machine gets the same bytes from it, line ends included."""
@@ -122,16 +124,28 @@ class Source(ABC):
         return re.split(r"[/\\:]", str(self).rstrip("/"))[-1].removesuffix(".git")
 
     @property
+    def is_shortened(self) -> bool:
+        """Whether the lock and the output lack one of its parameters, which may be a secret."""
+        return not self.local_path and has_private_parameter(self.address)
+
+    @property
+    def address_to_repeat(self) -> str:
+        """Its address in a command that is printed."""
+        return self.address if self.local_path else url_to_repeat(self.address)
+
+    @property
     def address_warning(self) -> SkillctlError | None:
         """A warning, if part of its address is left out of the lock and the output."""
         if self.address == str(self):
             return None
         message = f"the address is kept as {self}, without its credentials or query"
         hint = "if the server needs those, give the whole address each time"
+        if self.is_shortened:
+            hint = "update and sync will not fetch it; add it again from the whole address"
         return SkillctlError("address-shortened", message, hint)
 
     def __str__(self) -> str:
-        return syntax.without_credentials(self.address)
+        return self.address if self.local_path else public_url(self.address)
 
 
 class FileType(Enum):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
@@ -27,6 +27,12 @@ from skillctl.install.sources.git_repository import GitFailed, ScratchRepository
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
+from skillctl.web.credentials import (
+    has_private_parameter,
+    public_url,
+    public_word,
+    require_whole,
+)
 
 GIT_HOSTS = r"(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)"
 """A pattern for the hosts where HOST/OWNER/NAME is always a repository."""
@@ -41,6 +47,11 @@ _WEB_PAGES = (
     re.compile(r"(https?://.+?)/-/(?:tree|blob|raw)/(.+)"),
     re.compile(r"(https?://[^/]+/[^/]+/[^/]+)/(?:tree|blob|raw)/(.+)"),
 )
+_AZURE_REPOSITORY = re.compile(r"https?://.+/_git/[^/]+/?")
+# Azure DevOps starts a version with two letters for its kind. A commit needs no prefix.
+_AZURE_VERSIONS = {"GB": "refs/heads/", "GT": "refs/tags/", "GC": ""}
+# These change only how a repository's page looks.
+_VIEW_PARAMETER = re.compile(r"_a|anchor|line(?:[A-Z]\w*)?|plain|ref_type|tab|utm_\w+")
 _TYPE_OF_MODE = {
     "040000": FileType.FOLDER,
     "100755": FileType.EXECUTABLE,
@@ -57,24 +68,32 @@ class GitSource(Source):
     """The end of a web page's URL. A ref may hold slashes, so only the server can split it."""
     ref_and_skill: str | None = field(default=None, compare=False)
     """What followed `#`, if that was split at `@`. The server may have a tag such as kit@1.2."""
+    ref_prefix: str = ""
+    """`refs/heads/` or `refs/tags/`, if the address says which of the two its ref is."""
 
     @classmethod
     def from_typed(cls, env: Env, typed: str) -> Source:
         """`owner/repo[/path][@skill]`, a git URL or a web page's; all but a page take `#ref`."""
         text, _, fragment = _without_abbreviation(typed).partition("#")
+        text, _, query = text.partition("?")
         if short := _SHORTHAND.fullmatch(text):
             url = f"https://github.com/{short['repo']}"
-            source = cls(url, None, skill_folder(short["path"] or ""), short["skill"])
-            return source._with_fragment(fragment)
-        if text.startswith(("http://", "https://")) and "?" in text:
-            # Only a browser adds a query, and then the fragment is a place on its page.
-            text, fragment = text.partition("?")[0], ""
-        if not syntax.is_git_url(text):
-            raise _not_a_source(typed)
+            path = skill_folder(short["path"] or "")
+            source = cls(url, None, path, short["skill"], hides_ref="=" in fragment)
+            return source._with_query(query) if query else source._with_fragment(fragment)
+        if not syntax.is_git_url(text) or _lacks_scheme(text):
+            message = f"{public_word(typed)} is not a folder here, nor a git URL"
+            raise SkillctlError("bad-source", message, FORMS)
+        if has_private_parameter(text):
+            raise _unknown_parameter(text)
+        if not text.startswith(("http://", "https://")):
+            text = public_url(text)  # No other transport takes a password, and ssh would print it.
         for form in _WEB_PAGES:
             if page := form.fullmatch(text):
                 return cls(page[1], ref_and_path=unquote(page[2]).strip("/"))
-        return cls(text.rstrip("/"))._with_fragment(fragment)
+        source = cls(text.rstrip("/"), hides_ref=bool(fragment) and not text.startswith("file:"))
+        # Only a browser adds a query, and then the fragment is a place on its page.
+        return source._with_query(query) if query else source._with_fragment(fragment)
 
     @classmethod
     def recognizes(cls, locked: LockEntry) -> bool:
@@ -82,6 +101,7 @@ class GitSource(Source):
 
     @contextmanager
     def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+        require_whole(self.address)
         fetcher.progress(f"Fetching {self}")
         with (
             tempfile.TemporaryDirectory(prefix="skillctl-", ignore_cleanup_errors=True) as scratch,
@@ -89,11 +109,36 @@ class GitSource(Source):
         ):
             if self.ref_and_skill and self.ref_and_skill in repository.ref_names():
                 yield GitTree(replace(self, ref=self.ref_and_skill, skill=None), repository)
+            elif self.ref_prefix:
+                yield GitTree(self._with_exact_ref(repository), repository)
             else:
                 yield GitTree(self._split_ref_and_path(repository), repository)
 
     def with_ref(self, ref: str) -> Source:
-        return replace(self, ref=None if ref == "HEAD" else ref)
+        hides_ref = self.hides_ref and ref == self.ref
+        return replace(self, ref=None if ref == "HEAD" else ref, hides_ref=hides_ref)
+
+    def _with_query(self, query: str) -> Source:
+        """A parameter that is not understood may name a branch or a folder, so it is refused."""
+        source = replace(self, hides_ref=False)
+        is_azure = _AZURE_REPOSITORY.fullmatch(self.address)
+        for name, value in parse_qsl(query, keep_blank_values=True):
+            is_azure_value = is_azure and not re.search("=|://", value)
+            prefix = _AZURE_VERSIONS.get(value[:2])
+            if is_azure_value and name == "path":
+                source = replace(source, path=skill_folder(value))
+            elif is_azure_value and name == "version" and prefix is not None:
+                source = replace(source, ref=value[2:], ref_prefix=prefix)
+            elif not _VIEW_PARAMETER.fullmatch(name):
+                raise _unknown_parameter(self.address)
+        return source
+
+    def _with_exact_ref(self, repository: ScratchRepository) -> Source:
+        """Its ref in full, if git could take the short name for a ref of the other kind."""
+        full = f"{self.ref_prefix}{self.ref}"
+        namesakes = {f"refs/heads/{self.ref}", f"refs/tags/{self.ref}"} - {full}
+        is_ambiguous = not namesakes.isdisjoint(repository.refs())
+        return replace(self, ref=full if is_ambiguous else self.ref, ref_prefix="")
 
     def _with_fragment(self, fragment: str) -> Source:
         """`#ref`, `#ref@skill` or `#@skill`, as `npx skills` reads them."""
@@ -121,12 +166,15 @@ def _without_abbreviation(typed: str) -> str:
     return f"https://{typed}" if _BARE_HOST.match(typed) else typed
 
 
-def _not_a_source(typed: str) -> SkillctlError:
-    if "://" in typed and "@" in typed:
-        # Where a malformed URL's password ends cannot be known, so none of it is repeated.
-        hint = "percent-encode any / # ? or space in its password, or use a credential helper"
-        return SkillctlError("bad-source", "the source is not a well-formed git URL", hint)
-    return SkillctlError("bad-source", f"{typed} is not a folder here, nor a git URL", FORMS)
+def _lacks_scheme(url: str) -> bool:
+    """git would read `user:password@host/path` as the ssh host `user`, and print the rest."""
+    return bool(re.match(r"[^/:@]+:[^/]*@[\w.-]+[:/]", url))
+
+
+def _unknown_parameter(url: str) -> SkillctlError:
+    message = f"the address of {public_url(url)} has a parameter that skillctl does not understand"
+    hint = "leave it out, and name a branch with --ref and a folder with --skill"
+    return SkillctlError("bad-source", message, hint)
 
 
 class GitTree(SourceTree):

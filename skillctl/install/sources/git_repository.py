@@ -14,7 +14,7 @@ from skillctl.install import limits
 from skillctl.install.sources.base import Fetcher, Source
 from skillctl.local_git import git_program, settings_for_folder
 from skillctl.shell import Command, Hint
-from skillctl.state.syntax import without_credentials
+from skillctl.web.credentials import public_text
 
 _REMOTE = "skillctl-source"
 _NAMES_ONLY = "--filter=blob:none"
@@ -59,7 +59,7 @@ class GitFailed(SkillctlError):
     """git ran and refused. `stderr` is its own text, without credentials."""
 
     def __init__(self, source: Source, stderr: str, unread_settings: Sequence[str] = ()) -> None:
-        self.stderr = stderr = without_credentials(stderr)
+        self.stderr = stderr = public_text(stderr)
         lines = (line.strip() for line in stderr.splitlines())
         causes = (line for line in lines if line and not line.startswith(("warning:", "hint:")))
         cause = next(causes, "git failed")
@@ -126,10 +126,13 @@ class ScratchRepository:
                 raise SkillctlError("no-git", "git-lfs is not installed", "install it") from None
             raise
 
-    def ref_names(self) -> list[str]:
-        """The server's branches and tags."""
+    def refs(self) -> list[str]:
+        """The server's branches and tags, as refs/heads/NAME and refs/tags/NAME."""
         listing = self._run("ls-remote", "--heads", "--tags", "--refs", _REMOTE)
-        return [line.split("/", 2)[2] for line in listing.splitlines()]
+        return [line.partition("\t")[2] for line in listing.splitlines()]
+
+    def ref_names(self) -> list[str]:
+        return [ref.split("/", 2)[2] for ref in self.refs()]
 
     def list_files(self, commit: str) -> Iterator[tuple[str, str, str]]:
         """The mode, id and path of everything in a commit, each folder before its contents."""
@@ -283,6 +286,8 @@ def _unknown_ref(source: Source, ref: str, names: Sequence[str]) -> SkillctlErro
         return SkillctlError("empty-source", f"{source} is an empty repository", hint)
     hint = did_you_mean(ref, names) or f"its refs include {', '.join(names[:5])}"
     what = "default branch" if ref == "HEAD" else f"branch, tag or commit {ref}"
+    if source.hides_ref and ref != "HEAD":
+        what = "branch, tag or commit of the name after #"
     return SkillctlError("unknown-ref", f"{source} has no {what}", hint)
 
 

@@ -28,6 +28,7 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
 from skillctl.web import urls
+from skillctl.web.credentials import public_url
 
 WELL_KNOWN = "/.well-known/"
 _INDEXES = (f"{WELL_KNOWN}agent-skills/index.json", f"{WELL_KNOWN}skills/index.json")
@@ -93,9 +94,6 @@ class SiteSource(Source):
         message = f"{self} is a site's index, so it has no ref {ref}"
         raise SkillctlError("bad-source", message, "leave the ref out")
 
-    def __str__(self) -> str:
-        return urls.public_url(self.address)
-
     def _index_urls(self) -> list[str]:
         """Each version below the address's path, then at the site's root."""
         if _is_index(self.address):
@@ -111,7 +109,7 @@ def _is_index(url: str) -> bool:
 
 
 def _read_index(url: str, fetcher: Fetcher) -> SiteIndex:
-    shown = urls.public_url(url)
+    shown = public_url(url)
     try:
         reply = fetcher.download(url, limits.INDEX_BYTES, announce=True)
         document = json.loads(reply.data)
@@ -217,7 +215,7 @@ def _fetch_checked(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files
     if not (isinstance(link, str) and (wanted := _DIGEST.fullmatch(str(digest)))):
         raise SkillctlError("bad-reply", "its entry lacks a url or a SHA-256 digest", _TELL_OWNER)
     url = urls.follow(index.url, link)
-    data, shown = fetcher.download(url).data, urls.public_url(url)
+    data, shown = fetcher.download(url).data, public_url(url)
     if sha256(data).hexdigest() != wanted[1]:
         message = f"{shown} does not match the digest in the index"
         raise SkillctlError("hash-mismatch", message, f"try again later, or {_TELL_OWNER}")
