@@ -7,7 +7,7 @@
 The names in `__all__` are the public library. Every module below this one is internal.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Catalog",
