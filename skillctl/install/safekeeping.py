@@ -14,7 +14,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.errors import SkillctlError
 from skillctl.install import trash
-from skillctl.install.edits import edits_of, holds_only, is_kept_in
+from skillctl.install.edits import edits_of, has_same_files, holds_only, is_kept_in
 from skillctl.install.last_installed import last_installed
 from skillctl.install.linked import linked_folder
 from skillctl.install.moves import Move, put_back, set_aside, to_trash
@@ -54,7 +54,7 @@ def _clash(target: InstallTarget, change: Change) -> tuple[Path, Path] | None:
 def _has_copy_in(original: Path, other: Path) -> bool:
     """Whether all its files are in a folder that stays when it goes."""
     is_itself = not fs.is_link(original) and fs.is_inside(other, original)
-    return not is_itself and is_kept_in(original, other)
+    return not is_itself and (is_kept_in(original, other) or has_same_files(original, other))
 
 
 class Safekeeper:

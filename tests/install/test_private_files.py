@@ -129,6 +129,17 @@ def test_an_agents_copy_does_not_make_a_private_file_committable(cli, project, i
     assert ".env" not in committable(project)
 
 
+def test_such_a_copy_is_still_the_same_skill(cli, project, install):
+    write_tree(project, {".gitignore": ".agents/\n"})
+    skill = write_tree(install({}), {".env": SECRET})
+    assert cli("sync", "--copy", "-a", "claude-code").code == 0
+    assert cli("tidy", "-y").code == 0
+    assert (project / ".claude/skills/a/SKILL.md").is_file()
+    assert cli("remove", "a").err == ""
+    assert cli("restore", "a").code == 0
+    assert (skill / ".env").read_text() == SECRET
+
+
 @pytest.mark.parametrize("place", ["venv", "__pycache__"])
 def test_no_skill_file_is_hidden_from_the_check(cli, install, place):
     write_tree(install({}) / place, {".gitignore": "*\n", "extra/SKILL.md": skill_text("extra")})

@@ -13,6 +13,7 @@ from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
+from skillctl.install.edits import has_same_files
 from skillctl.install.inventory import Inventory, Namesakes, owner_of
 from skillctl.install.links import link_folders, needing_links, read_copies
 from skillctl.install.plan import Change, Plan, Status
@@ -146,6 +147,7 @@ class TidyPlanner:
                 name, "its SKILL.md cannot be read", Hint(self.target.command("doctor"))
             )
         destination = destination_for(self.target, same, self._lock)
+        same = self._without_current_copies(same, destination)
         versions = versions_of(same)
         if name not in self.named and (why := why_only_if_named(same, destination)):
             return self._unless_named(name, why)
@@ -175,6 +177,17 @@ class TidyPlanner:
             return None
         command = self.target.command("remove", self.snapshot.env.shorten(spare.path), "--force")
         return Hint(command, " trashes an identical copy")
+
+    def _without_current_copies(self, same: Namesakes, destination: str) -> Namesakes:
+        """An agent's copy may differ from its skill in the rules that keep a file out of git."""
+        folders = [
+            copy
+            for copy in same.folders
+            if copy.path not in self._own_copies
+            or is_identical(copy, same.folders[0])
+            or not has_same_files(Path(copy.path), Path(destination))
+        ]
+        return replace(same, folders=folders)
 
     def _without_own_copies(self, same: Namesakes, keeper: Copy) -> Namesakes:
         """A copy that skillctl made in place of a link, as with --copy, stays while it is right."""
