@@ -39,6 +39,8 @@ def ignored_among(folder: Path | None, paths: Iterable[str], read: Reader) -> se
         return set()
     real = Path(os.path.realpath(folder)) if folder else None
     top = git_root(real) if real else None
+    while top and (top / ".git").is_dir() and not (top / ".git/HEAD").exists():
+        top = git_root(top.parent) if top.name else None  # Git too passes over a stray `.git`.
     if real is None or top is None:
         return set(filter(_Matcher(None, "", read).ignores, paths))
     repository = repository_at(top)

@@ -79,6 +79,21 @@ async def test_list_use_read_switch_off_and_prompt(cli, skills, choices, mode):
         assert await call(client, "read_skill_file", **read) == "Label the axes."
 
 
+async def test_a_private_file_is_neither_listed_nor_read(project, choices):
+    private = dict.fromkeys([".env", ".git/config", "mine.json"], "TOKEN=hunter2\n")
+    write_tree(project, {".gitignore": ".env\nmine.json\n"})
+    folder = write_tree(write_skill(project), private | {"notes.md": "Notes."})
+    choices(on=["demo"])
+    async with connect("--dir", folder) as client:
+        listing = await call(client, "use_skill", skill="demo")
+        assert "notes.md" in listing
+        for path in private:
+            answer = await call(client, "read_skill_file", skill="demo", path=path)
+            assert "hunter2" not in answer
+            assert answer.startswith(f"error: {path} is private")
+            assert path not in listing
+
+
 async def test_a_second_use_is_short_unless_reloaded_or_changed(project, choices):
     folder = write_skill(project, body="First.\nPast the cut.\n")
     choices("conversation", "chat", on=["demo"])
