@@ -177,3 +177,14 @@ def test_the_source_of_a_skill_in_the_same_scope_is_no_spare(cli, home):
     assert cli("add", source, "--yes").code == 0
     assert tidy(cli) == {"a": "left-alone"}
     assert (source / "SKILL.md").is_file()
+
+
+@posix_only
+@pytest.mark.parametrize("folder", [CLAUDE, CODEX])
+def test_the_folder_behind_a_link_stays_and_the_rest_is_tidied(cli, home, folder):
+    source = write_skill(home / folder, "a")
+    write_skill(home / folder, "b")
+    assert cli("add", "--link", source, "--global", "--yes").code == 0
+    assert tidy(cli) == {"a": "left-alone", "b": "tidied"}
+    assert not source.is_symlink()
+    assert (home / ".agents/skills/a/SKILL.md").samefile(source / "SKILL.md")
