@@ -27,6 +27,10 @@ _PRIVATE_KEY = re.compile(
     % (_KEY_START, _KEY_START, _BREAK, _BREAK)
     + rb"|\APuTTY-User-Key-File-|AGE-SECRET-KEY-1[0-9A-Z]{58}"
 )
+_PEM_FILE = re.compile(
+    rb"(?:\s*+-----BEGIN [A-Z0-9 ]++-----\s++(?:[\w-]++: \S++\s++)*+"
+    rb"(?:[A-Za-z0-9+/=]++\r?\n)++-----END [A-Z0-9 ]++-----)++\s*+"
+)
 _KEY_WORDS = (b"PRIVATE KEY", b"PuTTY-User-Key", b"AGE-SECRET-KEY")
 _MOST_BYTES = 256 << 20
 """More than any skill may hold, so a larger file is never passed on."""
@@ -102,6 +106,11 @@ def private_files(
 def is_skill_file(path: str) -> bool:
     """At any depth and in any case, since some agent may load it."""
     return path.rpartition("/")[2].lower() == SKILL_FILE.lower()
+
+
+def is_key_file(data: bytes) -> bool:
+    """Whether it holds keys and certificates, and nothing else."""
+    return bool(_PEM_FILE.fullmatch(data))
 
 
 def read_file(folder: Path, path: str) -> bytes | None:

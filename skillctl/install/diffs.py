@@ -37,7 +37,8 @@ def diff_with_lock(
     edits, files = own_edits(target, name, base, fetcher)
     old = version_files(target, name, base, edits.paths, fetcher)
     new = {path: files.get(path) for path in (*edits.changed, *edits.added)}
-    return SkillDiff(edits, list(_lines(edits, old, new, (f"a/{name}", f"b/{name}"))))
+    private = private_files(target.folder / name, edits.changed, base.source_files)
+    return SkillDiff(edits, list(_lines(edits, old, new, (f"a/{name}", f"b/{name}"), private)))
 
 
 def folder_diff(old: Path, new: Path, *, labels: tuple[str, str]) -> SkillDiff:

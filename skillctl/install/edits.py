@@ -12,7 +12,7 @@ from skillctl import fs
 from skillctl.catalog.resources import is_generated, with_lf
 from skillctl.errors import SkillctlError
 from skillctl.files.ignored import IGNORE_FILE, without_added_rules
-from skillctl.files.private import is_skill_file, private_files
+from skillctl.files.private import Why, is_key_file, is_skill_file, private_files
 from skillctl.install import limits
 from skillctl.install.sources import kind_of
 from skillctl.state.lock import LockEntry
@@ -46,10 +46,28 @@ def edits_of(folder: Path, locked: LockEntry) -> Edits:
     found = _differences(folder, locked)
     if not found or found.changed in ((WHOLE,), (_CLOSED_WHOLE,)):
         return found
-    private = private_files(folder, found.paths, locked.source_files)
+    private = _private_and_no_edit(folder, found.paths, locked)
     hidden = {path for path in private if not _links_to_skill(folder / path)}
     groups = found.changed, found.added, found.deleted
     return _sorted_edits(*(set(paths) - hidden for paths in groups))
+
+
+def _private_and_no_edit(folder: Path, paths: Iterable[str], locked: LockEntry) -> set[str]:
+    """A key that is pasted into a locked file makes its text private, but hides no edit."""
+
+    def has_pasted_key(path: str) -> bool:
+        return (
+            path in locked.files
+            and not _is_as_locked(folder, path, locked)
+            and not is_key_file(read_regular(folder / path) or b"")
+        )
+
+    private = private_files(folder, paths, locked.source_files)
+    return {path for path, why in private.items() if not (why is Why.KEY and has_pasted_key(path))}
+
+
+def _is_as_locked(folder: Path, path: str, locked: LockEntry) -> bool:
+    return bool({locked.files[path], locked.equivalent.get(path)} & _digests(folder / path))
 
 
 def _differences(folder: Path, locked: LockEntry) -> Edits:
@@ -61,11 +79,7 @@ def _differences(folder: Path, locked: LockEntry) -> Edits:
     closed = tuple(path for path in present if path.endswith("/"))
     if _CLOSED_WHOLE in closed:
         return Edits(closed)
-    changed = (
-        path
-        for path in present & recorded
-        if not {locked.files[path], locked.equivalent.get(path)} & _digests(folder / path)
-    )
+    changed = (path for path in present & recorded if not _is_as_locked(folder, path, locked))
     deleted = (path for path in recorded - present if not path.startswith(closed))
     return _sorted_edits((*changed, *closed), present.difference(recorded, closed), deleted)
 
@@ -88,9 +102,9 @@ def _links_to_skill(path: Path) -> bool:
 
 
 def users_files(folder: Path, locked: LockEntry) -> list[str]:
-    """The private files that are in an installed skill's folder."""
+    """The private files that are in an installed skill's folder, and are no edit."""
     present = _files_that_count(folder, locked) - {_CLOSED_WHOLE}
-    return sorted(private_files(folder, present, locked.source_files))
+    return sorted(_private_and_no_edit(folder, present, locked))
 
 
 def holds_only(folder: Path, locked: LockEntry) -> bool:

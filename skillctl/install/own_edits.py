@@ -1,14 +1,14 @@
 """What the user has changed in a skill since the version that their copy was made from."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skillctl.catalog.resources import is_generated, with_lf
+from skillctl.catalog.resources import is_generated, is_made_by_tool, with_lf
 from skillctl.errors import SkillctlError
-from skillctl.files.private import private_files
+from skillctl.files.private import is_skill_file, private_files
 from skillctl.install.edits import WHOLE, Edits, digest, edits_of, is_executable, read_regular
 from skillctl.install.last_installed import (
     is_behind_lock,
@@ -19,7 +19,7 @@ from skillctl.install.last_installed import (
 from skillctl.install.line_ends import CRLF, converted_by_git, style_of, with_ends_like
 from skillctl.install.originals import force_hint, version_files
 from skillctl.install.sources import Fetcher
-from skillctl.install.sources.base import FileContent, Files
+from skillctl.install.sources.base import FileContent, Files, steps_to
 from skillctl.install.target import InstallTarget
 from skillctl.local_git import recorded_executables
 from skillctl.shell import Hint
@@ -82,10 +82,19 @@ def edit_hint(target: InstallTarget, name: str, locked: LockEntry, edits: Edits)
     """The ways out for an edited skill."""
     if edits.changed == (WHOLE,):
         return force_hint(target, name)
+    for path in filter(is_skill_file, edits.added):
+        if generated_among([path]):
+            return Hint(f"move {name}/{path} away, since a patch cannot hold it")
     keep = Hint(target.command("patch", name), " keeps the edits")
     if lacks_pulled_change(target, name, locked):
         keep = Hint(keep, ", and merges in the lock's newer changes")
     return Hint(keep, "; ", force_hint(target, name))
+
+
+def generated_among(paths: Iterable[str]) -> str | None:
+    """The first file or folder on these paths that a tool has made."""
+    steps = (step for path in paths for step in steps_to(path))
+    return next((step for step in steps if is_made_by_tool(step.rpartition("/")[2])), None)
 
 
 def _converted(folder: Path, differing: Mapping[str, bytes], base: LockEntry) -> set[str]:

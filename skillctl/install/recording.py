@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.catalog.resources import is_generated, is_made_by_tool
+from skillctl.catalog.resources import is_generated
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.files.private import private_files
+from skillctl.files.private import Why, is_skill_file, private_files
 from skillctl.install.contents import FileRemark, check_paths
 from skillctl.install.edits import Edits, changes_between, users_files
 from skillctl.install.fetch import require_same_lock
@@ -15,11 +15,11 @@ from skillctl.install.git_patch import Conflict, Sides, merge
 from skillctl.install.last_installed import differing_paths, made_from
 from skillctl.install.links import LinkOptions, linked_plan
 from skillctl.install.originals import force_hint, original_files, version_files
-from skillctl.install.own_edits import OwnEdits, own_edits, require_own_files
+from skillctl.install.own_edits import OwnEdits, generated_among, own_edits, require_own_files
 from skillctl.install.patches import new_faults, patch_problem, private_among, record_patch
 from skillctl.install.plan import Change, Plan, Status, Writer, kept
 from skillctl.install.sources import Fetcher
-from skillctl.install.sources.base import Files, steps_to
+from skillctl.install.sources.base import Files
 from skillctl.install.target import InstallTarget
 from skillctl.install.users_files import in_the_way, keeping_users_files
 from skillctl.shell import Hint
@@ -96,14 +96,18 @@ def _recordable_edits(
     if SKILL_FILE in edits.deleted:
         hint = Hint(target.command("remove", name), " moves the rest of it to the trash")
         raise SkillctlError("cannot-patch", f"{name} has no {SKILL_FILE}", hint)
+    if private := sorted(private_files(target.folder / name, edits.changed, base.source_files)):
+        message = f"a patch cannot hold {name}/{private[0]}, since {Why.KEY}"
+        raise SkillctlError("cannot-patch", message, "move the key to a file of its own")
     advice = "take it away, or name it in the skill's .gitignore"
     if odd := sorted({*edits.changed, *edits.added} - files.keys()):
         message = f"a patch cannot hold {name}/{odd[0]}, which is not a readable, regular file"
         raise SkillctlError("cannot-patch", message, advice)
-    for step in (step for path in edits.added for step in steps_to(path)):
-        if is_made_by_tool(step.rpartition("/")[2]):
-            message = f"a patch does not take in {name}/{step}, since it is generated"
-            raise SkillctlError("cannot-patch", message, advice)
+    if step := generated_among(edits.added):
+        message = f"a patch does not take in {name}/{step}, since it is generated"
+        if any(is_skill_file(path) and path.startswith(f"{step}/") for path in edits.added):
+            advice = f"take it away: the {SKILL_FILE} in it counts even if git ignores it"
+        raise SkillctlError("cannot-patch", message, advice)
     return own
 
 

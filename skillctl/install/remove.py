@@ -10,7 +10,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.names import looks_like_path, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.fs import copy_as_is, is_inside, place_identity
+from skillctl.fs import is_inside, place_identity
 from skillctl.install.contents import FileRemark
 from skillctl.install.edits import read_error
 from skillctl.install.inventory import copies_meant, owner_of, take_inventory
@@ -20,6 +20,7 @@ from skillctl.install.patch_file import find_patch
 from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status, kept
 from skillctl.install.target import InstallTarget, change_name, matching_folders
 from skillctl.install.trash import TrashItem, read_trash
+from skillctl.install.users_files import restore_privately
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.lock import LockEntry
 
@@ -106,10 +107,10 @@ def plan_restore(target: InstallTarget, typed: str, link_options: LinkOptions) -
 def _restoration(target: InstallTarget, item: TrashItem, before: LockEntry | None) -> Change:
     if error := read_error(item.files):
         return kept(item.name, Status.FAILED, before, error)
-    write = partial(copy_as_is, item.files)
+    path = item.place(target.env)
+    write = partial(restore_privately, item.files, path, item.locked, is_edited=item.edited)
     change = Change(item.name, Status.RESTORED, None, None, write, from_trash=item.folder)
     if item.path:
-        path = item.place(target.env)
         is_link_to_skill = path.is_symlink() and is_inside(path, target.folder)
         return replace(change, path=path, trashes=os.path.lexists(path) and not is_link_to_skill)
     present = os.path.lexists(change.place(target))

@@ -1,6 +1,7 @@
 """A private file is never passed on, is no edit, and survives a new version."""
 
 import json
+import os
 import random
 import shutil
 import stat
@@ -10,7 +11,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import Link, commit, git, posix_only, skill_text, write_tree
+from tests.helpers import Link, commit, git, posix_only, read_tree, skill_text, spawn, write_tree
 
 SECRET = "TOKEN=hunter2\n"
 KEY = f"-----BEGIN EC PRIVATE KEY-----\n{'hunter2' * 9}\n-----END EC PRIVATE KEY-----\n"
@@ -43,6 +44,59 @@ def test_a_shipped_env_file_that_is_filled_in_or_deleted_is_no_edit(cli, install
     assert (skill / ".env").read_text() == SECRET
     (skill / ".env").unlink()
     assert cli("sync", "--check").code == 0
+
+
+def test_a_key_in_a_script_hides_no_edit_and_is_not_passed_on(cli, project, folder, install):
+    skill = install({"run.sh": "echo one\n"})
+    write_tree(skill, {"run.sh": f"echo two\nKEY='{KEY}'\n"})
+    commit(folder, {"new.md": "New.\n"})
+    for command in ("sync --check", "patch a", "update --yes", "update --check --diff"):
+        result = cli(*command.split())
+        assert result.code == 1
+        assert "run.sh" in result.text
+        assert "hunter2" not in result.text
+    for flags in ([], ["--json"]):
+        shown = cli("diff", "a", *flags).text
+        assert "run.sh differs, and is private" in shown
+        assert "hunter2" not in shown
+    assert not list(project.glob(".skillctl/patches/*.patch"))
+    assert cli("update", "a", "--force", "--yes").code == 0
+    assert (skill / "run.sh").read_text() == "echo one\n"
+    assert cli("restore", "a", "--yes").code == 0
+    assert "hunter2" in (skill / "run.sh").read_text()
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_add_leaves_out_a_local_archives_private_files(cli, project, folder, kind):
+    write_tree(folder / "a", SKILL | {".env": SECRET, "id": KEY})
+    result = cli("add", shutil.make_archive(folder, kind, folder), "-p")
+    assert result.code == 0
+    assert os.listdir(project / ".agents/skills/a") == ["SKILL.md"]
+    assert ".env: left out" in result.text
+    assert cli("sync", "--check").code == 0
+
+
+@pytest.mark.parametrize("shipped", [{}, {".gitignore": "*.log\n"}])
+@pytest.mark.parametrize("name", [".env", "mine.json"])
+def test_restore_keeps_a_file_ignored_when_its_rule_is_gone(cli, project, install, name, shipped):
+    write_tree(project, {".gitignore": f"{name}\n"})
+    skill = write_tree(install(shipped), {name: SECRET})
+    assert cli("remove", "a", "--yes").code == 0
+    (project / ".gitignore").unlink()
+    assert cli("restore", "a").code == 0
+    assert (skill / name).read_text() == SECRET
+    assert name not in committable(project)
+    assert "skills/a/SKILL.md" in committable(project)
+    assert cli("sync", "--check").code == 0
+
+
+def test_restore_adds_no_rule_that_is_not_needed(cli, project, install):
+    write_tree(project, {".gitignore": ".env\n"})
+    skill = write_tree(install({}), {".env": SECRET, "notes.md": "Mine.\n"})
+    before = read_tree(skill)
+    assert cli("remove", "a", "--yes").code == 0
+    assert cli("restore", "a").code == 0
+    assert read_tree(skill) == before
 
 
 def test_add_leaves_out_and_names_a_folders_private_files(cli, project, folder):
@@ -79,6 +133,24 @@ def test_pack_stops_if_git_cannot_answer(cli, project):
     write_tree(project, {".gitignore": "*.pem\n", ".git/config": "[broken\n"})
     assert "cannot tell" in cli("pack", "a").text
     assert not (project / "a.zip").exists()
+
+
+@posix_only
+@pytest.mark.parametrize("cause", ["dubious ownership", "git is not installed"])
+def test_pack_stops_without_git_or_in_another_users_repository(project, home, cause):
+    write_tree(project / ".agents/skills/a", SKILL | {"my.pem": SECRET})
+    write_tree(project, {".gitignore": "*.pem\n"})
+    variables = dict(os.environ)
+    if cause == "git is not installed":
+        variables["PATH"] = str(home)
+    elif os.geteuid() == 0:
+        os.chown(project, 12345, -1)
+    else:
+        pytest.skip("only root can give a folder away")
+    result = spawn("pack", "a", env=variables)
+    assert not (project / "a.zip").exists()
+    assert result.code == 1
+    assert cause in result.text
 
 
 @posix_only
@@ -146,6 +218,8 @@ def test_no_skill_file_is_hidden_from_the_check(cli, install, place):
     result = cli("sync", "--check")
     assert result.code == 1
     assert "edited" in result.text
+    assert f"move a/{place}/extra/SKILL.md away" in result.text
+    assert "counts even if git ignores it" in cli("patch", "a").text
 
 
 @pytest.mark.parametrize("name", [".env", "mine.json"])
