@@ -108,7 +108,8 @@ def _setting(folder: Path, key: str, kind: str, default: str) -> str:
 
 def _cannot_tell(top: Path, refusal: _NoAnswer) -> SkillctlError:
     message = f"cannot tell which files in {top} are private: {refusal}"
-    return SkillctlError("git", message, "get git to work in that repository, then try again")
+    hint = "get git to work in that repository; if another user owns it, see git's safe.directory"
+    return SkillctlError("git", message, hint)
 
 
 def ignored_paths(folder: Path) -> frozenset[str]:

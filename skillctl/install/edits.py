@@ -254,3 +254,12 @@ def _digests(path: Path) -> set[str]:
         return set()
     forms = {data, with_lf(data), with_lf(without_added_rules(path.name, data))}
     return set(map(digest, {*forms, without_added_rules(path.name, with_lf(data))}))
+
+
+def ignored_files(folder: Path, locked: LockEntry | None) -> list[str]:
+    """The files that only a rule makes private. None are known if git cannot answer."""
+    added = _without_generated(files_in(folder)).difference(locked.files if locked else ())
+    with suppress(SkillctlError):
+        found = private_files(folder, added)
+        return sorted(path for path, why in found.items() if why is Why.IGNORED)
+    return []

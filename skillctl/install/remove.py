@@ -108,7 +108,7 @@ def _restoration(target: InstallTarget, item: TrashItem, before: LockEntry | Non
     if error := read_error(item.files):
         return kept(item.name, Status.FAILED, before, error)
     path = item.place(target.env)
-    write = partial(restore_privately, item.files, path, item.locked, is_edited=item.edited)
+    write = partial(restore_privately, item.files, path, item.locked, item.ignored)
     change = Change(item.name, Status.RESTORED, None, None, write, from_trash=item.folder)
     if item.path:
         is_link_to_skill = path.is_symlink() and is_inside(path, target.folder)

@@ -14,7 +14,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.errors import SkillctlError
 from skillctl.install import trash
-from skillctl.install.edits import edits_of, has_same_files, holds_only, is_kept_in
+from skillctl.install.edits import edits_of, has_same_files, holds_only, ignored_files, is_kept_in
 from skillctl.install.last_installed import last_installed
 from skillctl.install.linked import linked_folder
 from skillctl.install.moves import Move, put_back, set_aside, to_trash
@@ -151,6 +151,7 @@ class Safekeeper:
                 locked and locked.commit and not locked.patch and holds_only(files, locked)
             ),
             edited=bool(edits_of(files, locked)) if locked else not planned,
+            ignored=ignored_files(files, locked),
         )
         return item
 

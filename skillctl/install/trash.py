@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -14,7 +15,7 @@ from skillctl.fs import copy_as_is, delete_folder
 from skillctl.install import limits
 from skillctl.install.edits import holds_only
 from skillctl.install.target import InstallTarget, folder_name
-from skillctl.state.document import read_document, write_document
+from skillctl.state.document import read_document, string_list, write_document
 from skillctl.state.lock import LockEntry, entry_json, parse_entry
 from skillctl.state.projects import ProjectMove, pending_move
 from skillctl.state.scopes import Scope
@@ -38,6 +39,8 @@ class TrashItem:
     edited: bool
     path: str | None = None
     """Where it was, if not in the scope's skills folder. Inside a project it is relative."""
+    ignored: Sequence[str] = ()
+    """The private files that git ignored there."""
     age_rank: int = 1
     """Among the items of its name and scope: 1 is the newest."""
 
@@ -110,6 +113,7 @@ def write_record(
     locked: LockEntry | None,
     edited: bool,
     is_replaceable: bool,
+    ignored: Sequence[str],
 ) -> None:
     """Start an item for what was at `place`. It is not listed until it has its files.
 
@@ -126,6 +130,8 @@ def write_record(
         "expires": expires.isoformat() if is_replaceable else None,
         "locked": locked and entry_json(locked),
     }
+    if ignored:
+        record["ignored"] = ignored
     if place != target.real_folder / name:
         is_in_project = target.project and place.is_relative_to(target.project)
         record["path"] = str(place.relative_to(target.base) if is_in_project else place)
@@ -186,4 +192,5 @@ def _read_item(file: Path) -> TrashItem:
         parse_entry(name, locked, file) if locked else None,
         bool(record.get("edited")),
         record.get("path"),
+        string_list(record, "ignored", file),
     )

@@ -10,11 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.catalog.resources import is_generated
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
-from skillctl.files.ignored import IGNORE_FILE, ignored_among, keep_ignored
-from skillctl.files.private import NO_SOURCE, is_skill_file, private_files, read_file
+from skillctl.files.ignored import ignored_among, keep_ignored
+from skillctl.files.private import NO_SOURCE, private_files, read_file
 from skillctl.gitignore import folders_above
 from skillctl.install.contents import FileRemark
 from skillctl.install.edits import digest, files_in, users_files
@@ -62,19 +61,15 @@ def keep_copy_private(skill: Path, staged: Path, place: Path, locked: LockEntry 
 
 
 def restore_privately(
-    files: Path, place: Path, locked: LockEntry | None, staged: Path, *, is_edited: bool
+    files: Path, place: Path, locked: LockEntry | None, ignored: Collection[str], staged: Path
 ) -> None:
-    """Copy a skill from the trash. The rules that ignored its private files may have gone since."""
+    """Copy a skill from the trash. The rules that `ignored` some files may have gone since."""
     fs.copy_as_is(files, staged)
     if not git_root(fs.real_path(place.parent)):
         return
     paths, read = set(files_in(staged)), partial(read_file, staged)
-    private = set(
-        private_files(None, paths, locked.source_files if locked else NO_SOURCE, read=read)
-    )
-    if locked and not is_edited:  # What it has besides the locked files was private.
-        added = paths - locked.files.keys() - {IGNORE_FILE}
-        private.update(path for path in added if not (is_generated(path) or is_skill_file(path)))
+    source = locked.source_files if locked else NO_SOURCE
+    private = private_files(None, paths, source, read=read).keys() | paths.intersection(ignored)
     keep_ignored(staged, place, _topmost(private, paths - private), read)
 
 

@@ -17,8 +17,11 @@ def test_update_check_of_an_edited_skill(cli, home):
     source = write_skill(home / "source", "a")
     cli("add", source)
     write_tree(home, {".agents/skills/a/notes.md": "Mine.", "source/a/new.md": "New."})
-    assert cli(*pasted(cli("update", "--check")), "--yes").code == 0
+    for verb in ("patch", "update"):
+        command = pasted(cli("update", "--check"))
+        assert (command[0], cli(*command, "--yes").code) == (verb, 0)
     assert cli("update", "--check").code == 0
+    assert (home / ".agents/skills/a/notes.md").read_text() == "Mine."
 
 
 @pytest.mark.parametrize("word", ["x-one", "x-*", "~/.claude/skills/x-one"])

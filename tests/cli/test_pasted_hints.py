@@ -75,11 +75,11 @@ def test_an_errors_hint(inside, paste, repo, outdated):
 def test_an_error_in_json_has_its_first_command(inside, paste, repo, outdated):
     write_tree(repo, {".agents/skills/a/notes.md": "Mine."})
     error = inside("update", "--check", "--json").json["error"]
-    assert error["command"] == "skillctl -C 'my repo' update a --force --project"
+    assert error["command"] == "skillctl -C 'my repo' patch a --project"
     assert error["hint"].startswith(error["command"])
-    assert "skillctl -C 'my repo' patch a --project" in error["hint"]
+    assert "skillctl -C 'my repo' update --project" in error["hint"]
     paste(error["command"], "--yes")
-    assert (repo / ".agents/skills/a/new.md").exists()
+    assert (repo / ".skillctl/patches/a.patch").exists()
 
 
 def test_a_hint_without_a_command(cli, home):

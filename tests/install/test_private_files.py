@@ -90,6 +90,16 @@ def test_restore_keeps_a_file_ignored_when_its_rule_is_gone(cli, project, instal
     assert cli("sync", "--check").code == 0
 
 
+def test_restore_keeps_the_ignored_file_of_a_skill_made_by_hand_ignored(cli, project):
+    write_tree(project, {".gitignore": "mine.json\n"})
+    write_tree(project / ".agents/skills/a", SKILL | {"mine.json": SECRET, "notes.md": "Mine."})
+    assert cli("remove", "a", "--force").code == 0
+    (project / ".gitignore").unlink()
+    assert cli("restore", "a").code == 0
+    assert "mine.json" not in committable(project)
+    assert "notes.md" in committable(project)
+
+
 def test_restore_adds_no_rule_that_is_not_needed(cli, project, install):
     write_tree(project, {".gitignore": ".env\n"})
     skill = write_tree(install({}), {".env": SECRET, "notes.md": "Mine.\n"})
