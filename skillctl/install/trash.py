@@ -121,7 +121,7 @@ def write_record(
     """
     now = datetime.now(UTC)
     expires = now + timedelta(days=limits.TRASH_DAYS)
-    record = {
+    record: dict[str, object] = {
         "name": name,
         "project": target.project and str(target.project),
         "reason": reason,
