@@ -1,7 +1,9 @@
 """Patterns as in a `.gitignore`, which may be a stranger's.
 
-A pattern is matched one name at a time, by `fnmatch`. One regular expression for the whole path
-would take exponential time for a pattern with many wildcards.
+A pattern is matched one name at a time, by `fnmatch`. pathspec cannot do this job. Its regular
+expressions take exponential time for many wildcards, and its re2 backend fails on a name that is
+not UTF-8. With either backend it misses files that git ignores, such as `a1` for `a[[:digit:]]`,
+so a private file would be published.
 """
 
 import re
@@ -10,6 +12,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 _ANY_FOLDERS = "**"
+_WILDCARD = re.compile(r"[*?\[]")
 _TRAILING_SPACES = re.compile(r"((?:\\.|[^\\ ]| ++(?=[^ ]))*+) *", re.DOTALL)
 _SPECIAL = re.compile(r"\\(.)|\[([!^]?+)(\]?+(?:\[:\w+:\]|\\.|[^\]])*+)\]|\[", re.DOTALL)
 _CLASSES = {
@@ -32,18 +35,23 @@ class Rule(NamedTuple):
     ignores: bool
     """False for an exception, which starts with `!`."""
     folders_only: bool
+    spans_folders: bool = False
+    """Whether a wildcard matches slashes too. In git it never does."""
 
     def matches(self, path: str) -> bool:
         """Whether it names this very path. A folder's path ends in a slash."""
         if self.folders_only and not path.endswith("/"):
             return False
         names = path.removesuffix("/").split("/")
-        if not fnmatchcase(names[-1], self.globs[-1]):
+        if not (self.spans_folders or fnmatchcase(names[-1], self.globs[-1])):
             return False
         reached = {0}  # How many names the globs so far can have taken.
         for glob in self.globs:
             if glob == _ANY_FOLDERS:
                 reached = set(range(min(reached), len(names)))
+            elif self.spans_folders and _WILDCARD.search(glob):
+                spans = ((n, end) for n in reached for end in range(n + 1, len(names) + 1))
+                reached = {end for n, end in spans if fnmatchcase("/".join(names[n:end]), glob)}
             else:
                 reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], glob)}
             if not reached:
@@ -53,6 +61,13 @@ class Rule(NamedTuple):
 
 def ignore_rules(lines: Iterable[str]) -> list[Rule]:
     return [rule for line in lines if (rule := _parse(line))]
+
+
+def spanning_rule(glob: str) -> Rule:
+    """The rule for a glob of a whole path, in which `*` matches slashes too."""
+    *folders, name = glob.split("/")
+    globs = (*folders, "*" if name == _ANY_FOLDERS else name)
+    return Rule(globs, ignores=True, folders_only=False, spans_folders=True)
 
 
 def is_ignored(rules: Sequence[Rule], path: str) -> bool:

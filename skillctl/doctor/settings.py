@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from glob import escape
 from pathlib import PurePath
 from typing import NamedTuple
@@ -13,23 +12,24 @@ from skillctl.doctor.rules import all_rules, find_rule
 from skillctl.doctor.rules.spec import RULES as SPEC_RULES
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.gitignore import Rule, is_ignored, spanning_rule
 
 _PER_PATH = "per-path-ignores"
 
 
 class DoctorSettings(NamedTuple):
     ignore: frozenset[str] = frozenset()
-    exclude: tuple[str, ...] = ()
-    per_path: tuple[tuple[str, frozenset[str]], ...] = ()
+    exclude: tuple[Rule, ...] = ()
+    per_path: tuple[tuple[list[Rule], frozenset[str]], ...] = ()
     strict: bool = False
     spec: bool = False
     """Whether all that breaks the specification is an error."""
 
     def excludes(self, path: str) -> bool:
-        return any(_covers(glob, path) for glob in self.exclude)
+        return _covers(self.exclude, path)
 
     def ignored_at(self, path: str) -> frozenset[str]:
-        return self.ignore.union(*(rules for glob, rules in self.per_path if _covers(glob, path)))
+        return self.ignore.union(*(ids for paths, ids in self.per_path if _covers(paths, path)))
 
 
 def load_settings(
@@ -46,8 +46,8 @@ def load_settings(
     """
     env = snapshot.env
     ignored = set() if spec else {rule.id for rule in SPEC_RULES}
-    exclude: list[str] = []
-    per_path: list[tuple[str, frozenset[str]]] = []
+    exclude: list[Rule] = []
+    per_path: list[tuple[list[Rule], frozenset[str]]] = []
     configured = False
     for table in snapshot.config.doctor:
         table.allow_only(("ignore", "exclude", "strict", _PER_PATH))
@@ -55,7 +55,7 @@ def load_settings(
         exclude += _absolute(env, table.strings("exclude"))
         paths = table.table(_PER_PATH)
         for key in paths.values:
-            per_path += [(glob, _rule_ids(paths, key)) for glob in _absolute(env, [key])]
+            per_path.append((_absolute(env, [key]), _rule_ids(paths, key)))
         configured = table.values.get("strict", configured)
         if not isinstance(configured, bool):
             raise table.error("doctor.strict must be true or false", "write it without quotes")
@@ -80,8 +80,8 @@ def _rule_ids(table: ConfigTable, key: str) -> frozenset[str]:
         raise table.error(f"{error.message} in {table.prefix}{key}", error.hint) from None
 
 
-def _absolute(env: Env, patterns: Iterable[str]) -> list[str]:
-    """Globs for whole paths. As in .gitignore, a pattern with no inner slash matches any depth."""
+def _absolute(env: Env, patterns: Iterable[str]) -> list[Rule]:
+    """Rules for whole paths. As in .gitignore, a pattern with no inner slash matches any depth."""
     project, home = (escape(base.as_posix()) for base in (env.project or env.home, env.home))
     globs = []
     for typed in patterns:
@@ -93,13 +93,9 @@ def _absolute(env: Env, patterns: Iterable[str]) -> list[str]:
             if os.path.isabs(typed):
                 globs.append(pattern)
         else:
-            pattern = pattern.removeprefix("**/")
-            for base in (project, f"{home}/.*/skills"):
-                globs += [f"{base}/{pattern}", f"{base}/*/{pattern}"]
-    return [*globs, *(glob.replace("/**/", "/") for glob in globs if "/**/" in glob)]
+            globs += (f"{base}/**/{pattern}" for base in (project, f"{home}/.*/skills"))
+    return list(map(spanning_rule, globs))
 
 
-def _covers(glob: str, path: str) -> bool:
-    """Whether the glob matches the path, or a folder above it."""
-    path = path.replace(os.sep, "/")
-    return fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*")
+def _covers(rules: Sequence[Rule], path: str) -> bool:
+    return bool(rules) and is_ignored(rules, path.replace(os.sep, "/"))

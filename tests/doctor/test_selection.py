@@ -111,6 +111,8 @@ def test_no_skill_is_a_failure_unless_allowed(cli, project):
         ("vendor/**", {"skills/a", "skills/vendor/c"}),
         ("**/vendor/*", {"skills/a"}),
         ("skills/**/a", {"vendor/b", "skills/vendor/c"}),
+        ("skills/*c", {"skills/a", "vendor/b"}),
+        ("v*b", {"skills/a", "skills/vendor/c"}),
         ("project", {"skills/a", "vendor/b", "skills/vendor/c"}),
     ],
 )
