@@ -1,7 +1,6 @@
-"""Finding the user's git, and asking it about a folder on this machine."""
+"""Asking git about a folder on this machine."""
 
 import os
-import shutil
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -12,21 +11,15 @@ from typing import NamedTuple
 
 from skillctl.errors import SkillctlError
 from skillctl.fs import StrPath
+from skillctl.git import USERS_SETTINGS, GitError, run_git
 from skillctl.gitignore import folders_above
-
-
-def git_program() -> str | None:
-    """Its full path. Windows would look for a bare `git` in the current folder first."""
-    name = "git.exe" if sys.platform == "win32" else "git"
-    paths = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next(filter(shutil.which, paths), None)
 
 
 def ask_git(folder: StrPath, *args: str, stdin: bytes = b"") -> list[str]:
     """The NUL-ended records that a command prints; none if git is missing or refuses."""
     try:
         return _run(folder, *args, stdin=stdin).split("\0")[:-1]
-    except _NoAnswer:
+    except GitError:
         return []
 
 
@@ -46,7 +39,7 @@ def repository_at(top: Path) -> Repository:
         exclude = _run(top, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
         users = _setting(top, "core.excludesFile", "path", os.path.join(config, "git", "ignore"))
         ignores_case = _setting(top, "core.ignoreCase", "bool", "false") == "true"
-    except _NoAnswer as refusal:
+    except GitError as refusal:
         if "not a git repository (or any" in str(refusal):  # Such as an empty `.git` folder.
             return Repository(top)
         raise _cannot_tell(top, refusal) from None
@@ -60,7 +53,7 @@ def tracked_paths(repository: Repository, below: str) -> frozenset[str]:
         return frozenset()
     try:
         listed = _run(repository.top, "--literal-pathspecs", "ls-files", "-z", "--", below or ".")
-    except _NoAnswer as refusal:
+    except GitError as refusal:
         raise _cannot_tell(repository.top, refusal) from None
     files = listed.split("\0")[:-1]
     return frozenset(files).union(*map(folders_above, files))
@@ -72,41 +65,18 @@ def forget_repositories() -> None:
     tracked_paths.cache_clear()
 
 
-class _NoAnswer(Exception):
-    """Git is missing or refuses. The text is the reason."""
-
-
 def _run(folder: StrPath, *args: str, stdin: bytes = b"") -> str:
-    if (program := git_program()) is None:
-        raise _NoAnswer("git is not installed")
-    import subprocess  # Slow to load, and `list` never asks git.
-
-    # Inside a hook, git's variables point at the hook's repository and not at the one asked.
-    variables = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
-    }
-    variables["LC_ALL"] = "C"
-    # A repository's own config could otherwise name a program for git to start.
-    command = [program, "-c", "core.fsmonitor=false", *args]
     try:
-        done = subprocess.run(
-            command, cwd=folder, env=variables, input=stdin, capture_output=True, check=True
-        )
+        return os.fsdecode(run_git(USERS_SETTINGS, folder, *args, stdin=stdin))
     except OSError as error:
-        raise _NoAnswer(error.strerror) from None
-    except subprocess.CalledProcessError as error:
-        said = error.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise _NoAnswer(said.removeprefix("fatal: ") or "git failed") from None
-    return os.fsdecode(done.stdout)
+        raise GitError(str(error.strerror)) from None
 
 
 def _setting(folder: Path, key: str, kind: str, default: str) -> str:
     return _run(folder, "config", "-z", f"--type={kind}", f"--default={default}", key)[:-1]
 
 
-def _cannot_tell(top: Path, refusal: _NoAnswer) -> SkillctlError:
+def _cannot_tell(top: Path, refusal: GitError) -> SkillctlError:
     message = f"cannot tell which files in {top} are private: {refusal}"
     hint = "get git to work in that repository; if another user owns it, see git's safe.directory"
     return SkillctlError("git", message, hint)
@@ -138,7 +108,7 @@ def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[st
         return files
 
     log = ("log", "-z", "--format=%H", "--no-show-signature", "--full-history", "--max-count=100")
-    with suppress(_NoAnswer):
+    with suppress(GitError):
         yield files_at("HEAD")
         yield from map(files_at, ask_git(folder, *log, "--", "."))
 

@@ -5,21 +5,19 @@ Git is given text with LF line ends, and reads no settings or attributes but tho
 
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from subprocess import PIPE, Popen, TimeoutExpired
 from typing import NamedTuple
 
 from skillctl.catalog.resources import with_lf
 from skillctl.errors import SkillctlError
+from skillctl.git import GitError, GitMissing, isolated, run_git
 from skillctl.install import limits
 from skillctl.install.line_ends import with_merged_ends
 from skillctl.install.sources.base import FileContent, Files
-from skillctl.local_git import git_program
 
 _SETTINGS = ("core.quotePath=false", "core.fsync=none", "merge.directoryRenames=false")
 # These win over any .gitattributes among the files.
@@ -154,29 +152,13 @@ def _conflicts(folder: Path, sides: Sides) -> Iterator[Conflict]:
 
 
 def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
-    if (program := git_program()) is None:
-        raise SkillctlError("no-git", "git is needed for a patch", "install git and put it on PATH")
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    variables |= dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(folder.parent))
-    variables |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
-    command = [program, *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
-    with Popen(command, cwd=folder, env=variables, stdin=PIPE, stdout=PIPE, stderr=PIPE) as git:
-        try:
-            _limit_memory(git.pid)
-            output, errors = git.communicate(stdin, timeout=limits.PATCH_SECONDS)
-        except TimeoutExpired:
-            raise PatchRefused(f"git took over {limits.PATCH_SECONDS:g} seconds") from None
-        finally:
-            git.kill()
-    if git.returncode:
-        cause = errors.decode(errors="replace").strip().partition("\n")[0]
-        raise PatchRefused(re.sub(r"^(fatal|error): ", "", cause) or "git failed")
-    return output
-
-
-def _limit_memory(process_id: int) -> None:
-    if sys.platform == "linux":
-        import resource  # Windows has no such module.
-
-        with suppress(OSError):  # It has ended, or has a lower limit.
-            resource.prlimit(process_id, resource.RLIMIT_DATA, (limits.PATCH_MEMORY,) * 2)
+    mode = isolated(
+        folder.parent, *_SETTINGS, seconds=limits.PATCH_SECONDS, memory=limits.PATCH_MEMORY
+    )
+    try:
+        return run_git(mode, folder, *args, stdin=stdin)
+    except GitMissing:
+        hint = "install git and put it on PATH"
+        raise SkillctlError("no-git", "git is needed for a patch", hint) from None
+    except GitError as error:
+        raise PatchRefused(str(error)) from None

@@ -160,8 +160,8 @@ def test_git_is_not_needed_outside_a_repository(cli, home, monkeypatch):
 
 
 def test_more_skills_start_no_more_processes(cli, project, monkeypatch):
-    started, run = [], subprocess.run
-    monkeypatch.setattr(subprocess, "run", lambda *a, **k: started.append(a) or run(*a, **k))
+    started, run = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(a) or run(*a, **k))
     counts = []
     for count in (2, 12):
         for n in range(count):

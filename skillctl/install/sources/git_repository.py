@@ -1,50 +1,23 @@
-"""Running the user's git: a temporary repository that asks a server for as little as it allows."""
+"""A temporary git repository that asks a server for as little as it allows."""
 
 import os
 import re
-import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.git import GitError, GitTimeout, cause_in, fetching, git_program, run_git, running_git
 from skillctl.install import limits
 from skillctl.install.sources.base import Fetcher, Source
-from skillctl.local_git import git_program, settings_for_folder
+from skillctl.local_git import settings_for_folder
 from skillctl.shell import Command, Hint
 from skillctl.web.credentials import public_text
 
 _REMOTE = "skillctl-source"
 _NAMES_ONLY = "--filter=blob:none"
 _EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    "core.fsync=none",
-    "fetch.unpackLimit=1",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "protocol.ext.allow=never",
-)
-# A trace of every object would fill the pipe for errors while the contents are being read.
-_VARIABLES = {"GIT_NO_LAZY_FETCH": "1", "GIT_TRACE_PACK_ACCESS": "0"}
-_NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
-# Inside a git hook these describe the user's own repository, which must not be written to.
-_HOOK_VARIABLES = (
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DEFAULT_HASH",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_QUARANTINE_PATH",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-)
 _MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|unadvertised object|Cannot obtain")
 _OTHER_HASH = re.compile(r"mismatched algorithms|'s object format|bad revision '[0-9a-f]{64}'")
@@ -60,10 +33,7 @@ class GitFailed(SkillctlError):
 
     def __init__(self, source: Source, stderr: str, unread_settings: Sequence[str] = ()) -> None:
         self.stderr = stderr = public_text(stderr)
-        lines = (line.strip() for line in stderr.splitlines())
-        causes = (line for line in lines if line and not line.startswith(("warning:", "hint:")))
-        cause = next(causes, "git failed")
-        cause = re.sub(r"^(fatal|error): (unable to access '.*?': )?", "", cause)
+        cause = cause_in(stderr)
         files = ", ".join(unread_settings)
         aside = files and f"; git reads {files} only in a repository that matches its includeIf"
         code, hint = "unreachable", f"check the address and the network{aside}"
@@ -84,7 +54,7 @@ class ScratchRepository:
 
     def __init__(self, scratch: str, source: Source, fetcher: Fetcher) -> None:
         self._scratch, self._source, self._fetcher = scratch, source, fetcher
-        self._program = _require_git(source)
+        _require_git(source)
         self._hash = "sha1"  # Named, because the user's git may have another default.
         # They hold for a clone made in the current folder, but would not for a temporary one.
         self._folder_settings = settings_for_folder(os.curdir)
@@ -136,7 +106,7 @@ class ScratchRepository:
 
     def list_files(self, commit: str) -> Iterator[tuple[str, str, str]]:
         """The mode, id and path of everything in a commit, each folder before its contents."""
-        with self._process("ls-tree", "-r", "-t", "-z", commit) as process:
+        with running_git(self._mode, self._folder, "ls-tree", "-r", "-t", "-z", commit) as process:
             assert process.stdout and process.stderr  # noqa: PT018
             # A few nested objects can stand for billions of files.
             listing = process.stdout.read(limits.LISTING_BYTES + 1)
@@ -161,7 +131,8 @@ class ScratchRepository:
     def read_blob(self, blob_id: str, size: int) -> bytes:
         # GitPython's own reader refuses SHA-256 ids.
         if self._reader is None:
-            self._reader = self._running.enter_context(self._process("cat-file", "--batch"))
+            reader = running_git(self._mode, self._folder, "cat-file", "--batch")
+            self._reader = self._running.enter_context(reader)
         requests, replies = self._reader.stdin, self._reader.stdout
         assert requests and replies  # noqa: PT018
         with suppress(BrokenPipeError):  # git has died, which the missing reply shows.
@@ -182,12 +153,15 @@ class ScratchRepository:
 
     def _start_empty(self) -> None:
         """Move to a new repository. In a partial one, git would go on asking for single objects."""
-        import git  # It is slow to load, and fails to load where git is not installed.
-
-        folder = tempfile.mkdtemp(dir=self._scratch)
-        self._git = git.Git(folder)
-        prompts = {} if self._fetcher.interactive else _NO_PROMPTS
-        self._git.update_environment(GIT_DIR=folder, **_VARIABLES, **prompts)
+        self._folder = tempfile.mkdtemp(dir=self._scratch)
+        self._mode = fetching(
+            self._folder,
+            *(f"include.path={file}" for file, applies in self._folder_settings.items() if applies),
+            # The URL is a setting of each run only, so that its password never reaches the disk.
+            f"remote.{_REMOTE}.url={self._source.address}",
+            seconds=self._fetcher.timeout,
+            interactive=self._fetcher.interactive,
+        )
         self._run("init", "--quiet", "--bare", "--template=", f"--object-format={self._hash}")
 
     def _fetch_ref(self, ref: str, *options: str, shallow: bool = True) -> str:
@@ -217,63 +191,23 @@ class ScratchRepository:
         return os.fsdecode(self._output(*args, stdin=stdin.encode()))
 
     def _output(self, *args: str, stdin: bytes) -> bytes:
-        timeout = self._fetcher.timeout
-        with self._process(*args) as process:
-            try:
-                stdout, stderr = process.communicate(stdin, timeout)
-            except subprocess.TimeoutExpired:
-                message = f"cannot fetch {self._source}: git passed the limit of {timeout:g} s"
-                hint = "try again, or allow more seconds with SKILLCTL_GIT_TIMEOUT"
-                raise SkillctlError("timeout", message, hint) from None
-        if process.returncode:
-            unread = [file for file, applies in self._folder_settings.items() if not applies]
-            raise GitFailed(self._source, stderr.decode(errors="replace"), unread)
-        return stdout
-
-    @contextmanager
-    def _process(self, *args: str) -> Iterator["subprocess.Popen[bytes]"]:
-        """A running git command, which is ended on leaving the block."""
-        files = (file for file, applies in self._folder_settings.items() if applies)
-        included = (f"include.path={file}" for file in files)
-        # The URL is a setting of this run only, so that its password never reaches the disk.
-        settings = (*included, *_SETTINGS, f"remote.{_REMOTE}.url={self._source.address}")
-        options = (word for setting in settings for word in ("-c", setting))
-        command = [self._program, *options, *args]
-        # In a session of its own, ssh finds no terminal to ask on.
-        own_session = not self._fetcher.interactive
-        with _without_hook_variables():
-            handle = self._git.execute(
-                command, as_process=True, istream=subprocess.PIPE, start_new_session=own_session
+        try:
+            return run_git(self._mode, self._folder, *args, stdin=stdin)
+        except GitTimeout:
+            message = (
+                f"cannot fetch {self._source}: git passed the limit of {self._mode.seconds:g} s"
             )
-        assert handle.proc
-        with handle.proc as process:
-            try:
-                yield process
-            except BaseException:
-                if not own_session and process.poll() is None:
-                    _end_helpers(process.pid)
-                raise
-            finally:
-                if process.poll() is None:
-                    with suppress(OSError):  # It may have just ended by itself.
-                        if own_session and sys.platform != "win32":
-                            os.killpg(process.pid, signal.SIGKILL)
-                        else:
-                            process.terminate()
+            hint = "try again, or allow more seconds with SKILLCTL_GIT_TIMEOUT"
+            raise SkillctlError("timeout", message, hint) from None
+        except GitError as error:
+            unread = [file for file, applies in self._folder_settings.items() if not applies]
+            raise GitFailed(self._source, error.stderr, unread) from None
 
 
-def _end_helpers(git_pid: int) -> None:
-    """End the ssh or http program that git started, which would go on waiting for the server."""
-    if sys.platform != "win32":
-        with suppress(OSError):
-            subprocess.run(["pkill", "-P", str(git_pid)], check=False)
-
-
-def _require_git(source: Source) -> str:
-    if not (program := git_program()):
+def _require_git(source: Source) -> None:
+    if not git_program():
         message = f"git is needed to fetch {source}"
         raise SkillctlError("no-git", message, "install git and put it on PATH")
-    return program
 
 
 def _fetch_command(*options: str) -> tuple[str, ...]:
@@ -289,13 +223,3 @@ def _unknown_ref(source: Source, ref: str, names: Sequence[str]) -> SkillctlErro
     if source.hides_ref and ref != "HEAD":
         what = "branch, tag or commit of the name after #"
     return SkillctlError("unknown-ref", f"{source} has no {what}", hint)
-
-
-@contextmanager
-def _without_hook_variables() -> Iterator[None]:
-    """GitPython can add variables to the process's own, but cannot take any away."""
-    hidden = {name: os.environ.pop(name) for name in _HOOK_VARIABLES if name in os.environ}
-    try:
-        yield
-    finally:
-        os.environ.update(hidden)

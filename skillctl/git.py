@@ -1,0 +1,204 @@
+"""Finding the user's git and running it. No other module starts git."""
+
+import os
+import re
+import shutil
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillctl.fs import StrPath
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+# Inside a git hook these describe the user's own repository, which must not be written to.
+_HOOK_VARIABLES = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DEFAULT_HASH",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
+
+
+class Mode(NamedTuple):
+    """A way of running git."""
+
+    inherits: Callable[[str], bool]
+    """Which of this process's `GIT_` variables git is given."""
+    settings: tuple[str, ...]
+    variables: Mapping[str, str] = {}
+    seconds: float = 600.0
+    memory: int | None = None
+    """The most bytes that git may take. Only Linux can enforce it."""
+    own_session: bool = False
+    is_remote: bool = False
+
+
+# A repository's own config could otherwise name a program for git to start.
+USERS_SETTINGS = Mode(lambda name: name.startswith("GIT_CONFIG"), ("core.fsmonitor=false",))
+
+
+def isolated(empty_home: StrPath, *settings: str, seconds: float, memory: int) -> Mode:
+    """Git reads no settings or attributes of the user's or the system's."""
+    variables = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), os.fspath(empty_home))
+    variables |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+    return Mode(lambda _: False, settings, variables, seconds, memory)
+
+
+def fetching(repository: str, *settings: str, seconds: float, interactive: bool) -> Mode:
+    """Git has the user's credentials and proxies, and writes only to this bare repository."""
+    settings += (
+        f"core.hooksPath={os.devnull}",
+        "core.fsync=none",
+        "fetch.unpackLimit=1",
+        "gc.auto=0",
+        "maintenance.auto=false",
+        "protocol.ext.allow=never",
+    )
+    # A trace of every object would fill the pipe for errors while the contents are being read.
+    variables = {"GIT_DIR": repository, "GIT_NO_LAZY_FETCH": "1", "GIT_TRACE_PACK_ACCESS": "0"}
+    if not interactive:
+        variables |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+    return Mode(
+        lambda name: name not in _HOOK_VARIABLES,
+        settings,
+        variables,
+        seconds,
+        own_session=not interactive,  # In a session of its own, ssh finds no terminal to ask on.
+        is_remote=True,
+    )
+
+
+class GitError(Exception):
+    """Git gave no answer. The text is the cause, in one line."""
+
+    def __init__(self, stderr: str) -> None:
+        super().__init__(cause_in(stderr))
+        self.stderr = stderr
+
+
+class GitMissing(GitError):
+    def __init__(self) -> None:
+        super().__init__("git is not installed")
+
+
+class GitTimeout(GitError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"git took over {seconds:g} seconds")
+
+
+def cause_in(stderr: str) -> str:
+    """The line of git's error text that says what went wrong."""
+    lines = (line.strip() for line in stderr.splitlines())
+    causes = (line for line in lines if line and not line.startswith(("warning:", "hint:")))
+    return re.sub(r"^(fatal|error): (unable to access '.*?': )?", "", next(causes, "git failed"))
+
+
+def git_program() -> str | None:
+    """Its full path. Windows would look for a bare `git` in the current folder first."""
+    name = "git.exe" if sys.platform == "win32" else "git"
+    paths = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next(filter(shutil.which, paths), None)
+
+
+def run_git(mode: Mode, folder: StrPath, *args: str, stdin: bytes = b"") -> bytes:
+    """What a command prints. Raises `GitError`, or `OSError` if git cannot be started."""
+    from subprocess import TimeoutExpired  # Slow to load, and `list` never runs git.
+
+    with running_git(mode, folder, *args) as process:
+        try:
+            stdout, stderr = process.communicate(stdin, mode.seconds)
+        except TimeoutExpired:
+            raise GitTimeout(mode.seconds) from None
+    if process.returncode:
+        raise GitError(stderr.decode(errors="replace"))
+    return stdout
+
+
+@contextmanager
+def running_git(mode: Mode, folder: StrPath, *args: str) -> Iterator["Popen[bytes]"]:
+    """A command with three pipes and no time limit, which is ended on leaving the block."""
+    from subprocess import PIPE, Popen
+
+    if (program := git_program()) is None:
+        raise GitMissing
+    command = [program, *(word for setting in mode.settings for word in ("-c", setting)), *args]
+    env, own_session = _environment(mode), mode.own_session
+    # GitPython cannot take a variable away, and takes longer to load than a local command to run.
+    if mode.is_remote and env.keys() >= os.environ.keys():
+        from git.cmd import Git  # It fails to load where git is not installed.
+
+        handle = Git(folder).execute(
+            command, as_process=True, istream=PIPE, env=env, start_new_session=own_session
+        )
+        assert handle.proc
+        process = handle.proc
+    else:
+        process = Popen(
+            command,
+            cwd=folder,
+            env=env,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            start_new_session=own_session,
+        )
+    with process:
+        try:
+            if mode.memory:
+                _limit_memory(process.pid, mode.memory)
+            yield process
+        except BaseException:
+            if mode.is_remote and not own_session and process.poll() is None:
+                _end_helpers(process.pid)
+            raise
+        finally:
+            if process.poll() is None:
+                _end(process, mode)
+
+
+def _environment(mode: Mode) -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or mode.inherits(name)
+    }
+    return {**inherited, **mode.variables, "LANGUAGE": "C", "LC_ALL": "C"}
+
+
+def _limit_memory(process_id: int, most: int) -> None:
+    if sys.platform == "linux":
+        import resource  # Windows has no such module.
+
+        with suppress(OSError):  # It has ended, or has a lower limit.
+            resource.prlimit(process_id, resource.RLIMIT_DATA, (most, most))
+
+
+def _end(process: "Popen[bytes]", mode: Mode) -> None:
+    with suppress(OSError):  # It may have just ended by itself.
+        if mode.own_session and sys.platform != "win32":
+            os.killpg(process.pid, signal.SIGKILL)
+        elif mode.is_remote:
+            process.terminate()
+        else:
+            process.kill()
+
+
+def _end_helpers(git_pid: int) -> None:
+    """End the ssh or http program that git started, which would go on waiting for the server."""
+    import subprocess
+
+    if sys.platform != "win32":
+        with suppress(OSError):
+            subprocess.run(["pkill", "-P", str(git_pid)], check=False)
