@@ -3,6 +3,7 @@ import os
 import pytest
 
 from skillctl import fs
+from skillctl.changes import disk
 from tests.helpers import write_tree
 
 OWN, OTHERS, FOLDER = (f".skillctl-{name}.tmp" for name in ("a.json-1", "b.json-1", "a.json-2"))
@@ -10,7 +11,7 @@ OWN, OTHERS, FOLDER = (f".skillctl-{name}.tmp" for name in ("a.json-1", "b.json-
 
 def test_a_write_deletes_only_the_drafts_of_its_own_file(tmp_path):
     folder = write_tree(tmp_path / "state", {OWN: "", OTHERS: "", f"{FOLDER}/x": ""})
-    fs.write_atomic(folder / "a.json", b"{}")
+    disk.write_atomic(folder / "a.json", b"{}")
     assert set(os.listdir(folder)) == {"a.json", OTHERS, FOLDER}
 
 
@@ -33,7 +34,7 @@ def refusing(monkeypatch, times, code):
 
 def test_a_rename_waits_for_a_file_that_is_open_elsewhere(tmp_path, monkeypatch):
     refusing(monkeypatch, times=3, code=32)
-    fs.write_atomic(tmp_path / "a.json", b"{}")
+    disk.write_atomic(tmp_path / "a.json", b"{}")
     assert (tmp_path / "a.json").read_bytes() == b"{}"
 
 
@@ -41,5 +42,5 @@ def test_a_rename_waits_for_a_file_that_is_open_elsewhere(tmp_path, monkeypatch)
 def test_a_rename_gives_up(tmp_path, monkeypatch, code, count):
     tries = refusing(monkeypatch, times=99, code=code)
     with pytest.raises(PermissionError):
-        fs.write_atomic(tmp_path / "a.json", b"{}")
+        disk.write_atomic(tmp_path / "a.json", b"{}")
     assert len(tries) == count

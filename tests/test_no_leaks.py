@@ -17,11 +17,11 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
 
+from skillctl.changes.trash import trash_folder
 from skillctl.cli import options
 from skillctl.cli.app import COMMANDS
 from skillctl.cli.ui.app import SkillsApp
 from skillctl.env import Env
-from skillctl.install.trash import trash_folder
 from tests.helpers import COMMAND, CONFIG, DATA, STATE, commit, git, skill_text, write_tree
 from tests.web_server import zipped
 

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from skillctl.errors import SkillctlError
-from skillctl.install.contents import list_contents
-from skillctl.install.sources.folder import FolderSource, FolderTree
+from skillctl.sources.contents import list_contents
+from skillctl.sources.folder import FolderSource, FolderTree
 from tests.helpers import commit, git, posix_only, skill_text, write_skill, write_tree
 from tests.install.support import installed, lock, skills
 

@@ -8,14 +8,11 @@ from typing import NamedTuple
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.overflow import EntrySize
 from skillctl.agents.shared.places import Holds, Layer
-from skillctl.agents.shared.profile import Clash, Listing, Profile
+from skillctl.agents.shared.profile import Clash, Listing
 from skillctl.agents.shared.verdict import LOADED, Verdict
-from skillctl.catalog.planned import PlannedCache
-from skillctl.catalog.snapshot import Snapshot
-from skillctl.catalog.views import View, resolve_view
+from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
 from skillctl.skillfile import SKILL_FILE
-from skillctl.skillfile.skill import Skill
 from skillctl.skillfile.tokens import estimate_tokens
 
 
@@ -105,14 +102,6 @@ def offered_copies(view: View, cost: ListingCost | None) -> list[AgentCopy]:
     if cost is None:
         return view.offered()
     return [entry.copy for entry in cost.entries.values() if entry.listed is not Listed.DROPPED]
-
-
-def agent_total(
-    snapshot: Snapshot, agent: Profile, adding: Mapping[str, Skill]
-) -> ListingCost | None:
-    """What the agent would send with a skill added at each of these paths."""
-    cache = PlannedCache(snapshot.catalog.cache, adding)
-    return listing_cost(resolve_view(agent, snapshot.env, cache))
 
 
 def listing_cost(view: View) -> ListingCost | None:

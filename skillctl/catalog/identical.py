@@ -7,7 +7,8 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
-from skillctl.catalog.resources import is_generated, walk_files, with_lf
+from skillctl.files.line_ends import with_lf
+from skillctl.files.walk import is_generated, walk_files
 from skillctl.skillfile import SKILL_FILE, limits
 
 

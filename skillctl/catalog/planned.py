@@ -4,51 +4,11 @@ import os
 from collections.abc import Mapping
 
 from skillctl.catalog.scan import Folder, ScanCache
-from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.skill import Skill
 
 
 class PlannedCache(ScanCache):
-    """The disk with a skill added at each of some paths."""
-
-    def __init__(self, now: ScanCache, added: Mapping[str, Skill]) -> None:
-        super().__init__()
-        self._now = now
-        self._children: dict[str, dict[str, str]] = {}
-        self._unwritten: dict[str, Skill] = {}
-        self._elsewhere: tuple[str, ...] = ()
-        first_places: dict[int, str] = {}
-        for path, skill in added.items():
-            parent, name = now.real(os.path.dirname(path)), os.path.basename(path)
-            # A skill that is on the disk brings the skills inside it along.
-            if os.path.isabs(skill.origin) and os.path.isfile(skill.origin):
-                real = now.real(skill.folder)
-                self._elsewhere += (f"{real}{os.sep}",)
-            else:
-                real = first_places.setdefault(id(skill), os.path.join(parent, name))
-                self._unwritten[real] = skill
-            self._children.setdefault(parent, {})[name] = real
-
-    def real(self, path: str) -> str:
-        return self._now.real(path)
-
-    def folder(self, real: str) -> Folder:
-        if real in self._unwritten:
-            return Folder([], [SKILL_FILE], [])
-        folder = self._now.folder(real)
-        subfolders = dict(folder.subfolders) | self._children.get(real, {})
-        return folder._replace(subfolders=sorted(subfolders.items()))
-
-    def skill(self, path: str, real: str) -> Skill:
-        if real in self._unwritten:
-            return self._unwritten[real]
-        if f"{real}{os.sep}".startswith(self._elsewhere):
-            return super().skill(real, real)  # It is not at `path` yet.
-        return self._now.skill(path, real)
-
-
-class RearrangedCache(ScanCache):
-    """The disk after skills have moved, and links have been made.
+    """The disk after skills have come, moved or gone, and links have been made.
 
     `entries` has, for each path that changes, the real folder that it will lead to, or None.
     `contents` has, for each of those real folders, the one that holds its files now.
@@ -68,11 +28,31 @@ class RearrangedCache(ScanCache):
         return self._now.real(path)
 
     def folder(self, real: str) -> Folder:
-        folder = self._now.folder(self._contents.get(real, real))
-        targets = {name: self._entries.get(target, target) for name, target in folder.subfolders}
+        source = self._source(real)
+        folder = self._now.folder(source)
+        targets: dict[str, str | None] = {
+            name: self._entries.get(target, target)
+            if name in folder.links
+            else f"{real}{os.sep}{name}"
+            for name, target in folder.subfolders
+        }
+        for name in folder.links:  # A link that dangles now may lead to a new skill.
+            first = os.path.join(real, os.readlink(os.path.join(source, name)))
+            parent, last = os.path.split(os.path.normpath(first))
+            if (place := os.path.join(self.real(parent), last)) in self._entries:
+                targets[name] = self._entries[place]
         targets |= self._children.get(real, {})
-        return folder._replace(subfolders=sorted((n, it) for n, it in targets.items() if it))
+        subfolders = sorted((name, target) for name, target in targets.items() if target)
+        return folder._replace(subfolders=subfolders)
 
     def skill(self, path: str, real: str) -> Skill:
-        source = self._contents.get(real, real)
-        return self._now.skill(source, source)
+        source = self._source(real)
+        is_there = source == real and os.path.isdir(path)
+        return self._now.skill(path if is_there else source, source)
+
+    def _source(self, real: str) -> str:
+        """The folder that has the files now."""
+        top = real
+        while top not in self._contents and (above := os.path.dirname(top)) != top:
+            top = above
+        return self._contents[top] + real[len(top) :] if top in self._contents else real

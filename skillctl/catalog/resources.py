@@ -1,22 +1,16 @@
 """The files of a skill, read without leaving its folder."""
 
 import os
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.files.private import NO_SOURCE, SourceFiles, Why, is_skill_file, private_files
+from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
+from skillctl.files.walk import walk_files
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.skill import normalise
 
-# Made by running a skill's scripts or by opening its folder, not by a person.
-_GENERATED = frozenset({"__pycache__", ".DS_Store", "Thumbs.db"})
-TOOL_FOLDERS = frozenset(
-    {".venv", "venv", ".tox", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
-    | {"node_modules"}
-)
 _LONGEST_PATH = 4096
 """Following a path's links takes time by the square of its length."""
 
@@ -55,47 +49,6 @@ def _private_through_links(folder: str, paths: list[str], source: SourceFiles) -
     }
     private = private_files(root, {*paths, *real.values()}, source)
     return {path: why for path in paths if (why := private.get(path) or private.get(real[path]))}
-
-
-def walk_files(
-    folder: str, on_error: Callable[[OSError], None] = lambda error: None
-) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything below a folder but `.git`, drafts and real subfolders, with its relative path."""
-    ahead = [("", folder)]
-    while ahead:
-        prefix, parent = ahead.pop()
-        try:
-            with os.scandir(parent) as listing:
-                entries = [it for it in listing if it.name != ".git" and not fs.is_draft(it.name)]
-        except OSError as error:
-            on_error(error)
-            continue
-        for entry in entries:
-            if not fs.is_link(entry) and entry.is_dir():
-                ahead.append((f"{prefix}{entry.name}/", entry.path))
-            else:
-                yield prefix + entry.name, entry
-
-
-def is_generated(path: str) -> bool:
-    """For a name, or a relative path with forward slashes. A SKILL.md never is."""
-    names = () if is_skill_file(path) else path.split("/")
-    return any(name in _GENERATED or fs.is_draft(name) for name in names)
-
-
-def is_made_by_tool(name: str) -> bool:
-    """Whether a file or a folder can be made again, and so belongs in no pack and no patch."""
-    return is_generated(name) or name in TOOL_FOLDERS or name.endswith(".pyc")
-
-
-def with_lf(data: bytes) -> bytes:
-    """A text file with LF line ends; a binary file as it is."""
-    return data.replace(b"\r\n", b"\n") if b"\r" in data and b"\0" not in data else data
-
-
-def with_crlf(data: bytes) -> bytes:
-    """The inverse of `with_lf`."""
-    return data if b"\0" in data else data.replace(b"\n", b"\r\n")
 
 
 def read_resource(

@@ -51,6 +51,12 @@ class Snapshot:
         """A snapshot of the same places and agents that has read nothing yet."""
         return replace(self)
 
+    def seeing(self, cache: ScanCache) -> "Snapshot":
+        """A snapshot of the same places and agents that finds its skills through this cache."""
+        snapshot = replace(self)
+        vars(snapshot)["cache"] = cache
+        return snapshot
+
     def validate(self) -> None:
         """Refuse a damaged config or an unknown agent, before a command fetches or writes."""
         target_agents(self.config, self.named_agents)

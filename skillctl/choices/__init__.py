@@ -1,11 +1,21 @@
-"""Turning skills on and off, in skillctl's own files and in each agent's settings.
+"""Deciding how skills are turned on and off, in skillctl's own files and in each agent's settings.
 
-`apply` is the way in. For each agent it has `plan` work out the edits, writes them together with
-their `undo` record, and has `verify` say what the agent now does.
+`plan` is the way in. For each agent it has `switches` work out the edits, and has `verify` say what
+the agent will then do.
 """
 
-from skillctl.choices.apply import choose, default_scope, forget, reapply
+from skillctl.choices.plan import choose, default_scope, make_choice, reapply
 from skillctl.choices.report import ChoiceReport
+from skillctl.choices.switches import ChoiceUpdates
 from skillctl.choices.verify import ChoiceDrift, drift
 
-__all__ = ["ChoiceDrift", "ChoiceReport", "choose", "default_scope", "drift", "forget", "reapply"]
+__all__ = [
+    "ChoiceDrift",
+    "ChoiceReport",
+    "ChoiceUpdates",
+    "choose",
+    "default_scope",
+    "drift",
+    "make_choice",
+    "reapply",
+]

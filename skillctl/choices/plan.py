@@ -1,317 +1,305 @@
-"""Work out what one agent's settings files must hold for some choices. Nothing is written.
+"""Plan choices: the steps for the scope files, and for each agent's settings.
 
-Each function raises `SkillctlError` for a file that must be left alone.
+Every change of a choice, from the command line, the ui or the library, is planned here.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Mapping, Set
+from functools import partial
 from pathlib import Path
 
-from skillctl import fs
+from skillctl.agents import AGENTS, is_detected
 from skillctl.agents.shared.profile import Profile
-from skillctl.agents.shared.switch import CannotApply, SwitchEdit, SwitchRequest
-from skillctl.catalog.views import View
-from skillctl.choices.blocks import stand_ins, unrecorded_blocks
-from skillctl.choices.lookup import SkillLookup
-from skillctl.choices.undo import RecordedEdit, UndoRecord, recorded_project
-from skillctl.env import Env
-from skillctl.settingsfile.edits import SettingsEdit, apply_edit, remove_addition, revert_edit
-from skillctl.settingsfile.files import (
-    Settings,
-    SettingsFile,
-    parse_settings,
-    read_settings_text,
-    rewrite_settings,
+from skillctl.catalog.snapshot import Snapshot
+from skillctl.catalog.views import View, resolve_view
+from skillctl.changes.apply import RunOptions, run_plan
+from skillctl.changes.recovery import recover
+from skillctl.changes.settings import SettingsDraft
+from skillctl.changes.steps import ChoiceStep, Plan, Step, TrustStep
+from skillctl.choices.lookup import SkillLookup, select_skills
+from skillctl.choices.report import (
+    CHOICE_OF,
+    AgentResult,
+    ChoiceReport,
+    ChoiceResult,
+    SettingsChange,
 )
-from skillctl.settingsfile.splices import TextPatch
-from skillctl.state.scopes import Scope
-
-ChoiceUpdates = Mapping[Scope, Mapping[str, bool | None]]
-"""By scope and skill: True for on, False for off, None to drop the choice."""
-
-
-class SettingsDraft:
-    """One settings file while it is edited in memory."""
-
-    def __init__(self, record: UndoRecord, on_disk: str | None) -> None:
-        self.record = record
-        self.file = record.file
-        self.on_disk = on_disk
-        self.text = self.file.seed if self.on_disk is None else self.on_disk
-        self.parsed = parse_settings(self.file, self.text)
-        # These two change with each edit.
-        self.settings = deepcopy(self.parsed)
-        self.entries = list(record.entries)
-        self.removed_blocks: list[SettingsEdit] = []
-        """Blocks that had no record. They leave `original` too, so nothing puts them back."""
-        # `finish_drafts` sets these two. A text of None is no file.
-        self.new_text = self.on_disk
-        self.new_record = record
-
-    @cached_property
-    def original(self) -> Settings:
-        """What the file would hold without any of skillctl's edits."""
-        settings = deepcopy(self.parsed)
-        for entry in reversed(self.record.entries):
-            revert_edit(settings, entry.edit)
-        return settings
-
-    @property
-    def edits(self) -> list[SettingsEdit]:
-        """The edits that the file had, and those that it gets."""
-        recorded = (entry.edit for entry in (*self.record.entries, *self.entries))
-        return [*recorded, *self.removed_blocks]
+from skillctl.choices.switches import (
+    AgentPlan,
+    ChoiceUpdates,
+    FinishedDraft,
+    draft_after,
+    finish_drafts,
+    plan_agent,
+    settings_steps,
+)
+from skillctl.choices.verify import verify_agent
+from skillctl.errors import USAGE, SkillctlError, from_os_error
+from skillctl.settingsfile.files import load_settings
+from skillctl.state.scopes import LASTING, Choices, Scope, load_choices, scope_file
+from skillctl.state.settings_edits import (
+    GoneProjectEdits,
+    RecordedEdit,
+    edited_skills,
+    left_behind,
+    read_edit_records,
+)
+from skillctl.state.target import Target
 
 
-@dataclass(frozen=True)
-class AgentPlan:
-    """The drafts of one agent's settings files, and how each choice fared, by scope and skill."""
-
-    env: Env
-    agent: Profile
-    updates: ChoiceUpdates
-    records: Sequence[UndoRecord] = ()
-    earlier: Sequence[SettingsDraft] = ()
-    """What this command has finished for other agents, which may read the same files."""
-    drafts: dict[Path, SettingsDraft] = field(default_factory=dict)
-    edited: dict[tuple[Scope, str], list[Path]] = field(default_factory=dict)
-    cannot_apply: dict[tuple[Scope, str], CannotApply] = field(default_factory=dict)
-    changed_since: dict[tuple[Scope, str], Path] = field(default_factory=dict)
-    """The file in which an edit stays, because someone else has changed its value."""
-
-    def load(self, file: SettingsFile) -> Settings:
-        """What the file holds with the edits planned so far."""
-        return _draft(self, file).settings
+def make_choice(
+    snapshot: Snapshot, decide: Callable[[], ChoiceReport], options: RunOptions
+) -> ChoiceReport:
+    """Apply the choice that `decide` plans. A dry run only plans it."""
+    if not options.dry_run:
+        recover(snapshot.env, options.notify)
+        snapshot.catalog.copies()  # The scan is slow, so it is done before others have to wait.
+    report, _ = run_plan(snapshot.env, decide, options)
+    return report._replace(dry_run=options.dry_run)
 
 
-def plan_agent(
-    lookup: SkillLookup,
-    agent: Profile,
-    records: Sequence[UndoRecord],
-    updates: ChoiceUpdates,
-    earlier: Sequence[SettingsDraft] = (),
-    before: ChoiceUpdates | None = None,
-) -> AgentPlan:
-    """Take back the edits of the choices that change, then add those that the new ones need.
+def choose(
+    snapshot: Snapshot,
+    names: Iterable[str],
+    enabled: bool | None,
+    scope: Scope | None = None,
+    *,
+    only: bool = False,
+    agents: bool = True,
+) -> ChoiceReport:
+    """Plan to turn skills on or off, or with None to drop their choice. Names may be globs.
 
-    `records` and `before` are the records and the scopes' choices from before this command.
-    Without `before`, the updates are choices that the scopes already hold.
+    With no `scope`, each goes to its `default_scope`. An `on` for the project also trusts it.
+    With `only`, every other skill that the scope reaches goes off.
+    An unknown name or a damaged state file raises. An agent's damaged file does not: see
+    `ChoiceReport.errors`.
     """
-    newest = {r.file.path: r for r in (*records, *(draft.new_record for draft in earlier))}
-    own = [r for r in newest.values() if r.agent == agent.settings_id and r.entries]
-    plan, views = AgentPlan(lookup.snapshot.env, agent, updates, own, earlier), lookup.views(agent)
-    for scope, choices in updates.items():
-        _take_back(plan, scope)
-        held = (before or updates)[scope]
-        was_off = {name for name in choices if held.get(name) is False}
-        is_off = {name for name in choices if choices[name] is False}
-        _remove_blocks(plan, scope, _blocks(plan, views, scope, was_off - is_off), records)
-        _note_users_blocks(plan, scope, _blocks(plan, views, scope, is_off - was_off))
-        _add_edits(plan, views, scope, enabled=True)
-        _add_edits(plan, views, scope, enabled=False)
-    return plan
+    scope = scope or (Scope.CONVERSATION if snapshot.conversation else None)
+    _check_scope(snapshot, scope)
+    planner = _Planner(snapshot)
+    lookup = planner.lookup
+    # A choice outlives its skill, and can still be reset: in the narrowest scope that has it.
+    resettable: dict[str, Scope] = {}
+    if enabled is None:
+        for each in [scope] if scope else reversed(list(planner.names)):
+            resettable |= dict.fromkeys(planner.names[each], each)
+    updates: dict[Scope, dict[str, bool | None]] = {}
+    for name in select_skills(snapshot.catalog, lookup, names, also=resettable):
+        if scope:
+            where = scope
+        elif lookup.exists(name):
+            where = default_scope(snapshot, project_skill=lookup.is_project_skill(name))
+        else:
+            where = resettable[name]
+        updates.setdefault(where, {})[name] = enabled
+    if only:
+        updates = _with_others_off(lookup, updates)
+    trust = enabled is True and Scope.PROJECT in updates
+    target = Target(snapshot.env, Scope.PROJECT if Scope.PROJECT in updates else Scope.GLOBAL)
+    if agents and (kept_on := _on_despite_global_off(planner.choices, updates)):
+        updates[Scope.PROJECT] = dict.fromkeys(kept_on, True) | updates.get(Scope.PROJECT, {})
+    return planner.report(target, updates, agents=agents, trust=trust)
 
 
-def finish_drafts(plan: AgentPlan) -> list[SettingsDraft]:
-    """The changed drafts, with their new text and record. All are checked before any is written."""
-    drafts = [
-        draft
-        for draft in dict.fromkeys(plan.drafts.values())
-        if tuple(draft.entries) != draft.record.entries or draft.settings != draft.parsed
-    ]
-    for draft in drafts:
-        draft.new_text = _new_text(draft)
-        if draft.new_text != draft.on_disk:
-            if draft.file.in_project:
-                fs.require_inside(draft.file.path, plan.env.require_project())
-            fs.require_writable(draft.file.path)
-        draft.new_record = _new_record(draft)
-    return drafts
+def _on_despite_global_off(choices: Choices, updates: ChoiceUpdates) -> list[str]:
+    """What this project has on. Its settings must now lift the block that the user's get."""
+    in_project = choices.by_scope.get(Scope.PROJECT, {}) if choices.trusted else {}
+    going_off = (name for name, on in updates.get(Scope.GLOBAL, {}).items() if on is False)
+    return [name for name in going_off if in_project.get(name)]
 
 
-def _take_back(plan: AgentPlan, scope: Scope) -> None:
-    project = recorded_project(plan.env, scope)
-
-    def is_outdated(entry: RecordedEdit) -> bool:
-        changes = plan.updates[scope].get(entry.name, entry.enabled) != entry.enabled
-        return changes and entry.project == project and not entry.edit.shared
-
-    for record in plan.records:
-        if any(map(is_outdated, record.entries)):
-            draft = _draft(plan, record.file)
-            for name, reverted in _revert(draft, is_outdated).items():
-                if reverted:
-                    plan.edited.setdefault((scope, name), []).append(draft.file.path)
-                else:
-                    plan.changed_since[scope, name] = draft.file.path
+def _with_others_off(
+    lookup: SkillLookup, updates: ChoiceUpdates
+) -> dict[Scope, dict[str, bool | None]]:
+    """All in one scope: the narrowest that any of the chosen skills needs."""
+    scope = next(scope for scope in Scope if scope in updates)
+    chosen = {name: enabled for choices in updates.values() for name, enabled in choices.items()}
+    others = {*lookup.snapshot.catalog.winners, *lookup.choice_names.values()} - chosen.keys()
+    if scope is Scope.GLOBAL:
+        others = {name for name in others if not lookup.is_project_skill(name)}
+    return {scope: chosen | dict.fromkeys(sorted(others), False)}
 
 
-def _revert(draft: SettingsDraft, is_outdated: Callable[[RecordedEdit], bool]) -> dict[str, bool]:
-    """Revert edits, newest first. Says for each skill whether any of them could be reverted."""
-    reverted: dict[str, bool] = {}
-    kept = []
-    containers: set[tuple[str | None, ...]] = set()
-    for entry in reversed(draft.entries):
-        edit = entry.edit
-        if is_outdated(entry):
-            if entry.is_users_block:
-                continue
-            done = revert_edit(draft.settings, edit)
-            containers.update(edit.container[: n + 1] for n in range(len(edit.container)))
-            reverted[entry.name] = done or reverted.get(entry.name, False)
-            continue
-        # A list or object that was only added to hold these edits goes as soon as it is empty.
-        held_them = edit.shared and (*edit.container, edit.key) in containers
-        if not (held_them and revert_edit(draft.settings, edit)):
-            kept.append(entry)
-    draft.entries = kept[::-1] if any(not entry.edit.shared for entry in kept) else []
-    return reverted
+def default_scope(snapshot: Snapshot, *, project_skill: bool) -> Scope:
+    """Where a choice with no scope goes: to the conversation, else to where its skill lives."""
+    if snapshot.conversation:
+        return Scope.CONVERSATION
+    return Scope.PROJECT if project_skill else Scope.GLOBAL
 
 
-def _blocks(
-    plan: AgentPlan, views: Sequence[View], scope: Scope, names: set[str]
-) -> list[SwitchEdit]:
-    if not names or not plan.agent.switch:
-        return []
-    request = _request(plan, views, scope, sorted(names), enabled=False)
-    skills = [*request.skills, *stand_ins(views[0], sorted(names))]
-    return unrecorded_blocks(plan.env, plan.agent.switch, request._replace(skills=skills))
+def reapply(
+    snapshot: Snapshot,
+    target: Target,
+    names: Mapping[Scope, Set[str] | None],
+    made: ChoiceUpdates,
+    *,
+    trust: bool,
+    agents: bool,
+) -> ChoiceReport:
+    """Plan to give the agents the choices that the scopes hold, along with those in `made`.
 
-
-def _remove_blocks(
-    plan: AgentPlan, scope: Scope, blocks: Sequence[SwitchEdit], records: Sequence[UndoRecord]
-) -> None:
-    """The blocks of an `off` that is dropped go with it, unless they were there before it."""
-    project = recorded_project(plan.env, scope)
-    for file in dict.fromkeys(block.file for block in blocks):
-        draft = _draft(plan, file)
-        users = {
-            entry.name
-            for record in records
-            if _is_same_file(record.file, file)
-            for entry in record.entries
-            if entry.is_users_block and entry.project == project
+    `names` has the skills for each scope, or None for all. The edits of choices that a scope has
+    lost are taken back. With all of the global scope, so is what projects that are gone have left.
+    An untrusted project's `on` list is passed over, unless it gets `trust`.
+    """
+    snapshot.validate()
+    planner, updates = _Planner(snapshot), {}
+    for scope in dict.fromkeys((*names, *made)):
+        known, wanted = planner.names[scope], names.get(scope, set()) if agents else set()
+        held = planner.choices.by_scope[scope]
+        choices = {
+            name: held.get(name) for name in sorted(known if wanted is None else known & wanted)
         }
-        for block in blocks:
-            name = block.skill.choice_name
-            if (
-                block.file == file
-                and name not in users
-                and remove_addition(draft.original, block.edit)
-            ):
-                remove_addition(draft.settings, block.edit)
-                draft.removed_blocks.append(block.edit)
-                plan.edited.setdefault((scope, name), []).append(draft.file.path)
+        if scope is Scope.PROJECT and not (trust or planner.choices.trusted):
+            choices = {name: enabled for name, enabled in choices.items() if not enabled}
+        new = made.get(scope, {}).items()
+        updates[scope] = choices | {name: on for name, on in new if on is not None or name in known}
+    clears = agents and names.get(Scope.GLOBAL, set()) is None
+    report = planner.report(target, updates, agents=agents, trust=trust, clears_gone=clears)
+    return report._replace(trusted_now=False)
 
 
-def _note_users_blocks(plan: AgentPlan, scope: Scope, blocks: Sequence[SwitchEdit]) -> None:
-    project = recorded_project(plan.env, scope)
-    for skill, file, edit in blocks:
-        entry = RecordedEdit(project, skill.choice_name, False, edit._replace(old=edit.new))
-        _draft(plan, file).entries.append(entry)
+def _check_scope(snapshot: Snapshot, scope: Scope | None) -> None:
+    if scope is Scope.PROJECT:
+        snapshot.env.require_project()
+    if scope is Scope.CONVERSATION and not snapshot.conversation:
+        raise SkillctlError(USAGE, "no conversation is set", "name one with --conversation")
+    snapshot.validate()
 
 
-def _request(
-    plan: AgentPlan, views: Sequence[View], scope: Scope, names: Sequence[str], *, enabled: bool
-) -> SwitchRequest:
-    # A copy that is seen from both folders is planned for once.
-    copies = {
-        (copy.place, copy.path, copy.name): copy
-        for view in views
-        for name in names
-        for copy in view.by_choice_name.get(name, ())
-        if copy.name
-    }
-    return SwitchRequest(
-        list(copies.values()),
-        enabled,
-        for_project=scope is Scope.PROJECT,
-        load=plan.load,
-        load_original=lambda file: _draft(plan, file).original,
-    )
+class _Planner:
+    """One change of choices, with what skillctl's own files hold before it."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot, self.lookup = snapshot, SkillLookup(snapshot)
+        self.choices = load_choices(snapshot.env, snapshot.conversation)
+        self.records = read_edit_records(snapshot.env)
+        self.names = {
+            scope: {*chosen, *edited_skills(snapshot.env, self.records, scope)}
+            for scope, chosen in self.choices.by_scope.items()
+        }
+        """The skills for which each scope has a choice, or an edit of some agent's settings."""
+        self._finished: list[FinishedDraft] = []
+        self._changes: list[SettingsChange] = []
+
+    def report(
+        self,
+        target: Target,
+        updates: ChoiceUpdates,
+        *,
+        agents: bool,
+        trust: bool,
+        clears_gone: bool = False,
+    ) -> ChoiceReport:
+        snapshot, lookup, before = self.snapshot, self.lookup, self.choices
+        after = before.changed(updates, trust=trust)
+        lasting = {scope: updates[scope] for scope in LASTING if updates.get(scope)}
+        reached = self._agents_to_change(lasting) if agents and lasting else []
+        planned = [self._plan_agent(agent, lasting) for agent in reached]
+        files = {scope: scope_file(snapshot.env, scope, snapshot.conversation) for scope in updates}
+        skills = [
+            ChoiceResult(
+                name,
+                CHOICE_OF[enabled],
+                scope,
+                files[scope],
+                changed=before.by_scope[scope].get(name) != enabled,
+                state=after.state(name, project_skill=lookup.is_project_skill(name)),
+                withheld=after.withheld(name, project_skill=lookup.is_project_skill(name)),
+                outcomes=tuple(results[scope, name] for results, _ in planned if scope in lasting),
+            )
+            for scope, choices in updates.items()
+            for name, enabled in choices.items()
+        ]
+        cleared, warnings = self._clear_gone_projects() if clears_gone else ([], [])
+        steps: list[Step] = [
+            ChoiceStep(name, files[scope], old, enabled)
+            for scope, choices in updates.items()
+            for name, enabled in choices.items()
+            if (old := before.by_scope[scope].get(name)) != enabled
+        ]
+        trusted_now = after.trusted and not before.trusted
+        steps += [TrustStep(False, True)] * trusted_now
+        steps += settings_steps(self._finished)
+        views = [view for _, view in planned]
+        return ChoiceReport(
+            target,
+            Plan(tuple(steps)),
+            skills,
+            self._changes,
+            True,
+            trusted_now,
+            views,
+            cleared,
+            warnings,
+        )
+
+    def _agents_to_change(self, updates: ChoiceUpdates) -> list[Profile]:
+        """A detected agent whose settings are changed anyway counts too.
+
+        So does one that holds an earlier edit, unless agents were named.
+        """
+        snapshot = self.snapshot
+        ids = {agent.id for agent in snapshot.agents}
+        settings = {agent.settings_id for agent in snapshot.agents}
+        sharing = (a for a in AGENTS.values() if a.settings_id in settings and a.id not in ids)
+        ids |= {agent.id for agent in sharing if is_detected(agent, snapshot.env)}
+        if not snapshot.named_agents:
+            for scope, choices in updates.items():
+                edited = edited_skills(snapshot.env, self.records, scope)
+                ids.update(*(edited.get(name, set()) - settings for name in choices))
+        return [agent for agent in snapshot.known_agents.values() if agent.id in ids]
+
+    def _plan_agent(
+        self, agent: Profile, updates: ChoiceUpdates
+    ) -> tuple[dict[tuple[Scope, str], AgentResult], View]:
+        """Plan and verify. A failure goes into the results, so that it stops no other agent."""
+        snapshot, earlier = self.snapshot, tuple(self._finished)
+        plan, error = AgentPlan(snapshot.env, agent, updates), None
+        written: set[Path] = set()
+        try:
+            held = self.choices.by_scope
+            plan = plan_agent(self.lookup, agent, self.records, updates, earlier, held)
+            written = self._finish(agent, plan.drafts.values())
+        except (SkillctlError, OSError) as failure:
+            error = from_os_error(failure)
+        load = load_settings if error else plan.load
+        views = [
+            resolve_view(agent, view.env, snapshot.cache, load) for view in self.lookup.views(agent)
+        ]
+        return verify_agent(plan, views, written, error), views[0]
+
+    def _finish(self, agent: Profile, drafts: Iterable[SettingsDraft]) -> set[Path]:
+        """Returns the files whose text changes."""
+        written = set()
+        for draft in finish_drafts(self.snapshot.env, drafts):
+            self._finished.append(draft)
+            before, after, unrecorded = draft
+            if after.text != before.text:
+                recorded = (entry.edit for entry in (*before.record.entries, *after.record.entries))
+                edits = [*recorded, *(edit.inverted() for edit in unrecorded)]
+                path, syntax = draft.file.path, draft.file.syntax
+                self._changes.append(
+                    SettingsChange(agent, path, before.text, after.text, syntax, edits)
+                )
+                written.add(path)
+        return written
+
+    def _clear_gone_projects(self) -> tuple[list[GoneProjectEdits], list[SkillctlError]]:
+        """Take back what projects that are gone have left in the user's settings."""
+        cleared, errors = [], []
+        for left in left_behind(self.snapshot.env):
+            planned = (
+                it.after.record for it in self._finished[::-1] if it.file == left.record.file
+            )
+            try:
+                draft = draft_after(self._finished, next(planned, left.record))
+                draft.take_back(partial(_is_for_project, left.project))
+                self._finish(self.snapshot.known_agents[left.record.agent], [draft])
+                cleared.append(left)
+            except (SkillctlError, OSError) as error:
+                errors.append(from_os_error(error))
+        return cleared, errors
 
 
-def _add_edits(plan: AgentPlan, views: Sequence[View], scope: Scope, enabled: bool) -> None:
-    names = [name for name, choice in plan.updates[scope].items() if choice is enabled]
-    request = _request(plan, views, scope, names, enabled=enabled)
-    if not request.skills or not plan.agent.switch:
-        return
-    project = recorded_project(plan.env, scope)
-    ignored = {error.path: error for view in views for error in view.ignored}
-    # A list, so that the switch has finished reading before the drafts change.
-    for step in list(plan.agent.switch.plan(plan.env, request)):
-        name = step.skill.choice_name
-        if isinstance(step, CannotApply):
-            plan.cannot_apply.setdefault((scope, name), step)
-            continue
-        if step.file.path in ignored:
-            raise ignored[step.file.path]
-        draft = _draft(plan, step.file)
-        done = apply_edit(draft.file.path, draft.settings, step.edit)
-        draft.entries += [RecordedEdit(project, name, enabled, edit) for edit in done]
-        plan.edited.setdefault((scope, name), []).append(draft.file.path)
-
-
-def _draft(plan: AgentPlan, file: SettingsFile) -> SettingsDraft:
-    """The file's draft, which is read the first time that it is asked for."""
-    if file.path not in plan.drafts:
-        drafts = (draft for draft in plan.drafts.values() if _is_same_file(draft.file, file))
-        plan.drafts[file.path] = next(drafts, None) or _new_draft(plan, file)
-    return plan.drafts[file.path]
-
-
-def _new_draft(plan: AgentPlan, file: SettingsFile) -> SettingsDraft:
-    records = (record for record in plan.records if _is_same_file(record.file, file))
-    record = next(records, UndoRecord(plan.agent.settings_id, file))
-    for draft in reversed(plan.earlier):
-        if _is_same_file(draft.file, file):
-            return SettingsDraft(record, draft.new_text)
-    return SettingsDraft(record, read_settings_text(record.file))
-
-
-def _is_same_file(one: SettingsFile, other: SettingsFile) -> bool:
-    """Two spellings of a path are one file. A project's link to the user's file is kept apart."""
-    return one.in_project == other.in_project and fs.is_same(one.path, other.path)
-
-
-def _new_text(draft: SettingsDraft) -> str | None:
-    """None if there is to be no file."""
-    file = draft.file
-    if draft.entries:
-        same = repr(draft.settings) == repr(draft.parsed)  # Unlike ==, repr minds the keys' order.
-        return draft.on_disk if same else rewrite_settings(file, draft.text, draft.settings)
-    if not (draft.record.entries or draft.removed_blocks) or draft.on_disk is None:
-        return draft.on_disk
-    # The last edit is gone. So is the file, if skillctl made it and nobody has added to it.
-    original = _original_text(draft)
-    was_created = any(fs.is_same(path, file.path) for path in draft.record.created[:1])
-    is_empty = "".join(original.split()) in ("", "{}", "".join(file.seed.split()))
-    if not (was_created and is_empty):
-        return original
-    # Deleting one of a file's hard links would leave the edits in the others.
-    has_links = file.path.is_file() and file.path.stat().st_nlink > 1
-    return rewrite_settings(file, draft.text, draft.original) if has_links else None
-
-
-def _new_record(draft: SettingsDraft) -> UndoRecord:
-    if not draft.entries or draft.new_text is None:
-        return UndoRecord(draft.record.agent, draft.file)
-    created = draft.record.created
-    if draft.on_disk is None:
-        real = fs.real_path(draft.file.path)
-        missing = takewhile(lambda path: not path.exists(), (real, *real.parents))
-        created = tuple(dict.fromkeys((*map(str, missing), *created)))
-    rewind = TextPatch.between(draft.new_text, _original_text(draft), draft.file.syntax)
-    return draft.record._replace(entries=tuple(draft.entries), created=created, rewind=rewind)
-
-
-def _original_text(draft: SettingsDraft) -> str:
-    """The text without skillctl's edits: exactly as it was, unless someone has written since."""
-    rewind = draft.record.rewind
-    exact = rewind.apply(draft.text) if rewind else None
-    if exact is None or draft.removed_blocks:
-        return rewrite_settings(draft.file, draft.text if exact is None else exact, draft.original)
-    return exact
+def _is_for_project(key: str, entry: RecordedEdit) -> bool:
+    return entry.project == key

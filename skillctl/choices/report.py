@@ -7,12 +7,14 @@ from typing import Literal, NamedTuple
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.views import View
-from skillctl.choices.undo import GoneProjectEdits
+from skillctl.changes.steps import Plan
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Syntax
 from skillctl.settingsfile.hunks import hunks
 from skillctl.state.scopes import Scope, State
+from skillctl.state.settings_edits import GoneProjectEdits
+from skillctl.state.target import Target
 
 BLOCKED = (Verdict.OFF, Verdict.MANUAL)
 """The verdicts with which an agent honours `off`."""
@@ -80,17 +82,21 @@ class SettingsChange(NamedTuple):
 class ChoiceReport(NamedTuple):
     """All that one `on`, `off` or `reset` did."""
 
-    skills: Sequence[ChoiceResult]
-    changes: Sequence[SettingsChange]
-    dry_run: bool
+    target: Target
+    """The scope whose history gets it."""
+    plan: Plan
+    skills: Sequence[ChoiceResult] = ()
+    changes: Sequence[SettingsChange] = ()
+    dry_run: bool = True
     trusted_now: bool = False
     """Whether this choice is what lets the project switch skills on."""
     views: Sequence[View] = ()
     """What each agent whose settings were planned for now sees from the current folder."""
     cleared: Sequence[GoneProjectEdits] = ()
+    not_cleared: Sequence[SkillctlError] = ()
 
     @property
     def errors(self) -> list[SkillctlError]:
         """What kept an agent's settings from being read or written. Any one means exit 1."""
         found = (o.error for chosen in self.skills for o in chosen.outcomes if o.error)
-        return list({error.message: error for error in found}.values())
+        return list({error.message: error for error in (*found, *self.not_cleared)}.values())

@@ -11,12 +11,12 @@ from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.choices.lookup import SkillLookup
-from skillctl.choices.plan import AgentPlan, plan_agent
 from skillctl.choices.report import BLOCKED, CHOICE_OF, AgentResult, Choice
-from skillctl.choices.undo import read_undo
+from skillctl.choices.switches import AgentPlan, plan_agent
 from skillctl.errors import SkillctlError
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import LASTING, Choices, Scope, scope_file
+from skillctl.state.settings_edits import read_edit_records
 from skillctl.words import plural
 
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.AMBIGUOUS: 0}
@@ -151,7 +151,7 @@ def _contradictions(
     }
     if not contrary or at_root.problems:
         return
-    records = read_undo(env)
+    records = read_edit_records(env)
     try:
         plan = plan_agent(lookup, agent, records, {scope: {n: choices[n] for n in contrary}})
     except SkillctlError:

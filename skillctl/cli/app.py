@@ -30,7 +30,7 @@ GROUPS = {
         "doctor": "doctor",
     },
     "Clean up": {"agents": "inspect", "usage": "inspect", "tidy": "install", "ui": "choose"},
-    "Undo": {"restore": "install", "reset": "choose"},
+    "Undo": {"undo": "undo", "restore": "install", "reset": "choose"},
     "Keep edits, and share with a team": {
         "diff": "install",
         "patch": "install",

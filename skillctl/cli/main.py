@@ -52,6 +52,7 @@ def _cannot_print(why: str) -> int:
 
 def _run(args: list[str]) -> int:
     args, typed = hide_credentials(args)
+    this_run.words = args
     command = typer.main.get_command(build_app(_first_word(args)))
     try:
         code = command.main(

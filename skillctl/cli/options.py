@@ -24,9 +24,10 @@ from skillctl.errors import USAGE, SkillctlError
 
 if TYPE_CHECKING:
     from skillctl.catalog.snapshot import Snapshot
+    from skillctl.changes.apply import RunOptions
     from skillctl.env import Env
-    from skillctl.install.sources import Fetcher
     from skillctl.operations.installing import InstallOptions
+    from skillctl.sources import Fetcher
     from skillctl.state.scopes import Scope
 
 UNUSED_SINCE = "30d"
@@ -50,7 +51,7 @@ def complete_set(incomplete: str) -> list[str]:
 
 
 def complete_trashed(incomplete: str) -> list[str]:
-    from skillctl.operations.remove import list_trash
+    from skillctl.operations.restore import list_trash
 
     return _offers(incomplete, lambda: (it.label for it in list_trash(snapshot(), None).items))
 
@@ -218,6 +219,12 @@ def snapshot(where: Where | None = None, agents: list[str] | None = None) -> "Sn
     return Snapshot(Env.from_process(), folders, tuple(agents or ()), where.conversation or None)
 
 
+def run_options(consent: ConsentFlags) -> "RunOptions":
+    from skillctl.changes.apply import RunOptions
+
+    return RunOptions(command=this_run.words, notify=print_problem, **consent._asdict())
+
+
 def install_options(
     scope: ScopeFlags,
     consent: ConsentFlags,
@@ -232,6 +239,7 @@ def install_options(
     agents.check()
     exclusive(copy=copy, no_agents=agents.no_agents)
     return InstallOptions(
+        command=this_run.words,
         notify=print_problem,
         scope=scope.picked(),
         no_agents=agents.no_agents,
@@ -243,7 +251,7 @@ def install_options(
 
 def fetcher(env: "Env") -> "Fetcher":
     """How sources are reached: with progress and git's own questions only on a terminal."""
-    from skillctl.install.sources import Fetcher, git_timeout
+    from skillctl.sources import Fetcher, git_timeout
 
     if not sys.stderr.isatty():
         return Fetcher(git_timeout(env))

@@ -11,7 +11,7 @@ from questionary.prompts.common import InquirerControl
 from skillctl.cli.output import declined
 from skillctl.cli.render.page import pad
 from skillctl.cli.render.text import one_line, safe, width
-from skillctl.install.selection import SelectedSkill
+from skillctl.sources.selection import SelectedSkill
 
 _KEYS = "Type to filter · Space marks · Ctrl-A marks all shown · Enter · Esc"
 _NO_MATCH = "   No skill matches the filter."

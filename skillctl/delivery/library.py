@@ -93,16 +93,19 @@ class Catalog:
         skill lives. Project and global choices are also written to the detected agents' settings,
         unless `agents` is False. If one of those fails, this raises, and the choice stands.
         """
-        from skillctl.choices import choose
+        from skillctl.changes.apply import RunOptions
+        from skillctl.choices import choose, make_choice
         from skillctl.choices.report import ENABLED_BY
 
+        snapshot = replace(self._snapshot, conversation=conversation)
+        words = [names] if isinstance(names, str) else list(names)
+        enabled = ENABLED_BY[_one_of(ENABLED_BY, choice, "choice")]
+        where = None if scope is None else _one_of(Scope, scope, "scope")
         try:
-            report = choose(
-                replace(self._snapshot, conversation=conversation),
-                [names] if isinstance(names, str) else names,
-                ENABLED_BY[_one_of(ENABLED_BY, choice, "choice")],
-                None if scope is None else _one_of(Scope, scope, "scope"),
-                agents=agents,
+            report = make_choice(
+                snapshot,
+                lambda: choose(snapshot, words, enabled, where, agents=agents),
+                RunOptions(command=[choice, *words]),
             )
         except OSError as error:
             raise from_os_error(error) from error

@@ -3,10 +3,11 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from skillctl.doctor.rule import TextEdit, insert
+from skillctl.shell import Command
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind, plain_kind
 from skillctl.skillfile.frontmatter import Frontmatter
 from skillctl.skillfile.reader import parse_header
@@ -231,3 +232,17 @@ def _own_lines(source: str, key: Any, value: Any) -> tuple[int, int] | None:
     beside = source[start : key.start_mark.index] + source[last:end]
     commented = value.id != "scalar" and "#" in source[start:end]
     return None if beside.strip() or commented else (start, end)
+
+
+class FileFix(NamedTuple):
+    path: str
+    rules: Sequence[str]
+    before: bytes
+    after: bytes
+    patch_command: Command | None
+    """Keeps the change, if a lock records the skill and so it counts as a local edit."""
+    obstacle: str | None
+    """Why it cannot be written."""
+    written: bool
+    sets_execute_bit: bool = False
+    """The fix is to the file's mode, so `before` and `after` are empty."""

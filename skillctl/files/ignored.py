@@ -7,7 +7,7 @@ where a repository's rules are and what it tracks, and the rules are matched her
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -114,24 +114,33 @@ def _steps(path: str) -> list[str]:
     return [*folders_above(path), path]
 
 
-def keep_ignored(staged: Path, destination: Path, paths: Iterable[str], read: Reader) -> None:
-    """Add rules to a skill that is being written, so that git ignores `paths` at `destination`."""
-    paths = set(paths)
+def rules_to_keep_ignored(
+    folder: Path, private: Collection[str], others: Collection[str], read: Reader
+) -> dict[str, bytes]:
+    """The `.gitignore` files that a skill needs, for git to ignore its private files at `folder`.
+
+    A folder that holds none of the `others` gets one rule for all its files.
+    """
+    shared = {above for path in others for above in folders_above(path)}
+    paths = {
+        next((above for above in folders_above(path) if above not in shared), path)
+        for path in private
+    }
     lines: dict[str, list[str]] = {}
-    for path in sorted(paths - ignored_among(destination, paths, read)):
+    for path in sorted(paths - ignored_among(folder, paths, read)):
         # The nearest file has the last word.
-        above = (folder for folder in reversed(folders_above(path)) if read(folder + IGNORE_FILE))
-        folder = next(above, "")
-        lines.setdefault(folder, []).append(rule_for(path.removeprefix(folder)))
-    for folder, rules in lines.items():
-        if (before := read(folder + IGNORE_FILE)) is None:
+        above = (inner for inner in reversed(folders_above(path)) if read(inner + IGNORE_FILE))
+        nearest = next(above, "")
+        lines.setdefault(nearest, []).append(rule_for(path.removeprefix(nearest)))
+    files = {}
+    for nearest, rules in lines.items():
+        if (before := read(nearest + IGNORE_FILE)) is None:
             rules.append(rule_for(IGNORE_FILE))
-        file = staged / folder / IGNORE_FILE
-        file.unlink(missing_ok=True)  # It may be read-only, or a link.
         block = _ADDED_START + os.fsencode("\n".join(rules)) + _ADDED_END
-        file.write_bytes((before or b"") + block)
+        files[nearest + IGNORE_FILE] = (before or b"") + block
+    return files
 
 
 def without_added_rules(path: str, data: bytes) -> bytes:
-    """A file's bytes without what `keep_ignored` has added, which is no edit."""
+    """A file's bytes without what `rules_to_keep_ignored` adds, which is no edit."""
     return _ADDED.sub(b"", data) if path.rpartition("/")[2] == IGNORE_FILE else data

@@ -6,16 +6,17 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
-from skillctl.catalog.resources import is_generated, walk_files, with_lf
+from skillctl.files.content import FileContent
+from skillctl.files.line_ends import with_lf
 from skillctl.files.private import private_files
-from skillctl.install.edits import Edits, is_executable, read_regular
+from skillctl.files.walk import is_executable, is_generated, read_regular, walk_files
 from skillctl.install.last_installed import made_from
-from skillctl.install.originals import version_files
-from skillctl.install.own_edits import own_edits, require_own_files
-from skillctl.install.sources import Fetcher
-from skillctl.install.sources.base import FileContent
-from skillctl.install.target import InstallTarget
+from skillctl.install.patches.merge_base import version_files
+from skillctl.install.patches.own_edits import own_edits, require_own_files
+from skillctl.sources import Fetcher
+from skillctl.state.edits import Edits
 from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
 
 _MOST_BYTES = 1024 * 1024
 
@@ -28,9 +29,7 @@ class SkillDiff(NamedTuple):
     lines: list[str]
 
 
-def diff_with_lock(
-    target: InstallTarget, name: str, locked: LockEntry, fetcher: Fetcher
-) -> SkillDiff:
+def diff_with_lock(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillDiff:
     """From the version that the copy was made from, with its patch, to the files on the disk."""
     require_own_files(target, name, locked)
     base = made_from(target, name, locked)

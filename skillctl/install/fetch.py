@@ -2,22 +2,27 @@
 
 from collections.abc import Container, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
+from skillctl.changes.preview import temporary_skill
+from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.install.contents import SkillContents, list_contents, prefetch_all
-from skillctl.install.git_patch import Conflict
-from skillctl.install.large_files import fetch_large_files
-from skillctl.install.offer import Offer, find_skills, read_source_skill
-from skillctl.install.plan import Status
-from skillctl.install.selection import select
-from skillctl.install.sources import Fetcher, Source, SourceTree, recorded_source
-from skillctl.install.sources.base import REGULAR, FileType, join, skill_folder
-from skillctl.install.target import InstallTarget, folder_name
+from skillctl.files.paths import join
+from skillctl.install.patches.git import Conflict
+from skillctl.install.report import Condition, Status
 from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.names import folder_name
+from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source, recorded_source
+from skillctl.sources.base import REGULAR, FileType, skill_folder
+from skillctl.sources.contents import SkillContents, list_contents, prefetch_all
+from skillctl.sources.index import SourceIndex, find_skills, read_index, read_source_skill
+from skillctl.sources.large_files import fetch_large_files
+from skillctl.sources.selection import select
 from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
 
 
 class RecordedOrigin(NamedTuple):
@@ -49,7 +54,7 @@ class FetchFailure(NamedTuple):
 FetchResults = Mapping[str, FetchedSkill | FetchFailure]
 
 
-def locked_location(target: InstallTarget, locked: LockEntry) -> RecordedOrigin:
+def locked_location(target: Target, locked: LockEntry) -> RecordedOrigin:
     """Its commit. After a rewritten history, the ref's tip will do if it has the locked bytes."""
     return RecordedOrigin(
         recorded_source(locked, target.base, at_commit=True),
@@ -60,7 +65,7 @@ def locked_location(target: InstallTarget, locked: LockEntry) -> RecordedOrigin:
 
 
 def fetch_skill(
-    target: InstallTarget, name: str, contents: SkillContents, hashes: Container[str] = ()
+    target: Target, name: str, contents: SkillContents, hashes: Container[str] = ()
 ) -> FetchedSkill:
     """Read a skill's files, and hash them for its entry in the target's lock."""
 
@@ -77,7 +82,7 @@ def fetch_skill(
 
 @contextmanager
 def fetch_all(
-    target: InstallTarget, fetcher: Fetcher, locations: Mapping[str, RecordedOrigin]
+    target: Target, fetcher: Fetcher, locations: Mapping[str, RecordedOrigin]
 ) -> Iterator[FetchResults]:
     """Each skill by name, readable until the block ends. One bad source stops no other."""
     results: dict[str, FetchedSkill | FetchFailure] = {}
@@ -91,7 +96,7 @@ def fetch_all(
                     with closing(open_sources.enter_context(source.open(fetcher))) as tree:
                         results.update(_fetch_from(target, tree, its_own))
                 except (SkillctlError, OSError) as error:
-                    failure = FetchFailure(Status.UNKNOWN, from_os_error(error))
+                    failure = FetchFailure(Condition.UNKNOWN, from_os_error(error))
                     results.update(dict.fromkeys(its_own, failure))
 
         fetch(locations)
@@ -104,7 +109,7 @@ def fetch_all(
         yield results
 
 
-def require_same_lock(target: InstallTarget, skills: Mapping[str, LockEntry]) -> None:
+def require_same_lock(target: Target, skills: Mapping[str, LockEntry]) -> None:
     """Sources are fetched without the scope's mutex, so another command may have come between."""
     lock = target.read_lock()
     if any(lock.get(name) != locked for name, locked in skills.items()):
@@ -117,7 +122,7 @@ def _lost_its_ref(result: FetchedSkill | FetchFailure) -> bool:
 
 
 def _fetch_from(
-    target: InstallTarget, tree: SourceTree, locations: Mapping[str, RecordedOrigin]
+    target: Target, tree: SourceTree, locations: Mapping[str, RecordedOrigin]
 ) -> FetchResults:
     paths = {name: location.path for name, location in locations.items()}
     folders = [skill_folder(path) for path in paths.values() if path is not None]
@@ -127,7 +132,7 @@ def _fetch_from(
         try:
             located[name] = _locate(target, tree, name, path)
         except PermissionError as error:
-            located[name] = FetchFailure(Status.FAILED, from_os_error(error))
+            located[name] = FetchFailure(Condition.FAILED, from_os_error(error))
     prefetch_all(tree, (it for it in located.values() if isinstance(it, SkillContents)))
     results: dict[str, FetchedSkill | FetchFailure] = {}
     for name, it in located.items():
@@ -137,16 +142,16 @@ def _fetch_from(
             else:
                 results[name] = fetch_skill(target, name, it, locations[name].hashes)
         except (SkillctlError, OSError) as error:
-            results[name] = FetchFailure(Status.FAILED, from_os_error(error))
+            results[name] = FetchFailure(Condition.FAILED, from_os_error(error))
     return results
 
 
 def _locate(
-    target: InstallTarget, tree: SourceTree, name: str, path: str | None
+    target: Target, tree: SourceTree, name: str, path: str | None
 ) -> SkillContents | FetchFailure:
     """The skill at its recorded path; if it has left that, wherever its name now is."""
     if path is not None and (failure := tree.download_failure(path)):
-        return FetchFailure(Status.UNKNOWN, failure)
+        return FetchFailure(Condition.UNKNOWN, failure)
     folder = None if path is None else tree.find(path, FileType.FOLDER)
     if folder is not None and not tree.find(join(folder, SKILL_FILE), *REGULAR):
         folder = None
@@ -158,15 +163,15 @@ def _locate(
     if folder is None or skill is None:
         hint = Hint(target.command("remove", name), " drops it")
         why = SkillctlError("gone", f"{tree.source} no longer has {name}", hint)
-        return FetchFailure(Status.GONE, why)
+        return FetchFailure(Condition.GONE, why)
     if skill.skipped:
         message = f"its SKILL.md in {tree.source} does not load: {skill.findings[0].message}"
         why = SkillctlError("skipped-skill", message, "tell its author")
-        return FetchFailure(Status.FAILED, why)
+        return FetchFailure(Condition.FAILED, why)
     try:
         return list_contents(tree, folder)
     except SkillctlError as error:
-        return FetchFailure(Status.FAILED, error)
+        return FetchFailure(Condition.FAILED, error)
 
 
 def _locate_by_name(tree: SourceTree, name: str) -> SkillContents | FetchFailure | None:
@@ -174,13 +179,13 @@ def _locate_by_name(tree: SourceTree, name: str) -> SkillContents | FetchFailure
     skills = [found for found in find_skills(tree) if found.name == name and not found.held_back]
     if not skills:
         return None
-    selection = select(Offer(tree, skills), [name])
+    selection = select(SourceIndex(tree, skills), [name])
     if selection.selected:
         return selection.selected[0].contents
-    return FetchFailure(Status.FAILED, selection.left_out[0].why)
+    return FetchFailure(Condition.FAILED, selection.left_out[0].why)
 
 
-def _require_no_overlap(target: InstallTarget, name: str, contents: SkillContents) -> None:
+def _require_no_overlap(target: Target, name: str, contents: SkillContents) -> None:
     """Refuse a folder that would be copied into itself, or be trashed to make room for its copy."""
     if (root := contents.tree.source.local_path) is None:
         return
@@ -191,3 +196,22 @@ def _require_no_overlap(target: InstallTarget, name: str, contents: SkillContent
     if fs.is_inside(destination.parent, folder):
         message = f"its folder, {folder}, contains the place that it would be installed in"
         raise SkillctlError("bad-source", message, "install it in another scope or project")
+
+
+@contextmanager
+def preview(
+    env: Env, source: str, name: str, ref: str | None, fetcher: Fetcher
+) -> Iterator[tuple[Path, LockEntry]]:
+    """A temporary folder with what `add` would install, and what the lock would record."""
+    with open_typed(parse_source(env, source, ref), fetcher) as tree:
+        selection = select(read_index(tree, tree.source.path), [name])
+        if not selection.selected:
+            raise selection.left_out[0].why
+        if len(selection.selected) > 1:
+            hint = f"name one, such as {selection.selected[0].found.name}"
+            raise SkillctlError("ambiguous", f"{name} matches several skills", hint)
+        found, contents = selection.selected[0]
+        fetch_large_files(contents)
+        locked = contents.lock_entry(str(tree.source))
+        with temporary_skill(found.name, contents.as_files()) as folder:
+            yield folder, locked

@@ -11,11 +11,12 @@ from skillctl.agents.shared.places import Layer, Place
 from skillctl.catalog.names import looks_like_path, match_names
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
-from skillctl.install.target import InstallTarget, skill_place
+from skillctl.install.lookup import skill_place
+from skillctl.state.target import Target
 
 
 @dataclass(frozen=True)
-class Namesakes:
+class CopiesOfName:
     """All that goes by one name. In each `path`, only the last component can be a link.
 
     A second mount of a folder is among the `links`, since it has no files of its own.
@@ -36,17 +37,17 @@ class Namesakes:
         return [link for link in self.links if link.real not in own]
 
 
-Inventory = Mapping[str, Namesakes]
+Inventory = Mapping[str, CopiesOfName]
 
 
-def take_inventory(snapshot: Snapshot, target: InstallTarget) -> Inventory:
+def take_inventory(snapshot: Snapshot, target: Target) -> Inventory:
     """It leaves out what an agent manages, and the skills inside another skill."""
-    found: dict[str, Namesakes] = {}
+    found: dict[str, CopiesOfName] = {}
     # The agents' own bundles lie in dot folders, or in one that the agent's search skips.
     skips = {name for agent in snapshot.known_agents.values() for name in agent.walk.skips}
     for folder, place in _places(snapshot, target).items():
         for copy in _copies_below(snapshot, folder, place, skips):
-            same = found.setdefault(copy.skill.name, Namesakes(copy.skill.name))
+            same = found.setdefault(copy.skill.name, CopiesOfName(copy.skill.name))
             (same.folders if copy.path == copy.real else same.links).append(copy)
     return dict(sorted(found.items()))
 
@@ -86,7 +87,7 @@ def owner_of(snapshot: Snapshot, place: Place) -> str:
     return ""
 
 
-def _places(snapshot: Snapshot, target: InstallTarget) -> dict[str, Place]:
+def _places(snapshot: Snapshot, target: Target) -> dict[str, Place]:
     """By real folder. One that leads out of the project is not the project's to change."""
     layer = Layer.PROJECT if target.project else Layer.USER
     places: dict[fs.Identity, Place] = {}

@@ -5,34 +5,21 @@ looks like an edit. So a second lock, in the state folder, has each skill's last
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
 from pathlib import Path
 
-from skillctl.catalog.resources import with_lf
 from skillctl.env import git_root
-from skillctl.install.edits import Edits, digest, edits_of, is_executable, read_regular
-from skillctl.install.target import InstallTarget
+from skillctl.files.content import digest
+from skillctl.files.line_ends import with_lf
+from skillctl.files.walk import is_executable, read_regular
 from skillctl.local_git import committed_versions, would_ignore
 from skillctl.skillfile import SKILL_FILE
-from skillctl.state.lock import LockEntry, read_entries, write_entries
+from skillctl.state.edits import Edits, edits_of
+from skillctl.state.lock import LockEntry
+from skillctl.state.machine import last_installed
+from skillctl.state.target import Target
 
 
-def last_installed(target: InstallTarget) -> Mapping[str, LockEntry]:
-    """The version of each skill that was last seen whole on this machine."""
-    file = _last_installed_file(target)
-    try:
-        status = file.stat()
-    except OSError:
-        return read_entries(file)
-    return _parse_once(file, (status.st_ino, status.st_size, status.st_ctime_ns))
-
-
-def record_installed(target: InstallTarget, entries: Mapping[str, LockEntry | None]) -> None:
-    write_entries(_last_installed_file(target), entries)
-    _parse_once.cache_clear()
-
-
-def stale_version(target: InstallTarget, name: str, locked: LockEntry) -> LockEntry | None:
+def stale_version(target: Target, name: str, locked: LockEntry) -> LockEntry | None:
     """The version at a skill's place, if that is unedited but no longer the locked one."""
     folder, installed = target.folder / name, last_installed(target).get(name)
     if installed is None:
@@ -45,7 +32,7 @@ def stale_version(target: InstallTarget, name: str, locked: LockEntry) -> LockEn
     return installed if is_stale else None
 
 
-def made_from(target: InstallTarget, name: str, locked: LockEntry) -> LockEntry:
+def made_from(target: Target, name: str, locked: LockEntry) -> LockEntry:
     """The version that the user's copy was made from.
 
     That is the one last installed here, unless the lock's changes came to the files too, as they
@@ -65,7 +52,7 @@ def made_from(target: InstallTarget, name: str, locked: LockEntry) -> LockEntry:
     return installed
 
 
-def lacks_pulled_change(target: InstallTarget, name: str, locked: LockEntry) -> bool:
+def lacks_pulled_change(target: Target, name: str, locked: LockEntry) -> bool:
     """Whether the lock has changes that have not reached the user's copy."""
     return made_from(target, name, locked) != locked
 
@@ -76,7 +63,7 @@ def differing_paths(one: LockEntry, other: LockEntry) -> set[str]:
     return paths | (set(one.executable) ^ set(other.executable))
 
 
-def is_partly_pulled(target: InstallTarget, name: str, locked: LockEntry) -> bool:
+def is_partly_pulled(target: Target, name: str, locked: LockEntry) -> bool:
     """Whether a committed skill differs from the lock only in files that git could not bring.
 
     git ignores each of them, and each is still as this machine last saw it, or was never here.
@@ -89,7 +76,7 @@ def is_partly_pulled(target: InstallTarget, name: str, locked: LockEntry) -> boo
     return not_committed(target, name, edits.paths).issuperset(edits.paths)
 
 
-def not_committed(target: InstallTarget, name: str, paths: Collection[str]) -> set[str]:
+def not_committed(target: Target, name: str, paths: Collection[str]) -> set[str]:
     """Those of a committed skill's files that git ignores, and so cannot bring to a clone."""
     folder = target.real_folder / name
     if not paths or (repository := git_root(target.real_folder)) is None:
@@ -100,18 +87,18 @@ def not_committed(target: InstallTarget, name: str, paths: Collection[str]) -> s
     )
 
 
-def local_edits(target: InstallTarget, name: str, locked: LockEntry) -> Edits:
+def local_edits(target: Target, name: str, locked: LockEntry) -> Edits:
     """How a skill differs from the lock, unless it is the lock that moved."""
     edits = edits_of(target.folder / name, locked)
     return Edits() if edits and is_behind_lock(target, name, locked) else edits
 
 
-def is_behind_lock(target: InstallTarget, name: str, locked: LockEntry) -> bool:
+def is_behind_lock(target: Target, name: str, locked: LockEntry) -> bool:
     """Whether a skill is unedited, and yet needs the locked version installed."""
     return bool(stale_version(target, name, locked)) or is_partly_pulled(target, name, locked)
 
 
-def unlocked_names(target: InstallTarget) -> list[str]:
+def unlocked_names(target: Target) -> list[str]:
     """The skills that have left the lock, and still lie here as they were installed."""
     lock = target.read_lock()
     return [
@@ -143,13 +130,3 @@ def _has_version(files: Mapping[str, bytes], paths: Iterable[str], version: Lock
         else path not in version.files
         for path in paths
     )
-
-
-@lru_cache(maxsize=1)
-def _parse_once(file: Path, stamp: tuple[int, ...]) -> Mapping[str, LockEntry]:
-    """Every skill of a plan asks. `stamp` is only the cache's key, so that a change is seen."""
-    return read_entries(file)
-
-
-def _last_installed_file(target: InstallTarget) -> Path:
-    return target.record_file("receipts.json")

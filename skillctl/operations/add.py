@@ -1,42 +1,104 @@
 """`add` and `add --list`."""
 
 import os
-from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
+from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
+from skillctl.catalog.budget import ListingCost, listing_cost
+from skillctl.catalog.capabilities import Capabilities
+from skillctl.catalog.reasons import explain
+from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.catalog.views import resolve_view
+from skillctl.changes.preview import planned_settings, previewed
+from skillctl.changes.steps import NewFolder
+from skillctl.doctor.linter import Linter
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
-from skillctl.errors import SkillctlError
-from skillctl.install.add import fetch_selected, plan_add
-from skillctl.install.linked import require_folder
-from skillctl.install.needs import NeedFinder
-from skillctl.install.offer import Offer, read_offer
-from skillctl.install.plan import Plan
-from skillctl.install.selection import SelectedSkill, Selection, select
-from skillctl.install.sources import Fetcher, Source, SourceTree, open_typed, parse_source
-from skillctl.install.target import InstallTarget
-from skillctl.operations.add_summary import (
-    AddedSkill,
-    ListingCostChange,
-    as_installed,
-    current_totals,
-    planned_totals,
-    summarise,
-    total_changes,
+from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.ignored import ignored_among
+from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.editable import link_report, require_folder
+from skillctl.install.fetch import FetchedSkill, fetch_skill
+from skillctl.install.last_installed import local_edits
+from skillctl.install.patches.merge import with_locked_patch
+from skillctl.install.planning import placing, with_execute_bits
+from skillctl.install.private import (
+    in_the_way,
+    in_the_way_error,
+    new_folder,
+    private_remarks,
+)
+from skillctl.install.report import (
+    Action,
+    Condition,
+    InstallResult,
+    SkillReport,
+    no_change,
 )
 from skillctl.operations.installing import (
     Ask,
     InstallOptions,
-    InstallResult,
-    apply_choices,
-    carry_out,
-    keep_renamed_off,
-    names_that_are_off,
+    keeping_choices,
     prepare,
+    run_install,
 )
-from skillctl.state.scopes import Scope, trust_project
+from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.finding import Finding
+from skillctl.skillfile.skill import Skill
+from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
+from skillctl.sources.contents import FileRemark, SkillContents, prefetch_all
+from skillctl.sources.index import SourceIndex, read_index
+from skillctl.sources.needs import NeedFinder
+from skillctl.sources.selection import SelectedSkill, Selection, select
+from skillctl.state.edits import (
+    changes_between,
+    edits_of,
+    lost_execute_bits,
+    same_origin,
+    users_files,
+)
+from skillctl.state.lock import LockEntry
+from skillctl.state.scopes import Scope, load_choices
+from skillctl.state.target import Target
+from skillctl.words import first_few
+
+Totals = Mapping[str, ListingCost | None]
+"""By agent."""
+
+
+@dataclass(frozen=True)
+class AddedSkill:
+    """What one added skill holds, and who loads it. A dry run cannot know who would."""
+
+    skill: Skill
+    capabilities: Capabilities
+    needs: Sequence[str]
+    findings: Sequence[Finding]
+    reasons: Mapping[str, Reason] = field(default_factory=dict)
+    """Why each agent loads it or not, by id."""
+    shadowed_by: str | None = None
+    shadows: tuple[str, ...] = ()
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        return {agent: reason.verdict for agent, reason in self.reasons.items()}
+
+
+class ListingCostChange(NamedTuple):
+    """What one agent sends with every request, before and after the skills are added."""
+
+    agent: str
+    before: ListingCost
+    after: ListingCost
+
+    @property
+    def passes_budget(self) -> bool:
+        return self.after.over_budget and self.after.characters > self.before.characters
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,51 +170,58 @@ def add_skills(
     if request.link:
         require_folder(source)
     snapshot.validate()
-    target = InstallTarget(env, options.scope or Scope.GLOBAL)
+    target = Target(env, options.scope or Scope.GLOBAL)
     prepare(target, options)
     # A damaged file stops the command here, before the download.
     lock = target.read_lock()
     load_settings(snapshot)
-    off = names_that_are_off(target, lock)
+    load_choices(env)
 
     with open_typed(source, fetcher) as tree:
         address = tree.source.recorded_address(target.project)
         locked = {entry.path for entry in lock.values() if entry.source == address}
         offer, selection = _select(tree, request.patterns, locked, to_take=True)
         finder = NeedFinder(offer, _installed_names(snapshot, target))
-        selection = _settle(selection, finder, questions, with_needed=request.with_needed)
+        selection = _ask_for_selection(
+            selection, finder, questions, with_needed=request.with_needed
+        )
         fetched = fetch_selected(target, tree, selection)
-        result = _without_plan(snapshot, target, selection, finder)
-        before = current_totals(snapshot)
+        before, missing = current_totals(snapshot), finder.missing(selection)
+        summaries = {
+            chosen.found.name: summarise(snapshot, target, chosen, finder)
+            for chosen in selection.selected
+        }
+        from_source = partial(
+            AddResult,
+            source=tree.source,
+            selection=selection,
+            missing=missing,
+            missing_on_offer=finder.on_offer(missing),
+        )
 
-        def make_plan() -> Plan:
-            return plan_add(target, fetched, options.links(snapshot), link=request.link)
+        def planned(result: InstallResult) -> AddResult:
+            totals = total_changes(before, planned_totals(snapshot, result))
+            return from_source(**result.fields, summaries=summaries, totals=totals)
 
-        def planned(plan: Plan) -> AddResult:
-            after = planned_totals(snapshot, plan, fetched)
-            return replace(result, plan=plan, totals=total_changes(before, after))
-
+        run = partial(
+            run_install,
+            target,
+            lambda: plan_add(target, fetched, options.links(snapshot), link=request.link),
+            keeping_choices(snapshot, target, options, trust=True),
+            options,
+        )
         if questions:
-            agree = questions.agree
-            plan = carry_out(target, make_plan, options, lambda it: agree(planned(it)), _writes)
+            result = run(lambda planning: questions.agree(planned(planning)), _writes)
         else:
-            plan = carry_out(target, make_plan, options, ask)
+            result = run(ask)
         if options.dry_run:
-            return planned(plan)
-
-    if target.project and plan.changes:
-        trust_project(env)
-    choices = apply_choices(snapshot, plan, options)
-    choices += keep_renamed_off(snapshot, plan, off, options)
+            return planned(result)
     snapshot = snapshot.refreshed()
-    return replace(
-        result,
-        plan=plan,
-        dry_run=False,
-        choices=choices,
-        summaries=dict(as_installed(snapshot, plan, result.summaries)),
+    return from_source(
+        **result.fields,
+        summaries=dict(as_installed(snapshot, result, summaries)),
         totals=total_changes(before, current_totals(snapshot)),
-        was_asked=bool(questions) and _writes(plan),
+        was_asked=bool(questions) and _writes(result),
     )
 
 
@@ -162,20 +231,20 @@ def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> So
     with open_typed(source, fetcher) as tree:
         offer, selection = _select(tree, request.patterns, to_take=False)
         finder = NeedFinder(offer, installed=())
-        selection = _settle(selection, finder, None, with_needed=request.with_needed)
+        selection = _ask_for_selection(selection, finder, None, with_needed=request.with_needed)
         needs = {found.name: finder.needs_of(found) for found, _ in selection.selected}
         return SourceListing(snapshot.env, tree.source, tree.commit, selection, needs)
 
 
 def _select(
     tree: SourceTree, patterns: Sequence[str], locked: Container[str] = (), *, to_take: bool
-) -> tuple[Offer, Selection]:
+) -> tuple[SourceIndex, Selection]:
     named = [tree.source.skill, *patterns] if tree.source.skill else patterns
-    offer = read_offer(tree, tree.source.path, to_take=to_take and not named)
+    offer = read_index(tree, tree.source.path, to_take=to_take and not named)
     return offer, select(offer, named, locked)
 
 
-def _settle(
+def _ask_for_selection(
     selection: Selection, finder: NeedFinder, questions: AddQuestions | None, *, with_needed: bool
 ) -> Selection:
     """Narrow the selection to what the user picks, then widen it by what that needs."""
@@ -188,27 +257,7 @@ def _settle(
     return finder.with_needed(selection) if with_needed else selection
 
 
-def _without_plan(
-    snapshot: Snapshot, target: InstallTarget, selection: Selection, finder: NeedFinder
-) -> AddResult:
-    """All of the result that is read from the source."""
-    missing = finder.missing(selection)
-    return AddResult(
-        Plan(target, ()),
-        dry_run=True,
-        source=finder.offer.tree.source,
-        selection=selection,
-        summaries={
-            chosen.found.name: summarise(snapshot, target, chosen, finder)
-            for chosen in selection.selected
-        },
-        totals=(),
-        missing=missing,
-        missing_on_offer=finder.on_offer(missing),
-    )
-
-
-def _installed_names(snapshot: Snapshot, target: InstallTarget) -> set[str]:
+def _installed_names(snapshot: Snapshot, target: Target) -> set[str]:
     """Only the scope's own count: a teammate lacks your skills, and your other projects these."""
     return {
         name
@@ -218,5 +267,136 @@ def _installed_names(snapshot: Snapshot, target: InstallTarget) -> set[str]:
     }
 
 
-def _writes(plan: Plan) -> bool:
-    return any(change.write for change in plan.changes)
+def _writes(result: InstallResult) -> bool:
+    return any(report.writes for report in result.skills)
+
+
+def fetch_selected(target: Target, tree: SourceTree, selection: Selection) -> list[FetchedSkill]:
+    """Fetch and hash the selected skills. One that cannot be taken moves to `left_out`."""
+    prefetch_all(tree, (chosen.contents for chosen in selection.selected))
+    fetched = []
+    for chosen in list(selection.selected):
+        found, contents = chosen
+        try:
+            fetched.append(fetch_skill(target, found.name, contents))
+        except (SkillctlError, PermissionError) as error:
+            selection.selected.remove(chosen)
+            selection.leave(found, from_os_error(error))
+    return fetched
+
+
+def plan_add(
+    target: Target, fetched: Sequence[FetchedSkill], link_options: LinkOptions, *, link: bool
+) -> list[SkillReport]:
+    """With `link`, each skill's place gets a link to its folder, as for `add --link`."""
+    lock, plan_one = target.read_lock(), _as_link if link else _as_copy
+    reports = [plan_one(target, new, lock.get(new.name)) for new in fetched]
+    return with_links(target, reports, link_options)
+
+
+def _as_link(target: Target, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
+    """Its entry records no files, since they are meant to change."""
+    after = LockEntry(new.locked.source, None, None, new.locked.path, {}, is_link=True)
+    return link_report(target, new.name, before, after)
+
+
+def _as_copy(target: Target, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
+    if before and before.patch and not changes_between(before.unpatched, new.locked):
+        with suppress(SkillctlError):  # A patch that cannot be used is dropped, as the plan says.
+            new = with_locked_patch(target, new, before)
+    name, contents, after = new.name, new.contents, new.locked
+    destination = target.folder / name
+    remarks = (*contents.remarks, *(_never_committed(contents) if target.project else ()))
+    report = SkillReport(name, Action.INSTALLED, before, after, remarks=remarks)
+    if not os.path.lexists(destination):
+        return placing(target, report, NewFolder(), contents.as_files())
+    edits = local_edits(target, name, before) if before else None
+    is_same = before is not None and not changes_between(before, after)
+    # Hashes that differ may be a line-end fix upstream, which the disk's comparison would miss.
+    is_new_release = before and not edits and not is_same
+    if is_new_release or edits_of(destination, after):
+        folder = NewFolder()
+        if before and before.source == after.source:  # They may be secrets, for this source alone.
+            if displaced := in_the_way(destination, before, after):
+                return no_change(name, Condition.FAILED, before, in_the_way_error(name, displaced))
+            folder = new_folder(destination, before, after.files)
+            remarks += private_remarks(destination, before, after, ())
+        elif before:
+            reason = "yours is private and goes to the trash, since this is another source"
+            remarks += tuple(FileRemark(path, reason) for path in users_files(destination, before))
+        report = replace(report, status=Action.REPLACED, edits=edits, remarks=remarks)
+        return placing(target, report, folder, contents.as_files())
+    report = with_execute_bits(target, report, lost_execute_bits(destination, after))
+    if before and is_same and same_origin(before, after):
+        status = Action.REPAIRED if report.sets_execute_bits else Condition.UNCHANGED
+        return replace(report, status=status, after=before)
+    return replace(report, status=Action.RECORDED)
+
+
+def _never_committed(contents: SkillContents) -> list[FileRemark]:
+    """A clone would lack these files, which the lock records."""
+
+    def read_rules(path: str) -> bytes | None:
+        return contents.read(path) if path in contents.files else None
+
+    ignored = sorted(ignored_among(None, contents.files, read_rules))
+    reason = f"its own .gitignore names {first_few(ignored, 3)}, which a clone gets from sync"
+    return [FileRemark(".", reason)] if ignored else []
+
+
+def summarise(
+    snapshot: Snapshot, target: Target, chosen: SelectedSkill, finder: NeedFinder
+) -> AddedSkill:
+    """What is known of a skill before it is written."""
+    found, contents = chosen
+    file = str(target.folder / found.name / SKILL_FILE)
+    findings = [replace(it, path=file) for it in graded_findings(found.skill, snapshot.targets)]
+    capabilities = contents.capabilities(found.skill)
+    return AddedSkill(found.skill, capabilities, finder.needs_of(found), findings)
+
+
+def current_totals(snapshot: Snapshot) -> Totals:
+    return {view.agent.id: listing_cost(view) for view in snapshot.views}
+
+
+def planned_totals(snapshot: Snapshot, result: InstallResult) -> Totals:
+    """With the plan's skills in place, and its edits in the agents' settings."""
+    with previewed(snapshot.refreshed(), result.plan) as after:
+        load = planned_settings(result.plan)
+        views = (resolve_view(agent, after.env, after.cache, load) for agent in snapshot.agents)
+        return {view.agent.id: listing_cost(view) for view in views}
+
+
+def total_changes(before: Totals, after: Totals) -> list[ListingCostChange]:
+    pairs = ((agent, before.get(agent), cost) for agent, cost in after.items())
+    return [ListingCostChange(agent, old, new) for agent, old, new in pairs if old and new]
+
+
+def as_installed(
+    snapshot: Snapshot, result: InstallResult, summaries: Mapping[str, AddedSkill]
+) -> Iterator[tuple[str, AddedSkill]]:
+    linter = Linter(snapshot)
+    for report in result.skills:
+        if report.status is Condition.FAILED:
+            yield report.name, summaries[report.name]
+            continue
+        path = str(result.target.folder / report.name)
+        real = snapshot.cache.real(path)
+        skill = snapshot.cache.skill(path, real)
+        # An agent that was given a copy loads that, and a skill does not shadow its own copies.
+        own = [real, *(snapshot.cache.real(str(link)) for link in report.link_paths)]
+        reasons = {}
+        for view in snapshot.views:
+            loaded = next((place for place in own if view.verdict(place) in LOADED), real)
+            reasons[view.agent.id] = explain(view, path, loaded)
+        summary = replace(
+            summaries[report.name], skill=skill, findings=linter.check_skill(skill), reasons=reasons
+        )
+
+        winner = snapshot.catalog.winners.get(skill.name)
+        if winner and winner.real not in own:
+            yield report.name, replace(summary, shadowed_by=winner.path)
+        else:
+            losers = snapshot.catalog.shadowed.get(skill.name, ())
+            shadows = tuple(copy.path for copy in losers if copy.real not in own)
+            yield report.name, replace(summary, shadows=shadows)

@@ -5,22 +5,22 @@ The library makes choices too, so all that it shares, such as trusting a project
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
 
 from skillctl.agents import active_agents
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import ChoiceReport, choose, default_scope
+from skillctl.changes.apply import RunOptions
+from skillctl.choices import ChoiceReport, choose, default_scope, make_choice
 from skillctl.errors import USAGE, SkillctlError
-from skillctl.operations.recover import Notify, try_to_recover
 from skillctl.state.scopes import Scope
 
 
-class ChoiceOptions(NamedTuple):
-    notify: Notify
+@dataclass(frozen=True, kw_only=True)
+class ChoiceOptions(RunOptions):
     scope: Scope | None = None
     agents: bool = True
     """Whether to write the agents' settings too."""
-    dry_run: bool = False
 
 
 def choose_skills(
@@ -36,11 +36,11 @@ def choose_skills(
     if not words:
         hint = "give skills' names, a glob such as 'pdf*', or --set NAME"
         raise SkillctlError(USAGE, "no skill was named", hint)
-    notify, scope, agents, dry_run = options
-    if not dry_run:
-        try_to_recover(snapshot.env, notify)
+    decide = partial(
+        choose, snapshot, words, enabled, options.scope, only=only, agents=options.agents
+    )
     try:
-        report = choose(snapshot, words, enabled, scope, only=only, agents=agents, dry_run=dry_run)
+        report = make_choice(snapshot, decide, options)
     except SkillctlError as error:
         if error.code != "unknown-skill" or names:
             raise
@@ -49,7 +49,8 @@ def choose_skills(
         message = f"{error.message}, which {which} lists"
         raise SkillctlError(error.code, message, error.hint) from None
     if enabled is not None and _leaves_agents_out(snapshot, report):
-        notify("note", "a choice is kept for all agents, so sync gives it to the others too", None)
+        note = "a choice is kept for all agents, so sync gives it to the others too"
+        options.notify("note", note, None)
     return report
 
 
@@ -74,4 +75,6 @@ def toggle_choice(
     held = shown.choices.by_scope.get(scope, {}).get(name)
     if held and scope is Scope.PROJECT and not shown.choices.trusted:
         held = None  # A cloned project's `on` counts for nothing until the user repeats it.
-    return choose(snapshot, [name], None if held is enabled else enabled, scope, agents=agents)
+    wanted = None if held is enabled else enabled
+    decide = partial(choose, snapshot, [name], wanted, scope, agents=agents)
+    return make_choice(snapshot, decide, RunOptions(command=["ui"]))

@@ -1,30 +1,28 @@
 """`doctor`: find the skills, fix them if asked, and check them."""
 
 import os
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.discovery import SkillFinder
+from skillctl.doctor.fixes import FileFix
 from skillctl.doctor.linted_skill import LintedSkill
-from skillctl.doctor.linter import Linter, why_unwritable
+from skillctl.doctor.linter import Linter
 from skillctl.doctor.rules import catalog, overlap, skill_rules
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.shell import Command, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.skillfile.reader import read_skill, unread
 from skillctl.skillfile.skill import Skill
-from skillctl.state.drafts import write_users_file
 from skillctl.state.scopes import Scope
 
 if TYPE_CHECKING:
-    from skillctl.operations.recover import Notify
+    from skillctl.changes.apply import RunOptions
+    from skillctl.changes.steps import Plan
 
 Progress = Callable[[Sequence[str]], Iterable[str]]
 """Yields the skills' folders one by one, and shows how far it is."""
@@ -45,20 +43,6 @@ class DoctorOptions:
     """Work out the fixes and write none, even with `fix`."""
 
 
-class FileFix(NamedTuple):
-    path: str
-    rules: Sequence[str]
-    before: bytes
-    after: bytes
-    patch_command: Command | None
-    """Keeps the change, if a lock records the skill and so it counts as a local edit."""
-    obstacle: str | None
-    """Why it cannot be written."""
-    written: bool
-    sets_execute_bit: bool = False
-    """The fix is to the file's mode, so `before` and `after` are empty."""
-
-
 class DoctorReport(NamedTuple):
     env: Env
     options: DoctorOptions
@@ -70,20 +54,27 @@ class DoctorReport(NamedTuple):
     error: SkillctlError | None
     """That there was no skill to check."""
     failed: bool
+    plan: "Plan | None"
+    """That of the fixes, if they were asked for."""
 
 
 def doctor(
-    snapshot: Snapshot, options: DoctorOptions, *, notify: "Notify", progress: Progress = iter
+    snapshot: Snapshot,
+    options: DoctorOptions,
+    *,
+    run: "RunOptions | None",
+    progress: Progress = iter,
 ) -> DoctorReport:
+    """`run` is given with `fix` or `diff`."""
     snapshot.validate()
     settings = load_settings(
         snapshot, options.ignore, only=options.rules, strict=options.strict, spec=options.spec
     )
     linter = Linter(snapshot, settings)
-    if options.fix and not options.diff:
-        from skillctl.operations.recover import try_to_recover  # Slow to load.
+    if run and not run.dry_run:
+        from skillctl.changes.recovery import recover  # Slow to load.
 
-        try_to_recover(snapshot.env, notify)
+        recover(snapshot.env, run.notify)
     found = SkillFinder(linter.folders, linter.settings)
     scopes = _select(found, options)
     rules, trees = skill_rules(), set(map(snapshot.cache.real, found.trees))
@@ -92,10 +83,15 @@ def doctor(
     source_lines: dict[Finding, str] = {}
     fixes: list[FileFix] = []
     skills: dict[str, Skill] = {}
+    fixed, plan = {}, None
+    if run:
+        from skillctl.operations.doctor_fix import fix_skills
+
+        subjects = [_read(linter, path, real) for real, path in found.skills.items()]
+        outcomes, plan = fix_skills(linter, subjects, trees, run)
+        fixed = dict(zip(found.skills, outcomes, strict=True))
     for real in progress(list(found.skills)):
-        subject, own_fixes = _read(linter, found.skills[real], real), list[FileFix]()
-        if options.fix or options.diff:
-            subject, own_fixes = _fix(linter, subject, trees, write=not options.diff)
+        subject, own_fixes = fixed.get(real) or (_read(linter, found.skills[real], real), ())
         fixes += own_fixes
         skills[real] = subject.skill
         is_blocked = any(fix.obstacle for fix in own_fixes)
@@ -121,6 +117,7 @@ def doctor(
         fixes,
         error,
         failed,
+        plan,
     )
 
 
@@ -165,59 +162,6 @@ def _read(linter: Linter, path: str, real: str) -> LintedSkill:
     else:
         skill = read_skill(os.path.join(path, SKILL_FILE))
     return LintedSkill(linter.folders, skill, real)
-
-
-def _fix(
-    linter: Linter, subject: LintedSkill, trees: Container[str], *, write: bool
-) -> tuple[LintedSkill, list[FileFix]]:
-    """The skill as it then is on the disk, and a fix for each of its files that has one."""
-    fixed, rules = linter.fix(subject, skill_rules())
-    mode_fixes = list(_fix_modes(linter, fixed, trees, write=write))
-    if not rules:
-        return subject, mode_fixes
-    path, before, after = subject.skill.origin, subject.skill.data, fixed.skill.data
-    obstacle = why_unwritable(subject, path, trees)
-    if write and not obstacle:
-        obstacle = _write(linter.snapshot.env, Path(path), before, after)
-    written = write and not obstacle
-    patch = _patch_command(linter.snapshot, subject.real)
-    fix = FileFix(path, rules, before, after, patch, obstacle, written)
-    return fixed if written else subject, [fix, *mode_fixes]
-
-
-def _fix_modes(
-    linter: Linter, subject: LintedSkill, trees: Container[str], *, write: bool
-) -> Iterator[FileFix]:
-    for path, rule in linter.scripts_to_fix(subject, skill_rules()).items():
-        obstacle = why_unwritable(subject, path, trees)
-        if write and not obstacle:
-            try:
-                fs.make_executable(Path(path))
-            except OSError as error:
-                obstacle = str(error.strerror)
-        written, patch = write and not obstacle, _patch_command(linter.snapshot, subject.real)
-        yield FileFix(path, [rule], b"", b"", patch, obstacle, written, sets_execute_bit=True)
-
-
-def _write(env: Env, path: Path, before: bytes, after: bytes) -> str | None:
-    """Why the write failed, if it did. One file's failure does not stop the run."""
-    try:
-        if path.read_bytes() != before:
-            return "it changed while it was being checked"
-        write_users_file(env, path, after)
-    except OSError as error:
-        return str(error.strerror)
-    return None
-
-
-def _patch_command(snapshot: Snapshot, real: str) -> Command | None:
-    try:
-        managed = snapshot.managed.get(real)
-    except SkillctlError:  # A damaged lock is no reason to leave a skill broken.
-        return None
-    if managed is None or managed.locked.is_link:
-        return None
-    return skillctl_command("patch", managed.name, flags=[f"--{managed.scope}"])
 
 
 def _nothing_found(found: SkillFinder) -> SkillctlError:

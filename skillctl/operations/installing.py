@@ -1,67 +1,57 @@
-"""What add, remove, restore, update, sync and adopt share: options, consent and choices."""
+"""What the commands that install or remove skills share: options, consent and choices."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import ChoiceDrift, ChoiceReport, choose, reapply
-from skillctl.errors import SkillctlError
-from skillctl.install.links import LinkOptions
-from skillctl.install.obstacles import without_obstacles
-from skillctl.install.plan import Plan
-from skillctl.install.target import InstallTarget, nearest_target, target_holding
-from skillctl.install.transaction import apply_plan, exclusive
-from skillctl.operations.recover import Notify, recover
+from skillctl.changes import trash
+from skillctl.changes.apply import Applied, RunOptions, run_plan
+from skillctl.changes.preview import previewed
+from skillctl.changes.recovery import recover
+from skillctl.changes.steps import Copy, InTrash, Link, PlaceStep, Plan, of_kind, paths_of
+from skillctl.choices import ChoiceReport, ChoiceUpdates, reapply
+from skillctl.files.private import is_skill_file
+from skillctl.files.walk import files_in
+from skillctl.install.agent_links import LinkOptions
+from skillctl.install.lookup import target_holding
+from skillctl.install.planning import completed
+from skillctl.install.report import AgentLink, Condition, InstallResult, LinkStatus, SkillReport
+from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import parse_bytes, read_skill
 from skillctl.state.scopes import LASTING, Scope, load_choices
+from skillctl.state.target import Target, nearest_target
 
-Ask = Callable[[Plan], None]
-"""Asks the user about a plan, and raises unless they agree."""
+Ask = Callable[[InstallResult], None]
+"""Asks the user about what would be done, and raises unless they agree."""
+
+Choose = Callable[[Sequence[SkillReport]], ChoiceReport | None]
+"""Plans what the skills' steps mean for the choices, and for the agents' settings."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class InstallOptions:
-    notify: Notify
+class InstallOptions(RunOptions):
     scope: Scope | None = None
     """Without one, each operation has its own default."""
     no_agents: bool = False
     """Make no links, and leave the agents' settings alone."""
     copy: bool = False
     """Give an agent that needs a link a copy instead."""
-    yes: bool = False
-    dry_run: bool = False
-
-    @property
-    def may_ask(self) -> bool:
-        return not (self.yes or self.dry_run)
 
     def links(self, snapshot: Snapshot) -> LinkOptions:
         return LinkOptions(() if self.no_agents else snapshot.agents, self.copy)
 
 
-@dataclass(frozen=True)
-class InstallResult:
-    plan: Plan
-    dry_run: bool
-    choices: Sequence[ChoiceReport] = ()
-    """The choices that were applied to the plan's skills or, for a removal, dropped."""
-    drifts: Sequence[ChoiceDrift] = ()
-    """Where `sync --check` found an agent's settings at odds with the choices."""
-
-    @property
-    def errors(self) -> list[SkillctlError]:
-        unapplied = [error for report in self.choices for error in report.errors]
-        drifts = [SkillctlError("drift", it.message, it.hint) for it in self.drifts]
-        return [*self.plan.problems, *unapplied, *drifts]
-
-
-def prepare(target: InstallTarget, options: InstallOptions) -> None:
-    """Refuse a target that is unsafe to write in, and finish any install that was killed."""
+def prepare(target: Target, options: InstallOptions) -> None:
+    """Refuse a target that is unsafe to write in, and finish any change that was killed."""
     target.check()
     if not options.dry_run:
         recover(target.env, options.notify)
 
 
-def open_nearest(snapshot: Snapshot, options: InstallOptions) -> InstallTarget:
+def open_nearest(snapshot: Snapshot, options: InstallOptions) -> Target:
     """The scope that was asked for, else the nearest one, ready to be changed."""
     snapshot.validate()
     target = nearest_target(snapshot.env, options.scope)
@@ -73,84 +63,145 @@ def open_scope_with_names(
     snapshot: Snapshot,
     patterns: Sequence[str],
     options: InstallOptions,
-    names_at: Callable[[InstallTarget], list[str]],
-) -> InstallTarget:
-    """The scope that was asked for, else the one with these names after any killed install."""
+    names_at: Callable[[Target], list[str]],
+) -> Target:
+    """The scope that was asked for, else the one with these names after any killed change."""
     snapshot.validate()
     if not options.dry_run:
         recover(snapshot.env, options.notify)
     return target_holding(snapshot.env, patterns, options.scope, names_at)
 
 
-def _replaces_something(plan: Plan) -> bool:
-    return any(change.trashes for change in plan.changes)
+def _replaces_something(result: InstallResult) -> bool:
+    return any(report.trashes for report in result.skills)
 
 
-def carry_out(
-    target: InstallTarget,
-    make_plan: Callable[[], Plan],
+def run_install(
+    target: Target,
+    plan_skills: Callable[[], Iterable[SkillReport]],
+    choose: Choose,
     options: InstallOptions,
     ask: Ask | None = None,
-    needs_consent: Callable[[Plan], object] = _replaces_something,
-) -> Plan:
-    """Make a plan and apply it, asking first if it needs consent. A dry run only makes it.
+    needs_consent: Callable[[InstallResult], object] = _replaces_something,
+) -> InstallResult:
+    """Make one plan for the skills and their choices, and apply it."""
 
-    The scope's mutex is released while the question is open, so the plan is then made again.
-    """
-    if options.dry_run:
+    def decide() -> InstallResult:
         target.check()
-        return without_obstacles(make_plan())
-    with exclusive(target) as recovery:
-        plan = without_obstacles(make_plan())
-        if not (ask and options.may_ask and needs_consent(plan)):
-            return _apply(plan, recovery.problems, options.notify)
-    ask(plan)
-    with exclusive(target) as later:
-        if without_obstacles(make_plan()) != plan:
-            message = f"{target.folder} changed while the question was open"
-            raise SkillctlError("changed-meanwhile", message, "nothing was done; try again")
-        return _apply(plan, [*recovery.problems, *later.problems], options.notify)
+        skills = completed(target, plan_skills())
+        return InstallResult(target, skills, dry_run=True, choices=choose(skills))
 
-
-def _apply(plan: Plan, warnings: Sequence[SkillctlError], notify: Notify) -> Plan:
-    plan = apply_plan(plan, warnings)
-    for warning in plan.warnings:
-        notify("warning", warning.message, warning.hint)
-    return plan
-
-
-def apply_choices(snapshot: Snapshot, plan: Plan, options: InstallOptions) -> list[ChoiceReport]:
-    """Give the scope's choices about newly placed skills to the agents that now see them."""
-    if options.dry_run or options.no_agents:
-        return []
-    target = plan.target
-    chosen = load_choices(snapshot.env).by_scope[target.scope]
-    if not chosen:
-        return []
-    names = chosen.keys() & {target.skill_name(change.name) for change in plan.changes}
-    return [reapply(snapshot.refreshed(), target.scope, names=names)] if names else []
-
-
-def names_that_are_off(target: InstallTarget, folders: Iterable[str]) -> dict[str, str]:
-    """Of the skills in these folders, those that some scope has off: their names, by folder."""
-    scopes = load_choices(target.env).by_scope.values()
-    off = {name for chosen in scopes for name, enabled in chosen.items() if not enabled}
-    names = {folder: target.skill_name(folder) for folder in (folders if off else ())}
-    return {folder: name for folder, name in names.items() if name in off}
-
-
-def keep_renamed_off(
-    snapshot: Snapshot, plan: Plan, old_names: Mapping[str, str], options: InstallOptions
-) -> list[ChoiceReport]:
-    """Choices go by name, so a skill that is off needs an `off` for its new name too."""
+    result, applied = run_plan(target.env, decide, options, ask, needs_consent)
     if options.dry_run:
+        return result
+    choices = result.choices and result.choices._replace(dry_run=False)
+    skills = _as_applied(result.skills, applied)
+    return InstallResult(target, skills, False, choices, warnings=applied.warnings)
+
+
+def keeping_choices(
+    snapshot: Snapshot,
+    target: Target,
+    options: InstallOptions,
+    *,
+    made: Callable[[Sequence[SkillReport]], ChoiceUpdates] = lambda skills: {},
+    trust: bool = False,
+    all_of_scope: bool = False,
+    only_changed: bool = False,
+) -> Choose:
+    """An agent that gets a skill is told, in the same plan, if that skill is off.
+
+    `made` gives the choices that the command itself makes or drops. With `trust` the project is
+    trusted, and with `all_of_scope` every choice of the scope goes to the agents. With
+    `only_changed`, a skill that the plan leaves alone gets no edits either.
+    """
+
+    def choose(skills: Sequence[SkillReport]) -> ChoiceReport | None:
+        held = load_choices(snapshot.env).by_scope
+        updates = {scope: dict(choices) for scope, choices in made(skills).items()}
+        trusts = trust and bool(target.project) and bool(skills or all_of_scope)
+        lasting = {scope: held[scope] for scope in LASTING if scope in held}
+        wanted = {name for choices in (*lasting.values(), *updates.values()) for name in choices}
+        if not (wanted or trusts or all_of_scope):
+            return None
+        names: set[str] = set()
+        plans = []
+        for report in skills if wanted else ():
+            if only_changed and not of_kind(report.plan.steps, PlaceStep):
+                continue
+            own = _names_after(target, report)
+            renamed = _off_under_new_name(target, report, own, lasting)
+            for scope, choices in renamed.items():
+                updates.setdefault(scope, {}).update(choices)
+            if renamed or not report.writes or wanted.intersection(own):
+                names.update(own)
+                plans.append(report.plan)
+        again: dict[Scope, set[str] | None] = {
+            # Another scope's `on` is no reason to lift a block that someone has put there since.
+            scope: {name for name in names if scope is target.scope or chosen.get(name) is False}
+            for scope, chosen in lasting.items()
+        }
+        if all_of_scope:
+            again[target.scope] = None
+        with previewed(snapshot.refreshed(), Plan.joined(plans)) as after:
+            return reapply(
+                after, target, again, updates, trust=trusts, agents=not options.no_agents
+            )
+
+    return choose
+
+
+def _names_after(target: Target, report: SkillReport) -> list[str]:
+    """The names that the skill and those inside it will go by, its own first."""
+    step, folder = report.own_step, report.place(target)
+    if report.status in (Condition.FAILED, Condition.LEFT_ALONE, Condition.DIFFERS):
         return []
-    reports = []
-    for folder, old in old_names.items():
-        if (new := plan.target.skill_name(folder)) == old:
-            continue
-        for scope, chosen in load_choices(snapshot.env).by_scope.items():
-            if scope in LASTING and chosen.get(old) is False and new not in chosen:
-                agents = not options.no_agents
-                reports.append(choose(snapshot.refreshed(), [new], False, scope, agents=agents))
-    return reports
+    if step and isinstance(files := report.plan.contents.get(step.path), Mapping):
+        paths = sorted(filter(is_skill_file, files), key=len)
+        names = [parse_bytes(files[path].data, str(folder / path)).name for path in paths]
+        return names if SKILL_FILE in files else [target.skill_name(report.name), *names]
+    if step and isinstance(step.after, InTrash) and step.after.item:
+        folder = trash.files_of(step.after.item)
+    elif step and isinstance(step.after, Copy) and step.after.of:
+        folder = step.after.of
+    elif step and isinstance(step.after, Link):
+        folder = Path(os.path.normpath(step.path.parent / step.after.text))
+    elif step and step.after is None:
+        return []
+    skill = read_skill(str(folder / SKILL_FILE))
+    inner = (path for path in files_in(folder) if path != SKILL_FILE) if report.plan.steps else ()
+    names = [read_skill(str(folder / path)).name for path in filter(is_skill_file, inner)]
+    return [skill.name if "name" in skill.fields else report.name, *names]
+
+
+def _off_under_new_name(
+    target: Target,
+    report: SkillReport,
+    names: Sequence[str],
+    held: Mapping[Scope, Mapping[str, bool]],
+) -> ChoiceUpdates:
+    """Choices go by name, so a skill that is off needs an `off` for its new name too."""
+    if not (names and report.trashes and report.before and report.path is None):
+        return {}
+    old, new = target.skill_name(report.name), names[0]
+    is_off = (scope for scope, chosen in held.items() if chosen.get(old) is False)
+    return {scope: {new: False} for scope in is_off if new not in held[scope]}
+
+
+def _as_applied(skills: Sequence[SkillReport], applied: Applied) -> list[SkillReport]:
+    """A link may have become a copy, and an execute bit may have been refused."""
+    steps = of_kind(applied.steps, PlaceStep)
+    copied = {step.path for step in steps if isinstance(step.after, Copy) and step.after.is_agents}
+
+    def as_made(link: AgentLink) -> AgentLink:
+        if link.status is LinkStatus.LINKED and fs.real_place(link.path) in copied:
+            return link._replace(status=LinkStatus.COPIED, reason="no link can be made there")
+        return link
+
+    def with_outcome(report: SkillReport) -> SkillReport:
+        paths = paths_of(report.plan.steps)
+        if error := next((applied.failures[it] for it in paths if it in applied.failures), None):
+            return replace(report, status=Condition.FAILED, problem=error)
+        return replace(report, links=tuple(map(as_made, report.links)))
+
+    return list(map(with_outcome, skills)) if copied or applied.failures else list(skills)

@@ -1,46 +1,61 @@
 """`new`: start a skill that every agent loads."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.shared.verdict import Reason, Verdict
-from skillctl.catalog.planned import PlannedCache
+from skillctl.authoring.template import PLACEHOLDER, new_skill_text
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import resolve_view
+from skillctl.changes.apply import write_loose_files
+from skillctl.changes.preview import planned_settings, previewed
+from skillctl.changes.steps import NewFolder, Plan
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.linter import Linter
 from skillctl.doctor.rules import skill_rules
 from skillctl.doctor.settings import DoctorSettings
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
-from skillctl.install.links import LinkOptions, linked_plan
-from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status
-from skillctl.install.target import InstallTarget, folder_name, nearest_target, targets_here
-from skillctl.operations.installing import InstallOptions, apply_choices, carry_out, prepare
+from skillctl.files.content import FileContent
+from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.planning import completed, placing
+from skillctl.install.report import (
+    Action,
+    AgentLink,
+    LinkStatus,
+    SkillReport,
+)
+from skillctl.operations.installing import (
+    InstallOptions,
+    keeping_choices,
+    prepare,
+    run_install,
+)
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.fields import WELL_FORMED_NAME
 from skillctl.skillfile.finding import Severity
+from skillctl.skillfile.names import folder_name
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.skillfile.skill import Skill
-from skillctl.skillfile.template import PLACEHOLDER, new_skill_text
 from skillctl.state.scopes import Scope
+from skillctl.state.target import Target, nearest_target, targets_here
 
 
 @dataclass(frozen=True)
 class NewSkill:
     env: Env
     skill: Skill
+    plan: Plan
     dry_run: bool
     scope: Scope | None = None
     """None in a folder of the user's choosing."""
-    links: Sequence[Link] = ()
+    links: Sequence[AgentLink] = ()
     reasons: Mapping[str, Reason] = field(default_factory=dict)
     """What each detected agent does with it."""
     namesakes: Sequence[str] = ()
@@ -71,9 +86,9 @@ def new_skill(
     if env.project and fs.goes_through(folder, env.project):
         fs.require_inside(folder, env.project)
     _require_free(env, folder / name)
-    if not options.dry_run:
-        _write(skill, folder / name)
-    return NewSkill(env, skill, options.dry_run)
+    plan = Plan.writing(name, fs.real_path(folder) / name / SKILL_FILE, None, skill.data)
+    write_loose_files(env, plan, options)
+    return NewSkill(env, skill, plan, options.dry_run)
 
 
 def _check_name(name: str) -> None:
@@ -99,44 +114,55 @@ def _check_text(snapshot: Snapshot, skill: Skill) -> None:
 
 
 def _new_in_scope(
-    snapshot: Snapshot, skill: Skill, target: InstallTarget, options: InstallOptions
+    snapshot: Snapshot, skill: Skill, target: Target, options: InstallOptions
 ) -> NewSkill:
     prepare(target, options)
     namesakes = [copy.path for copy in snapshot.catalog.copies() if copy.skill.name == skill.name]
-    make_plan = partial(_plan, snapshot, skill, target, options.links(snapshot))
-    plan = carry_out(target, make_plan, options)
-    errors = [error for it in apply_choices(snapshot, plan, options) for error in it.errors]
-    reasons = dict(_reasons(snapshot.refreshed(), skill, plan))
-    links = plan.changes[0].links
+    plan_skills = partial(_plan, snapshot, skill, target, options.links(snapshot))
+    result = run_install(target, plan_skills, keeping_choices(snapshot, target, options), options)
+    (report,) = result.skills
+    if report.problem:
+        raise report.problem
+    reasons = dict(_reasons(snapshot, skill, result.plan if options.dry_run else Plan()))
     return NewSkill(
-        snapshot.env, skill, options.dry_run, target.scope, links, reasons, namesakes, errors
+        snapshot.env,
+        skill,
+        result.plan,
+        options.dry_run,
+        target.scope,
+        report.links,
+        reasons,
+        namesakes,
+        result.errors,
     )
 
 
-def _plan(snapshot: Snapshot, skill: Skill, target: InstallTarget, links: LinkOptions) -> Plan:
+def _plan(
+    snapshot: Snapshot, skill: Skill, target: Target, links: LinkOptions
+) -> list[SkillReport]:
     name = skill.name
     _require_free(target.env, target.folder / name)
     if name in target.read_lock():
         hint = Hint("choose another name, or first run ", target.command("remove", name))
         raise SkillctlError("in-the-way", f"the lock already has a skill named {name}", hint)
-    change = Change(name, Status.CREATED, None, None, write=partial(_write, skill))
-    plan = linked_plan(target, [change], links)
-    for link in plan.changes[0].links:
+    report = SkillReport(name, Action.CREATED, None, None)
+    report = placing(target, report, NewFolder(), {SKILL_FILE: FileContent(skill.data)})
+    (report,) = with_links(target, [report], links)
+    for link in report.links:
         if link.status is not LinkStatus.UNCHANGED:
             _require_free(target.env, link.path)
-    for agent, reason in _reasons(snapshot, skill, plan):
+    for agent, reason in _reasons(snapshot, skill, completed(target, [report])[0].plan):
         if reason.verdict is Verdict.SKIPPED or name in snapshot.known_agents[agent].walk.skips:
             raise SkillctlError(USAGE, f"{agent} reserves the name {name}", "choose another name")
-    return plan
+    return [report]
 
 
-def _reasons(snapshot: Snapshot, skill: Skill, plan: Plan) -> Iterator[tuple[str, Reason]]:
+def _reasons(snapshot: Snapshot, skill: Skill, plan: Plan) -> list[tuple[str, Reason]]:
     """What each agent does with the skill once the plan is applied."""
-    added = dict.fromkeys((skill.folder, *map(str, plan.changes[0].link_paths)), skill)
-    cache, real = PlannedCache(snapshot.cache, added), str(fs.real_path(skill.folder))
-    for agent in snapshot.agents:
-        view = resolve_view(agent, snapshot.env, cache)
-        yield agent.id, explain(view, skill.folder, real)
+    real, load = str(fs.real_path(skill.folder)), planned_settings(plan)
+    with previewed(snapshot.refreshed(), plan) as after:
+        views = (resolve_view(agent, after.env, after.cache, load) for agent in snapshot.agents)
+        return [(view.agent.id, explain(view, skill.folder, real)) for view in views]
 
 
 def _require_free(env: Env, path: Path) -> None:
@@ -145,13 +171,3 @@ def _require_free(env: Env, path: Path) -> None:
         if os.path.isfile(path / SKILL_FILE):
             hint = Hint(hint, "; to see that skill: ", skillctl_command("show", env.shorten(path)))
         raise SkillctlError("in-the-way", f"{env.shorten(path)} already exists", hint)
-
-
-def _write(skill: Skill, folder: Path) -> None:
-    folder.mkdir(parents=True)
-    try:
-        fs.write_atomic(folder / SKILL_FILE, skill.data)
-    except BaseException:
-        with suppress(OSError):
-            folder.rmdir()
-        raise

@@ -8,22 +8,23 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
+from skillctl.authoring.packing import files_to_pack, is_pack, zip_bytes
+from skillctl.authoring.template import unwritten_parts
+from skillctl.authoring.uploads import SERVICES, exceeded_limits
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.changes.apply import RunOptions, write_loose_files
+from skillctl.changes.steps import Plan
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.linter import Linter
 from skillctl.doctor.rules import skill_rules
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
-from skillctl.install.contents import FileRemark
-from skillctl.install.packing import files_to_pack, is_pack, zip_bytes
 from skillctl.operations.lookup import find_skill
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.skill import Skill
-from skillctl.skillfile.template import unwritten_parts
-from skillctl.skillfile.uploads import SERVICES, exceeded_limits
-from skillctl.state.drafts import write_users_file
+from skillctl.sources.contents import FileRemark
 from skillctl.words import listed
 
 
@@ -39,12 +40,13 @@ class PackedSkill:
     left_out: Sequence[FileRemark]
     exceeded: Mapping[str, Sequence[str]]
     """For each upload service, the limits that the skill is over."""
+    plan: Plan
     dry_run: bool
     warnings: Sequence[SkillctlError]
 
 
 def pack_skill(
-    snapshot: Snapshot, name_or_path: str, output: str | None, *, dry_run: bool
+    snapshot: Snapshot, name_or_path: str, output: str | None, options: RunOptions
 ) -> PackedSkill:
     env, copy = snapshot.env, find_skill(snapshot, name_or_path)
     skill = copy.skill
@@ -56,8 +58,10 @@ def pack_skill(
     contents = files_to_pack(Path(copy.real), snapshot.source_of(copy))
     sizes = {path: contents.tree.size(real) for path, real in contents.files.items()}
     data = zip_bytes(skill.name, contents)
-    if not dry_run:
-        write_users_file(env, file, data)
+    plan = Plan.writing(
+        skill.name, fs.real_path(file), file.read_bytes() if file.exists() else None, data
+    )
+    write_loose_files(env, plan, options)
     return PackedSkill(
         env,
         name=skill.name,
@@ -68,7 +72,8 @@ def pack_skill(
         files=sorted(contents.files),
         left_out=contents.remarks,
         exceeded={it.name: list(exceeded_limits(it, skill, sizes, len(data))) for it in SERVICES},
-        dry_run=dry_run,
+        plan=plan,
+        dry_run=options.dry_run,
         warnings=list(_warnings(env, skill)),
     )
 

@@ -1,67 +1,54 @@
-"""`diff` and `patch`: seeing a skill's local edits, and making them part of the lock."""
+"""`patch`: a skill's local edits are merged with any pulled change, and then recorded."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.env import Env
-from skillctl.errors import USAGE, SkillctlError
-from skillctl.install.diffs import SkillDiff, diff_with_lock, folder_diff
-from skillctl.install.last_installed import lacks_pulled_change
-from skillctl.install.recording import patch_change, plan_patch
-from skillctl.install.sources import Fetcher
-from skillctl.install.target import InstallTarget, managed_named, target_holding
+from skillctl.changes.steps import NewFolder
+from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.content import Files
+from skillctl.files.private import Why, is_skill_file, private_files
+from skillctl.files.walk import files_in, is_generated
+from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.fetch import require_same_lock
+from skillctl.install.last_installed import differing_paths, made_from
+from skillctl.install.lookup import managed_named
+from skillctl.install.patches.git import Conflict, Sides, merge
+from skillctl.install.patches.merge import new_faults, patch_problem, private_among, record_patch
+from skillctl.install.patches.merge_base import force_hint, original_files, version_files
+from skillctl.install.patches.own_edits import (
+    OwnEdits,
+    generated_among,
+    own_edits,
+    require_own_files,
+)
+from skillctl.install.planning import placing, with_patch
+from skillctl.install.private import in_the_way, new_folder
+from skillctl.install.report import (
+    Action,
+    Condition,
+    InstallResult,
+    SkillReport,
+    no_change,
+)
 from skillctl.operations.installing import (
     InstallOptions,
-    InstallResult,
-    carry_out,
+    keeping_choices,
     open_scope_with_names,
+    run_install,
 )
-from skillctl.operations.lookup import find_skill
-from skillctl.shell import Command
+from skillctl.shell import Hint
+from skillctl.skillfile import SKILL_FILE
+from skillctl.sources import Fetcher
+from skillctl.sources.contents import FileRemark, check_paths
+from skillctl.state.edits import Edits, changes_between, users_files
 from skillctl.state.lock import LockEntry
-from skillctl.state.scopes import Scope
+from skillctl.state.target import Target
 
-
-class DiffResult(NamedTuple):
-    env: Env
-    name: str
-    path: Path
-    diff: SkillDiff
-    other: Path | None = None
-    """The copy that it was compared with, if not the locked version."""
-    patch: Path | None = None
-    patch_command: Command | None = None
-    lacks_pulled_change: bool = False
-    """Whether the lock has changes that the copy lacks. The diff leaves them out."""
-
-
-def diff_skill(
-    snapshot: Snapshot, name: str, other: str | None, scope: Scope | None, fetcher: Fetcher
-) -> DiffResult:
-    """Compare a skill with the version that it was made from, or with another copy."""
-    env = snapshot.env
-    snapshot.validate()
-    if other is not None:
-        if scope:
-            target, folder, _ = _one_installed(snapshot, name, scope)
-            path = target.folder / folder
-        else:
-            path = Path(find_skill(snapshot, name).path)
-        copy = Path(find_skill(snapshot, other).path)
-        diff = folder_diff(copy, path, labels=(env.shorten(copy), env.shorten(path)))
-        return DiffResult(env, path.name, path, diff, copy)
-    target, folder, locked = _one_installed(snapshot, name, scope)
-    return DiffResult(
-        env,
-        folder,
-        target.folder / folder,
-        diff_with_lock(target, folder, locked, fetcher),
-        patch=target.patch_file(folder) if locked.patch else None,
-        patch_command=target.command("patch", folder),
-        lacks_pulled_change=lacks_pulled_change(target, folder, locked),
-    )
+_SIDES = Sides("your copy", "the lock")
 
 
 def patch_skills(
@@ -75,23 +62,150 @@ def patch_skills(
     """Record the skills' edits, or forget their patches. A pulled change is merged in first."""
     target = open_scope_with_names(snapshot, patterns, options, _locked_names)
     target.check()
-    changes = [
-        patch_change(target, name, locked, fetcher, drop=drop)
+    reports = [
+        _plan_skill(target, name, locked, fetcher, drop=drop)
         for name, locked in managed_named(snapshot, target, patterns).items()
     ]
-    plan = carry_out(target, lambda: plan_patch(target, changes), options)
-    return InstallResult(plan, options.dry_run)
+    choose = keeping_choices(snapshot, target, options, only_changed=True)
+    return run_install(target, lambda: plan_patch(target, reports), choose, options)
 
 
-def _one_installed(
-    snapshot: Snapshot, name: str, scope: Scope | None
-) -> tuple[InstallTarget, str, LockEntry]:
-    target = target_holding(snapshot.env, [name], scope, _locked_names)
-    (folder, locked), *others = managed_named(snapshot, target, [name]).items()
-    if others:
-        raise SkillctlError(USAGE, f"{name} matches several skills", f"name one, such as {folder}")
-    return target, folder, locked
-
-
-def _locked_names(target: InstallTarget) -> list[str]:
+def _locked_names(target: Target) -> list[str]:
     return list(target.read_lock())
+
+
+class _Merged(NamedTuple):
+    folder: NewFolder
+    files: Files
+
+
+class _Conflicts(Exception):
+    def __init__(self, conflicts: tuple[Conflict, ...], edits: Edits) -> None:
+        self.conflicts, self.edits = conflicts, edits
+
+
+def _plan_skill(
+    target: Target, name: str, locked: LockEntry, fetcher: Fetcher, *, drop: bool
+) -> SkillReport:
+    """What `patch` does to one skill. It may fetch, so it runs before the scope's mutex is held."""
+    try:
+        return (_drop if drop else _record)(target, name, locked, fetcher)
+    except _Conflicts as found:
+        message = f"your edits to {name} conflict with the lock's newer changes"
+        again = target.command("patch", name, *(["--drop"] if drop else []))
+        steps = Hint("undo your lines that conflict, run ", again, ", and edit again")
+        why = SkillctlError("conflict", message, Hint(steps, "; or ", force_hint(target, name)))
+        refused = no_change(name, Condition.CONFLICT, locked, why, found.edits)
+        return replace(refused, conflicts=found.conflicts)
+    except (SkillctlError, OSError) as error:
+        return no_change(name, Condition.FAILED, locked, from_os_error(error))
+
+
+def plan_patch(target: Target, reports: Collection[SkillReport]) -> list[SkillReport]:
+    """An agent that has a copy in place of a link gets the patched files."""
+    require_same_lock(target, {report.name: report.before for report in reports if report.before})
+    return with_links(target, reports, LinkOptions())
+
+
+def _record(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
+    require_own_files(target, name, locked)
+    base, source = made_from(target, name, locked), locked.unpatched
+    own = _recordable_edits(target, name, base, fetcher)
+    paths, files, merged_folder = _merge_pulled(target, name, base, locked, own, fetcher)
+    untouched = set(locked.patched_paths) - paths
+    files = {**files, **version_files(target, name, locked, untouched, fetcher)}
+    paths |= untouched
+    original = original_files(target, name, locked, paths, fetcher)
+    private = private_among(locked, paths, original, files)
+    after, patch = record_patch(source, original, files, paths - private)
+    reason = "left out of the patch, since it is private"
+    remarks = tuple(FileRemark(path, reason) for path in sorted(private))
+    report = _with_merged(
+        target, SkillReport(name, Action.PATCHED, locked, after, remarks=remarks), merged_folder
+    )
+    if after == locked and not patch_problem(target, name, locked):
+        return replace(report, status=Action.UPDATED if merged_folder else Condition.UNCHANGED)
+    if patch is None:
+        return replace(report, status=Action.UNPATCHED)
+    return with_patch(target, replace(report, edits=changes_between(source, after)), patch)
+
+
+def _drop(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
+    """What is left counts as edits to the locked source, so it must not lack a pulled version."""
+    if not locked.patch:
+        return no_change(name, Condition.UNCHANGED, locked)
+    base, source, merged_folder = made_from(target, name, locked).unpatched, locked.unpatched, None
+    if differing_paths(base, source) and fs.is_real_folder(target.folder / name):
+        own = _recordable_edits(target, name, base, fetcher)
+        *_, merged_folder = _merge_pulled(target, name, base, source, own, fetcher)
+    return _with_merged(target, SkillReport(name, Action.UNPATCHED, locked, source), merged_folder)
+
+
+def _recordable_edits(target: Target, name: str, base: LockEntry, fetcher: Fetcher) -> OwnEdits:
+    edits, files = own = own_edits(target, name, base, fetcher)
+    if SKILL_FILE in edits.deleted:
+        hint = Hint(target.command("remove", name), " moves the rest of it to the trash")
+        raise SkillctlError("cannot-patch", f"{name} has no {SKILL_FILE}", hint)
+    if private := sorted(private_files(target.folder / name, edits.changed, base.source_files)):
+        message = f"a patch cannot hold {name}/{private[0]}, since {Why.KEY}"
+        raise SkillctlError("cannot-patch", message, "move the key to a file of its own")
+    advice = "take it away, or name it in the skill's .gitignore"
+    if odd := sorted({*edits.changed, *edits.added} - files.keys()):
+        message = f"a patch cannot hold {name}/{odd[0]}, which is not a readable, regular file"
+        raise SkillctlError("cannot-patch", message, advice)
+    if step := generated_among(edits.added):
+        message = f"a patch does not take in {name}/{step}, since it is generated"
+        if any(is_skill_file(path) and path.startswith(f"{step}/") for path in edits.added):
+            advice = f"take it away: the {SKILL_FILE} in it counts even if git ignores it"
+        raise SkillctlError("cannot-patch", message, advice)
+    return own
+
+
+def _merge_pulled(
+    target: Target,
+    name: str,
+    base: LockEntry,
+    locked: LockEntry,
+    own: OwnEdits,
+    fetcher: Fetcher,
+) -> tuple[set[str], Files, _Merged | None]:
+    """The user's edits to `base`, as edits to `locked`.
+
+    Returns the paths that may differ from `locked`, the files that are left at those paths, and the
+    skill's new folder, if its present one lacks any of that.
+    """
+    folder, edited = target.folder / name, set(own.edits.paths)
+    pulled = {path for path in differing_paths(base, locked) if not is_generated(path)}
+    pulled -= private_files(folder, pulled.intersection(base.files), base.source_files).keys()
+    if not pulled:
+        return edited, own.files, None
+    if blocked := in_the_way(folder, base, locked):
+        message = f"the locked version of {name} has a file in the place of your {blocked[0]}"
+        hint = Hint("move yours away, then run ", target.command("patch", name))
+        raise SkillctlError("conflict", message, hint)
+    pulled.difference_update(users_files(folder, base))
+    paths = edited | pulled
+    theirs = version_files(target, name, locked, paths, fetcher)
+    old = {path: file for path, file in theirs.items() if path not in pulled}
+    old |= version_files(target, name, base, pulled, fetcher)
+    ours = {path: file for path, file in old.items() if path not in edited} | dict(own.files)
+    merged, conflicts = merge(old, ours, theirs, _SIDES)
+    if conflicts := conflicts or new_faults(merged, ours, theirs):
+        raise _Conflicts(conflicts, own.edits)
+    check_paths((locked.files.keys() - paths) | merged.keys())
+    if merged == ours:
+        return paths, merged, None
+    return paths, merged, _merged_folder(folder, base, ours, merged)
+
+
+def _merged_folder(folder: Path, base: LockEntry, old: Files, new: Files) -> _Merged:
+    """The folder as it is, but with the `new` files in the place of the `old`."""
+    changed = {path: file for path, file in new.items() if file != old.get(path)}
+    private = new_folder(folder, base, changed)
+    dropped = {path for path in old if old[path] != new.get(path)}
+    carried = (set(files_in(folder)) - dropped - changed.keys()).union(private.carried)
+    return _Merged(NewFolder(tuple(sorted(carried)), ignored=private.ignored), changed)
+
+
+def _with_merged(target: Target, report: SkillReport, merged: _Merged | None) -> SkillReport:
+    return placing(target, report, *merged) if merged else report

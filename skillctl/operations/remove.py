@@ -1,58 +1,47 @@
-"""`remove` and `restore`: moving skills into the trash, and out of it."""
+"""`remove`: moving skills into the trash."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents.shared.copies import Copy
-from skillctl.catalog.names import looks_like_path
+from skillctl.catalog.names import looks_like_path, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import ChoiceReport, forget
-from skillctl.env import Env
+from skillctl.choices import ChoiceUpdates
 from skillctl.errors import SkillctlError
 from skillctl.fs import identity, place_identity
-from skillctl.install.inventory import copies_meant, take_inventory
-from skillctl.install.plan import Plan, Status
-from skillctl.install.recovery import forgetting, names_gone
-from skillctl.install.remove import (
-    plan_forced_remove,
-    plan_remove,
-    plan_restore,
-    removable_names,
-    trashed_names,
+from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.inventory import copies_meant, owner_of, take_inventory
+from skillctl.install.last_installed import local_edits, unlocked_names
+from skillctl.install.lookup import change_name, folders_meant, names_among
+from skillctl.install.planning import placing, remembering
+from skillctl.install.report import (
+    Action,
+    AgentLink,
+    Condition,
+    InstallResult,
+    LinkStatus,
+    SkillReport,
 )
-from skillctl.install.target import (
-    InstallTarget,
-    names_among,
-    targets_here,
-)
-from skillctl.install.trash import TrashItem, read_trash
 from skillctl.operations.installing import (
     Ask,
     InstallOptions,
-    InstallResult,
-    apply_choices,
-    carry_out,
+    keeping_choices,
     open_scope_with_names,
+    run_install,
 )
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import Scope, load_choices
-
-
-@dataclass(frozen=True)
-class TrashListing:
-    env: Env
-    items: list[TrashItem]
-    elsewhere: int
-    """How many more items came from other projects or scopes."""
+from skillctl.state.target import Target, targets_here
 
 
 class _Removal(NamedTuple):
-    target: InstallTarget
+    target: Target
     names: Mapping[str, str]
     """The skills whose choices go with them, by folder; one outside the shared place by path."""
-    make_plan: Callable[[], Plan]
+    plan_skills: Callable[[], list[SkillReport]]
 
 
 def remove_skills(
@@ -63,21 +52,31 @@ def remove_skills(
     *,
     force: bool = False,
 ) -> InstallResult:
-    """Trash the skills, then drop their choices: no skill is ever in place without its `off`.
+    """Trash the skills, and drop their choices.
 
     It asks only if agents were named, since it cannot remove a skill for some agents alone.
     """
     find = _forced_removal if force else _managed_removal
-    target, names, make_plan = find(snapshot, patterns, options)
-    agents = not options.no_agents
+    target, names, plan_removal = find(snapshot, patterns, options)
 
-    def drop_choices(names: Iterable[str], *, dry_run: bool) -> ChoiceReport:
-        return forget(snapshot.refreshed(), names, target.scope, agents=agents, dry_run=dry_run)
+    def name_of(report: SkillReport) -> str | None:
+        return names.get(str(report.path or report.name))
 
-    # Trying it first finds a damaged state file while the skills are still in place.
-    dropped = drop_choices(names.values(), dry_run=True)
-    has_choice = {choice.name for choice in dropped.skills}
-    to_drop = {folder: name for folder, name in names.items() if name in has_choice}
+    def plan_skills() -> Iterator[SkillReport]:
+        chosen = load_choices(snapshot.env).by_scope[target.scope]
+        for report in plan_removal():
+            name = name_of(report)
+            yield (
+                remembering(report, choice=(name, chosen[name]))
+                if name and name in chosen
+                else report
+            )
+
+    def dropped(reports: Sequence[SkillReport]) -> ChoiceUpdates:
+        """A name keeps its choice while a skill of that name could not be removed."""
+        staying = {name_of(report) for report in reports if report.status is Condition.FAILED}
+        return {target.scope: {name: None for name in names.values() if name not in staying}}
+
     if snapshot.named_agents:
         flags = [word for agent in snapshot.named_agents for word in ("--agent", agent)]
         which = dict.fromkeys(names.values()) or patterns
@@ -85,20 +84,8 @@ def remove_skills(
         message = "remove takes a skill from every agent, whatever --agent names"
         hint = Hint(off, " only turns it off; after a removal, restore it first")
         options.notify("warning", message, hint)
-        if options.may_ask:
-            ask(make_plan())
-
-    if to_drop and not options.dry_run:
-        # If the process is killed between the two steps, the next command drops the choices.
-        with forgetting(snapshot, target, to_drop, agents=agents):
-            plan = carry_out(target, make_plan, options)
-            dropped = drop_choices(names_gone(target, to_drop), dry_run=False)
-    else:
-        plan = carry_out(target, make_plan, options)
-    if options.dry_run and (failed := plan.having(Status.FAILED)):
-        staying = {to_drop.get(str(change.path or change.name)) for change in failed}
-        dropped = drop_choices((it for it in to_drop.values() if it not in staying), dry_run=True)
-    return InstallResult(plan, options.dry_run, [dropped])
+    choose = keeping_choices(snapshot, target, options, made=dropped)
+    return run_install(target, plan_skills, choose, options, ask, lambda _: snapshot.named_agents)
 
 
 def _managed_removal(
@@ -121,19 +108,19 @@ def _managed_removal(
 def _forced_removal(
     snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions
 ) -> _Removal:
-    def words_matched(target: InstallTarget) -> list[str]:
+    def words_matched(target: Target) -> list[str]:
         """A word that stands for any copy in the scope counts as one of the scope's names."""
         inventory = take_inventory(snapshot, target)
         found = [word for word in patterns if copies_meant(inventory, snapshot.env, word)]
         return [*removable_names(target), *found]
 
-    def make_plan() -> Plan:
+    def plan_skills() -> list[SkillReport]:
         return plan_forced_remove(snapshot.refreshed(), target, patterns)
 
     target = open_scope_with_names(snapshot, patterns, options, words_matched)
-    plan, inventory = make_plan(), take_inventory(snapshot, target)
-    going = {place_identity(change.place(target)) for change in plan.changes}
-    going.update(place_identity(link.path) for change in plan.changes for link in change.links)
+    reports, inventory = plan_skills(), take_inventory(snapshot, target)
+    going = {place_identity(report.place(target)) for report in reports}
+    going.update(place_identity(link.path) for report in reports for link in report.links)
     # A name keeps its choice while any copy of it is left.
     staying = {
         name
@@ -143,20 +130,20 @@ def _forced_removal(
             for it in same.copies
         )
     }
-    folders = [str(change.path or change.name) for change in plan.changes]
+    folders = [str(report.path or report.name) for report in reports]
     names = {it: name for it in folders if (name := target.skill_name(it)) not in staying}
-    return _Removal(target, names, make_plan)
+    return _Removal(target, names, plan_skills)
 
 
 def _pointing_to_force(
-    snapshot: Snapshot, target: InstallTarget, patterns: Sequence[str], scope: Scope | None
+    snapshot: Snapshot, target: Target, patterns: Sequence[str], scope: Scope | None
 ) -> SkillctlError | None:
     """The refusal of the first word that stands only for skills that skillctl did not install."""
     env = snapshot.env
     holders = [target] if scope else targets_here(env)
     managed = {it.scope: removable_names(it) for it in holders}
     for word in patterns:
-        if any(it.folders_meant(word, managed[it.scope]) for it in holders):
+        if any(folders_meant(it, word, managed[it.scope]) for it in holders):
             continue
         for holder in holders:
             if copies := copies_meant(take_inventory(snapshot, holder), env, word):
@@ -165,11 +152,11 @@ def _pointing_to_force(
 
 
 def _needs_force(
-    snapshot: Snapshot, target: InstallTarget, typed: str, copies: Sequence[Copy]
+    snapshot: Snapshot, target: Target, typed: str, copies: Sequence[Copy]
 ) -> SkillctlError:
     first, force = copies[0], target.command("remove", typed, "--force")
     if looks_like_path(typed) and (managed := snapshot.managed.get(first.real)):
-        whole = InstallTarget(snapshot.env, managed.scope).command("remove", managed.name)
+        whole = Target(snapshot.env, managed.scope).command("remove", managed.name)
         message = f"{first.path} is only a link to the installed {managed.name}"
         hint = Hint(whole, " removes the skill, and ", force, " only this link")
         return SkillctlError("not-managed", message, hint)
@@ -181,22 +168,73 @@ def _needs_force(
     return SkillctlError("not-managed", f"{first.path}{more} not managed by skillctl", hint)
 
 
-def restore_skills(
-    snapshot: Snapshot, pattern: str, options: InstallOptions, ask: Ask
-) -> InstallResult:
-    """Bring skills back from the trash. It asks before it replaces anything."""
-    target = open_scope_with_names(snapshot, [pattern], options, trashed_names)
-    load_choices(snapshot.env)  # A damaged state file stops the command before anything changes.
-    plan = carry_out(
-        target, lambda: plan_restore(target, pattern, options.links(snapshot)), options, ask
-    )
-    return InstallResult(plan, options.dry_run, apply_choices(snapshot, plan, options))
+def removable_names(target: Target) -> list[str]:
+    return [*target.read_lock(), *unlocked_names(target)]
 
 
-def list_trash(snapshot: Snapshot, scope: Scope | None) -> TrashListing:
-    snapshot.validate()
+def plan_remove(target: Target, names: Sequence[str]) -> list[SkillReport]:
+    lock, reports = target.read_lock(), []
+    for name in names:
+        locked, present = lock.get(name), os.path.lexists(target.folder / name)
+        edits = local_edits(target, name, locked) if locked and present else None
+        report = SkillReport(name, Action.REMOVED, locked, None, edits=edits)
+        reports.append(placing(target, report, None))
+    return with_links(target, reports, LinkOptions())
+
+
+def plan_forced_remove(
+    snapshot: Snapshot, target: Target, typed: Sequence[str]
+) -> list[SkillReport]:
+    """Every copy that the words stand for, whoever installed it, with the links that lead to it."""
+    inventory, known = take_inventory(snapshot, target), removable_names(target)
+    managed: set[str] = set()
+    copies: dict[Path, Copy] = {}
+    for word in typed:
+        found = copies_meant(inventory, target.env, word)
+        # Where `pdf/` is a copy in the current folder, it does not also stand for the name.
+        folders = [] if found and looks_like_path(word) else folders_meant(target, word, known)
+        if not (folders or found):
+            raise _cannot_force(snapshot, target, word)
+        managed.update(folders)
+        copies |= {Path(copy.path): copy for copy in found}
+    chosen = set(map(place_identity, copies))
+    managed.update(name for name in known if place_identity(target.folder / name) in chosen)
+    reports = plan_remove(target, sorted(managed))
+    # The lock's skills take their own links and copies along.
+    covered = {place_identity(target.folder / name) for name in managed}
+    covered.update(place_identity(it.path) for c in reports for it in c.links if not it.reason)
+    for path, copy in copies.items():
+        goes_with_its_folder = copy.path != copy.real and Path(copy.real) in copies
+        if goes_with_its_folder or place_identity(path) in covered:
+            continue
+        links = [
+            AgentLink(owner_of(snapshot, link.place), Path(link.path), LinkStatus.REMOVED)
+            for link in inventory[copy.skill.name].links
+            if link.real == copy.path
+        ]
+        removal = SkillReport(change_name(path), Action.REMOVED, None, None, path=path)
+        reports.append(placing(target, replace(removal, links=tuple(links)), None))
+    return reports
+
+
+def _cannot_force(snapshot: Snapshot, target: Target, typed: str) -> SkillctlError:
     env = snapshot.env
-    targets = [InstallTarget(env, scope)] if scope else targets_here(env)
-    everything = read_trash(env)
-    items = [item for item in everything if any(map(item.is_from, targets))]
-    return TrashListing(env, items, elsewhere=len(everything) - len(items))
+    if (other := target.other) and copies_meant(take_inventory(snapshot, other), env, typed):
+        message = f"{typed} is in the {other.scope} scope, not the {target.scope} one"
+        return SkillctlError(
+            "unknown-skill", message, Hint(other.command("remove", typed, "--force"))
+        )
+    path = env.expand(typed, env.cwd)
+    for copy in (copy for view in snapshot.views for copy in view.copies.values()):
+        if typed in (copy.name, copy.choice_name) or copy.path == str(path):
+            message = f"{copy.path} is no skill folder of your own, so it is left alone"
+            hint = Hint(skillctl_command("off", copy.choice_name), " turns it off")
+            return SkillctlError("not-managed", message, hint)
+    if looks_like_path(typed):
+        message = f"{path} is not a skill in one of the agents' skills folders"
+        return SkillctlError(
+            "not-found",
+            message,
+            Hint(skillctl_command("list", flags=["--all"]), " shows every copy"),
+        )
+    return unknown_skill(typed, snapshot.catalog.winners)

@@ -14,7 +14,7 @@ from skillctl.search.visibility import visibility
 from skillctl.shell import Hint, skillctl_command
 
 if TYPE_CHECKING:
-    from skillctl.install.sources import Fetcher
+    from skillctl.sources import Fetcher
 
 
 def search_here(snapshot: Snapshot, words: Sequence[str], limit: int) -> SearchResult:

@@ -14,15 +14,15 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.config import ConfiguredSource
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.install.foreign import foreign_origin
-from skillctl.install.offer import FoundSkill, read_offer
-from skillctl.install.selection import select
-from skillctl.install.sources import Fetcher, Source, open_typed, parse_source
-from skillctl.install.sources.git import GitSource
-from skillctl.install.target import folder_name
+from skillctl.install.other_installers import foreign_origin
 from skillctl.search.public_index import IndexedSkill, search_index
 from skillctl.search.ranking import Ranking, SkillText
 from skillctl.search.results import SearchHit, SearchResult
+from skillctl.skillfile.names import folder_name
+from skillctl.sources import Fetcher, Source, open_typed, parse_source
+from skillctl.sources.git import GitSource
+from skillctl.sources.index import FoundSkill, read_index
+from skillctl.sources.selection import select
 
 _GITHUB = "https://github.com/"
 _SHORTHAND = re.compile(rf"{re.escape(_GITHUB)}([A-Za-z0-9][\w-]*/[\w.-]+)")
@@ -57,7 +57,7 @@ def find_in_sources(
     offered: list[_Offered] = []
     for source in dict.fromkeys(sources):
         with _noting(result.errors), open_typed(source, fetcher) as tree:
-            opened, offer = tree.source, read_offer(tree, tree.source.path)
+            opened, offer = tree.source, read_index(tree, tree.source.path)
             selection = select(offer, [opened.skill] if opened.skill else [])
             result.warnings += filter(None, (*selection.warnings, opened.address_warning))
             undecided = selection.undecided

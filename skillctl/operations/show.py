@@ -15,15 +15,15 @@ from skillctl.doctor.linter import Linter
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.private import SourceFiles
-from skillctl.install.foreign import foreign_origin
+from skillctl.install.other_installers import foreign_origin
 from skillctl.operations.list_skills import RowMaker, SkillRow, skip_reasons
 from skillctl.operations.lookup import catalog_copy, copy_at, find_skill
 from skillctl.skillfile.tokens import estimate_tokens
 from skillctl.state.scopes import UNSET, Scope
 
 if TYPE_CHECKING:
-    from skillctl.install.edits import Edits
-    from skillctl.install.sources import Fetcher
+    from skillctl.sources import Fetcher
+    from skillctl.state.edits import Edits
 
 
 class SkillOrigin(NamedTuple):
@@ -73,7 +73,7 @@ def show_in_source(
     file: str | None,
 ) -> SkillDetail:
     """A skill that is not installed, so it has no state and no agent's verdict."""
-    from skillctl.install.add import preview
+    from skillctl.install.fetch import preview
 
     with preview(snapshot.env, source, name, ref, fetcher) as (folder, entry):
         try:
@@ -145,9 +145,9 @@ def _edits(env: Env, row: SkillRow) -> "Edits | None":
     if not (managed := row.managed):
         return None
     from skillctl.install.last_installed import local_edits
-    from skillctl.install.target import InstallTarget
+    from skillctl.state.target import Target
 
-    return local_edits(InstallTarget(env, managed.scope), managed.name, managed.locked)
+    return local_edits(Target(env, managed.scope), managed.name, managed.locked)
 
 
 def _tokens(folder: str, path: str) -> int:

@@ -8,18 +8,24 @@ from typing import NamedTuple
 from skillctl.agents import is_detected
 from skillctl.catalog.names import is_glob
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import ChoiceReport, reapply
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.install.inventory import Inventory, copy_at, names_matching, take_inventory
-from skillctl.install.plan import Plan, Status
-from skillctl.install.target import InstallTarget, targets_here
+from skillctl.install.report import (
+    Action,
+    InstallResult,
+    SkillReport,
+)
 from skillctl.install.tidy.effects import agent_load
-from skillctl.install.tidy.merges import MergedCopies
 from skillctl.install.tidy.plan import DifferingCopies, TidyPlan, TidyPlanner
-from skillctl.local_git import forget_repositories
-from skillctl.operations.installing import InstallOptions, InstallResult, carry_out, open_nearest
+from skillctl.operations.installing import (
+    InstallOptions,
+    keeping_choices,
+    open_nearest,
+    run_install,
+)
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import load_choices
+from skillctl.state.target import Target
 
 
 class TidyQuestions(NamedTuple):
@@ -54,27 +60,27 @@ def tidy_skills(
     def planner() -> TidyPlanner:
         return _planner(snapshot.refreshed(), target, patterns, keep, picked)
 
-    def make_plan() -> Plan:
-        forget_repositories()  # They may have changed while a question was open.
+    def plan_skills() -> Sequence[SkillReport]:
         plans.append(planner().plan())
-        return plans[-1].plan
+        return plans[-1].result.skills
+
+    def ask(result: InstallResult) -> None:
+        questions.confirm(replace(plans[-1], result=result))
 
     if questions.pick and options.may_ask:
         answers = [questions.pick(copies) for copies in planner().disagreements()]
         picked += (Path(answer) for answer in answers if answer)
-    plan = carry_out(target, make_plan, options, lambda _: questions.confirm(plans[-1]), _tidies)
-    tidy, choices = replace(plans[-1], plan=plan), []
-    if _tidies(plan) and not options.dry_run:
-        choices = _apply_choices(snapshot, tidy)
+    choose = keeping_choices(snapshot, target, options, only_changed=True)
+    result = run_install(target, plan_skills, choose, options, ask, _tidies)
+    tidy = replace(plans[-1], result=result)
+    if _tidies(result) and not options.dry_run:
         views = snapshot.refreshed().views
         tidy = replace(tidy, after={view.agent.id: agent_load(view) for view in views})
-    was_asked = _tidies(plan) and options.may_ask
-    return TidyResult(
-        plan, options.dry_run, choices, tidy=tidy, named=patterns, was_asked=was_asked
-    )
+    was_asked = _tidies(result) and options.may_ask
+    return TidyResult(**result.fields, tidy=tidy, named=patterns, was_asked=was_asked)
 
 
-def _with_every_agent(snapshot: Snapshot, target: InstallTarget) -> Snapshot:
+def _with_every_agent(snapshot: Snapshot, target: Target) -> Snapshot:
     """An agent that the config leaves out must not lose a skill either.
 
     A project is seen from its root, since some agents read only the folder that they start in.
@@ -86,7 +92,7 @@ def _with_every_agent(snapshot: Snapshot, target: InstallTarget) -> Snapshot:
 
 def _planner(
     snapshot: Snapshot,
-    target: InstallTarget,
+    target: Target,
     patterns: Sequence[str],
     keep: Sequence[Path],
     picked: Sequence[Path],
@@ -115,7 +121,7 @@ def _planner(
 
 
 def _not_here(
-    snapshot: Snapshot, target: InstallTarget, inventory: Inventory, typed: str
+    snapshot: Snapshot, target: Target, inventory: Inventory, typed: str
 ) -> SkillctlError:
     message = f"the {target.scope} scope has no skill {typed} to tidy"
     if (other := target.other) and names_matching(take_inventory(snapshot, other), typed):
@@ -124,21 +130,5 @@ def _not_here(
     return SkillctlError("unknown-skill", message, hint)
 
 
-def _tidies(plan: Plan) -> bool:
-    return bool(plan.having(Status.TIDIED))
-
-
-def _apply_choices(snapshot: Snapshot, tidy: TidyPlan) -> list[ChoiceReport]:
-    """An agent that has only now got a skill must be told that it is off."""
-    env, pairs = snapshot.env, zip(tidy.plan.changes, tidy.outcomes, strict=True)
-    tidied = {
-        merge.same.name
-        for change, merge in pairs
-        if change.status is Status.TIDIED and isinstance(merge, MergedCopies)
-    }
-    chosen = load_choices(env).by_scope
-    return [
-        reapply(snapshot.refreshed(), scope, names=names)
-        for scope in (target.scope for target in reversed(targets_here(env)))
-        if (names := tidied & chosen[scope].keys())
-    ]
+def _tidies(result: InstallResult) -> bool:
+    return bool(result.having(Action.TIDIED))

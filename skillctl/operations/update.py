@@ -1,42 +1,63 @@
-"""`update`, `sync` and `adopt`: installing from a lock, or from another installer's records."""
+"""`update`: bringing installed skills up to date with their sources."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import drift, reapply
-from skillctl.errors import SkillctlError
-from skillctl.install.adopt import find_candidates, locations_to_adopt, plan_adopt
-from skillctl.install.fetch import fetch_all
-from skillctl.install.links import LinkOptions
-from skillctl.install.news import NewSkills, new_capabilities, new_skills
-from skillctl.install.patches import carry_patches
-from skillctl.install.plan import Plan, Status
-from skillctl.install.sources import Fetcher
-from skillctl.install.sync import check_sync, locations_to_sync, outside_sources, plan_sync
-from skillctl.install.target import managed_named
-from skillctl.install.update import (
-    as_checked,
-    diffs_of,
-    locations_to_update,
-    names_from_source,
-    plan_update,
+from skillctl.changes.steps import Plan
+from skillctl.errors import USAGE, SkillctlError
+from skillctl.files.paths import is_below
+from skillctl.files.private import NO_SOURCE, private_files
+from skillctl.files.walk import files_in, read_regular
+from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.diffs import file_diff
+from skillctl.install.editable import lost_folder
+from skillctl.install.fetch import (
+    FetchedSkill,
+    FetchFailure,
+    FetchResults,
+    RecordedOrigin,
+    fetch_all,
+    require_same_lock,
+)
+from skillctl.install.last_installed import is_behind_lock, local_edits, stale_version
+from skillctl.install.lookup import folders_meant, managed_named
+from skillctl.install.new_skills import NewSkills, new_capabilities, new_skills
+from skillctl.install.patches.merge import carry_patches
+from skillctl.install.patches.own_edits import edit_hint
+from skillctl.install.planning import placing, with_patch
+from skillctl.install.private import (
+    in_the_way,
+    in_the_way_error,
+    new_folder,
+    private_remarks,
+)
+from skillctl.install.report import (
+    Action,
+    Condition,
+    InstallResult,
+    SkillReport,
+    no_change,
 )
 from skillctl.operations.installing import (
-    Ask,
     InstallOptions,
-    InstallResult,
-    carry_out,
-    keep_renamed_off,
-    names_that_are_off,
+    keeping_choices,
     open_nearest,
+    run_install,
 )
 from skillctl.shell import Command, Hint, skillctl_command
-from skillctl.state.scopes import is_trusted, trust_project
+from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import parse_bytes
+from skillctl.sources import Fetcher, Source, is_same_source, parse_source, recorded_source
+from skillctl.sources.contents import FileRemark
+from skillctl.state.edits import WHOLE, Edits, changes_between, edits_of, same_origin
+from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
 from skillctl.words import plural
 
 Diffs = Mapping[str, Sequence[str]]
@@ -44,7 +65,7 @@ Diffs = Mapping[str, Sequence[str]]
 
 
 class UpdateQuestion(NamedTuple):
-    plan: Plan
+    result: InstallResult
     capabilities: Mapping[str, Capabilities]
     """What is new in each skill, by name."""
     diffs: Diffs
@@ -66,15 +87,15 @@ class UpdateResult(InstallResult):
 
     @property
     def errors(self) -> list[SkillctlError]:
-        if not (outdated := self.plan.having(Status.OUTDATED)):
+        if not (outdated := self.having(Condition.OUTDATED)):
             return super().errors
         message = f"{plural(len(outdated), 'skill is', 'skills are')} outdated"
         hint = Hint(self.command, " applies the changes")
-        if edited := [change.name for change in outdated if change.edits]:
-            patch = skillctl_command("patch", *edited, flags=[f"--{self.plan.target.scope}"])
+        if edited := [report.name for report in outdated if report.edits]:
+            patch = skillctl_command("patch", *edited, flags=[f"--{self.target.scope}"])
             hint = Hint(patch, " keeps the edits; then ", hint)
         # Whether edits conflict is known only once they are a patch.
-        if edited or any(change.conflicts for change in outdated):
+        if edited or any(report.conflicts for report in outdated):
             hint = Hint(hint, ", except where a patch conflicts")
         return [*super().errors, SkillctlError("outdated", message, hint)]
 
@@ -100,83 +121,219 @@ def update_skills(
     target = open_nearest(snapshot, options)
     names = [name for word in patterns for name in names_from_source(target, word) or [word]]
     entries = managed_named(snapshot, target, names)
-    off = {} if options.dry_run else names_that_are_off(target, entries)
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
 
-    def make_plan() -> Plan:
-        plan = plan_update(target, entries, fetched, force=force)
+    def plan_skills() -> list[SkillReport]:
+        reports = plan_update(target, entries, fetched, force=force)
         # Now, while the old files are still in place.
-        capabilities.update(new_capabilities(plan, fetched))
+        capabilities.update(new_capabilities(target, reports, fetched))
         if diff:
-            diffs.update(diffs_of(plan, fetched))
-        return plan
+            diffs.update(diffs_of(target, reports, fetched))
+        return reports
 
-    def ask_about(plan: Plan) -> None:
-        ask(UpdateQuestion(plan, capabilities, diffs, partial(diffs_of, plan, fetched)))
+    def ask_about(result: InstallResult) -> None:
+        make_diffs = partial(diffs_of, target, result.skills, fetched)
+        ask(UpdateQuestion(result, capabilities, diffs, make_diffs))
 
     with fetch_all(target, fetcher, locations_to_update(target, entries, ref)) as unpatched:
         fetched = carry_patches(target, entries, unpatched, fetcher)
         gained = list(new_skills(target, fetched, fetcher))
-        # A skill is outdated whether or not it could be replaced here.
-        plan = make_plan() if check else carry_out(target, make_plan, options, ask_about, _updates)
+        if check:  # A skill is outdated whether or not it could be replaced here.
+            result = InstallResult(target, [_as_checked(report) for report in plan_skills()])
+        else:
+            choose = keeping_choices(snapshot, target, options, only_changed=True)
+            result = run_install(target, plan_skills, choose, options, ask_about, _updates)
     return UpdateResult(
-        plan=as_checked(plan) if check else plan,
-        dry_run=options.dry_run,
-        choices=keep_renamed_off(snapshot, plan, off, options),
+        **result.fields,
         diffs=diffs,
         capabilities=capabilities,
         new_skills=gained,
         is_check=check,
-        was_asked=_updates(plan) and options.may_ask,
+        was_asked=_updates(result) and options.may_ask,
         command=skillctl_command(
             "update", *(entries if patterns else ()), flags=[f"--{target.scope}"]
         ),
     )
 
 
-def sync_skills(
-    snapshot: Snapshot, options: InstallOptions, fetcher: Fetcher, ask: Ask
-) -> InstallResult:
-    """Install what the lock records. It asks before it copies a folder from outside the project."""
-    target = open_nearest(snapshot, options)
-    entries = target.read_lock()
-    off = names_that_are_off(target, entries)
-    with fetch_all(target, fetcher, locations_to_sync(target, entries)) as fetched:
-        make_plan = partial(plan_sync, target, entries, fetched, options.links(snapshot))
-        plan = carry_out(target, make_plan, options, ask, outside_sources)
-    if target.project and not options.dry_run:
-        trust_project(snapshot.env)
-    choices = keep_renamed_off(snapshot, plan, off, options)
-    if not options.no_agents:
-        choices += [reapply(snapshot.refreshed(), target.scope, dry_run=options.dry_run)]
-    return InstallResult(plan, options.dry_run, choices)
+def _updates(result: InstallResult) -> bool:
+    return bool(result.having(Action.UPDATED))
 
 
-def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
-    """What `sync` would mend, found without fetching or writing."""
-    env = snapshot.env
-    target = open_nearest(snapshot, replace(options, dry_run=True))
-    agents = options.links(snapshot).agents
-    if target.project and not snapshot.named_agents and not is_trusted(env):
-        # In a fresh clone, nothing has been set up yet for an agent that only the project names.
-        agents = [agent for agent in agents if os.path.isdir(agent.user_folder(env))]
-    plan = check_sync(target, target.read_lock(), LinkOptions(agents, options.copy))
-    drifts = drift(snapshot, target.scope) if agents else []
-    repairable = [it for it in drifts if it.repairable and it.agent in agents]
-    return InstallResult(plan, dry_run=True, drifts=repairable)
+def names_from_source(target: Target, typed: str) -> list[str]:
+    """The installed skills that came from the source, if the word names one and no skill."""
+    if folders_meant(target, typed, list(target.read_lock())):
+        return []
+    try:
+        source = parse_source(target.env, typed)
+    except SkillctlError:
+        return []
+    if names := _installed_from(target, source):
+        return names
+    if (other := target.other) and _installed_from(other, source):
+        message = f"only the {other.scope} scope has skills from {source}"
+        raise SkillctlError("not-managed", message, f"use --{other.scope}")
+    return []
 
 
-def adopt_skills(
-    snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions, fetcher: Fetcher
-) -> InstallResult:
-    """Record in the lock the skills that another installer put in place."""
-    target = open_nearest(snapshot, options)
-    candidates = find_candidates(snapshot, target, patterns)
-    with fetch_all(target, fetcher, locations_to_adopt(target, candidates)) as fetched:
-        plan = carry_out(target, lambda: plan_adopt(target, candidates, fetched), options)
-    return InstallResult(plan, options.dry_run)
+def _installed_from(target: Target, source: Source) -> list[str]:
+    return [
+        name
+        for name, locked in target.read_lock().items()
+        if is_same_source(source, recorded_source(locked, target.base))
+        and is_below(locked.path, source.path)
+        and source.skill in (None, name)
+    ]
 
 
-def _updates(plan: Plan) -> bool:
-    return bool(plan.having(Status.UPDATED))
+def locations_to_update(
+    target: Target, skills: Mapping[str, LockEntry], ref: str | None
+) -> dict[str, RecordedOrigin]:
+    """Each skill at the tip of its ref, or at `ref` when a pin is being moved."""
+    skills = {name: locked for name, locked in skills.items() if not locked.is_link}
+    if ref is not None and len({locked.source for locked in skills.values()}) > 1:
+        message = "--ref moves skills of one source, and these come from several"
+        raise SkillctlError(USAGE, message, "name the skills to move")
+    return {
+        name: RecordedOrigin(recorded_source(old, target.base).at_ref(ref), old.path)
+        for name, old in skills.items()
+    }
+
+
+def plan_update(
+    target: Target, skills: Mapping[str, LockEntry], results: FetchResults, *, force: bool
+) -> list[SkillReport]:
+    require_same_lock(target, skills)
+    reports = []
+    for name, before in skills.items():
+        if before.is_link:
+            reports.append(
+                lost_folder(target, name, before) or no_change(name, Condition.LINKED, before)
+            )
+        elif not isinstance(result := results[name], FetchFailure):
+            reports.append(_plan_skill(target, result, before, force=force))
+        elif result.status is Condition.GONE:
+            reports.append(no_change(name, Condition.GONE, before))
+        else:
+            reports.append(no_change(name, result.status, before, result.why))
+    return with_links(target, reports, LinkOptions())
+
+
+def _plan_skill(
+    target: Target, new: FetchedSkill, before: LockEntry, *, force: bool
+) -> SkillReport:
+    name, contents, after = new.name, new.contents, new.locked
+    destination = target.folder / name
+    present = os.path.lexists(destination)
+    edits = local_edits(target, name, before) if present else None
+    upstream = changes_between(before.unpatched, after.unpatched)
+    if not upstream and not (edits and force):
+        if not same_origin(before, after):
+            return SkillReport(
+                name, Action.RECORDED, before, after.with_files_of(before), edits=edits
+            )
+        if is_behind_lock(target, name, before):
+            return no_change(name, Condition.STALE, before)
+        return no_change(
+            name, Condition.UNCHANGED if present else Condition.MISSING, before, edits=edits
+        )
+    report = SkillReport(
+        name, Action.UPDATED, before, after, upstream=upstream, conflicts=new.conflicts
+    )
+    installed = stale_version(target, name, before) or before
+    if not edits_of(destination, after):
+        edits = None  # The same edit was made upstream.
+    elif not force and (edits or new.conflicts):
+        return _refusal(target, report, before, edits)
+    if (displaced := in_the_way(destination, installed, after)) and not force:
+        return _refusal_for_users_files(target, report, displaced)
+    remarks = (*contents.remarks, *(_new_name_remarks(target, new) if present else ()))
+    remarks += private_remarks(destination, installed, after, displaced)
+    folder = new_folder(destination, installed, after.files, displaced)
+    report = placing(
+        target, replace(report, edits=edits, remarks=remarks), folder, contents.as_files()
+    )
+    return with_patch(target, report, new.patch)
+
+
+def _refusal(
+    target: Target, report: SkillReport, before: LockEntry, edits: Edits | None
+) -> SkillReport:
+    """For edits that no patch records, or else for a conflict."""
+    name, report = report.name, replace(report, after=report.before)
+    if edits:
+        message = f"{name} has local edits, so it is not updated"
+        why = SkillctlError("edited", message, edit_hint(target, name, before, edits))
+        return replace(report, status=Condition.EDITED, edits=edits, conflicts=(), problem=why)
+    message = f"the patch of {name} conflicts with its source, so it is not updated"
+    again, force = target.command("patch", name), target.command("update", name, "--force")
+    steps = Hint("undo your lines that conflict, run ", again, ", update, and edit again")
+    hint = Hint(force, " drops the whole patch, and moves your copy to the trash")
+    if os.path.lexists(target.folder / name):
+        hint = Hint(steps, "; or ", hint)
+    return replace(
+        report, status=Condition.CONFLICT, problem=SkillctlError("conflict", message, hint)
+    )
+
+
+def _refusal_for_users_files(
+    target: Target, report: SkillReport, paths: tuple[str, ...]
+) -> SkillReport:
+    force = target.command("update", report.name, "--force")
+    why = in_the_way_error(report.name, paths, "; or ", force, " trashes it")
+    refused = replace(report, after=report.before, edits=Edits(added=paths))
+    return replace(refused, status=Condition.EDITED, problem=why)
+
+
+def _new_name_remarks(target: Target, new: FetchedSkill) -> list[FileRemark]:
+    old = target.skill_name(new.name)
+    skill = parse_bytes(new.contents.read(SKILL_FILE), SKILL_FILE)
+    if skill.name == old or "name" not in skill.fields:
+        return []
+    return [FileRemark(".", f"its name becomes {skill.name}")]
+
+
+def _as_checked(report: SkillReport) -> SkillReport:
+    """What would be updated is outdated, and nothing is done."""
+    report = replace(report, plan=Plan(), links=tuple(link for link in report.links if link.reason))
+    if report.upstream:
+        return replace(report, status=Condition.OUTDATED, links=(), problem=None)
+    if report.status is Action.RECORDED:
+        return no_change(report.name, Condition.UNCHANGED, report.before, edits=report.edits)
+    return report
+
+
+def diffs_of(
+    target: Target, reports: Iterable[SkillReport], results: FetchResults
+) -> dict[str, list[str]]:
+    """The lines of each skill that its source would change, by name."""
+    return {
+        report.name: list(_skill_diff(target.folder / report.name, report, new))
+        for report in reports
+        if report.upstream is not None and isinstance(new := results[report.name], FetchedSkill)
+    }
+
+
+def _skill_diff(folder: Path, report: SkillReport, new: FetchedSkill) -> Iterator[str]:
+    """A unified diff. Local edits show as lines that the update would take away."""
+    on_disk = set(files_in(folder))
+    paths = {path for edits in (report.upstream, report.edits) if edits for path in edits.paths}
+    if report.before:
+        paths.update(report.before.patched_paths, new.locked.patched_paths)
+    if WHOLE in paths:
+        paths = set(new.contents.files)
+    source = report.before.source_files if report.before else NO_SOURCE
+    private = private_files(folder, paths & on_disk, source)
+    for path in sorted(paths):
+        if path in private:
+            yield f"{report.name}/{path} differs, and is private"
+            continue
+        old = read_regular(folder / path) if path in on_disk else None
+        data = new.contents.read(path) if path in new.contents.files else None
+        label = f"{report.name}/{path}"
+        was_executable = bool(report.before and path in report.before.executable)
+        if None not in (old, data) and was_executable != (path in new.locked.executable):
+            yield f"{label} {'is no longer' if was_executable else 'becomes'} executable"
+        if old != data:
+            yield from file_diff(old, data, labels=(f"a/{label}", f"b/{label}"), name=label)

@@ -9,12 +9,14 @@ from skillctl.catalog.budget import listing_cost
 from skillctl.catalog.names import name_filter
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
-from skillctl.choices import ChoiceReport, choose
+from skillctl.changes.recovery import recover
+from skillctl.changes.steps import Plan
+from skillctl.choices import ChoiceReport, choose, make_choice
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.operations.choose import ChoiceOptions
-from skillctl.operations.recover import try_to_recover
 from skillctl.state.scopes import Scope
+from skillctl.state.target import Target
 from skillctl.usage.history import History, Progress, read_history
 from skillctl.usage.skills import SkillUsage, skill_usage
 from skillctl.usage.window import Window, parse_since
@@ -82,7 +84,7 @@ def report_usage(snapshot: Snapshot, query: UsageQuery, progress: Progress) -> U
     # A dry run knows which agents can turn a skill off, and which copy then takes its place.
     after: dict[str, View | None]
     try:
-        trial = _turn_off(snapshot, report, dry_run=True)
+        trial = _turn_off(snapshot, report)
         after = {view.agent.id: view for view in trial.views}
         warnings += trial.errors
     except SkillctlError as error:
@@ -103,18 +105,19 @@ def turn_off_unused(
 ) -> OffUnusedResult:
     """`ask` shows the report, and raises unless the user agrees."""
     if not options.dry_run:
-        try_to_recover(snapshot.env, options.notify)
+        recover(snapshot.env, options.notify)
     query = UsageQuery(since, options.scope, agents=options.agents)
     report = report_usage(snapshot, query, progress)
     ask(report)
-    return OffUnusedResult(report, _turn_off(snapshot, report, dry_run=options.dry_run))
+    choices = make_choice(snapshot, lambda: _turn_off(snapshot, report), options)
+    return OffUnusedResult(report, choices)
 
 
-def _turn_off(snapshot: Snapshot, report: UsageReport, *, dry_run: bool) -> ChoiceReport:
+def _turn_off(snapshot: Snapshot, report: UsageReport) -> ChoiceReport:
     if not (names := sorted(report.to_turn_off)):
-        return ChoiceReport((), (), dry_run)
+        return ChoiceReport(Target(snapshot.env, Scope.GLOBAL), Plan())
     query = report.query
-    return choose(snapshot, names, False, query.scope, agents=query.agents, dry_run=dry_run)
+    return choose(snapshot, names, False, query.scope, agents=query.agents)
 
 
 def _views(snapshot: Snapshot) -> list[View]:

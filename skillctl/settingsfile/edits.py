@@ -24,6 +24,17 @@ class SettingsEdit(NamedTuple):
     shared: bool = False
     """It adds the empty list or object that other edits go in, and is undone with the last."""
 
+    def inverted(self) -> "SettingsEdit":
+        return self._replace(old=self.new, new=self.old)
+
+    def holds_new(self, settings: dict[str, Any]) -> bool:
+        """Whether the settings are as this edit leaves them."""
+        if self.new is not None:
+            return is_made(settings, self)
+        if self.key is None:
+            return not is_made(settings, self.inverted())
+        return jsonc.member(settings, *self.container, self.key) is None
+
 
 def apply_edit(path: Path, settings: dict[str, Any], edit: SettingsEdit) -> list[SettingsEdit]:
     """Make an edit, unless `old` is not there. Returns all that was done, ready to revert."""
@@ -51,7 +62,7 @@ def revert_edit(settings: dict[str, Any], edit: SettingsEdit) -> bool:
         return False
     if edit.new is None and _holds(holder, edit.key, edit.old):
         return False
-    return _swap(holder, edit._replace(old=edit.new, new=edit.old))
+    return _swap(holder, edit.inverted())
 
 
 def is_made(settings: dict[str, Any], edit: SettingsEdit) -> bool:

@@ -9,11 +9,12 @@ from typing import Any
 from skillctl import fs
 from skillctl.errors import FileError
 
-VERSION = 1
 
+def read_document(path: Path, version: int) -> dict[str, Any]:
+    """The file's object; an absent or blank file is an empty one.
 
-def read_document(path: Path) -> dict[str, Any]:
-    """The file's object; an absent or blank file is an empty one."""
+    `version` is the newest version of this file's format.
+    """
     text = fs.read_text(path)
     if text is None or not text.strip():
         return {}
@@ -25,23 +26,24 @@ def read_document(path: Path) -> dict[str, Any]:
         raise fs.damaged(path, f"it is not valid JSON: {error}") from None
     if not isinstance(document, dict):
         raise fs.damaged(path, "it is not a JSON object")
-    version = document.get("version", VERSION)
-    if type(version) is not int or version < 1:
+    found = document.get("version", 1)
+    if type(found) is not int or found < 1:
         raise fs.damaged(path, '"version" must be a whole number from 1')
-    if version > VERSION:
+    if found > version:
         raise FileError(
             "newer-version",
             path,
-            f" has format version {version}; this skillctl reads up to {VERSION}",
+            f" has format version {found}; this skillctl reads up to {version}",
             hint="upgrade skillctl",
         )
     return document
 
 
-def write_document(path: Path, document: Mapping[str, Any]) -> None:
-    text = json.dumps({"version": VERSION, **document}, indent=2, ensure_ascii=False) + "\n"
+def document_bytes(document: Mapping[str, Any], version: int) -> bytes:
+    fields = {"version": version, **document} | {"version": version}
+    text = json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
     # A file name that is not UTF-8 holds lone surrogates; this writes them as JSON escapes.
-    fs.write_atomic(path, text.encode(errors="backslashreplace"))
+    return text.encode(errors="backslashreplace")
 
 
 def string_list(document: Mapping[str, Any], key: str, path: Path) -> list[str]:

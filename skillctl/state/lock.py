@@ -10,12 +10,14 @@ from skillctl import fs
 from skillctl.env import Env
 from skillctl.gitignore import folders_above
 from skillctl.state import syntax
-from skillctl.state.document import read_document, write_document
+from skillctl.state.document import document_bytes, read_document
 from skillctl.state.scopes import Scope
 from skillctl.web.credentials import has_private_parameter, marked_as_shortened, public_url
 
 if TYPE_CHECKING:
     from skillctl.files.private import SourceFiles
+
+VERSION = 1
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
@@ -61,6 +63,11 @@ class LockEntry:
     def is_download(self) -> bool:
         """Whether it is from an archive or a site. A repository's address may look the same."""
         return bool(self.sha256) and not self.commit
+
+    @property
+    def has_exact_files(self) -> bool:
+        """Whether every machine gets the same bytes. A folder may have a checkout's line ends."""
+        return self.is_download or not syntax.is_folder_path(self.source)
 
     @property
     def unpatched(self) -> "LockEntry":
@@ -116,13 +123,16 @@ def read_lock(env: Env, scope: Scope) -> dict[str, LockEntry]:
 
 
 def read_entries(path: Path) -> dict[str, LockEntry]:
-    skills = _skills(read_document(path), path)
+    skills = _skills(read_document(path, VERSION), path)
     return {name: parse_entry(name, fields, path) for name, fields in skills.items()}
 
 
-def write_entries(path: Path, entries: Mapping[str, LockEntry | None]) -> None:
-    """Set entries, or with None drop them, keeping the rest and every unknown key."""
-    document = read_document(path)
+def lock_bytes(path: Path, entries: Mapping[str, Mapping[str, Any] | None]) -> bytes | None:
+    """The file with these entries set, or with None dropped. None if it already is so.
+
+    The other entries stay, and so does every unknown key.
+    """
+    document = read_document(path, VERSION)
     before = _skills(document, path)
     skills = {name: _without_credentials(fields) for name, fields in before.items()}
     for name, entry in entries.items():
@@ -130,10 +140,10 @@ def write_entries(path: Path, entries: Mapping[str, LockEntry | None]) -> None:
             skills.pop(name, None)
         else:
             old = before.get(name, {})
-            unknown = {key: value for key, value in old.items() if key not in _CHECKS}
-            skills[name] = entry_json(entry) | unknown
-    if skills != before:
-        write_document(path, {**document, "skills": dict(sorted(skills.items()))})
+            skills[name] = {**entry} | {key: old[key] for key in old if key not in _CHECKS}
+    if skills == before:
+        return None
+    return document_bytes({**document, "skills": dict(sorted(skills.items()))}, VERSION)
 
 
 def entry_json(entry: LockEntry) -> dict[str, Any]:

@@ -1,110 +1,146 @@
-"""Knowing a project again after its folder has moved, since its records are kept under its path.
+"""Knowing a project again, wherever its folder is by now.
 
-A project is known by the modification times of a few of its files. A move keeps them, even to
-another disk. A clone gets new ones, and nothing that it commits can set them.
+A project has a random id in git's own folder, which a move keeps and a clone cannot bring.
+`projects.json` gives each id a key: the path at which the project was first seen. Trust, the trash
+and all other records name a project by its key, and its files by their way from there.
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.state.document import read_document, write_document
+from skillctl.state.document import read_document
 
-_MARKED = (
-    ".git",
-    ".git/config",
-    ".git/description",
-    ".agents/skills",
-    ".skillctl",
-    ".skillctl/lock.json",
-    ".skillctl/skills.json",
-)
-_WHILE_INSTALLING = ".agents/.skillctl-staging-*/.gitignore"
-"""Without git, an install may change all the others."""
+VERSION = 1
+WITHOUT_GIT = Path(".skillctl", "local")
+"""The folder for the id of a project that is no repository."""
 
 
-class ProjectMove(NamedTuple):
-    old: Path
-    new: Path
-
-    def apply(self, path: str) -> str:
-        """Where something that was at `path` is now."""
-        is_inside = Path(path).is_relative_to(self.old)
-        return str(self.new / Path(path).relative_to(self.old)) if is_inside else path
+class KnownProject(NamedTuple):
+    key: str
+    path: str
+    """Where it was at its last change."""
 
 
-def pending_move(env: Env) -> ProjectMove | None:
-    """The move that brought this project here, if its records still name the old place."""
-    if env.project is None or not (known := _read(env)):
-        return None
-    # Records under another spelling of its path are taken over in the same way.
-    if other := next(filter(env.is_project, sorted(known.keys() - {str(env.project)})), None):
-        return ProjectMove(Path(other), env.project)
-    marks = _marks(env.project)
-    if marks.intersection(known.get(str(env.project), ())):
-        return None
-    shared = {
-        path: len(marks.intersection(old_marks))
-        for path, old_marks in known.items()
-        # If the old place still has the same files, this is only a copy of it.
-        if marks.intersection(old_marks) and _marks(Path(path)).isdisjoint(old_marks)
-    }
-    # A project that began as a copy shares some marks with its original, and more with itself.
-    old = max(shared, key=shared.__getitem__, default=None)
-    return ProjectMove(Path(old), env.project) if old else None
+class Project(NamedTuple):
+    root: Path
+    key: str
+    id: str | None
+    """None until its first change."""
+
+    def stored(self, path: Path) -> Path:
+        """How a record spells a path that may be inside the project."""
+        return _rebased(path, self.root, Path(self.key))
+
+    def actual(self, stored: Path) -> Path:
+        return _rebased(stored, Path(self.key), self.root)
 
 
-@contextmanager
-def following_move(env: Env) -> Iterator[ProjectMove | None]:
-    """The block renames the records, in steps that can be repeated. Then the move is over."""
-    with fs.mutex(env.state_dir / "mutex" / "move"):
-        yield (move := pending_move(env))
-        if move:
-            _store(env, move.new, _marks(move.new), instead_of=move.old)
+def this_project(env: Env) -> Project:
+    root, known = env.require_project(), known_projects(env)
+    id_ = _read_id(root)
+    if id_ in known and not _is_copy(root, id_, Path(known[id_].path)):
+        return Project(root, known[id_].key, id_)
+    taken = {project.key for project in known.values()}
+    older = _key_from_older_release(env, taken)
+    keys = (f"{root}#{number}" if number > 1 else str(root) for number in range(1, len(taken) + 2))
+    return Project(root, older or next(key for key in keys if key not in taken), None)
 
 
-def remember_project(env: Env) -> None:
-    """Call it after changing a project. It is no reason for a command to fail."""
-    if env.project:
-        with suppress(OSError, SkillctlError):
-            move = pending_move(env)
-            _store(env, move.old if move else env.project, _marks(env.project))
+def keys_here(env: Env, keys: set[str]) -> set[str]:
+    """Those of the keys that mean this project. Older releases stored its path as it was typed."""
+    if env.project is None or not keys:
+        return set()
+    own = this_project(env).key
+    others = {project.key for project in known_projects(env).values()} | {str(env.project)}
+    return keys & {own} | set(filter(env.is_project, keys - others - {own}))
 
 
-def _marks(project: Path) -> set[str]:
-    marks = set()
-    for path in (*(project / name for name in _MARKED), *project.glob(_WHILE_INSTALLING)):
-        name = path.relative_to(project).as_posix()
-        with suppress(OSError):
-            status = path.lstat()
-            if os.path.realpath(path) == str(path):  # A link could borrow another project's file.
-                # Archives and images round times to a second, which many projects may share.
-                inode = "" if status.st_mtime_ns % 10**9 else f" {status.st_ino}"
-                marks.add(f"{name} {status.st_mtime_ns}{inode}")
-    return marks
+def place_of(env: Env, key: str) -> Path | None:
+    """Where the project with a key is; None if it is gone, or has moved and not been seen since."""
+    for id_, project in known_projects(env).items():
+        if project.key == key:
+            return Path(project.path) if _read_id(Path(project.path)) == id_ else None
+    return Path(key) if os.path.isdir(key) else None
 
 
-def _file(env: Env) -> Path:
+def projects_file(env: Env) -> Path:
     return env.state_dir / "projects.json"
 
 
-def _read(env: Env) -> dict[str, list[str]]:
-    """The marks of each project, by path. Without them, a project is known by its path alone."""
-    with suppress(SkillctlError, AttributeError, TypeError):
-        known = read_document(_file(env)).get("projects", {})
-        return {path: list(map(str, marks)) for path, marks in known.items()}
+def known_projects(env: Env) -> dict[str, KnownProject]:
+    """By id. Without the file, a project is known by its path alone."""
+    with suppress(AttributeError, TypeError):
+        return {id_: KnownProject(**fields) for id_, fields in _read(env).get("ids", {}).items()}
     return {}
 
 
-def _store(env: Env, project: Path, marks: set[str], instead_of: Path | None = None) -> None:
-    with fs.mutex(env.state_dir / "mutex" / "projects"):
-        document, before = read_document(_file(env)), _read(env)
-        after = {path: it for path, it in before.items() if path != str(instead_of)}
-        after[str(project)] = sorted(marks)
-        if after != before:
-            write_document(_file(env), {**document, "projects": after})
+def id_file(root: Path) -> Path:
+    """A worktree or a submodule has a `.git` file, which names its own folder."""
+    git = root / ".git"
+    if git.is_file():
+        git = root / (fs.read_text(git) or "").removeprefix("gitdir:").strip()
+    return git / "skillctl-id" if git.is_dir() else root / WITHOUT_GIT / "id"
+
+
+def _read_id(root: Path) -> str:
+    """The second place serves a project that has become a repository since."""
+    with suppress(SkillctlError, OSError):
+        for file in (id_file(root), root / WITHOUT_GIT / "id"):
+            if not file.is_symlink() and (text := fs.read_text(file)):
+                return text.strip()
+    return ""
+
+
+def _is_copy(root: Path, id_: str, last_seen: Path) -> bool:
+    return not fs.is_same(root, last_seen) and _read_id(last_seen) == id_
+
+
+def _read(env: Env) -> dict[str, Any]:
+    try:
+        return read_document(projects_file(env), VERSION)
+    except SkillctlError:
+        return {}
+
+
+def _rebased(path: Path, old: Path, new: Path) -> Path:
+    return new / path.relative_to(old) if old != new and path.is_relative_to(old) else path
+
+
+def _key_from_older_release(env: Env, taken: set[str]) -> str | None:
+    """Version 0.1.0 knew a project by the modification times of some files, which a move keeps.
+
+    If those show that another project was at this path, that path joins `taken`.
+    """
+    noted: Mapping[str, Any] = _read(env).get("projects") or {}
+    root, moved = env.require_project(), dict[str, int]()
+    for path, marks in noted.items() if isinstance(noted, dict) else ():
+        if path in taken or not isinstance(marks, list):
+            continue
+        shared = _marks_at(root, marks)
+        if env.is_project(path):
+            # git writes its description once, when it makes a repository.
+            if shared or not any(str(mark).startswith(".git/description ") for mark in marks):
+                return str(path)
+            taken.add(str(root))
+        elif shared and not _marks_at(Path(path), marks):
+            moved[path] = shared
+    return max(moved, key=moved.__getitem__, default=None)
+
+
+def _marks_at(root: Path, marks: list[Any]) -> int:
+    """How many of the marks hold. Each is a path, a time and, for a rounded time, an inode."""
+    count = 0
+    for name, *numbers in (str(mark).split(" ") for mark in marks):
+        with suppress(OSError, ValueError):
+            status = (root / name).lstat()
+            found = [str(status.st_mtime_ns), str(status.st_ino)][: len(numbers)]
+            count += (
+                bool(numbers) and numbers == found and not fs.is_link(root / name.split("/")[0])
+            )
+    return count

@@ -6,9 +6,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from skillctl import fs
 from skillctl.env import Env
-from skillctl.state.document import read_document, string_list, write_document
+from skillctl.state.document import document_bytes, read_document, string_list
+from skillctl.state.projects import keys_here, this_project
+
+_VERSION = 1
+_TRUST_VERSION = 1
 
 
 class Scope(StrEnum):
@@ -87,16 +90,22 @@ def scope_file(env: Env, scope: Scope, conversation: str | None = None) -> Path:
 
 def read_scope(path: Path) -> dict[str, bool]:
     """A scope file's choices. A name that is in both lists is off."""
-    document = read_document(path)
+    document = read_document(path, _VERSION)
     on, off = (string_list(document, key, path) for key in ("on", "off"))
     return dict.fromkeys(on, True) | dict.fromkeys(off, False)
 
 
-def write_scope(path: Path, choices: Mapping[str, bool]) -> None:
-    """Only `skillctl.choices` calls this, under its mutex. Other keys in the file are kept."""
+def scope_bytes(path: Path, made: Mapping[str, bool | None]) -> bytes | None:
+    """The file with these choices made, or with None dropped. None if it already is so."""
+    before = read_scope(path)
+    choices = {
+        name: enabled for name, enabled in (before | dict(made)).items() if enabled is not None
+    }
+    if choices == before:
+        return None
     on = sorted(name for name, enabled in choices.items() if enabled)
     off = sorted(name for name, enabled in choices.items() if not enabled)
-    write_document(path, {**read_document(path), "on": on, "off": off})
+    return document_bytes({**read_document(path, _VERSION), "on": on, "off": off}, _VERSION)
 
 
 def scopes_in_force(env: Env, conversation: str | None) -> list[Scope]:
@@ -110,21 +119,21 @@ def load_choices(env: Env, conversation: str | None = None) -> Choices:
     return Choices(by_scope, is_trusted(env))
 
 
-def _trust_file(env: Env) -> Path:
+def trust_file(env: Env) -> Path:
     return env.state_dir / "trusted.json"
 
 
 def is_trusted(env: Env) -> bool:
     """Whether the user has let this project switch skills on, on this machine."""
-    path = _trust_file(env)
-    return any(map(env.is_project, string_list(read_document(path), "projects", path)))
+    path = trust_file(env)
+    keys = string_list(read_document(path, _TRUST_VERSION), "projects", path)
+    return bool(keys_here(env, set(keys)))
 
 
-def trust_project(env: Env) -> None:
-    path = _trust_file(env)
-    project = str(env.require_project())
-    with fs.mutex(env.state_dir / "mutex" / "trusted"):
-        document = read_document(path)
-        projects = string_list(document, "projects", path)
-        if project not in projects:
-            write_document(path, {**document, "projects": sorted([*projects, project])})
+def trust_bytes(env: Env, *, trusted: bool) -> bytes:
+    """The file of trusted projects, with or without this one."""
+    path = trust_file(env)
+    document = read_document(path, _TRUST_VERSION)
+    keys = set(string_list(document, "projects", path))
+    keys = keys | {this_project(env).key} if trusted else keys - keys_here(env, keys)
+    return document_bytes({**document, "projects": sorted(keys)}, _TRUST_VERSION)

@@ -251,6 +251,22 @@ def test_the_json_of_a_choice(cli, home):
                 "diff": '@@ -0,0 +1,3 @@\n+[[skills.config]]\n+name = "mine"\n+enabled = false\n',
             }
         ],
+        "steps": [
+            {
+                "kind": "choice",
+                "path": str(home / GLOBAL),
+                "skills": ["mine"],
+                "before": None,
+                "after": "off",
+            },
+            {
+                "kind": "settings",
+                "path": config,
+                "skills": ["mine"],
+                "before": False,
+                "after": True,
+            },
+        ],
     }
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillctl import fs
+from skillctl.changes import disk
 from skillctl.settingsfile.files import SettingsFile, Syntax, rewrite_settings
 from tests.helpers import CONFIG, Link, posix_only, read_tree, write_skill, write_tree
 
@@ -106,12 +106,12 @@ def test_hard_links_are_kept(cli, home, text):
     assert cli("reset", "*").code == 0
     assert (home / "claude.json").read_text().strip() == (text or "{}")
     assert (home / "claude.json").samefile(home / CLAUDE)
-    assert fs.drafts_in(home / ".claude") == []
+    assert disk.drafts_in(home / ".claude") == []
 
 
 KILLED = """
 import os, sys
-from skillctl import fs
+from skillctl.changes import disk
 from skillctl.cli.main import main
 
 def half(path, data):
@@ -119,7 +119,7 @@ def half(path, data):
         file.write(data[: len(data) // 2])
     os._exit(9)
 
-fs._overwrite = half
+disk._overwrite = half
 main(["off", "mine"])
 """
 
@@ -134,22 +134,22 @@ def test_the_next_command_finishes_a_killed_overwrite(cli, home, file, saved_sin
         link.write_text(saved_since)
     assert cli("reset", "ours").code == 0
     assert link.read_text() == saved_since if saved_since else '"mine"' in link.read_text()
-    assert fs.drafts_in((home / file).parent) == []
+    assert disk.drafts_in((home / file).parent) == []
 
 
 def test_a_failed_overwrite_is_taken_back(tmp_path, monkeypatch):
     folder = write_tree(tmp_path / "files", {"a": "old"})
     os.link(folder / "a", folder / "b")
-    overwrite = fs._overwrite
+    overwrite = disk._overwrite
 
     def fill_disk(path, data):
         overwrite(path, data[:5])
         if len(data) > 5:
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(fs, "_overwrite", fill_disk)
+    monkeypatch.setattr(disk, "_overwrite", fill_disk)
     with pytest.raises(OSError, match="No space"):
-        fs.write_atomic(folder / "a", b"new and longer")
+        disk.write_atomic(folder / "a", b"new and longer")
     assert read_tree(folder) == {"a": b"old", "b": b"old"}
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillctl import fs
+from skillctl.changes import disk
 from tests.helpers import CONFIG, STATE, Link, posix_only, read_tree, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
@@ -225,7 +225,7 @@ def test_reset_finishes_once_a_broken_file_is_repaired(cli, home):
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
 @pytest.mark.parametrize("writes", range(1, 5))
 def test_a_run_that_stops_part_way_can_be_reset(cli, monkeypatch, snapshot, failure, writes):
-    before, write, count = snapshot(), fs.write_atomic, itertools.count()
+    before, write, count = snapshot(), disk.write_atomic, itertools.count()
 
     def failing(path, data):
         if next(count) >= writes:
@@ -233,7 +233,7 @@ def test_a_run_that_stops_part_way_can_be_reset(cli, monkeypatch, snapshot, fail
         write(path, data)
 
     with monkeypatch.context() as patch:
-        patch.setattr(fs, "write_atomic", failing)
+        patch.setattr(disk, "write_atomic", failing)
         assert cli("off", "ours").code in (1, 130)
     assert cli("reset", "ours").code == 0
     assert snapshot() == before
@@ -282,16 +282,18 @@ def test_two_spellings_of_a_settings_file_share_one_record(cli, home, snapshot, 
 
 def test_a_file_that_is_saved_during_the_edit_is_not_overwritten(cli, home, monkeypatch):
     write_tree(home, {CODEX: 'model = "old"\n'})
-    write = fs.write_atomic
+    write = disk.write_atomic
 
     def save_meanwhile(path, data):
-        if path.parent.name == "undo":
+        if path.name == "journal-staging.json":
             write_tree(home, {CODEX: 'model = "new"\n'})
         write(path, data)
 
-    monkeypatch.setattr(fs, "write_atomic", save_meanwhile)
+    monkeypatch.setattr(disk, "write_atomic", save_meanwhile)
     result = cli("off", "mine", "--agent", "codex")
-    assert result.code == 1
-    assert "changed while skillctl was editing it" in result.err
+    assert result.code == 0
+    assert (home / CODEX).read_text().startswith('model = "new"\n')
+    assert 'name = "mine"' in (home / CODEX).read_text()
+    monkeypatch.setattr(disk, "write_atomic", write)
+    assert cli("reset", "mine").code == 0
     assert (home / CODEX).read_text() == 'model = "new"\n'
-    assert read_tree(home / f"{STATE}/undo") == {}

@@ -1,4 +1,4 @@
-"""forget, reapply and drift, on which remove, sync and doctor stand."""
+"""Keeping the agents in line with the choices: what sync repairs, and what doctor finds."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import drift, forget, reapply
+from skillctl.choices import drift
 from skillctl.env import Env
 from skillctl.state.scopes import Scope
 from tests.helpers import CONFIG, read_tree, write_skill, write_tree
@@ -26,55 +26,56 @@ def drifted(*scopes):
     return [(d.name, d.agent and d.agent.id, d.repairable) for d in found]
 
 
-def test_forget_undoes_one_scopes_choice_about_a_skill_that_is_gone(cli, project, snapshot):
+def test_reset_undoes_one_scopes_choice_about_a_skill_that_is_gone(cli, project, snapshot):
     cli("off", "mine")
     before = snapshot()
     folder = write_skill(project / ".agents/skills", "gone")
     cli("off", "gone")
     shutil.rmtree(folder)
-    assert forget(here(), ["gone"], Scope.GLOBAL).skills == []
-    assert forget(here(), ["*"], Scope.PROJECT).skills == []
-    assert forget(here(), ["gone"], Scope.PROJECT).errors == []
+    assert cli("reset", "gone", "--global").code == 1
+    assert cli("reset", "gone", "--project").code == 0
     assert json.loads((project / PROJECT).read_text())["off"] == []
     assert snapshot() == before
 
 
-def test_a_dry_forget_finds_a_broken_file_beforehand(cli, home, project):
+def test_a_dry_removal_finds_a_broken_file_beforehand(cli, home, project):
     cli("off", "ours")
     write_tree(project, {"opencode.json": "{"})
     before = read_tree(home.parent)
-    (error,) = forget(here(), ["ours"], Scope.PROJECT, dry_run=True).errors
-    assert str(project / "opencode.json") in error.message
+    result = cli("remove", "ours", "--force", "--dry-run", "--json")
+    assert str(project / "opencode.json") in result.json["error"]["message"]
     assert read_tree(home.parent) == before
 
 
-def test_reapply_follows_a_teammates_file(project, snapshot, verdicts):
+def synced(cli):
+    """The settings files that sync changes."""
+    result = cli("sync", "--json")
+    assert result.code == 0
+    return [step["path"] for step in result.json["steps"] if step["kind"] == "settings"]
+
+
+def test_sync_follows_a_teammates_file(cli, project, snapshot, verdicts):
     before = snapshot()
     write_tree(project, {PROJECT: '{"off": ["ours"]}'})
     agents = ["claude-code", "codex", "gemini", "opencode", "copilot"]
     assert drifted() == [("ours", agent, True) for agent in agents]
     assert drifted(Scope.GLOBAL) == []
-    assert len(reapply(here(), Scope.PROJECT).changes) == 6
+    assert len(synced(cli)) == 6
     assert set(verdicts("ours").values()) == {"off", "manual"}
     assert (project / PROJECT).read_text() == '{"off": ["ours"]}'
     assert drifted() == []
-    assert reapply(here(), Scope.PROJECT).changes == []
+    assert synced(cli) == []
     write_tree(project, {PROJECT: "{}"})
-    reapply(here(), Scope.PROJECT)
+    synced(cli)
     assert snapshot() == before
-
-
-def test_reapply_can_keep_to_some_skills(cli):
-    cli("off", "mine", "other", "--no-agents")
-    reapply(here(), Scope.GLOBAL, names=["mine"])
-    assert {name for name, _, _ in drifted()} == {"other"}
 
 
 def test_an_untrusted_project_lifts_no_block(cli, project, snapshot):
     cli("off", "ours", "-g")
     write_tree(project, {PROJECT: '{"on": ["ours"]}'})
     before = snapshot()
-    assert reapply(here(), Scope.PROJECT).skills == []
+    assert cli("add", write_skill(project.parent / "kit", "ours"), "--global").code == 0
+    assert cli("list", "--json").json["withheld"] == ["ours"]
     assert snapshot() == before
     assert drifted() == []
 

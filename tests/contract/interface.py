@@ -141,6 +141,9 @@ def json_keys(run, home, project):
     write_tree(home, {".codex/skills/clone/.git/HEAD": "", ".codex/skills/clone/SKILL.md": "x"})
     yield from keys("tidy", "--global", "--yes")
     yield from keys("remove", "twice", "--force")
+    yield from keys("undo", "--list")
+    write_skill(home / ".agents/skills", "twice")
+    yield from keys("undo", "--force", "--yes")
 
 
 def _shape(path, value):

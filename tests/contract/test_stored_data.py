@@ -7,6 +7,7 @@ from hashlib import sha256
 import pytest
 
 from tests.helpers import CONFIG, DATA, STATE, read_tree, skill_text, write_skill, write_tree
+from tests.install.support import trashed
 from tests.web_server import zipped
 
 
@@ -190,11 +191,11 @@ def test_the_journal(cli, home, project, phase, edited, old_copy, new):
     write_tree(project, files | {f"{path}/SKILL.md": NEW for path in new})
     write_tree(project, {".skillctl/lock.json": lock})
 
-    assert cli("adopt").err == "note: a command was cut short; .agents/skills is in order again\n"
+    assert "an older skillctl was cut short while it changed demo" in cli("adopt").err
     assert list(project.glob(".*/.skillctl-*")) == []
-    if phase != "staging":
-        assert (project / COPY / "SKILL.md").read_text() == NEW
-        assert cli("sync", "--check").code == 0
+    if any("staging" in path for path in new):
+        assert {"SKILL.md": NEW.encode()} in trashed()
+    if edited != SKILL:
         assert cli("restore", "demo", "--yes").code == 0
     assert read_tree(project / SKILL) == {"SKILL.md": OLD.encode(), "notes.md": NOTES.encode()}
 
@@ -204,8 +205,9 @@ def test_the_record_of_a_removal(cli, home, project):
     record = document(folders=["demo"], names=["Demo"], agents=True, named=[])
     folder = home / f"{STATE}/installs" / digest(project)[:32]
     write_tree(folder, {"unfinished-removal.json": record})
-    cli("adopt")
-    assert json.loads((project / ".skillctl/skills.json").read_text())["off"] == []
+    assert "a command was cut short" in cli("adopt").err
+    assert not (folder / "unfinished-removal.json").exists()
+    assert json.loads((project / ".skillctl/skills.json").read_text())["off"] == ["Demo"]
 
 
 def test_a_moved_project_and_a_trash_item_from_another_path(cli, home, project):

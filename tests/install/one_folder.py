@@ -11,14 +11,14 @@ import pytest
 
 from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.changes import steps
+from skillctl.changes.apply import RunOptions, write_loose_files
+from skillctl.changes.moves import Move
+from skillctl.changes.safekeeping import Safekeeper
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.install.moves import Move
-from skillctl.install.plan import Change, Link, LinkStatus, Plan, Status
-from skillctl.install.safekeeping import Safekeeper
-from skillctl.install.target import InstallTarget
-from skillctl.install.transaction import apply_plan
 from skillctl.state.scopes import Scope, is_trusted
+from skillctl.state.target import Target
 from tests.helpers import STATE, read_tree, write_skill, write_tree
 from tests.install.support import lock, skills, statuses, trashed
 
@@ -164,18 +164,19 @@ class OneFolderCases:
     def test_a_plan_may_not_take_the_folder_that_it_keeps(self, home, second_path, as_link):
         files = read_tree(skill := write_skill(home / ".agents/skills", "a"))
         other = second_path(home / ".agents") / "skills/a"
-        change = Change("a", Status.TIDIED, None, None, spares=(other,))
+        step = steps.PlaceStep("a", other, steps.InTrash(spare_of=skill), None, is_extra=True)
         if as_link:
-            change = replace(change, spares=(), links=(Link("pi", other, LinkStatus.LINKED),))
+            step = steps.PlaceStep("a", other, steps.Copy(), steps.Link(str(skill)), is_extra=True)
+        env, plan = Env.from_process(), steps.Plan((step,))
         with pytest.raises(SkillctlError) as refused:
-            apply_plan(Plan(InstallTarget(Env.from_process(), Scope.GLOBAL), (change,)), [])
+            write_loose_files(env, plan, RunOptions(command=["tidy"]))
         assert (refused.value.code, read_tree(skill), trashed()) == ("same-folder", files, [])
 
     def test_a_folder_is_no_spare_of_itself(self, home, second_path):
         files = read_tree(write_skill(home / ".agents/skills", "a"))
         other = second_path(home / ".agents") / "skills/a"
-        move = Move(str(other), str(home / "stage"), installs=False, displaces=True)
-        target = InstallTarget(Env.from_process(), Scope.GLOBAL)
-        keeper = Safekeeper(target, [move], new_entries={}, spent=[], warnings=[])
+        move = Move(steps.PlaceStep("a", other, steps.Copy(), None), home / "stage")
+        target = Target(Env.from_process(), Scope.GLOBAL)
+        keeper = Safekeeper(target, [move], [move.step], warnings=[])
         keeper.copy_unless_spare(move, other)
         assert trashed() == [files]

@@ -12,9 +12,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from skillctl.changes.trash import read_trash
 from skillctl.cli.main import main
 from skillctl.env import Env
-from skillctl.install.trash import read_trash
 from tests.helpers import COMMAND, CONFIG, Result, git, read_tree, skill_text
 
 _WRITES = {"os.rename", "os.mkdir", "os.symlink", "os.remove", "os.rmdir", "os.chmod"}

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from skillctl.install import limits
+from skillctl import limits
 from tests.helpers import (
     Link,
     commit,
@@ -312,6 +312,7 @@ def test_json_has_the_result_and_the_error(cli, url):
     assert result.json["error"]["hint"] == "did you mean xlsx?"
     assert set(result.json) == {
         "needs",
+        "steps",
         "totals",
         "warnings",
         "choices",

@@ -7,7 +7,7 @@ import pytest
 
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.install.sources import parse_source
+from skillctl.sources import parse_source
 from tests.helpers import CONFIG, commit, git, read_tree, skill_text, write_skill
 from tests.install.support import installed, lock, skills, stand_in, statuses
 from tests.web_server import INDEX, publish, zipped

@@ -7,7 +7,7 @@ import pytest
 
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
-from skillctl.install.foreign import ForeignOrigin, foreign_origin
+from skillctl.install.other_installers import ForeignOrigin, foreign_origin
 from tests.helpers import DESCRIPTION, commit, git, read_tree, write_skill, write_tree
 from tests.install.support import everything, lock, skills, stand_in, statuses
 

@@ -8,12 +8,12 @@ from hashlib import sha256
 
 import pytest
 
+from skillctl import limits
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.install import limits
-from skillctl.install.sources import parse_source, recorded_source
-from skillctl.install.sources.archive import ArchiveSource
-from skillctl.install.sources.git import GitSource
+from skillctl.sources import parse_source, recorded_source
+from skillctl.sources.archive import ArchiveSource
+from skillctl.sources.git import GitSource
 from skillctl.state.lock import LockEntry
 from skillctl.web import urls
 from tests.helpers import commit, posix_only, read_tree, skill_text, write_tree

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from skillctl.cli.render import plan as render_plan
+from skillctl.cli.render import installing as render_plan
 from tests.helpers import posix_only, read_tree, spawn, start, write_skill, write_tree
 from tests.install.support import (
     at_rename_from,

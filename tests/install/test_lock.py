@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillctl.errors import SkillctlError
-from skillctl.install.target import folder_name
+from skillctl.skillfile.names import folder_name
 from skillctl.state.lock import entry_json, parse_entry
 from skillctl.state.syntax import is_folder_name
 from tests.helpers import commit, git, write_tree

@@ -102,15 +102,20 @@ def test_its_killed_install_is_finished(cli, go, used, folder):
     }
 
 
-def test_a_project_without_git_may_move_too(cli, go, used):
-    shutil.rmtree(used / ".git")
-    go(move(used))
+def test_a_project_without_git_may_move_and_become_a_repository(cli, go, project, folder):
+    shutil.rmtree(project / ".git")
+    assert cli("add", write_tree(folder, skills("a", "b")), "-p").code == 0
+    assert cli("remove", "b").code == 0
+    moved = go(move(project))
     assert in_the_trash(cli) == ["b"]
+    commit(moved)
+    assert in_the_trash(cli) == ["b"]
+    assert "local" not in git(moved, "ls-files")
 
 
 def test_without_git_it_may_move_after_a_kill_at_any_write(cli, go, project, folder):
-    cli("add", write_tree(folder, skills("a", "b")), "-p")
     shutil.rmtree(project / ".git")
+    cli("add", write_tree(folder, skills("a", "b")), "-p")
     cli("remove", "b")
     for step in count(1):
         write_tree(folder, skills("a", body=f"Version {step}.\n"))
@@ -151,14 +156,36 @@ def test_a_copy_that_moves_keeps_its_own_records(cli, go, used):
     assert in_the_trash(cli) == ["a"]
 
 
-def test_what_a_new_clone_at_its_old_path_has_taken_is_named(cli, go, home, used):
+def test_a_new_clone_at_its_old_path_takes_nothing(cli, go, home, used):
     commit(used)
     moved = go(move(used))
     git(home, "clone", "--quiet", moved, used)
     go(used)
     cli("sync", "-y")
+    assert in_the_trash(cli) == []
     go(moved)
-    assert f"the trash has b only from {used}" in cli("restore", "b").err
+    assert in_the_trash(cli) == ["b"]
+
+
+def test_another_project_at_its_path_is_not_trusted_and_inherits_nothing(cli, go, home, used):
+    assert cli("on", "a").code == 0
+    commit(used)
+    git(home, "clone", "--quiet", used, other := used.with_name("other"))
+    go(home)
+    shutil.rmtree(used)
+    git(home, "clone", "--quiet", other, used)
+    go(used)
+    assert cli("list", "--json").json["withheld"] == ["a"]
+    assert in_the_trash(cli) == cli("undo", "--list", "--json").json["history"] == []
+
+
+def test_its_trust_and_its_history_follow_it(cli, go, used):
+    assert cli("on", "a").code == 0
+    moved = go(move(used))
+    assert cli("list", "--json").json["withheld"] == []
+    for _ in range(4):
+        assert cli("undo", "--yes").code == 0
+    assert [path.name for path in moved.iterdir()] == [".git"]
 
 
 def test_a_clone_takes_nothing_even_when_the_original_is_gone(cli, go, home, used):

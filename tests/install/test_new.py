@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from skillctl.agents import AGENTS
 from skillctl.agents.shared.parsing import read_as
+from skillctl.authoring.template import new_skill_text
 from skillctl.skillfile.reader import parse_bytes
-from skillctl.skillfile.template import new_skill_text
 from tests.helpers import Link, read_tree, write_skill, write_tree
 
 

@@ -23,7 +23,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from skillctl.skillfile.template import PLACEHOLDER, new_skill_text
+from skillctl.authoring.template import PLACEHOLDER, new_skill_text
 from tests.helpers import read_tree, skill_text, write_tree
 from tests.install.support import at_step, kill, trashed, with_hook
 

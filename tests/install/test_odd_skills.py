@@ -212,7 +212,7 @@ class TestAsAnOrdinaryUser:
             os.chown(path, 12345, 12345)
         user("remove", "a")
         result = user("restore", "a")
-        (leftover,) = (home / f"{DATA}/trash").iterdir()
+        (leftover,) = (home / f"{DATA}/trash").glob("*.discarded")
         assert (result.code, f"warning: {leftover} is left over" in result.err) == (0, True)
         later = user("remove", "b")
         assert (later.code, later.err) == (0, "")

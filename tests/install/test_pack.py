@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
+from skillctl.authoring.uploads import SERVICES, exceeded_limits
 from skillctl.skillfile.reader import parse_bytes
-from skillctl.skillfile.uploads import SERVICES, exceeded_limits
 from tests.helpers import (
     Link,
     commit,

@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from skillctl.install import limits
+from skillctl import limits
 from tests.helpers import (
     DATA,
     STATE,
@@ -279,7 +279,8 @@ def test_a_patch_file_that_is_replaced_goes_to_the_trash(cli, home, project, pat
     write_tree(project, {PATCH: "By hand.\n"})
     assert cli("patch", "pdf").code == 0
     assert cli("sync", "--check").code == 0
-    assert list(read_tree(home / DATA / "trash/patches").values()) == [b"By hand.\n"]
+    kept = (home / DATA / "trash/patches").glob("*.patch")
+    assert [file.read_bytes() for file in kept] == [b"By hand.\n"]
 
 
 @pytest.mark.parametrize(

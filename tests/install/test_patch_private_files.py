@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from skillctl.install.patch_file import originals_in
+from skillctl.state.patch_format import originals_in
 from tests.helpers import CONFIG, commit, git, read_tree, skill_text, write_tree
 from tests.install.support import lock
 

@@ -95,7 +95,7 @@ def test_a_copy_edited_after_a_kill_goes_to_the_trash(cli, project, outdated):
     assert notes_anywhere(cli, project) == [b"Mine."]
 
 
-@pytest.mark.parametrize("moment", ["unfinished-swapping.json", "1.old"])
+@pytest.mark.parametrize("moment", ["journal-swapping.json", "1.old"])
 def test_a_file_saved_in_a_copy_during_an_update_can_be_restored(cli, project, outdated, moment):
     def save():
         write_tree(project, {".claude/skills/a/notes.md": "Mine."})
@@ -125,7 +125,7 @@ def test_an_item_that_was_edited_in_the_trash_does_not_expire(cli, home, url):
     assert (file.parent / "files/notes.md").exists()
 
 
-@pytest.mark.parametrize("moment", ["lock.json", "unfinished-done.json", "receipts.json"])
+@pytest.mark.parametrize("moment", ["lock.json", "journal-done.json", "receipts.json"])
 def test_a_recovery_records_the_version_that_it_installed(cli, project, outdated, moment):
     older = (project / LOCK).read_bytes()
     killed(at_rename_to(moment, kill), "update", "-y")

@@ -6,8 +6,8 @@ import pytest
 
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.install.add import preview
-from skillctl.install.sources import Fetcher
+from skillctl.install.fetch import preview
+from skillctl.sources import Fetcher
 from tests.helpers import Link, git, read_tree, skill_text, write_tree
 from tests.install.support import installed, skills
 

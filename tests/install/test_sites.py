@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from skillctl.install import limits
+from skillctl import limits
 from tests.helpers import read_tree, skill_text
 from tests.install.support import installed, lock, statuses
 from tests.web_server import INDEX, OLD_INDEX, STALL, Reply, publish, redirect, tarred, zipped

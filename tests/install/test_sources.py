@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from skillctl.env import Env
-from skillctl.install.sources import parse_source
-from skillctl.install.sources.git import GitSource
+from skillctl.sources import parse_source
+from skillctl.sources.git import GitSource
 from tests.helpers import (
     commit,
     git,
@@ -365,5 +365,5 @@ def test_inside_a_git_hook_the_users_repository_is_untouched(cli, monkeypatch, h
     for name, path in {"DIR": "", "INDEX_FILE": "index", "OBJECT_DIRECTORY": "objects"}.items():
         monkeypatch.setenv(f"GIT_{name}", str(project / ".git" / path))
     assert cli("add", f"{url}#{short}", "-p").code == 0
-    assert sorted((project / ".git").rglob("*")) == before
+    assert sorted((project / ".git").rglob("*")) == sorted([*before, project / ".git/skillctl-id"])
     assert not (home / "ran").exists()

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from git import Git
 
-from skillctl.install import limits
+from skillctl import limits
 from tests.helpers import Link, commit, git, read_tree, skill_text, spawn
 from tests.install.support import forge, git_server, installed, statuses
 
@@ -80,7 +80,7 @@ def test_a_known_folder_takes_one_request_for_names_and_one_for_files(cli, home,
 
 @pytest.mark.parametrize("room", [0, 150_000, 2**26])
 def test_each_file_gets_its_own_bytes_whatever_is_kept(cli, monkeypatch, home, upstream, url, room):
-    monkeypatch.setattr("skillctl.install.sources.git._CACHE_BYTES", room)
+    monkeypatch.setattr("skillctl.sources.git._CACHE_BYTES", room)
     chance = random.Random(2)
     contents = [chance.randbytes(chance.choice([0, 1, 900, 70_000])) for _ in range(220)]
     paths = (f"skills/{chance.choice(['pdf', 'xlsx'])}/d{n % 7}/{n}" for n in range(400))

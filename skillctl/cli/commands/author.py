@@ -72,4 +72,5 @@ def pack(
     from skillctl.cli.render.pack import print_packed
     from skillctl.operations.pack import pack_skill
 
-    print_packed(pack_skill(options.snapshot(), skill, output, dry_run=dry_run), as_json=as_json)
+    how = options.run_options(options.ConsentFlags(dry_run=dry_run))
+    print_packed(pack_skill(options.snapshot(), skill, output, how), as_json=as_json)

@@ -8,6 +8,7 @@ import typer
 
 from skillctl.cli import options
 from skillctl.cli.output import print_problem
+from skillctl.cli.render.hints import this_run
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.shell import Hint, skillctl_command
 
@@ -44,7 +45,11 @@ class ChoiceFlags(NamedTuple):
         options.exclusive(conversation=typed, **self.scope._asdict())
         self.agents.check()
         return ChoiceOptions(
-            print_problem, scope, agents=not self.agents.no_agents, dry_run=self.dry_run
+            command=this_run.words,
+            notify=print_problem,
+            dry_run=self.dry_run,
+            scope=scope,
+            agents=not self.agents.no_agents,
         )
 
 
@@ -150,8 +155,8 @@ def reset(
 )
 def ui(agents: options.AgentFlags, where: options.Where) -> None:
     """Browse skills and turn them on or off, on a full screen."""
+    from skillctl.changes.recovery import recover
     from skillctl.cli.extras import needing
-    from skillctl.operations.recover import try_to_recover
 
     agents.check()
     with needing("ui", "ui"):
@@ -160,7 +165,7 @@ def ui(agents: options.AgentFlags, where: options.Where) -> None:
         hint = Hint("in a script, use ", skillctl_command("list"), ", on, off and reset")
         raise SkillctlError("no-terminal", "skillctl ui needs a terminal", hint)
     snapshot = options.snapshot(where, agents.named)
-    try_to_recover(snapshot.env, print_problem)
+    recover(snapshot.env, print_problem)
     screen = SkillsApp(snapshot, touch_agents=not agents.no_agents)
     screen.run()
     raise typer.Exit(screen.return_code or 0)

@@ -7,7 +7,6 @@ import typer
 
 from skillctl.cli import options
 from skillctl.cli.help import CommandWithHelp
-from skillctl.cli.output import print_problem
 from skillctl.errors import USAGE, SkillctlError
 
 app = typer.Typer()
@@ -125,5 +124,6 @@ def doctor(
         diff=diff,
     )
     snapshot = options.snapshot(agents=agents)
-    report = doctor(snapshot, wanted, notify=print_problem, progress=show_progress)
+    run = options.run_options(options.ConsentFlags(dry_run=diff)) if fix or diff else None
+    report = doctor(snapshot, wanted, run=run, progress=show_progress)
     return print_report(report, format_, every=every)

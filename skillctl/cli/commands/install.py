@@ -67,8 +67,8 @@ def add(
     pick among them, shows what they can do and cost, and asks.
     """
     from skillctl.cli.render.add import print_addition, terminal_questions
-    from skillctl.cli.render.offer import print_listing
-    from skillctl.cli.render.plan import ask_to_replace
+    from skillctl.cli.render.installing import ask_to_replace
+    from skillctl.cli.render.source_listing import print_listing
     from skillctl.operations.add import AddRequest, add_skills, list_source
 
     options.exclusive(link=link, copy=copy)
@@ -142,9 +142,9 @@ def restore(
     The trash has all that skillctl removed or replaced. Only an unedited copy from a git source
     expires, after 30 days.
     """
-    from skillctl.cli.render.plan import ask_to_replace
-    from skillctl.cli.render.remove import print_restoration, print_trash
-    from skillctl.operations.remove import list_trash, restore_skills
+    from skillctl.cli.render.installing import ask_to_replace
+    from skillctl.cli.render.restore import print_restoration, print_trash
+    from skillctl.operations.restore import list_trash, restore_skills
 
     how = options.install_options(scope, consent, agents, copy=copy)
     snapshot = options.snapshot(agents=agents.named)
@@ -220,8 +220,8 @@ def sync(
     edited skill is kept, and the exit code is 1. Inside a project it works on the project's skills,
     unless you give --global.
     """
-    from skillctl.cli.render.update import ask_about_outside_folders, print_sync, print_sync_check
-    from skillctl.operations.update import check_drift, sync_skills
+    from skillctl.cli.render.sync import ask_about_outside_folders, print_sync, print_sync_check
+    from skillctl.operations.sync import check_drift, sync_skills
 
     how = options.install_options(scope, consent, agents, copy=copy)
     snapshot = options.snapshot(agents=agents.named)
@@ -249,7 +249,7 @@ def diff(
     It compares with the locked version, which includes the skill's patch.
     """
     from skillctl.cli.render.patch import print_diff
-    from skillctl.operations.patch import diff_skill
+    from skillctl.operations.diff import diff_skill
 
     snapshot = options.snapshot()
     result = diff_skill(snapshot, name, other, scope.picked(), options.fetcher(snapshot.env))
@@ -294,8 +294,8 @@ def adopt(
     It writes them into the lock, for update and sync, and changes none of their files. Inside a
     project it works on the project's skills, unless you give --global.
     """
-    from skillctl.cli.render.update import print_adoption
-    from skillctl.operations.update import adopt_skills
+    from skillctl.cli.render.adopt import print_adoption
+    from skillctl.operations.adopt import adopt_skills
 
     how = options.install_options(scope, consent)
     snapshot = options.snapshot()

@@ -13,14 +13,11 @@ from skillctl.cli.output import (
     confirm,
     error_json,
     finding_json,
-    print_result,
     print_warnings,
 )
 from skillctl.cli.render import labels
 from skillctl.cli.render.capabilities import draw_capabilities
-from skillctl.cli.render.offer import draw_left_out, left_out_json, skill_json
-from skillctl.cli.render.page import Page, Span, pad
-from skillctl.cli.render.plan import (
+from skillctl.cli.render.installing import (
     add_command,
     ask_to_replace,
     choices_json,
@@ -29,16 +26,22 @@ from skillctl.cli.render.plan import (
     draw_side_effects,
     origin,
     plan_json,
+    print_install,
     status_label,
 )
+from skillctl.cli.render.page import Page, Span, pad
+from skillctl.cli.render.source_listing import draw_left_out, left_out_json, skill_json
 from skillctl.cli.render.text import token_count, width
 from skillctl.errors import SkillctlError
-from skillctl.install.plan import Change, Status
-from skillctl.install.selection import SelectedSkill
-from skillctl.operations.add import AddQuestions, AddResult
-from skillctl.operations.add_summary import AddedSkill
+from skillctl.install.report import (
+    Action,
+    Condition,
+    SkillReport,
+)
+from skillctl.operations.add import AddedSkill, AddQuestions, AddResult
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
+from skillctl.sources.selection import SelectedSkill
 from skillctl.words import first_few, listed, plural
 
 _MOST_FINDINGS = 3
@@ -71,7 +74,6 @@ def _ask_to_take_needed(missing: Mapping[str, Sequence[str]]) -> bool:
 
 
 def _ask_to_install(result: AddResult) -> None:
-    plan = result.plan
     with Page() as page:
         _draw_headline(page, result)
         _draw_table(page, result)
@@ -80,21 +82,21 @@ def _ask_to_install(result: AddResult) -> None:
     print_warnings(
         [*result.selection.warnings, *_absent_need_warnings(result), *_budget_warnings(result)]
     )
-    if any(change.trashes for change in plan.changes):
-        ask_to_replace(plan)
+    if any(report.trashes for report in result.skills):
+        ask_to_replace(result)
     else:
-        count = plural(sum(1 for change in plan.changes if change.write), "skill")
+        count = plural(sum(1 for report in result.skills if report.writes), "skill")
         confirm(f"Install {count}?", f"installing {count} needs your consent")
 
 
 def print_addition(result: AddResult, *, as_json: bool) -> None:
     page = Page()
-    if result.plan.changes:
+    if result.skills:
         _draw_headline(page, result)
         _draw_table(page, result)
         _draw_totals(page, result)
-        draw_side_effects(page, result.plan, dry_run=result.dry_run)
-        if not result.dry_run and len(result.plan.having(Status.FAILED)) < len(result.summaries):
+        draw_side_effects(page, result, dry_run=result.dry_run)
+        if not result.dry_run and len(result.having(Condition.FAILED)) < len(result.summaries):
             _draw_agents(page, result.summaries)
         _draw_plugin_parts(page, result)
     draw_left_out(page, result.selection)
@@ -105,7 +107,7 @@ def print_addition(result: AddResult, *, as_json: bool) -> None:
         page.flush()
     seen = result.selection.warnings if result.was_asked else ()
     print_warnings(warning for warning in warnings if warning not in seen)
-    print_result(page, _addition_json(result, warnings), result.errors, as_json=as_json)
+    print_install(page, _addition_json(result, warnings), result, as_json=as_json)
 
 
 def _addition_json(result: AddResult, warnings: Sequence[SkillctlError]) -> dict[str, Any]:
@@ -149,7 +151,7 @@ def _budget_warnings(result: AddResult) -> Iterator[SkillctlError]:
 
 def _need_warnings(result: AddResult) -> Iterator[SkillctlError]:
     if names := result.missing_on_offer:
-        hint = Hint(add_command(result.plan.target, result.source, names, "--with-needed"))
+        hint = Hint(add_command(result.target, result.source, names, "--with-needed"))
         yield SkillctlError(_MISSING, f"needed, but not installed: {_needs(result, names)}", hint)
     yield from _absent_need_warnings(result)
 
@@ -193,47 +195,46 @@ def _draw_plugin_parts(page: Page, result: AddResult) -> None:
 
 
 def _draw_headline(page: Page, result: AddResult) -> None:
-    plan = result.plan
-    env, locked = plan.target.env, plan.changes[0].after
-    new = len(plan.changes) - len(plan.having(Status.UNCHANGED, Status.FAILED))
-    if new or plan.having(Status.FAILED):
+    env, locked = result.target.env, result.skills[0].after
+    new = len(result.skills) - len(result.having(Condition.UNCHANGED, Condition.FAILED))
+    if new or result.having(Condition.FAILED):
         verb = "link" if locked and locked.is_link else "install"
         done = f"Would {verb}" if result.dry_run else f"{verb.capitalize()}ed"
         fact = f"{done} {plural(new, 'skill')}"
     else:
-        fact = f"{plural(len(plan.changes), 'skill is', 'skills are')} already installed"
-    page.wrapped((fact, "bold"), f" in {env.shorten(plan.target.folder)}")
-    if changed := next((c.after for c in plan.changes if c.after != c.before), locked):
+        fact = f"{plural(len(result.skills), 'skill is', 'skills are')} already installed"
+    page.wrapped((fact, "bold"), f" in {env.shorten(result.target.folder)}")
+    if changed := next((c.after for c in result.skills if c.after != c.before), locked):
         page.wrapped((f"from {origin(env, changed.source, changed.ref, changed.commit)}", "dim"))
     page.gap()
 
 
 def _draw_table(page: Page, result: AddResult) -> None:
-    plan, dry_run = result.plan, result.dry_run
-    size = max(len("Skill"), *(width(change.name) for change in plan.changes))
+    dry_run = result.dry_run
+    size = max(len("Skill"), *(width(report.name) for report in result.skills))
     last = "" if dry_run else "Loaded by"
-    has_news = any(change.status is not Status.UNCHANGED for change in plan.changes)
+    has_news = any(report.status is not Condition.UNCHANGED for report in result.skills)
     page.line((f"  {pad('Skill', size)}  Files  Catalog   Body  {last}", "bold"))
     files = {found.name: len(contents.files) for found, contents in result.selection.selected}
-    for change in plan.changes:
-        summary = result.summaries[change.name]
+    for report in result.skills:
+        summary = result.summaries[report.name]
         catalog, body = map(token_count, summary.skill.tokens)
-        numbers = f"{files[change.name]:>7}{catalog:>9}{body:>7}  "
+        numbers = f"{files[report.name]:>7}{catalog:>9}{body:>7}  "
         loaders = labels.loaded_by(summary.verdicts, brief=len(summary.reasons) > 4)
-        lead: list[Span] = ["  ", (pad(change.name, size), "bold"), numbers]
+        lead: list[Span] = ["  ", (pad(report.name, size), "bold"), numbers]
         page.wrapped("" if dry_run else loaders, lead=lead)
         if not result.was_asked:
             draw_capabilities(page, summary.capabilities, _INDENT)
-        notes = list(_notes(result, change))
-        if has_news and change.status is not Status.INSTALLED:
-            notes.insert(0, [status_label(change.status, dry_run=dry_run)])
+        notes = list(_notes(result, report))
+        if has_news and report.status is not Action.INSTALLED:
+            notes.insert(0, [status_label(report.status, dry_run=dry_run)])
         for spans in notes:
             page.wrapped(*spans, lead=[_INDENT], hang=len(_INDENT) + 2)
-        draw_remarks(page, plan.target.env, change, _INDENT)
+        draw_remarks(page, result.target.env, report, _INDENT)
 
 
-def _notes(result: AddResult, change: Change) -> Iterator[list[Span]]:
-    summary, shorten = result.summaries[change.name], result.plan.target.env.shorten
+def _notes(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
+    summary, shorten = result.summaries[report.name], result.target.env.shorten
     # A missing need is left to the closing warning, which has the command that installs it.
     if met := [name for name in summary.needs if name not in result.missing]:
         yield [("needs: ", "dim"), ", ".join(met)]
@@ -249,8 +250,8 @@ def _notes(result: AddResult, change: Change) -> Iterator[list[Span]]:
         yield [label, f" {finding.message}", (f" ({finding.rule})", "dim")]
     if rest := len(findings) - len(shown):
         count = f"{rest} more" if shown else plural(rest, "note")
-        show = skillctl_command("show", change.name)
-        yield [(count if result.dry_run or change.problem else Hint(f"{count}: ", show), "dim")]
+        show = skillctl_command("show", report.name)
+        yield [(count if result.dry_run or report.problem else Hint(f"{count}: ", show), "dim")]
 
 
 def _draw_agents(page: Page, summaries: Mapping[str, AddedSkill]) -> None:

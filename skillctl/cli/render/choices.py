@@ -12,9 +12,10 @@ from skillctl.choices.report import (
     ChoiceResult,
     SettingsChange,
 )
-from skillctl.cli.output import diff_json, error_json, print_result
+from skillctl.cli.output import diff_json, error_json
 from skillctl.cli.render.labels import verdict_label
 from skillctl.cli.render.page import Page, Span, draw_diff
+from skillctl.cli.render.steps import print_change
 from skillctl.env import Env
 from skillctl.shell import commands_in
 from skillctl.state.scopes import Scope
@@ -32,7 +33,8 @@ _WHERE = {
 def print_report(env: Env, report: ChoiceReport, *, as_json: bool) -> None:
     page = Page()
     draw_report(page, env, report)
-    print_result(page, report_json(report), report.errors, as_json=as_json)
+    data = report_json(report)
+    print_change(page, data, report.plan, report.errors, dry_run=report.dry_run, as_json=as_json)
 
 
 def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
@@ -46,7 +48,7 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
     for left in report.cleared:
         page.gap()
         verb = "Would take" if report.dry_run else "Took"
-        rules = f"the rules for {listed(left.names)} out of {env.shorten(left.file)}"
+        rules = f"the rules for {listed(left.names)} out of {env.shorten(left.record.file.path)}"
         page.wrapped(f"{verb} {rules}: their project, {env.shorten(left.project)}, is gone.")
     if report.trusted_now:
         page.gap()

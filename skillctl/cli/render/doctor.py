@@ -14,8 +14,9 @@ from skillctl.cli.render.annotations import affected, print_annotations, report_
 from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.page import DIFF_STYLES, Page, Styled, span_width
 from skillctl.cli.render.text import SEVERITY_STYLES, fitted, safe, width
+from skillctl.doctor.fixes import FileFix
 from skillctl.env import Env
-from skillctl.operations.doctor import DoctorReport, FileFix
+from skillctl.operations.doctor import DoctorReport
 from skillctl.shell import Hint, parts_of, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding, Severity
@@ -48,6 +49,7 @@ def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
                 _draw_summary(page, report)
         else:
             _print_findings(report, every=every or bool(report.options.rules))
+            _mention_undo(report)
     for fix in report.fixes:
         path = report.env.shorten(fix.path)
         if fix.obstacle:
@@ -68,6 +70,14 @@ def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
         raise typer.Exit(1)
 
 
+def _mention_undo(report: DoctorReport) -> None:
+    if report.plan:
+        from skillctl.cli.render.steps import mention_undo  # Slow to load, and only fixes need it.
+
+        with Page() as page:
+            mention_undo(page, report.plan)
+
+
 def _report_json(report: DoctorReport) -> dict[str, Any]:
     fixes = [
         {
@@ -81,7 +91,12 @@ def _report_json(report: DoctorReport) -> dict[str, Any]:
         for fix in report.fixes
     ]
     findings = [finding_json(finding) for finding in report.findings]
-    return {"checked": report.checked, "findings": findings, "fixes": fixes}
+    data = {"checked": report.checked, "findings": findings, "fixes": fixes}
+    if report.plan is None:
+        return data
+    from skillctl.cli.render.steps import steps_json  # Slow to load, and only fixes need it.
+
+    return {**data, "steps": steps_json(report.plan.steps)}
 
 
 def _print_findings(report: DoctorReport, *, every: bool) -> None:

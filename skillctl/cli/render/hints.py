@@ -24,8 +24,10 @@ _SCOPE_FLAGS = {"--project", "--global"}
 
 @dataclass
 class Run:
-    """What the user typed that a pasted command must repeat."""
+    """What the user typed: for the history, and for a pasted command to repeat."""
 
+    words: list[str] = field(default_factory=list)
+    """The arguments, without credentials."""
     directory: PurePath | None = None
     """The folder of `-C`."""
     options: list[tuple[str, ...]] = field(default_factory=list)

@@ -4,18 +4,20 @@ import os
 from typing import Any
 
 from skillctl.agents.shared.verdict import Verdict
-from skillctl.cli.output import print_result
+from skillctl.authoring.template import unwritten_parts
+from skillctl.cli.render.installing import link_json
 from skillctl.cli.render.page import Page
-from skillctl.cli.render.plan import link_json
-from skillctl.install.plan import LinkStatus
+from skillctl.cli.render.steps import print_change
+from skillctl.install.report import (
+    LinkStatus,
+)
 from skillctl.operations.new import NewSkill
 from skillctl.shell import Hint, skillctl_command
-from skillctl.skillfile.template import unwritten_parts
 from skillctl.words import listed
 
 
 def print_new_skill(new: NewSkill, *, as_json: bool) -> None:
-    print_result(_page(new), _json(new), new.errors, as_json=as_json)
+    print_change(_page(new), _json(new), new.plan, new.errors, dry_run=new.dry_run, as_json=as_json)
 
 
 def _page(new: NewSkill) -> Page:

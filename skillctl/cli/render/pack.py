@@ -3,8 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
-from skillctl.cli.output import error_json, print_result, print_warnings
+from skillctl.cli.output import error_json, print_warnings
 from skillctl.cli.render.page import Page
+from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import byte_size
 from skillctl.operations.pack import PackedSkill
 from skillctl.words import first_few, plural
@@ -12,7 +13,7 @@ from skillctl.words import first_few, plural
 
 def print_packed(packed: PackedSkill, *, as_json: bool) -> None:
     print_warnings(packed.warnings)
-    print_result(_page(packed), _json(packed), as_json=as_json)
+    print_change(_page(packed), _json(packed), packed.plan, dry_run=packed.dry_run, as_json=as_json)
 
 
 def _page(packed: PackedSkill) -> Page:

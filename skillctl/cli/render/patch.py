@@ -3,11 +3,14 @@
 from dataclasses import asdict
 
 from skillctl.cli.output import diff_json, print_result
+from skillctl.cli.render.installing import draw_changes, draw_side_effects, plan_json, print_install
 from skillctl.cli.render.page import Page, draw_diff
-from skillctl.cli.render.plan import draw_changes, draw_side_effects, plan_json
-from skillctl.install.plan import Status
-from skillctl.operations.installing import InstallResult
-from skillctl.operations.patch import DiffResult
+from skillctl.install.report import (
+    Action,
+    Condition,
+    InstallResult,
+)
+from skillctl.operations.diff import DiffResult
 from skillctl.words import listed
 
 
@@ -40,21 +43,21 @@ def print_diff(result: DiffResult, *, as_json: bool) -> None:
 
 
 def print_patching(result: InstallResult, *, drop: bool, as_json: bool) -> None:
-    page, plan = Page(), result.plan
-    draw_changes(page, plan, dry_run=result.dry_run)
-    for change in plan.having(Status.UNCHANGED):
-        fact = "no edits beyond its patch" if change.after and change.after.patch else "no edits"
-        page.wrapped(f"{change.name} has {'no patch' if drop else fact}.")
-    merged = [change.name for change in plan.changes if change.write]
-    if merged or plan.having(Status.PATCHED, Status.UNPATCHED):
+    page = Page()
+    draw_changes(page, result, dry_run=result.dry_run)
+    for report in result.having(Condition.UNCHANGED):
+        fact = "no edits beyond its patch" if report.after and report.after.patch else "no edits"
+        page.wrapped(f"{report.name} has {'no patch' if drop else fact}.")
+    merged = [report.name for report in result.skills if report.writes]
+    if merged or result.having(Action.PATCHED, Action.UNPATCHED):
         page.gap()
     if merged:
         verb = "Would merge" if result.dry_run else "Merged"
         page.wrapped(f"{verb} the lock's newer changes into your copy of {listed(merged)}.")
-    draw_side_effects(page, plan, dry_run=result.dry_run)
-    if drop and plan.having(Status.UNPATCHED):
+    draw_side_effects(page, result, dry_run=result.dry_run)
+    if drop and result.having(Action.UNPATCHED):
         page.wrapped(("Your changes stay in the files, and count as edits.", "dim"))
-    if plan.having(Status.PATCHED) and not result.dry_run:
-        commit = " Commit the patch with the lock." if plan.target.project else ""
+    if result.having(Action.PATCHED) and not result.dry_run:
+        commit = " Commit the patch with the lock." if result.target.project else ""
         page.wrapped((f"sync and update now keep these edits.{commit}", "dim"))
-    print_result(page, plan_json(result), result.errors, as_json=as_json)
+    print_install(page, plan_json(result), result, as_json=as_json)

@@ -8,14 +8,19 @@ from typing import Any
 
 import typer
 
-from skillctl.cli.output import can_ask, confirm, error_json, print_result, print_warnings
+from skillctl.cli.output import can_ask, confirm, error_json, print_warnings
 from skillctl.cli.render.choices import draw_report
+from skillctl.cli.render.installing import TRY_GLOBAL, print_install, result_json
 from skillctl.cli.render.page import Page, Span, draw_diff
-from skillctl.cli.render.plan import TRY_GLOBAL, result_json
 from skillctl.cli.render.text import token_count
 from skillctl.env import Env
 from skillctl.install.diffs import folder_diff
-from skillctl.install.plan import Change, LinkStatus, Status
+from skillctl.install.report import (
+    Action,
+    Condition,
+    LinkStatus,
+    SkillReport,
+)
 from skillctl.install.tidy.effects import AgentLoad
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.install.tidy.plan import DifferingCopies, TidyPlan
@@ -52,7 +57,7 @@ def _ask_to_tidy(tidy: TidyPlan, *, as_json: bool) -> None:
         _draw_plan(page, tidy, dry_run=True)
         page.gap()
     print_warnings(tidy.warnings)
-    count = plural(len(tidy.plan.having(Status.TIDIED)), "skill")
+    count = plural(len(tidy.result.having(Action.TIDIED)), "skill")
     confirm(f"Tidy {count}?", f"tidying {count} needs your consent")
 
 
@@ -64,17 +69,17 @@ def print_tidy(result: TidyResult, *, as_json: bool) -> None:
         _draw_plan(page, tidy, dry_run=result.dry_run)
     if not result.dry_run:
         _draw_way_back(page, tidy)
-    for report in result.choices:
+    if report := result.choices:
         changed = [
             skill
             for skill in report.skills
             if any(outcome.files or outcome.why for outcome in skill.outcomes)
         ]
-        draw_report(page, tidy.plan.target.env, report._replace(skills=changed))
+        draw_report(page, tidy.result.target.env, report._replace(skills=changed))
     if not result.was_asked:
         _draw_disagreements(page, tidy, result.named)
         print_warnings(tidy.warnings)
-    print_result(page, _tidy_json(result), result.errors, as_json=as_json)
+    print_install(page, _tidy_json(result), result, as_json=as_json)
 
 
 def _draw_plan(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
@@ -85,12 +90,12 @@ def _draw_plan(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
 
 
 def _draw_headline(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
-    target, tidied = tidy.plan.target, tidy.plan.having(Status.TIDIED)
+    target, tidied = tidy.result.target, tidy.result.having(Action.TIDIED)
     if tidied:
         fact = f"{'Would tidy' if dry_run else 'Tidied'} {plural(len(tidied), 'skill')}"
         page.wrapped((fact, "bold"), f" into {target.env.shorten(target.folder)}")
-    elif tidy.plan.having(Status.DIFFERS, Status.LEFT_ALONE, Status.FAILED):
-        count = len(tidy.plan.having(Status.UNCHANGED))
+    elif tidy.result.having(Condition.DIFFERS, Condition.LEFT_ALONE, Condition.FAILED):
+        count = len(tidy.result.having(Condition.UNCHANGED))
         rest = f": {plural(count, 'skill is', 'skills are')} tidy, and the rest left alone"
         page.wrapped(("Nothing to change", "bold"), f"{rest if count else ''}.")
     else:
@@ -102,22 +107,22 @@ def _draw_headline(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
 def _draw_merges(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
     """A row for each thing done in each folder, with the skills that it is done to."""
     groups: dict[tuple[int, Path], list[str]] = {}
-    for change, merge in zip(tidy.plan.changes, tidy.outcomes, strict=True):
-        if change.status is Status.TIDIED and isinstance(merge, MergedCopies):
+    for report, merge in zip(tidy.result.skills, tidy.outcomes, strict=True):
+        if report.status is Action.TIDIED and isinstance(merge, MergedCopies):
             moved = [Path(merge.keeper.path)] if merge.moves else []
-            links = [link.path for link in change.links if link.status is not LinkStatus.REMOVED]
-            for step, paths in enumerate((moved, _trashed(change), links)):
+            links = [link.path for link in report.links if link.status is not LinkStatus.REMOVED]
+            for step, paths in enumerate((moved, _trashed(report), links)):
                 for path in paths:
-                    groups.setdefault((step, path.parent), []).append(change.name)
+                    groups.setdefault((step, path.parent), []).append(report.name)
     verbs = ("move", "trash", "link") if dry_run else ("moved", "trashed", "linked")
     for (step, folder), names in sorted(groups.items()):
-        where = f"{'in' if step == 2 else 'from'} {tidy.plan.target.env.shorten(folder)}"
+        where = f"{'in' if step == 2 else 'from'} {tidy.result.target.env.shorten(folder)}"
         which = (f": {first_few(names, most=1)}", "dim")
         page.wrapped((verbs[step], "green"), f" {len(names):,} {where}", which, lead=["  "], hang=4)
 
 
-def _trashed(change: Change) -> list[Path]:
-    return [*([change.path] if change.trashes and change.path else []), *change.spares]
+def _trashed(report: SkillReport) -> list[Path]:
+    return [*([report.path] if report.trashes and report.path else []), *report.spares]
 
 
 def _draw_left_alone(page: Page, tidy: TidyPlan) -> None:
@@ -138,7 +143,7 @@ def _draw_left_alone(page: Page, tidy: TidyPlan) -> None:
 
 
 def _draw_loads(page: Page, tidy: TidyPlan) -> None:
-    if not (tidy.after and tidy.plan.having(Status.TIDIED)):
+    if not (tidy.after and tidy.result.having(Action.TIDIED)):
         return
     rows: list[list[Span]] = []
     for agent, after in tidy.after.items():
@@ -162,10 +167,10 @@ def _total(load: AgentLoad) -> str:
 
 
 def _draw_way_back(page: Page, tidy: TidyPlan) -> None:
-    if count := sum(len(_trashed(change)) for change in tidy.plan.changes):
+    if count := sum(len(_trashed(report)) for report in tidy.result.skills):
         fact = f"{plural(count, 'spare copy is', 'spare copies are')} in the trash"
         page.gap()
-        page.advice(fact, tidy.plan.target.command("restore"))
+        page.advice(fact, tidy.result.target.command("restore"))
 
 
 def _draw_disagreements(page: Page, tidy: TidyPlan, named: Collection[str]) -> None:
@@ -173,7 +178,7 @@ def _draw_disagreements(page: Page, tidy: TidyPlan, named: Collection[str]) -> N
         if isinstance(outcome, DifferingCopies):
             most = _LONG_DIFF if outcome.name in named else _BRIEF_DIFF
             page.gap()
-            _draw_disagreement(page, tidy.plan.target.env, outcome, most=most)
+            _draw_disagreement(page, tidy.result.target.env, outcome, most=most)
 
 
 def _draw_disagreement(page: Page, env: Env, disagreement: DifferingCopies, *, most: int) -> None:
@@ -192,14 +197,16 @@ def _draw_disagreement(page: Page, env: Env, disagreement: DifferingCopies, *, m
 
 def _tidy_json(result: TidyResult) -> dict[str, Any]:
     data, tidy = result_json(result), result.tidy
-    for skill, change, outcome in zip(
-        data["skills"], tidy.plan.changes, tidy.outcomes, strict=True
+    for skill, report, outcome in zip(
+        data["skills"], tidy.result.skills, tidy.outcomes, strict=True
     ):
-        source = outcome.keeper.path if isinstance(outcome, MergedCopies) and change.write else None
+        source = (
+            outcome.keeper.path if isinstance(outcome, MergedCopies) and report.writes else None
+        )
         versions = outcome.versions if isinstance(outcome, DifferingCopies) else ()
         skill.update(
             moved_from=source,
-            spares=[str(path) for path in _trashed(change)],
+            spares=[str(path) for path in _trashed(report)],
             links=[link for link in skill["links"] if link["status"] != LinkStatus.REMOVED],
             reason=outcome.why if isinstance(outcome, MergeObstacle) else None,
             versions=[[copy.path for copy in version] for version in versions],

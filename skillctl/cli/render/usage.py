@@ -13,6 +13,7 @@ from skillctl.cli.output import confirm, error_json, print_result, print_warning
 from skillctl.cli.render.choices import draw_report, report_json
 from skillctl.cli.render.labels import NOBODY
 from skillctl.cli.render.page import Page, Span
+from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import cut, token_count
 from skillctl.operations.usage import AgentUsage, OffUnusedResult, UsageReport
 from skillctl.shell import skillctl_command
@@ -65,7 +66,8 @@ def print_turned_off(result: OffUnusedResult, *, as_json: bool) -> None:
         page.line()
         draw_report(page, usage.env, result.choices)
     data = {**report_json(result.choices), **_records_json(usage)}
-    print_result(page, data, result.choices.errors, as_json=as_json)
+    choices = result.choices
+    print_change(page, data, choices.plan, choices.errors, dry_run=choices.dry_run, as_json=as_json)
 
 
 def _draw_usage(page: Page, report: UsageReport) -> None:

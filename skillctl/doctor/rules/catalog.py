@@ -213,16 +213,16 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
 def _left_behind(env: Env) -> Iterator[Problem]:
     if not os.path.isdir(env.state_dir / "undo"):
         return
-    from skillctl.choices.undo import left_behind
+    from skillctl.state.settings_edits import left_behind
 
     with suppress(SkillctlError):  # A command that needs a damaged record names it.
-        for project, agent, file, names in left_behind(env):
+        for project, record, names in left_behind(env):
             message = f"it keeps rules for {', '.join(names)} from {project}, which is gone"
             yield Problem(
-                str(file),
+                str(record.file.path),
                 message,
                 Hint(skillctl_command("sync", flags=["--global"])),
-                agents=(agent,),
+                agents=(record.agent,),
             )
 
 

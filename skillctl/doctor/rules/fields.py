@@ -8,7 +8,7 @@ from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, insert, rule, rules_in
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind
 from skillctl.skillfile.finding import Severity
-from skillctl.skillfile.template import yaml_text
+from skillctl.skillfile.yaml_text import yaml_text
 
 
 @rule(Severity.ERROR, fix="quotes the value, where that is the cure")

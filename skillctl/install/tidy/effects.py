@@ -4,22 +4,22 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.catalog.budget import ListingCost, listing_cost, offered_copies
-from skillctl.catalog.planned import RearrangedCache
+from skillctl.catalog.planned import PlannedCache
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
-from skillctl.choices.undo import read_undo
 from skillctl.env import Env
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.shell import Hint, skillctl_command
+from skillctl.state.projects import keys_here, place_of
 from skillctl.state.scopes import Scope
+from skillctl.state.settings_edits import read_edit_records
 from skillctl.words import listed
 
 
@@ -55,7 +55,7 @@ def view_after(snapshot: Snapshot, before: View, merges: Mapping[str, MergedCopi
         entries |= {copy.path: None for copy in merge.vacated}
         entries |= dict.fromkeys((merge.destination, *merge.links), real)
         contents[real] = merge.keeper.real
-    cache = RearrangedCache(snapshot.cache, entries, contents)
+    cache = PlannedCache(snapshot.cache, entries, contents)
     return resolve_view(before.agent, snapshot.env, cache)
 
 
@@ -138,13 +138,13 @@ def manual_skills_offered(
 def off_in_other_projects(env: Env, names: Collection[str]) -> Iterator[MergeObstacle]:
     """Their settings may name an old path, and say nothing to an agent that gains the skill."""
     off = {
-        (entry.name, Path(entry.project))
-        for record in read_undo(env)
+        (entry.name, entry.project)
+        for record in read_edit_records(env, of_all_projects=True)
         for entry in record.entries
         if entry.project and entry.name in names and not (entry.enabled or entry.edit.shared)
     }
-    for name, project in sorted(off):
-        if project != env.project and project.is_dir():
+    for name, key in sorted(off):
+        if (project := place_of(env, key)) and not keys_here(env, {key}):
             why = (
                 f"it is off in the project {env.shorten(project)}, and a tidy may turn it on there"
             )

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
-from skillctl.catalog.resources import is_generated, walk_files
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.files.walk import is_generated, walk_files
+from skillctl.install.editable import linked_folder
 from skillctl.install.inventory import Inventory, take_inventory
-from skillctl.install.linked import linked_folder
-from skillctl.install.target import InstallTarget, targets_here
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.install.tidy.references import (
     CopyIndex,
@@ -25,6 +24,7 @@ from skillctl.install.tidy.references import (
 )
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.syntax import is_folder_path
+from skillctl.state.target import Target, targets_here
 
 _MODULE_SUFFIXES = ("", ".py", ".js", ".mjs", ".ts")
 
@@ -35,7 +35,7 @@ class MentionCheck:
     """Reads the files once, and then checks any subset of the merges that it was given."""
 
     def __init__(
-        self, snapshot: Snapshot, target: InstallTarget, inventory: Inventory, merges: Merges
+        self, snapshot: Snapshot, target: Target, inventory: Inventory, merges: Merges
     ) -> None:
         self._snapshot, self._target, self._inventory = snapshot, target, inventory
         copies = (copy for merge in merges.values() for copy in merge.same.folders)

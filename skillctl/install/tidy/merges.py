@@ -3,28 +3,35 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.identical import is_identical
-from skillctl.catalog.resources import walk_files
 from skillctl.catalog.scan import holds_fixtures
-from skillctl.install.edits import read_error
-from skillctl.install.inventory import Namesakes
-from skillctl.install.plan import Change, Link, LinkStatus, Status
-from skillctl.install.target import InstallTarget, change_name
+from skillctl.changes import steps
+from skillctl.files.walk import read_error, walk_files
+from skillctl.install.inventory import CopiesOfName
+from skillctl.install.lookup import change_name
+from skillctl.install.planning import placing, with_spares
+from skillctl.install.report import (
+    Action,
+    AgentLink,
+    Condition,
+    LinkStatus,
+    SkillReport,
+)
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
 
 
 @dataclass(frozen=True)
 class MergedCopies:
     """One name's copies, made one."""
 
-    same: Namesakes
+    same: CopiesOfName
     keeper: Copy
     destination: str
     links: Mapping[str, str]
@@ -42,24 +49,23 @@ class MergedCopies:
     def with_link(self, path: str, agent: str) -> Self:
         return replace(self, links={**self.links, path: agent})
 
-    def change(self, locked: LockEntry | None, owners: Mapping[str, str]) -> Change:
+    def report(
+        self, target: Target, locked: LockEntry | None, owners: Mapping[str, str]
+    ) -> SkillReport:
         """`owners` has the agent for each of its copies' paths."""
         spares = tuple(Path(copy.path) for copy in self.vacated if copy is not self.keeper)
-        links = [Link(agent, Path(path), LinkStatus.LINKED) for path, agent in self.links.items()]
+        links = [
+            AgentLink(agent, Path(path), LinkStatus.LINKED) for path, agent in self.links.items()
+        ]
         source, destination = self.keeper.path, Path(self.destination)
         if self.moves and source not in self.links:
-            links.append(Link(owners[source], Path(source), LinkStatus.REMOVED))
-        return Change(
-            change_name(destination),
-            Status.TIDIED if self.moves or spares or links else Status.UNCHANGED,
-            locked,
-            locked,
-            write=partial(fs.copy_as_is, Path(source)) if self.moves else None,
-            trashes=self.moves and fs.is_real_folder(destination),
-            links=tuple(links),
-            path=destination,
-            spares=spares,
-        )
+            links.append(AgentLink(owners[source], Path(source), LinkStatus.REMOVED))
+        status = Action.TIDIED if self.moves or spares or links else Condition.UNCHANGED
+        name = change_name(destination)
+        report = SkillReport(name, status, locked, locked, links=tuple(links), path=destination)
+        if self.moves:
+            report = placing(target, report, steps.Copy(Path(source)), over_link=True)
+        return with_spares(target, report, spares)
 
 
 class MergeObstacle(NamedTuple):
@@ -74,7 +80,7 @@ class MergeObstacle(NamedTuple):
     """If naming the skill overrides the obstacle: the code of the warning that it then becomes."""
 
 
-def versions_of(same: Namesakes) -> list[list[Copy]]:
+def versions_of(same: CopiesOfName) -> list[list[Copy]]:
     """Its folders, with the identical ones together."""
     versions: list[list[Copy]] = []
     for copy in same.folders:
@@ -85,7 +91,7 @@ def versions_of(same: Namesakes) -> list[list[Copy]]:
     return versions
 
 
-def destination_for(target: InstallTarget, same: Namesakes, managed: Collection[str]) -> str:
+def destination_for(target: Target, same: CopiesOfName, managed: Collection[str]) -> str:
     """A folder that it has in the shared place, else one named as a copy's is."""
     shared = target.real_folder
 
@@ -101,7 +107,7 @@ def best_of(version: Sequence[Copy], destination: str) -> Copy:
     return min(version, key=lambda copy: (copy.path != destination, not _is_checkout(copy)))
 
 
-def why_only_if_named(same: Namesakes, destination: str) -> str | None:
+def why_only_if_named(same: CopiesOfName, destination: str) -> str | None:
     """What makes a skill more than a loose copy, so that its owner should ask for the move."""
     for copy in (copy for copy in same.folders if copy.path != destination):
         # A `.git` that is a file marks a submodule, which naming the skill does not move either.

@@ -13,11 +13,13 @@ from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
-from skillctl.install.edits import has_same_files
-from skillctl.install.inventory import Inventory, Namesakes, owner_of
-from skillctl.install.links import link_folders, needing_links, read_copies
-from skillctl.install.plan import Change, Plan, Status
-from skillctl.install.target import InstallTarget
+from skillctl.install.agent_links import link_folders, needing_links
+from skillctl.install.inventory import CopiesOfName, Inventory, owner_of
+from skillctl.install.report import (
+    Condition,
+    InstallResult,
+    SkillReport,
+)
 from skillctl.install.tidy.effects import (
     AgentLoad,
     agent_load,
@@ -42,7 +44,10 @@ from skillctl.install.tidy.merges import (
 )
 from skillctl.install.tidy.tracking import GitCheck
 from skillctl.shell import Hint
+from skillctl.state.edits import has_same_files
 from skillctl.state.lock import LockEntry
+from skillctl.state.machine import read_copies
+from skillctl.state.target import Target
 from skillctl.words import first_few
 
 
@@ -55,9 +60,9 @@ class DifferingCopies(NamedTuple):
 
 @dataclass(frozen=True)
 class TidyPlan:
-    plan: Plan
+    result: InstallResult
     outcomes: Sequence[MergedCopies | DifferingCopies | MergeObstacle]
-    """What lies behind each of the plan's changes, in their order."""
+    """What lies behind each of the result's skills, in their order."""
     before: Mapping[str, AgentLoad]
     after: Mapping[str, AgentLoad]
     """Both by agent."""
@@ -68,7 +73,7 @@ class TidyPlan:
 @dataclass(frozen=True)
 class TidyPlanner:
     snapshot: Snapshot
-    target: InstallTarget
+    target: Target
     inventory: Inventory
     names: Sequence[str]
     """The skills to tidy."""
@@ -98,7 +103,7 @@ class TidyPlanner:
             outcomes |= self._resolve_blockers(blockers, merges)
             merges = _merges_among(outcomes)
         return TidyPlan(
-            Plan(self.target, tuple(map(self._change, outcomes.values()))),
+            InstallResult(self.target, list(map(self._report, outcomes.values()))),
             list(outcomes.values()),
             before={view.agent.id: agent_load(view) for view in snapshot.views},
             after={view.agent.id: agent_load(view) for view in chosen},
@@ -136,7 +141,7 @@ class TidyPlanner:
         return outcomes
 
     def _outcome(
-        self, same: Namesakes, claimed: set[str]
+        self, same: CopiesOfName, claimed: set[str]
     ) -> MergedCopies | DifferingCopies | MergeObstacle:
         """`claimed` has the places that other skills are to take."""
         name = same.name
@@ -165,7 +170,7 @@ class TidyPlanner:
         hint = Hint(self.target.command("tidy", name), " tidies it all the same")
         return MergeObstacle(name, why, hint)
 
-    def _removal_hint(self, same: Namesakes) -> str | None:
+    def _removal_hint(self, same: CopiesOfName) -> str | None:
         """For a copy that only repeats a linked skill in the shared folder."""
         shared = [
             link for link in same.outward_links if Path(link.path).parent == self.target.real_folder
@@ -178,7 +183,7 @@ class TidyPlanner:
         command = self.target.command("remove", self.snapshot.env.shorten(spare.path), "--force")
         return Hint(command, " trashes an identical copy")
 
-    def _without_current_copies(self, same: Namesakes, destination: str) -> Namesakes:
+    def _without_current_copies(self, same: CopiesOfName, destination: str) -> CopiesOfName:
         """An agent's copy may differ from its skill in the rules that keep a file out of git."""
         folders = [
             copy
@@ -189,7 +194,7 @@ class TidyPlanner:
         ]
         return replace(same, folders=folders)
 
-    def _without_own_copies(self, same: Namesakes, keeper: Copy) -> Namesakes:
+    def _without_own_copies(self, same: CopiesOfName, keeper: Copy) -> CopiesOfName:
         """A copy that skillctl made in place of a link, as with --copy, stays while it is right."""
         folders = [
             copy
@@ -251,20 +256,20 @@ class TidyPlanner:
                 stuck[name] = self._unless_named(name, obstacle.why) if obstacle.risk else obstacle
         return {**linked} if linked else {**stuck}
 
-    def _change(self, outcome: MergedCopies | DifferingCopies | MergeObstacle) -> Change:
+    def _report(self, outcome: MergedCopies | DifferingCopies | MergeObstacle) -> SkillReport:
         if isinstance(outcome, MergedCopies):
             locked = self._lock.get(os.path.basename(outcome.destination))
-            return outcome.change(locked, self._owners)
+            return outcome.report(self.target, locked, self._owners)
         name, same = outcome.name, self.inventory[outcome.name]
         first = Path(same.copies[0].path)
-        change = Change(name, Status.LEFT_ALONE, None, None, path=first)
+        report = SkillReport(name, Condition.LEFT_ALONE, None, None, path=first)
         if isinstance(outcome, MergeObstacle):
             why = SkillctlError("left-alone", f"{name} is left alone: {outcome.why}", outcome.hint)
-            return replace(change, problem=why if name in self.named else None)
+            return replace(report, problem=why if name in self.named else None)
         keep = self.snapshot.env.shorten(outcome.versions[0][0].path)
         hint = Hint("pick one, as in ", self.target.command("tidy", name, "--keep", keep))
         problem = SkillctlError("copies-differ", f"the copies of {name} differ", hint)
-        return replace(change, status=Status.DIFFERS, problem=problem)
+        return replace(report, status=Condition.DIFFERS, problem=problem)
 
     @cached_property
     def _lock(self) -> dict[str, LockEntry]:
@@ -272,7 +277,7 @@ class TidyPlanner:
 
     @cached_property
     def _own_copies(self) -> set[str]:
-        return set(read_copies(self.target))
+        return set(map(str, read_copies(self.target)))
 
     @cached_property
     def _owners(self) -> dict[str, str]:

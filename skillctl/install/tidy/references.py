@@ -10,10 +10,9 @@ from typing import NamedTuple
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Place
-from skillctl.catalog.resources import walk_files
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError
-from skillctl.install.edits import read_regular
+from skillctl.files.walk import read_regular, walk_files
 from skillctl.install.tidy.spellings import named_paths, names_in, upward_paths
 from skillctl.local_git import ask_git
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents.shared.copies import Copy
-from skillctl.catalog.resources import TOOL_FOLDERS, is_generated, walk_files
 from skillctl.env import Env, git_root
 from skillctl.errors import SkillctlError
 from skillctl.files.ignored import IGNORE_FILE
 from skillctl.files.private import private_files
+from skillctl.files.walk import TOOL_FOLDERS, is_generated, walk_files
 from skillctl.gitignore import folders_above
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle, folders_up_to_place
 from skillctl.local_git import ask_git, repository_at, tracked_paths

@@ -1,0 +1,1 @@
+"""Writing a skill of one's own, and packing it for upload."""

@@ -1,0 +1,299 @@
+"""Writing with guarantees: atomic files, flushed copies, renames and the mutex."""
+
+import errno
+import operator
+import os
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
+from pathlib import Path
+
+from skillctl.errors import SkillctlError
+from skillctl.fs import (
+    StrPath,
+    is_draft,
+    is_link,
+    is_read_only,
+    is_real_folder,
+    is_special,
+    nearest_existing,
+    real_path,
+    walk,
+)
+
+_MUTEX_WAIT_SECONDS = 600
+_IN_PLACE = ".in-place.tmp"
+"""Ends the name of a draft with a file's name, the old size, the old bytes and the new ones."""
+_RENAME_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
+_OPEN_ELSEWHERE = (5, 32, 33)
+"""Windows' codes for a denied access, a sharing violation and a lock violation."""
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """Replace a file in one step, keeping its mode, its owner and every link to it.
+
+    A read-only file is refused. A file that a rename would part from its hard links or its owner
+    is overwritten instead, beside a draft from which `clear_draft` finishes a write that was cut.
+    The caller holds the file's mutex, so any other draft of it was left by a killed process.
+    """
+    require_writable(path)
+    target = real_path(path)
+    _make_folders(target.parent)
+    delete_drafts_of(target)
+    temporary = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}.tmp")
+    try:
+        old = target.stat() if target.exists() else None
+        with temporary.open("xb") as file:
+            if old:
+                can_rename = _give_owner(file.fileno(), old) and old.st_nlink <= 1
+                temporary.chmod(stat.S_IMODE(old.st_mode) if can_rename else 0o600)
+            else:
+                can_rename = True
+                _give_folders_owner(file.fileno(), target.parent)
+            file.write(data if can_rename else _both_versions(target, data))
+            file.flush()
+            os.fsync(file.fileno())
+        if can_rename:
+            rename(temporary, target)
+        else:
+            _overwrite_with_draft(target, data, temporary)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def require_writable(path: Path) -> None:
+    if is_read_only(path):
+        raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+
+
+def _make_folders(folder: Path) -> None:
+    for each in reversed((folder, *folder.parents)):
+        if not each.is_dir():
+            each.mkdir(exist_ok=True)
+            _give_folders_owner(each, each.parent)
+
+
+def _give_folders_owner(new: Path | int, folder: Path) -> None:
+    """What root makes in a user's folder is that user's, or they could not change it."""
+    if sys.platform != "win32" and os.geteuid() == 0 and (status := folder.stat()).st_uid:
+        _give_owner(new, status)
+
+
+def _give_owner(new: Path | int, model: os.stat_result) -> bool:
+    """Give it the owner and group of `model`. False if the system refuses."""
+    status = os.stat(new)
+    if sys.platform != "win32" and (status.st_uid, status.st_gid) != (model.st_uid, model.st_gid):
+        try:
+            os.chown(new, model.st_uid, model.st_gid, follow_symlinks=isinstance(new, int))
+        except OSError:
+            return False
+    return True
+
+
+def _both_versions(file: Path, new: bytes) -> bytes:
+    old = file.read_bytes()
+    return b"%s\0%d\0%s%s" % (os.fsencode(file.name), len(old), old, new)
+
+
+def _overwrite_with_draft(file: Path, data: bytes, both_versions: Path) -> None:
+    draft = both_versions.with_suffix(_IN_PLACE)
+    rename(both_versions, draft)
+    try:
+        _overwrite(file, data)
+    except BaseException:
+        with suppress(OSError):
+            _repair(draft, finish=False)
+            draft.unlink()
+        raise
+    draft.unlink()
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    with path.open("r+b") as file:  # Not emptied first, so that no reader finds it empty.
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
+
+
+def _repair(draft: Path, *, finish: bool) -> None:
+    """Make a half-overwritten file whole. One that someone has written to since stays."""
+    name, old_size, versions = draft.read_bytes().split(b"\0", 2)
+    old, new = versions[: int(old_size)], versions[int(old_size) :]
+    file = draft.with_name(os.fsdecode(name))
+    # A cloned project can ship a draft, and a link that leads out of it.
+    if is_link(file) or not file.is_file() or (present := file.read_bytes()) == old:
+        return
+    written = sum(takewhile(bool, map(operator.eq, present, new)))  # How far the two agree.
+    if present == new[:written] + old[written:] or present == new:
+        _overwrite(file, new if finish else old)
+
+
+def make_executable(path: Path) -> None:
+    """For everyone who may read it."""
+    mode = path.stat().st_mode
+    path.chmod(mode | (mode & 0o444) >> 2)
+
+
+def drafts_in(folder: Path) -> list[Path]:
+    with suppress(OSError):
+        return [folder / name for name in os.listdir(folder) if is_draft(name)]
+    return []
+
+
+def delete_drafts_of(file: Path) -> None:
+    for draft in drafts_in(file.parent):
+        if draft.name.startswith(_draft_prefix(file)):
+            clear_draft(draft)
+
+
+def clear_draft(draft: Path) -> None:
+    """Delete a killed command's draft, once the file that it was written for is whole."""
+    with suppress(OSError):
+        if draft.name.endswith(_IN_PLACE) and draft.is_file() and not is_link(draft):
+            with suppress(ValueError):  # It is not a draft that skillctl wrote.
+                _repair(draft, finish=True)
+        draft.unlink()
+
+
+def _draft_prefix(file: Path) -> str:
+    return f".skillctl-{file.name[:50]}-"
+
+
+def rename(source: StrPath, destination: StrPath) -> None:
+    """Rename in one step. Windows refuses while a virus scanner has a file open, so wait a bit."""
+    for pause in _RENAME_PAUSES:
+        try:
+            return os.replace(source, destination)
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _OPEN_ELSEWHERE:
+                raise
+            time.sleep(pause)
+    return os.replace(source, destination)
+
+
+def try_rename(source: StrPath, destination: StrPath) -> bool:
+    """False if it would cross devices, or move a folder out of a lower layer of overlayfs."""
+    try:
+        rename(source, destination)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        return False
+    return True
+
+
+def is_same_mount(one: Path, other: Path) -> bool:
+    """Whether a file can be renamed from one folder into the other, which need not exist yet."""
+    one, other = nearest_existing(one), nearest_existing(other)
+    if one.stat().st_dev != other.stat().st_dev:
+        return False
+    # A bind mount has its device's number. Linux compares mounts before it looks for the file.
+    absent = f".skillctl-{os.urandom(6).hex()}"
+    with suppress(OSError):
+        return try_rename(one / absent, other / absent)
+    return True
+
+
+def make_closed_folder(folder: Path) -> None:
+    """Make a folder and those missing above it, which only their owner can enter."""
+    for each in reversed((folder, *folder.parents)):
+        if not each.exists():
+            each.mkdir(stat.S_IRWXU, exist_ok=True)
+
+
+def close_to_others(folder: Path) -> None:
+    """Leave only its owner's rights on a folder, if it is there and is ours to change."""
+    with suppress(OSError):
+        if (mode := folder.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
+            folder.chmod(mode & stat.S_IRWXU)
+
+
+@contextmanager
+def mutex(path: Path) -> Iterator[None]:
+    """Hold a lock between processes. The system frees it if its holder is killed."""
+    from filelock import FileLock, Timeout
+
+    make_closed_folder(path.parent)  # The state folder is first made here.
+    try:
+        held = FileLock(path, timeout=_MUTEX_WAIT_SECONDS).acquire()
+    except Timeout:
+        raise SkillctlError(
+            "busy", f"another skillctl still holds {path}", "let it finish, then try again"
+        ) from None
+    with held:
+        yield
+
+
+def copy_as_is(source: Path, destination: Path) -> None:
+    """Copy a file, a link or a folder with its modes, following no link. Special files stay out.
+
+    The copy is flushed to the disk, since the original may be the next thing to be deleted.
+    """
+    # Unlike copytree, this stops at the first error and keeps its cause.
+    folders = []
+    for path in walk(source):
+        copy = destination / path.relative_to(source)
+        if is_real_folder(path):
+            copy.mkdir()
+            folders.append((path, copy))
+        elif not is_special(path):
+            shutil.copyfile(path, copy, follow_symlinks=False)
+            if not copy.is_symlink():
+                _flush(copy, os.O_WRONLY)
+            shutil.copystat(path, copy, follow_symlinks=False)
+    for path, copy in reversed(folders):
+        with suppress(OSError):  # Windows and some network disks cannot flush a folder.
+            _flush(copy, os.O_RDONLY)
+        shutil.copystat(path, copy)
+
+
+def _flush(path: Path, access: int) -> None:
+    descriptor = os.open(path, access)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def delete_folder(folder: Path) -> None:
+    """Delete one of skillctl's own folders, read-only parts included, if it is there."""
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+    if not os.path.lexists(folder):
+        return
+    left = []
+    for path in walk(folder):
+        left.append(path)
+        if not is_link(path):
+            with suppress(PermissionError):  # Another user's may still be ours to delete.
+                path.chmod(stat.S_IRWXU)
+    for path in reversed(left):
+        (os.rmdir if is_real_folder(path) else os.unlink)(path)
+
+
+def keep_bytes(file: Path, data: bytes) -> None:
+    """Write a file that only skillctl reads, and that it checks before it uses it."""
+    make_hidden_folder(file.parent)
+    file.write_bytes(data)
+
+
+def keep_folder(kept: Path, folder: Path) -> None:
+    """Move or copy a folder into one of skillctl's own. It is there whole, or not at all."""
+    make_hidden_folder(kept.parent)
+    if not try_rename(folder, kept):
+        delete_folder(partial := kept.with_suffix(".partial"))
+        copy_as_is(folder, partial)
+        rename(partial, kept)
+
+
+def make_hidden_folder(folder: Path) -> None:
+    """Make a folder that neither other users nor git can see into."""
+    if not folder.is_dir():
+        make_closed_folder(folder)
+        (folder / ".gitignore").write_bytes(b"*\n")  # The home folder may be a repository.

@@ -1,0 +1,138 @@
+"""The changes of the last 30 days, for `undo`: a file each, in the scope's state folder.
+
+A change holds no file's contents. What `undo` needs of those waits in the trash, under `for-undo`.
+"""
+
+import os
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from skillctl import limits
+from skillctl.changes import disk
+from skillctl.changes.steps import FileStep, Step, visible
+from skillctl.changes.trash import trash_folder
+from skillctl.env import Env
+from skillctl.state.records import read_record, record_bytes
+from skillctl.state.target import Target, targets_here
+
+_VERSION = 1
+_STAMP = "%Y%m%dT%H%M%S%f"
+
+
+class Change(Struct, omit_defaults=True):
+    """A plan as it is applied. It is the journal first, and then an entry of the history."""
+
+    id: str
+    """It starts with the time, so that changes sort by it."""
+    command: list[str]
+    steps: list[Step]
+    stages: list[Path] = []
+    """For each step that moves a folder or a link, where it is staged."""
+    texts: list[FileStep] = []
+    """The exact bytes of each lock and choices file, for as long as nobody else writes to it."""
+    new_folders: list[Path] = []
+    """Parents that did not exist. They go again when they are empty."""
+    given_up: list[int] = []
+    """The steps that a recovery could not make, by position."""
+    undoes: str | None = None
+
+    @property
+    def at(self) -> datetime:
+        return datetime.strptime(self.id.partition("-")[0], _STAMP).replace(tzinfo=UTC)
+
+    @property
+    def steps_made(self) -> list[Step]:
+        given_up = set(self.given_up)
+        return [step for number, step in enumerate(self.steps) if number not in given_up]
+
+
+class PastChange(NamedTuple):
+    target: Target
+    file: Path
+
+    def read(self) -> Change | None:
+        """None if another command has just taken it back."""
+        return read_change(self.target, self.file)
+
+
+def new_id() -> str:
+    return f"{datetime.now(UTC):{_STAMP}}-{os.urandom(3).hex()}"
+
+
+def read_change(target: Target, file: Path) -> Change | None:
+    return read_record(file, Change, _VERSION, root=target.project)
+
+
+def change_bytes(target: Target, change: Change) -> bytes:
+    return record_bytes(change, _VERSION, root=target.project)
+
+
+def kept_folder(target: Target, change_id: str) -> Path:
+    """For the files and folders that a change displaced, and that the trash does not list."""
+    return _for_undo(target.env) / change_id
+
+
+def past_changes(targets: list[Target]) -> list[PastChange]:
+    """Newest first."""
+    oldest = _oldest_id()
+    found = [
+        PastChange(target, file)
+        for target in targets
+        for file in _folder(target).glob("[0-9]*.json")
+        if file.name >= oldest
+    ]
+    return sorted(found, key=lambda past: past.file.name, reverse=True)
+
+
+def record(target: Target, change: Change, journal: Path) -> None:
+    """Make a finished journal the newest entry. One that takes an entry back goes with it."""
+    if change.undoes:
+        discard(target, change.undoes, _folder(target) / f"{change.undoes}.json")
+    if change.undoes or not visible(change.steps_made):
+        discard(target, change.id, journal)
+        return
+    _folder(target).mkdir(exist_ok=True)
+    disk.rename(journal, _folder(target) / f"{change.id}.json")
+    with suppress(OSError):  # What is missed goes with the rest, after 30 days.
+        _delete_written_files(target, change)
+        _expire(target.env)
+
+
+def discard(target: Target, change_id: str, file: Path) -> None:
+    file.unlink(missing_ok=True)
+    disk.delete_folder(kept_folder(target, change_id))
+
+
+def _delete_written_files(target: Target, change: Change) -> None:
+    """They were kept for a recovery, and `undo` needs only what they replaced."""
+    steps = [step for step in (*change.steps, *change.texts) if isinstance(step, FileStep)]
+    for digest in {step.after for step in steps} - {step.before for step in steps}:
+        if digest:
+            (kept_folder(target, change.id) / digest).unlink(missing_ok=True)
+
+
+def _expire(env: Env) -> None:
+    oldest = _oldest_id()
+    for target in targets_here(env):
+        for file in _folder(target).glob("[0-9]*.json"):
+            if file.name < oldest:
+                file.unlink()
+    for folder in _for_undo(env).glob("[0-9]*"):
+        if folder.name < oldest:
+            disk.delete_folder(folder)
+
+
+def _oldest_id() -> str:
+    return f"{datetime.now(UTC) - timedelta(days=limits.TRASH_DAYS):{_STAMP}}"
+
+
+def _folder(target: Target) -> Path:
+    return target.state_dir / "history"
+
+
+def _for_undo(env: Env) -> Path:
+    return trash_folder(env) / "for-undo"

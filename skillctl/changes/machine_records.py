@@ -1,0 +1,118 @@
+"""Keeping this machine's records of a scope in step with a change, and giving a project its id."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from skillctl import fs
+from skillctl.changes import disk
+from skillctl.changes.history import Change, kept_folder
+from skillctl.changes.steps import (
+    ChoiceStep,
+    Copy,
+    InstalledStep,
+    LockStep,
+    PlaceStep,
+    Step,
+    TrustStep,
+    of_kind,
+)
+from skillctl.errors import SkillctlError
+from skillctl.state import machine, projects
+from skillctl.state.document import document_bytes, read_document
+from skillctl.state.lock import lock_bytes, parse_entry
+from skillctl.state.target import Target
+
+
+def note(target: Target, change: Change) -> None:
+    """Call it once the change is made."""
+    steps = change.steps_made
+    _note_copies(target, of_kind(steps, PlaceStep))
+    versions, file = of_kind(steps, InstalledStep), machine.last_installed_file(target)
+    if versions and (data := lock_bytes(file, {step.skill: step.after for step in versions})):
+        disk.write_atomic(file, data)
+    for step in versions:
+        _keep_originals(target, change, step)
+
+
+def register(target: Target, steps: Sequence[Step]) -> None:
+    """Give a project its id, or note where it is by now. It is no reason for a change to fail."""
+    if (project := target.identity) is None:
+        return
+    env, root = target.env, project.root
+    with suppress(OSError, SkillctlError):
+        file, known = projects.id_file(root), projects.known_projects(env)
+        is_own_folder = file.is_relative_to(root / projects.WITHOUT_GIT)
+        if is_own_folder and not (project.id or _needs_own_folder(root, steps)):
+            return
+        entry = projects.KnownProject(project.key, str(root))
+        if project.id and known[project.id] == entry and file.exists():
+            return
+        if is_own_folder:
+            disk.write_atomic(fs.require_inside(file.with_name(".gitignore"), root), b"*\n")
+        elif _is_anothers(file, root, known):
+            return
+        id_ = project.id or os.urandom(16).hex()
+        disk.write_atomic(file, f"{id_}\n".encode())
+        _write_ids(target, {**known, id_: entry})
+
+
+def unregister(target: Target, new_folders: Sequence[Path]) -> None:
+    """A project without git loses its id with the `.skillctl` folder that a change had made."""
+    if (root := target.project) is None or (
+        own := root / projects.WITHOUT_GIT.parent
+    ) not in new_folders:
+        return
+    with suppress(OSError, SkillctlError):
+        if os.listdir(own) == [projects.WITHOUT_GIT.name]:
+            known = projects.known_projects(target.env)
+            key = projects.this_project(target.env).key
+            _write_ids(target, {id_: entry for id_, entry in known.items() if entry.key != key})
+            disk.delete_folder(root / projects.WITHOUT_GIT)
+
+
+def _needs_own_folder(root: Path, steps: Sequence[Step]) -> bool:
+    is_there = (root / projects.WITHOUT_GIT.parent).is_dir()
+    return is_there or any(isinstance(step, LockStep | ChoiceStep | TrustStep) for step in steps)
+
+
+def _is_anothers(file: Path, root: Path, known: dict[str, projects.KnownProject]) -> bool:
+    """The copy of a worktree shares git's folder with its original."""
+    others = (Path(entry.path) for entry in known.values() if not fs.is_same(entry.path, root))
+    return file.exists() and any(fs.is_same(projects.id_file(other), file) for other in others)
+
+
+def _write_ids(target: Target, known: dict[str, projects.KnownProject]) -> None:
+    file = projects.projects_file(target.env)
+    ids = {id_: entry._asdict() for id_, entry in known.items()}
+    document = read_document(file, projects.VERSION) | {"ids": ids}
+    disk.write_atomic(file, document_bytes(document, projects.VERSION))
+
+
+def _note_copies(target: Target, steps: Sequence[PlaceStep]) -> None:
+    if not (steps := [step for step in steps if step.is_extra]):
+        return
+    before, changed = set(machine.read_copies(target)), {fs.place_identity(s.path) for s in steps}
+    after = {path for path in before if fs.place_identity(path) not in changed}
+    after.update(s.path for s in steps if isinstance(s.after, Copy) and s.after.is_agents)
+    if after != before:
+        disk.write_atomic(machine.copies_file(target), machine.copies_bytes(target, after))
+
+
+def _keep_originals(target: Target, change: Change, step: InstalledStep) -> None:
+    """Those that they replace wait for an `undo`."""
+    file = machine.originals_file(target, step.skill)
+    if change.undoes:
+        with suppress(FileNotFoundError):
+            disk.write_atomic(file, (kept_folder(target, change.undoes) / file.name).read_bytes())
+        return
+    locked = parse_entry(step.skill, step.after, file) if step.after else None
+    if locked and machine.needs_originals(locked):
+        data, kept = (
+            machine.originals_bytes(target, step.skill, locked),
+            kept_folder(target, change.id),
+        )
+        if file.exists() and not (kept / file.name).exists():
+            disk.keep_bytes(kept / file.name, file.read_bytes())
+        disk.write_atomic(file, data)

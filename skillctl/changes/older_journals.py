@@ -1,0 +1,88 @@
+"""What version 0.1.0 leaves when it is killed.
+
+Its change is not finished. All that it had staged or displaced goes to the trash, where `restore`
+finds it.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from skillctl import fs
+from skillctl.changes import disk, trash
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.shell import Hint
+from skillctl.state.document import read_document
+from skillctl.state.edits import edits_of
+from skillctl.state.lock import parse_entry
+from skillctl.state.target import Target
+
+PREFIX = "unfinished-"
+
+
+def trash_what_they_left(target: Target) -> list[SkillctlError]:
+    """Returns a message for each skill that this concerns."""
+    names: dict[str, None] = {}
+    for file in sorted(target.state_dir.glob(f"{PREFIX}*.json")):
+        try:
+            journal = read_document(file, version=1)
+            for move in journal.get("moves", ()):
+                names |= dict.fromkeys(_trash_move(target, move, journal, file))
+            for move in journal.get("moves", ()):
+                disk.delete_folder(_here(target, move["stage"]).parent)
+        except (KeyError, TypeError):
+            raise fs.damaged(file, "it is not a journal") from None
+        file.unlink()
+    hint = Hint(target.command("restore"), " lists the trash; then repeat the command")
+    fact = "an older skillctl was cut short while it changed {}; what it set aside is in the trash"
+    return [SkillctlError("changed-meanwhile", fact.format(name), hint) for name in names]
+
+
+def draft_note(env: Env) -> Path:
+    """It holds the path of the file that was being written."""
+    return env.state_dir / "being-written"
+
+
+def clear_noted_draft(note: Path) -> None:
+    if note.name == "being-written":
+        with suppress(OSError):
+            disk.delete_drafts_of(Path(os.fsdecode(note.read_bytes())))
+
+
+def _trash_move(
+    target: Target, move: dict[str, Any], journal: dict[str, Any], file: Path
+) -> Iterator[str]:
+    """Yields the skill's name if anything of it is in the trash."""
+    place, stage = _here(target, move["target"]), _here(target, move["stage"])
+    name = move.get("skill") or place.name
+    sides = {
+        Path(f"{stage}.new"): journal["entries"].get(name),
+        Path(f"{stage}.parts", "files"): move.get("old_entry"),
+        Path(f"{stage}.old"): move.get("old_entry"),
+    }
+    items = (item.at for item in trash.read_trash(target.env) if item.name == name)
+    began = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+    before_the_change = (min((began, *items)) - timedelta(seconds=1)).isoformat()
+    for aside, entry in sides.items():
+        if os.path.lexists(aside) and not aside.is_symlink():
+            is_skill = entry and not move.get("is_link_place")
+            locked = parse_entry(name, entry, file) if is_skill else None
+            edited = bool(locked and edits_of(aside, locked))
+            record = trash.new_record(target, name, place, "replaced", locked, edited=edited)
+            # `restore` takes the newest item, which must be the user's own folder.
+            if move.get("is_link_place") or aside.suffix == ".new":
+                record["at"] = before_the_change
+            item = trash.new_item(target.env, name)
+            trash.write_record(item, record)
+            trash.copy_in(item, aside)
+            yield name
+    if move.get("trash_item") and os.path.lexists(trash.files_of(Path(move["trash_item"]))):
+        yield name
+
+
+def _here(target: Target, stored: str) -> Path:
+    return target.identity.actual(Path(stored)) if target.identity else Path(stored)

@@ -1,0 +1,76 @@
+"""Taking turns with other commands, and finishing what a killed one has left."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from skillctl.changes import disk, older_journals
+from skillctl.changes.journal import Journal
+from skillctl.env import Env
+from skillctl.errors import SkillctlError, from_os_error
+from skillctl.state.target import Target, targets_here
+
+Notify = Callable[[str, str, str | None], None]
+"""Tells the user something at once: a severity ("note" or "warning"), a message and a hint."""
+
+
+def recover(env: Env, notify: Notify) -> None:
+    """Call it before reading anything that a change writes."""
+    if _leftovers(env) or any(map(_has_journal, targets_here(env))):
+        with exclusive(env, notify):
+            pass
+
+
+@contextmanager
+def exclusive(env: Env, notify: Notify) -> Iterator[None]:
+    """Wait for any other changing command, and finish any that was killed.
+
+    A scope that cannot be put in order is a warning here, and stops only a change to that scope.
+    """
+    with disk.mutex(env.state_dir / "mutex" / "changes"):
+        # They hold whole skills, which a folder above may have protected.
+        disk.close_to_others(env.state_dir)
+        disk.close_to_others(env.data_dir)
+        for draft in _leftovers(env):
+            older_journals.clear_noted_draft(draft)
+            disk.clear_draft(draft)
+        for target in filter(_has_journal, targets_here(env)):
+            _put_in_order(target, notify)
+        yield
+
+
+def finish_journal(target: Target) -> list[SkillctlError]:
+    """Returns what could not be finished or cleaned up. The caller holds the mutex."""
+    warnings = older_journals.trash_what_they_left(target)
+    if journal := Journal.left_at(target):
+        journal.recover()
+        warnings += journal.warnings
+    return warnings
+
+
+def _put_in_order(target: Target, notify: Notify) -> None:
+    try:
+        warnings = finish_journal(target)
+    except (SkillctlError, OSError) as error:
+        why = from_os_error(error)
+        notify("warning", f"an install is unfinished: {why.message}", why.hint)
+        return
+    folder = target.env.shorten(target.folder)
+    notify("note", f"a command was cut short; {folder} is in order again", None)
+    for warning in warnings:
+        notify("warning", warning.message, warning.hint)
+
+
+def _has_journal(target: Target) -> bool:
+    with suppress(OSError):
+        names = os.listdir(target.state_dir)
+        return any(name.startswith(("journal-", older_journals.PREFIX)) for name in names)
+    return False
+
+
+def _leftovers(env: Env) -> list[Path]:
+    """The half-written files of a command that was killed before it had a journal."""
+    folders = [env.state_dir, *(target.state_dir for target in targets_here(env))]
+    drafts = [draft for folder in folders for draft in disk.drafts_in(folder)]
+    return drafts + [file for file in [older_journals.draft_note(env)] if os.path.lexists(file)]

@@ -1,0 +1,147 @@
+"""Writing aside all that a plan puts in place, so that each step is then a single rename."""
+
+import errno
+import os
+import shutil
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from skillctl import fs
+from skillctl.changes import disk, trash
+from skillctl.changes.moves import Move
+from skillctl.changes.steps import Contents, Copy, InTrash, Link, NewFolder, PlaceStep
+from skillctl.files.content import Files
+from skillctl.files.ignored import rules_to_keep_ignored
+from skillctl.files.private import NO_SOURCE, private_files, read_file
+from skillctl.files.walk import files_in, fingerprint
+from skillctl.gitignore import folders_above
+from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
+
+STAGING = ".skillctl-staging-"
+
+EntryOf = Callable[[str], LockEntry | None]
+"""A skill's entry in the lock, once the plan is applied."""
+
+
+def staging_parent(target: Target, folder: Path) -> Path:
+    """Beside a skills folder, where no agent looks, unless no rename can cross from there."""
+    is_mount = not disk.is_same_mount(folder.parent, folder)
+    return folder if is_mount or folder == target.project else folder.parent
+
+
+def stages_for(target: Target, steps: Iterable[PlaceStep]) -> list[Path]:
+    name = STAGING + os.urandom(6).hex()
+    folder_for = cache(lambda folder: staging_parent(target, folder) / name)
+    return [folder_for(step.path.parent) / str(number) for number, step in enumerate(steps)]
+
+
+def stage(moves: Sequence[Move], contents: Contents, entry_of: EntryOf) -> list[PlaceStep]:
+    """Returns the steps, each with the fingerprint of what it brings. A link may become a copy."""
+    for folder, move in {move.staging: move for move in moves}.items():
+        with _errors_naming(move.target):
+            os.makedirs(folder)
+            # So that git neither commits it nor cleans away a part of it.
+            (folder / ".gitignore").write_bytes(b"*\n")
+    staged: dict[Path, Path] = {}
+    steps = []
+    for move in moves:
+        step = move.step
+        if step.after:
+            with _errors_naming(step.path):
+                step = _stage_one(step, move.new, contents, staged)
+                if isinstance(copy := step.after, Copy) and copy.hides_private:
+                    _hide_private(move.new, step.path, copy.of, entry_of(step.skill))
+            staged[step.path] = move.new
+            step = replace(step, written=fingerprint(move.new))
+        steps.append(step)
+    for folder in filter(fs.is_real_folder, staged.values()):
+        if not os.access(folder, os.W_OK):  # The copy of a read-only folder could not be renamed.
+            folder.chmod(folder.stat().st_mode | stat.S_IWUSR)
+    return steps
+
+
+def write_folder(
+    step: PlaceStep, folder: Path, contents: Contents, staged: Mapping[Path, Path]
+) -> None:
+    """Write what a step brings. `staged` has the new folders of the steps before it, by place."""
+    after = step.after
+    if isinstance(after, NewFolder):
+        files = contents[step.path]
+        assert isinstance(files, Mapping)
+        write_files(files, folder)
+        _carry(step.path, folder, after.carried)
+        for path in after.closed:
+            (folder / path).chmod(0o700 if files[path].is_executable else 0o600)
+    elif isinstance(after, Copy) and after.of:
+        disk.copy_as_is(staged.get(after.of, after.of), folder)
+    elif isinstance(after, InTrash) and after.item:
+        disk.copy_as_is(trash.files_of(after.item), folder)
+    if isinstance(after, NewFolder | InTrash) and after.ignored:
+        _keep_ignored(folder, step.path, after.ignored)
+
+
+def write_files(files: Files, folder: Path) -> None:
+    for parent in sorted({"", *(path.rpartition("/")[0] for path in files)}):
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for path, file in files.items():
+        with (folder / path).open("xb") as stream:
+            stream.write(file.data)
+        if file.is_executable:
+            disk.make_executable(folder / path)
+
+
+def _stage_one(
+    step: PlaceStep, new: Path, contents: Contents, staged: Mapping[Path, Path]
+) -> PlaceStep:
+    if isinstance(link := step.after, Link):
+        try:
+            new.symlink_to(link.text, target_is_directory=True)
+            return step
+        except OSError as error:  # No right to make links.
+            if error.errno == errno.ENOSPC or link.or_copy is None:
+                raise
+            step = replace(step, after=link.or_copy)
+    write_folder(step, new, contents, staged)
+    return step
+
+
+def _carry(old: Path, new: Path, paths: Sequence[str]) -> None:
+    """The files keep their modes, and so do the folders above them."""
+    for path in paths:
+        if "/.git/" in f"/{path}" and os.path.lexists(new / path):  # It came with its `.git`.
+            continue
+        (new / path).parent.mkdir(parents=True, exist_ok=True)
+        (new / path).unlink(missing_ok=True)
+        disk.copy_as_is(old / path, new / path)
+    for above in sorted({above for path in paths for above in ("", *folders_above(path))})[::-1]:
+        shutil.copymode(old / above, new / above)
+
+
+def _hide_private(staged: Path, place: Path, skill: Path | None, locked: LockEntry | None) -> None:
+    source, read = locked.source_files if locked else NO_SOURCE, partial(read_file, staged)
+    _keep_ignored(staged, place, list(private_files(skill, files_in(staged), source, read=read)))
+
+
+def _keep_ignored(staged: Path, place: Path, private: Sequence[str]) -> None:
+    others = set(files_in(staged)).difference(private)
+    rules = rules_to_keep_ignored(place, private, others, partial(read_file, staged))
+    for path, data in rules.items():
+        (staged / path).unlink(missing_ok=True)  # It may be read-only, or a link.
+        (staged / path).write_bytes(data)
+
+
+@contextmanager
+def _errors_naming(destination: Path) -> Iterator[None]:
+    """Name the skill's place in an error, since a staging folder means nothing to the user."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename and STAGING not in f"{error.filename} {error.filename2}":
+            raise
+        raise OSError(error.errno, error.strerror or str(error), str(destination)) from None

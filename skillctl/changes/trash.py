@@ -1,0 +1,227 @@
+"""Where everything that is replaced or removed goes: a folder per item, with a record beside it."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from skillctl import fs, limits
+from skillctl.changes import disk
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.files.content import digest
+from skillctl.skillfile.names import folder_name
+from skillctl.state.document import document_bytes, read_document, string_list
+from skillctl.state.edits import holds_only
+from skillctl.state.lock import LockEntry, entry_json, parse_entry
+from skillctl.state.patch_format import patch_digest
+from skillctl.state.projects import keys_here, this_project
+from skillctl.state.scopes import Scope
+from skillctl.state.syntax import is_folder_name
+from skillctl.state.target import Target
+
+_VERSION = 1
+_RECORD = "record.json"
+_FILES = "files"
+_DISCARDED = ".discarded"
+
+
+@dataclass(frozen=True)
+class TrashItem:
+    folder: Path
+    name: str
+    project: str | None
+    """The project's key; None for a global skill."""
+    reason: str
+    at: datetime
+    expires: datetime | None
+    locked: LockEntry | None
+    edited: bool
+    record: Mapping[str, Any]
+    """As it is stored."""
+    choice: tuple[str, bool] | None
+    """The skill's name and the choice that was dropped with it."""
+    links: Mapping[str, bool] | None
+    """The agents whose links went with it, each with whether that was a copy; None if unknown."""
+    path: str | None = None
+    """Where it was, if not in the scope's skills folder. Inside a project it is relative."""
+    ignored: Sequence[str] = ()
+    """The private files that git ignored there."""
+    age_rank: int = 1
+    """Among the items of its name and scope: 1 is the newest."""
+
+    @property
+    def label(self) -> str:
+        """What `restore` knows it by."""
+        return self.name if self.age_rank == 1 else f"{self.name}@{self.age_rank}"
+
+    @property
+    def files(self) -> Path:
+        return files_of(self.folder)
+
+    def place(self, env: Env) -> Path:
+        """Where it was, and goes back to."""
+        target = Target(env, Scope.PROJECT if self.project else Scope.GLOBAL)
+        return target.base / self.path if self.path else target.folder / self.name
+
+    def is_from(self, target: Target) -> bool:
+        return self.project == (target.identity and target.identity.key)
+
+
+def trash_folder(env: Env) -> Path:
+    return env.data_dir / "trash"
+
+
+def files_of(item: Path) -> Path:
+    """It exists only once it is whole."""
+    return item / _FILES
+
+
+def name_of(item: Path) -> str:
+    """Empty if the item is gone, or its record cannot be read."""
+    with suppress(SkillctlError):
+        return str(read_document(item / _RECORD, _VERSION).get("name", ""))
+    return ""
+
+
+def ignored_in(item: Path) -> tuple[str, ...]:
+    """The item's private files that git ignored where it was."""
+    with suppress(SkillctlError):
+        return tuple(string_list(read_document(item / _RECORD, _VERSION), "ignored", item))
+    return ()
+
+
+def new_item(env: Env, name: str) -> Path:
+    stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{os.urandom(3).hex()}"
+    return trash_folder(env) / f"{stamp}-{folder_name(name)[:40]}"
+
+
+def read_trash(env: Env) -> list[TrashItem]:
+    """Newest first. An item whose record cannot be read is passed over, and never expires."""
+    items = []
+    for record in trash_folder(env).glob(f"*/{_RECORD}"):
+        if os.path.lexists(record.with_name(_FILES)) and record.parent.suffix != _DISCARDED:
+            with suppress(SkillctlError, LookupError, TypeError, ValueError):
+                items.append(_read_item(record))
+    if here := keys_here(env, {item.project for item in items if item.project}):
+        key = this_project(env).key
+        items = [replace(item, project=key) if item.project in here else item for item in items]
+    items.sort(key=lambda item: item.at, reverse=True)
+    seen: Counter[tuple[str, str]] = Counter()
+    for n, item in enumerate(items):
+        seen[same := (item.name, str(item.project))] += 1
+        items[n] = replace(item, age_rank=seen[same])
+    return items
+
+
+def new_record(
+    target: Target,
+    name: str,
+    place: Path,
+    reason: str,
+    locked: LockEntry | None,
+    *,
+    edited: bool,
+    is_replaceable: bool = False,
+    ignored: Sequence[str] = (),
+) -> dict[str, Any]:
+    """The record of what was at `place`. It expires only if its source could give it all back."""
+    now = datetime.now(UTC)
+    expires = now + timedelta(days=limits.TRASH_DAYS)
+    record: dict[str, object] = {
+        "name": name,
+        "project": target.identity and target.identity.key,
+        "reason": reason,
+        "edited": edited,
+        "at": now.isoformat(),
+        "expires": expires.isoformat() if is_replaceable else None,
+        "locked": locked and entry_json(locked),
+    }
+    if ignored:
+        record["ignored"] = ignored
+    if place != target.real_folder / name:
+        is_in_project = target.project and place.is_relative_to(target.project)
+        record["path"] = str(place.relative_to(target.base) if is_in_project else place)
+    return record
+
+
+def write_record(item: Path, record: dict[str, Any]) -> None:
+    """Start an item. It is not listed until it has its files."""
+    disk.delete_folder(item)
+    disk.make_hidden_folder(item)
+    disk.write_atomic(item / _RECORD, document_bytes(record, _VERSION))
+
+
+def keep_file(env: Env, skill: str, file: Path, data: bytes, *, is_patch: bool) -> None:
+    """A single file is no item: `restore` does not list it, and it never expires."""
+    if is_patch:
+        kept = trashed_patch(env, skill, patch_digest(data))
+    else:
+        kept = trash_folder(env) / "files" / f"{digest(data)[:12]}-{file.name}"
+    disk.make_hidden_folder(kept.parent)
+    disk.write_atomic(kept, data)
+
+
+def trashed_patches(env: Env) -> Path:
+    return trash_folder(env) / "patches"
+
+
+def trashed_patch(env: Env, name: str, sha256: str) -> Path:
+    return trashed_patches(env) / f"{folder_name(name)[:40]}-{sha256[:12]}.patch"
+
+
+def copy_in(item: Path, source: Path) -> None:
+    disk.copy_as_is(source, item / "partial")
+    disk.rename(item / "partial", files_of(item))
+
+
+def discard(item: Path) -> None:
+    """Renamed first, so that half of an item is never offered for restoring."""
+    if os.path.lexists(item):
+        disk.rename(item, discarded(item))
+    disk.delete_folder(discarded(item))
+
+
+def discarded(item: Path) -> Path:
+    return item.with_name(item.name + _DISCARDED)
+
+
+def expire(env: Env) -> None:
+    """Delete the old items that a git source can give back, if they are still unedited."""
+    now = datetime.now(UTC)
+    for item in read_trash(env):
+        is_due = item.expires and item.expires <= now
+        if is_due and item.locked and holds_only(item.files, item.locked):
+            with suppress(OSError):
+                discard(item.folder)
+    for leftover in trash_folder(env).glob(f"*{_DISCARDED}"):
+        with suppress(OSError):
+            disk.delete_folder(leftover)
+
+
+def _read_item(file: Path) -> TrashItem:
+    record = read_document(file, _VERSION)
+    name, expires, locked = record["name"], record["expires"], record["locked"]
+    if not isinstance(name, str) or not is_folder_name(name):
+        raise fs.damaged(file, "it names no skill")
+    return TrashItem(
+        file.parent,
+        name,
+        msgspec.convert(record["project"], str | None),
+        str(record["reason"]),
+        datetime.fromisoformat(record["at"]).astimezone(UTC),
+        datetime.fromisoformat(expires).astimezone(UTC) if expires else None,
+        parse_entry(name, locked, file) if locked else None,
+        bool(record.get("edited")),
+        record,
+        msgspec.convert(record.get("choice"), tuple[str, bool] | None),
+        msgspec.convert(record.get("links"), dict[str, bool] | None),
+        record.get("path"),
+        string_list(record, "ignored", file),
+    )

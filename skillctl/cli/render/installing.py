@@ -1,0 +1,363 @@
+"""What an install command did to each skill, or would do, as text and as JSON."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import PurePosixPath
+from typing import Any
+
+from skillctl.changes.trash import trashed_patches
+from skillctl.cli.output import confirm, error_json
+from skillctl.cli.render.choices import chosen_json, draw_report
+from skillctl.cli.render.labels import is_pinned
+from skillctl.cli.render.page import Page, Span, Styled, pad
+from skillctl.cli.render.steps import print_change
+from skillctl.cli.render.text import width
+from skillctl.env import Env
+from skillctl.install.report import (
+    Action,
+    AgentLink,
+    Condition,
+    InstallResult,
+    LinkStatus,
+    SkillReport,
+    Status,
+)
+from skillctl.shell import Command, Hint
+from skillctl.sources import Source
+from skillctl.state.edits import WHOLE, Edits
+from skillctl.state.lock import LockEntry, patch_file
+from skillctl.state.syntax import is_folder_path
+from skillctl.state.target import Target
+from skillctl.words import first_few, listed, plural
+
+NOTHING_INSTALLED = "skillctl has installed nothing"
+
+TRY_GLOBAL = "--global works on the skills in your home folder"
+
+_ACTIONS: dict[Status, str] = {
+    Action.INSTALLED: "install",
+    Action.REPLACED: "replace",
+    Action.RECORDED: "record",
+    Action.UPDATED: "update",
+    Action.REPAIRED: "repair",
+    Action.REMOVED: "remove",
+    Action.RESTORED: "restore",
+    Action.ADOPTED: "adopt",
+    Action.PATCHED: "patch",
+    Action.UNPATCHED: "unpatch",
+}
+_STYLES: dict[Status, str] = {
+    Condition.UNCHANGED: "dim",
+    Condition.LINKED: "dim",
+    Condition.FAILED: "red",
+    Condition.UNKNOWN: "red",
+    Condition.CONFLICT: "red",
+}
+_NOTES = {
+    Condition.GONE: "its source no longer has it; it is kept",
+    Condition.MISSING: "its folder is missing",
+    Condition.STALE: "the lock has moved to another version",
+    Condition.UNLOCKED: "the lock no longer has it; it is kept",
+    Action.REPAIRED: "execute bits were lost",
+    Condition.LINKED: "it follows its folder by itself",
+}
+_PATCH_NOTES = {
+    "merged": "merged into the new version",
+    "taken-in": "dropped, since the source now has all of it",
+    "dropped": "dropped",
+}
+_LINK_WORDS = {
+    LinkStatus.LINKED: ("linked {count}", "would link {count}"),
+    LinkStatus.COPIED: ("copied {count}", "would copy {count}"),
+    LinkStatus.REMOVED: ("took away {links}", "would take away {links}"),
+    LinkStatus.MISSING: ("lacks {links}", "lacks {links}"),
+}
+
+
+def print_install(
+    page: Page, data: Mapping[str, Any], result: InstallResult, *, as_json: bool
+) -> None:
+    print_change(page, data, result.plan, result.errors, dry_run=result.dry_run, as_json=as_json)
+
+
+def ask_to_replace(result: InstallResult) -> None:
+    env = result.target.env
+    names = listed(f"{c.name} ({_what_is_there(env, c)})" for c in result.skills if c.trashes)
+    folders = (report.place(result.target).parent for report in result.skills if report.trashes)
+    folder = listed(map(env.shorten, dict.fromkeys(folders)))
+    question = f"Replace {names} in {folder}? What is there goes to the trash."
+    confirm(question, f"{folder} already has {names}")
+
+
+def _what_is_there(env: Env, report: SkillReport) -> str:
+    before, after = report.before, report.after
+    if before is None:
+        return "not installed by skillctl"
+    if report.edits:
+        return "with local edits"
+    if report.drops_patch:
+        return "with a patch, which update would keep"
+    if after and after.source.removesuffix(".git") != before.source.removesuffix(".git"):
+        return f"from {env.shorten(before.source)}"
+    return "another version"
+
+
+def draw_plan(page: Page, result: InstallResult, *, dry_run: bool) -> None:
+    draw_changes(page, result, dry_run=dry_run)
+    draw_total(page, result, dry_run=dry_run)
+
+
+def draw_changes(page: Page, result: InstallResult, *, dry_run: bool) -> None:
+    """A line per skill of which there is something to say, with the files that differ below it."""
+    page.gap()
+    reports = [report for report in result.skills if not _is_quiet(report)]
+    labels = [status_label(report.status, dry_run=dry_run) for report in reports]
+    name_width = max((width(report.name) for report in reports), default=0)
+    label_width = max((len(text) for text, _ in labels), default=0)
+    for report, (text, style) in zip(reports, labels, strict=True):
+        lead: list[Span] = [(pad(report.name, name_width), "bold"), "  "]
+        lead += [(pad(text, label_width), style), "  "]
+        page.wrapped((_detail(result.target.env, report), "dim"), lead=lead, hang=2)
+        for label, words in _differences(report):
+            page.wrapped(words, lead=["  ", label, " "], hang=4)
+        _draw_conflicts(page, report)
+        draw_remarks(page, result.target.env, report, "  ")
+
+
+def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
+    target, counts = result.target, Counter(report.status for report in result.skills)
+    parts = [
+        f"{count} would be {status}" if dry_run and status in _ACTIONS else f"{count} {status}"
+        for status, count in counts.items()
+    ]
+    page.gap()
+    folders = dict.fromkeys(report.place(target).parent for report in result.skills)
+    where = listed(map(target.env.shorten, folders or [target.folder]))
+    page.wrapped(f"{where}: {', '.join(parts)}")
+    draw_side_effects(page, result, dry_run=dry_run)
+    if edited := [c.name for c in result.having(Action.ADOPTED, Condition.UNCHANGED) if c.edits]:
+        patch = target.command("patch", _name_for_hint(edited))
+        force = target.command("update", _name_for_hint(edited), "--force")
+        ways = Hint(patch, " records them, and ", force, " takes the source's files instead")
+        page.wrapped((Hint("Edits are kept; ", ways, "."), "dim"))
+    if unlocked := [report.name for report in result.having(Condition.UNLOCKED)]:
+        command = target.command("remove", _name_for_hint(unlocked))
+        page.wrapped((Hint(command, " takes away an unlocked skill."), "dim"))
+    if any(not report.problem for report in result.having(Condition.MISSING, Condition.STALE)):
+        page.wrapped((Hint(target.command("sync"), " installs what the lock records."), "dim"))
+
+
+def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> None:
+    """The links, and what went to the trash."""
+    links = (link for report in result.skills for link in report.links)
+    counts = Counter((link.agent, link.path.parent, link.status) for link in links)
+    for (agent, folder, status), count in counts.items():
+        if status in _LINK_WORDS:
+            done, planned = _LINK_WORDS[status]
+            fact = (planned if dry_run else done).format(count=count, links=plural(count, "link"))
+            page.wrapped((f"{agent}: {fact} in {result.target.env.shorten(folder)}", "dim"))
+    if trashed := [report.name for report in result.skills if report.trashes]:
+        went = "would go to" if dry_run else "is in"
+        command = result.target.command("restore", _name_for_hint(trashed))
+        # Where more went to the trash than was planned, a warning tells how to find each item.
+        is_newest = not any(it.code == "changed-meanwhile" for it in result.warnings)
+        back = Hint("; ", command, " brings it back") if is_newest and not dry_run else ""
+        page.wrapped((Hint(f"What was there {went} the trash", back, "."), "dim"))
+    for report in result.skills:
+        if report.trashes and report.before and report.before.is_link and not report.edits:
+            page.wrapped((f"{report.name} was only a link; its folder is left alone.", "dim"))
+    _draw_patch_files(page, result, dry_run=dry_run)
+
+
+def _draw_patch_files(page: Page, result: InstallResult, *, dry_run: bool) -> None:
+    target = result.target
+    for report in result.having(Action.PATCHED):
+        file = target.env.shorten(patch_file(target.env, target.scope, report.name))
+        page.wrapped((f"{'Would write' if dry_run else 'Wrote'} {file}", "dim"))
+    if dropped := [it.name for it in result.skills if _patch_status(it) == "dropped"]:
+        went = "would go to" if dry_run else "is in"
+        trash = target.env.shorten(trashed_patches(target.env))
+        page.wrapped((f"The patch of {first_few(dropped)} {went} {trash}.", "dim"))
+
+
+def draw_remarks(page: Page, env: Env, report: SkillReport, indent: str) -> None:
+    notes = [(f"{path}: " if path != "." else "") + reason for path, reason in report.remarks]
+    notes += [f"{env.shorten(link.path)}: {link.reason}" for link in report.links if link.reason]
+    for note in notes:
+        page.wrapped(note, lead=[indent, ("warning: ", "yellow")], hang=len(indent) + 2)
+
+
+def draw_choices(page: Page, result: InstallResult) -> None:
+    if result.choices:
+        draw_report(page, result.target.env, result.choices)
+
+
+def status_label(status: Status, *, dry_run: bool) -> Styled:
+    if status not in _ACTIONS:
+        return status.value, _STYLES.get(status, "yellow")
+    words = f"would {_ACTIONS[status]}" if dry_run else status.value
+    return f"{words} in the lock" if status is Action.RECORDED else words, "green"
+
+
+def add_command(target: Target, source: Source, names: Sequence[str], *flags: str) -> Command:
+    """A command that adds skills of a source to the scope."""
+    skills = (word for name in names for word in ("--skill", name))
+    ref = ("--ref", source.ref) if source.ref else ()
+    return target.command("add", source.address_to_repeat, *ref, *skills, *flags)
+
+
+def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:
+    at = version(ref, commit)
+    return f"{env.shorten(source)} at {at}" if at else env.shorten(source)
+
+
+def version(ref: str | None, commit: str | None) -> str:
+    """Such as "v2 (1a2b3c4)"."""
+    short = (commit or "")[:7]
+    if ref and commit and not is_pinned(ref, commit):
+        return f"{ref} ({short})"
+    return short or ref or ""
+
+
+def _name_for_hint(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else "NAME"
+
+
+def _is_quiet(report: SkillReport) -> bool:
+    has_warning = report.remarks or any(link.reason for link in report.links)
+    return report.status is Condition.UNCHANGED and not (report.edits or has_warning)
+
+
+def _detail(env: Env, report: SkillReport) -> str:
+    before, after = report.before, report.after
+    if report.status is Condition.DRIFTED:
+        return "execute bits are lost" if report.sets_execute_bits else "its link is missing"
+    if report.status is Action.REMOVED and not report.trashes:
+        return "its folder was already gone"
+    if report.status in (Action.PATCHED, Action.UNPATCHED):
+        return ""
+    if after and after.is_link and report.status is not Condition.LINKED:
+        return f"a link to {env.shorten(PurePosixPath(after.source, after.path).as_posix())}"
+    if report.path:
+        return env.shorten(report.path)
+    if report.status in _NOTES:
+        return _NOTES[report.status]
+    if before and after and before != after:
+        return _version_change(env, before, after)
+    if report.status in (Action.ADOPTED, Action.INSTALLED, Action.RESTORED) and after:
+        return origin(env, after.source, after.ref, after.commit)
+    return version(after.ref, after.commit) if after else ""
+
+
+def _version_change(env: Env, before: LockEntry, after: LockEntry) -> str:
+    old, new = (version(it.ref, it.commit or it.sha256) for it in (before, after))
+    parts = []
+    if is_folder_path(after.source) or after.source != before.source:
+        parts.append(f"from {env.shorten(after.source)}")
+    if old != new and new:
+        parts.append(f"{old} → {new}" if old else new)
+    if before.path != after.path:
+        parts.append(f"moved to {after.path}")
+    return ", ".join(parts)
+
+
+def _differences(report: SkillReport) -> Iterator[tuple[Styled, str]]:
+    upstream = report.upstream or Edits()
+    for label, paths in asdict(upstream).items():
+        if paths:
+            yield (f"{label}:", "dim"), first_few(paths)
+    if report.edits == Edits((WHOLE,)):
+        yield ("edited here:", "yellow"), "a link or a file has taken its folder's place"
+    elif edits := report.edits:
+        paths = [*edits.changed, *(f"{path} (added)" for path in edits.added)]
+        paths += (f"{path} (deleted)" for path in edits.deleted)
+        yield ("edited here:", "yellow"), first_few(paths)
+    if report.status is Action.UPDATED and (note := _PATCH_NOTES.get(_patch_status(report) or "")):
+        yield ("patch:", "cyan"), note
+
+
+def _patch_status(report: SkillReport) -> str | None:
+    """What becomes of a skill's patch, if it has or had one."""
+    is_update = report.status in (Action.UPDATED, Condition.OUTDATED)
+    if report.conflicts and report.status is not Action.UPDATED:
+        return "conflict"
+    if report.drops_patch:
+        return "taken-in" if is_update and not report.conflicts else "dropped"
+    if not (report.after and report.after.patch):
+        return None
+    if report.status is Action.PATCHED:
+        return "recorded"
+    return "merged" if is_update and report.upstream else "kept"
+
+
+def _draw_conflicts(page: Page, report: SkillReport) -> None:
+    for path, reason, lines in report.conflicts:
+        page.wrapped(f"{path}: {reason}", lead=["  ", ("conflict:", "red"), " "], hang=4)
+        for line in lines:
+            is_marker = line.startswith(("<<<<<<<", "=======", ">>>>>>>"))
+            page.line("    ", (line, "cyan" if is_marker else ""))
+
+
+def result_json(result: InstallResult) -> dict[str, Any]:
+    return {**plan_json(result), "choices": choices_json(result)}
+
+
+def choices_json(result: InstallResult) -> list[dict[str, Any]]:
+    return [chosen_json(choice) for choice in result.choices.skills] if result.choices else []
+
+
+def plan_json(result: InstallResult) -> dict[str, Any]:
+    return {
+        "scope": result.target.scope,
+        "dry_run": result.dry_run,
+        "lock": str(result.target.lock_file),
+        "skills": [_change_json(result, report) for report in result.skills],
+    }
+
+
+def _change_json(result: InstallResult, report: SkillReport) -> dict[str, Any]:
+    return {
+        "name": report.name,
+        "status": report.status,
+        "path": str(report.place(result.target)),
+        "origin": origin_json(report.after),
+        "previous": origin_json(report.before),
+        "trashed": report.trashes,
+        "edits": asdict(report.edits) if report.edits else None,
+        "upstream": asdict(report.upstream) if report.upstream else None,
+        "patch": _patch_status(report),
+        "conflicts": [
+            {"file": path, "message": reason, "lines": lines}
+            for path, reason, lines in report.conflicts
+        ],
+        "links": [link_json(link) for link in report.links],
+        "remarks": [{"file": remark.path, "message": remark.reason} for remark in report.remarks],
+        "error": error_json(report.problem) if report.problem else None,
+    }
+
+
+def link_json(link: AgentLink) -> dict[str, Any]:
+    return {**link._asdict(), "path": str(link.path)}
+
+
+def origin_json(entry: LockEntry | None) -> dict[str, Any] | None:
+    if entry is None:
+        return None
+    return {
+        "source": entry.source,
+        "ref": entry.ref,
+        "commit": entry.commit,
+        "path": entry.path,
+        "sha256": entry.sha256,
+    }
+
+
+def draw_plan_or(page: Page, result: InstallResult, if_empty: str, *, dry_run: bool) -> None:
+    if result.skills:
+        draw_plan(page, result, dry_run=dry_run)
+    elif result.target.project:
+        page.wrapped(f"{if_empty} in this project.")
+        page.hint(TRY_GLOBAL)
+    else:
+        page.wrapped(f"{if_empty} in the global scope.")

@@ -1,0 +1,99 @@
+"""The result of `restore`, and the list of the trash."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from skillctl.changes.trash import TrashItem, trash_folder
+from skillctl.cli.output import print_result
+from skillctl.cli.render.installing import (
+    draw_choices,
+    draw_plan,
+    origin_json,
+    print_install,
+    result_json,
+    version,
+)
+from skillctl.cli.render.page import Page, Span
+from skillctl.env import Env
+from skillctl.install.report import InstallResult
+from skillctl.operations.restore import TrashListing
+from skillctl.shell import Hint, skillctl_command
+
+
+def print_restoration(result: InstallResult, *, as_json: bool) -> None:
+    page = Page()
+    draw_plan(page, result, dry_run=result.dry_run)
+    draw_choices(page, result)
+    print_install(page, result_json(result), result, as_json=as_json)
+
+
+def print_trash(trash: TrashListing, *, as_json: bool) -> None:
+    page, folder = Page(), trash_folder(trash.env)
+    if trash.items:
+        page.table(_item_rows(trash), titles=("Skill", "Scope", "Version", "Trashed", "Kept"))
+        page.gap()
+        page.wrapped(
+            (
+                Hint(
+                    skillctl_command("restore", "NAME"),
+                    " brings one back, by its name in this list.",
+                ),
+                "dim",
+            )
+        )
+    else:
+        page.line("The trash has nothing from here." if trash.elsewhere else "The trash is empty.")
+    if trash.items or trash.elsewhere:
+        more = f", with {trash.elsewhere} more from elsewhere" if trash.elsewhere else ""
+        page.wrapped((f"The trash is {trash.env.shorten(folder)}{more}.", "dim"))
+    data = {"folder": str(folder), "trash": [_item_json(trash.env, item) for item in trash.items]}
+    print_result(page, data, as_json=as_json)
+
+
+def _item_rows(trash: TrashListing) -> Iterator[list[Span] | str]:
+    """Those that go back to an agent's own folder come last, under its name."""
+    by_folder: dict[str, list[TrashItem]] = {}
+    for item in trash.items:
+        folder = trash.env.shorten(item.place(trash.env).parent) if item.path else ""
+        by_folder.setdefault(folder, []).append(item)
+    for folder, items in sorted(by_folder.items()):
+        if folder:
+            yield f"From {folder}"
+        yield from map(_item_row, items)
+
+
+def _item_row(item: TrashItem) -> list[Span]:
+    return [
+        item.label,
+        "project" if item.project else "global",
+        _item_version(item),
+        f"{item.at.astimezone():%Y-%m-%d %H:%M}",
+        f"until {item.expires.astimezone():%Y-%m-%d}" if item.expires else "for good",
+    ]
+
+
+def _item_version(item: TrashItem) -> Span:
+    if item.edited:
+        return "edited", "yellow"
+    if item.locked is None:
+        return "unmanaged", "yellow"
+    if item.locked.is_link:
+        return "a link"
+    if item.locked.patch:
+        return "patched", "yellow"
+    return version(None, item.locked.commit or item.locked.sha256) or "a folder's"
+
+
+def _item_json(env: Env, item: TrashItem) -> dict[str, Any]:
+    return {
+        "name": item.name,
+        "label": item.label,
+        "scope": "project" if item.project else "global",
+        "path": str(item.files),
+        "original_path": str(item.place(env)),
+        "reason": item.reason,
+        "edited": item.edited,
+        "trashed_at": item.at.isoformat(timespec="seconds"),
+        "expires_at": item.expires.isoformat(timespec="seconds") if item.expires else None,
+        "origin": origin_json(item.locked),
+    }

@@ -1,0 +1,123 @@
+"""A plan's steps as text and as JSON, and how every changing command ends."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from skillctl.changes.steps import (
+    ChoiceStep,
+    FileStep,
+    InTrash,
+    Link,
+    LockStep,
+    ModeStep,
+    Placed,
+    PlaceStep,
+    Plan,
+    SettingsStep,
+    Step,
+    TrustStep,
+    skills_of,
+    visible,
+)
+from skillctl.cli.output import print_result
+from skillctl.cli.render.page import Page
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.shell import Hint, skillctl_command
+from skillctl.words import first_few
+
+_MANY_SKILLS = 5
+_CHOICES = {True: "on", False: "off", None: None}
+
+
+def print_change(
+    page: Page,
+    data: Mapping[str, Any],
+    plan: Plan,
+    errors: Sequence[SkillctlError] = (),
+    *,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """End a changing command. Its JSON gets the steps, and a large change mentions `undo`."""
+    if not as_json and not dry_run:
+        mention_undo(page, plan)
+    steps = steps_json(plan.steps) if as_json else []
+    print_result(page, {**data, "steps": steps}, errors, as_json=as_json)
+
+
+def mention_undo(page: Page, plan: Plan) -> None:
+    if len(skills_of(plan.steps)) >= _MANY_SKILLS and not plan.undoes:
+        page.wrapped((Hint(skillctl_command("undo"), " takes all of this back."), "dim"))
+
+
+def draw_steps(page: Page, env: Env, steps: Sequence[Step]) -> None:
+    """A row for each kind of step in each file or folder."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for step in visible(steps):
+        where, what = _described(step)
+        place = env.shorten(where) if where else "this project"
+        groups.setdefault((place, what), []).extend(skills_of([step]))
+    for (place, what), names in sorted(groups.items()):
+        which = first_few(sorted(set(names)), 5)
+        page.wrapped(what.format(which), lead=["  ", (place, "bold"), ": "], hang=4)
+
+
+def steps_json(steps: Sequence[Step]) -> list[dict[str, Any]]:
+    return [dict(_fields(step)) for step in visible(steps)]
+
+
+def _fields(step: Step) -> Iterator[tuple[str, Any]]:
+    yield "kind", step.__struct_config__.tag
+    yield "path", None if isinstance(step, TrustStep) else str(getattr(step, "path", ""))
+    yield "skills", skills_of([step])
+    yield from zip(("before", "after"), _sides(step), strict=True)
+
+
+def _sides(step: Step) -> tuple[Any, Any]:
+    """Short values, with nothing from a settings file."""
+    if isinstance(step, PlaceStep):
+        return _placed(step.before), _placed(step.after)
+    if isinstance(step, SettingsStep):
+        return step.before.exists, step.after.exists
+    if isinstance(step, ChoiceStep):
+        return _CHOICES[step.before], _CHOICES[step.after]
+    if isinstance(step, ModeStep):
+        return f"{step.before:o}", f"{step.after:o}"
+    if isinstance(step, LockStep):
+        old, new = (
+            side and (side["commit"] or side["source"]) for side in (step.before, step.after)
+        )
+        return old, new
+    return step.before, step.after
+
+
+def _placed(side: Placed | None) -> str | None:
+    return str(side.__struct_config__.tag) if side else None
+
+
+def _described(step: Step) -> tuple[Any, str]:
+    """Where it acts, and what it does, with a place for the skills' names."""
+    if isinstance(step, PlaceStep):
+        trashed = "; what is there goes to the trash" if isinstance(step.before, InTrash) else ""
+        if step.after is None:
+            if isinstance(step.before, Link):
+                return step.path.parent, "unlink {}"
+            return step.path.parent, "move {} to the trash" if trashed else "take away {}"
+        verb = "link {}" if isinstance(step.after, Link) else "put back {}"
+        return step.path.parent, verb + trashed
+    if isinstance(step, LockStep):
+        return step.path, "put back the entry of {}" if step.after else "drop {}"
+    if isinstance(step, ChoiceStep):
+        choice = _CHOICES[step.after]
+        return step.path, f"turn {choice} {{}}" if choice else "drop the choice for {}"
+    if isinstance(step, SettingsStep):
+        return step.path, "set the values for {}" if step.after.exists else "delete the file"
+    if isinstance(step, FileStep):
+        return step.path, "put back the file as it was" if step.after else "delete the file"
+    if isinstance(step, ModeStep):
+        return step.path, f"set its mode to {step.after:o}"
+    return (
+        None,
+        "trust it to turn skills on" if step.after else "stop trusting it to turn skills on",
+    )

@@ -1,0 +1,44 @@
+"""The result of `sync`, and its question."""
+
+from typing import Any
+
+from skillctl.choices import ChoiceDrift
+from skillctl.cli.output import can_ask, confirm, print_result
+from skillctl.cli.render.installing import (
+    NOTHING_INSTALLED,
+    draw_choices,
+    draw_plan_or,
+    print_install,
+    result_json,
+)
+from skillctl.cli.render.page import Page
+from skillctl.cli.render.update import _from_outside
+from skillctl.install.report import (
+    InstallResult,
+)
+from skillctl.operations.sync import outside_folders
+
+
+def ask_about_outside_folders(result: InstallResult) -> None:
+    """A script may fetch a `file:` URL unasked, like any other: the lock's hashes decide."""
+    if can_ask() or outside_folders(result):
+        confirm(f"{_from_outside(result)}. Go on?", _from_outside(result))
+
+
+def print_sync(result: InstallResult, *, as_json: bool) -> None:
+    page = Page()
+    draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=result.dry_run)
+    draw_choices(page, result)
+    print_install(page, result_json(result), result, as_json=as_json)
+
+
+def print_sync_check(result: InstallResult, *, as_json: bool) -> None:
+    page = Page()
+    draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=False)
+    data = {**result_json(result), "drift": [_drift_json(drift) for drift in result.drifts]}
+    print_result(page, data, result.errors, as_json=as_json)
+
+
+def _drift_json(drift: ChoiceDrift) -> dict[str, Any]:
+    agent = drift.agent and drift.agent.id
+    return {"name": drift.name, "choice": drift.choice, "agent": agent, "message": drift.message}

@@ -1,0 +1,148 @@
+"""Reading the files in a skill's folder on the disk."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from hashlib import file_digest, sha256
+from pathlib import Path
+
+from skillctl import fs, limits
+from skillctl.errors import SkillctlError
+from skillctl.files.private import is_skill_file
+
+CLOSED_WHOLE = "./"
+
+# Made by running a skill's scripts or by opening its folder, not by a person.
+_GENERATED = frozenset({"__pycache__", ".DS_Store", "Thumbs.db"})
+TOOL_FOLDERS = frozenset(
+    {".venv", "venv", ".tox", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+    | {"node_modules"}
+)
+
+
+def walk_files(
+    folder: str, on_error: Callable[[OSError], None] = lambda error: None
+) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything below a folder but `.git`, drafts and real subfolders, with its relative path."""
+    ahead = [("", folder)]
+    while ahead:
+        prefix, parent = ahead.pop()
+        try:
+            with os.scandir(parent) as listing:
+                entries = [it for it in listing if it.name != ".git" and not fs.is_draft(it.name)]
+        except OSError as error:
+            on_error(error)
+            continue
+        for entry in entries:
+            if not fs.is_link(entry) and entry.is_dir():
+                ahead.append((f"{prefix}{entry.name}/", entry.path))
+            else:
+                yield prefix + entry.name, entry
+
+
+def is_generated(path: str) -> bool:
+    """For a name, or a relative path with forward slashes. A SKILL.md never is."""
+    names = () if is_skill_file(path) else path.split("/")
+    return any(name in _GENERATED or fs.is_draft(name) for name in names)
+
+
+def is_made_by_tool(name: str) -> bool:
+    """Whether a file or a folder can be made again, and so belongs in no pack and no patch."""
+    return is_generated(name) or name in TOOL_FOLDERS or name.endswith(".pyc")
+
+
+def is_kept_in(original: Path, copy: Path) -> bool:
+    """Whether `copy` is seen to hold every file and link of `original`, generated ones aside."""
+    try:
+        for path in fs.walk(original):
+            inner = path.relative_to(original)
+            if not (is_generated(inner.as_posix()) or _is_same_entry(path, copy / inner)):
+                return False
+    except OSError:
+        return False
+    return True
+
+
+def read_error(folder: Path) -> SkillctlError | None:
+    """Why some part of a folder cannot be read, if that is so."""
+    try:
+        for path in fs.walk(folder):
+            if stat.S_ISREG(path.lstat().st_mode):
+                path.open("rb").close()
+    except OSError as error:
+        message = f"cannot read {error.filename}: {error.strerror}"
+        return SkillctlError("io", message, "check its permissions")
+    return None
+
+
+def is_executable(file: Path) -> bool:
+    return os.path.isfile(file) and bool(file.stat().st_mode & stat.S_IXUSR)
+
+
+def files_in(folder: Path) -> Iterator[str]:
+    """Everything below a real folder but its subfolders.
+
+    A `.git` counts as one file, apart from any SKILL.md in it. So does a folder that cannot be
+    read, whose path ends in a slash.
+    """
+    ahead = [""] if fs.is_real_folder(folder) else []
+    while ahead:
+        prefix = ahead.pop()
+        try:
+            entries = list(os.scandir(folder / prefix))
+        except OSError:
+            yield prefix or CLOSED_WHOLE
+            continue
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
+                ahead.append(f"{prefix}{entry.name}/")
+            else:
+                yield prefix + entry.name
+                if entry.name == ".git" and entry.is_dir(follow_symlinks=False):
+                    inside = filter(is_skill_file, files_in(Path(entry)))
+                    yield from (f"{prefix}.git/{path}" for path in inside)
+
+
+def read_regular(path: Path) -> bytes | None:
+    """A file's bytes; None for a link, a pipe, or anything else that no skill is installed with."""
+    with suppress(OSError):
+        status = path.lstat()
+        if stat.S_ISREG(status.st_mode) and status.st_size <= limits.SKILL_BYTES:
+            return path.read_bytes()
+    return None
+
+
+def _is_same_entry(path: Path, copy: Path) -> bool:
+    if fs.is_special(path):
+        return True
+    if path.is_symlink():
+        return os.readlink(path) == os.readlink(copy)
+    if path.is_dir():
+        return fs.is_real_folder(copy)
+    if not stat.S_ISREG(copy.lstat().st_mode):
+        return False
+    with path.open("rb") as one, copy.open("rb") as other:
+        return file_digest(one, sha256).digest() == file_digest(other, sha256).digest()
+
+
+def fingerprint(place: Path) -> str:
+    """A hash of the files, links and execute bits at a place. Generated files do not count."""
+    found = sha256()
+    inside = sorted(files_in(place)) if fs.is_real_folder(place) else [""]
+    for path in (path for path in inside if not is_generated(path)):
+        file = place / path
+        try:
+            status = file.lstat()
+            if stat.S_ISLNK(status.st_mode):
+                content = b"link " + os.fsencode(os.readlink(file))
+            elif stat.S_ISREG(status.st_mode):
+                with file.open("rb") as stream:
+                    content = file_digest(stream, sha256).digest()
+                content += b"x" if status.st_mode & stat.S_IXUSR else b""
+            else:  # A `.git` has files of its own.
+                content = b"".join(fingerprint(entry).encode() for entry in sorted(file.glob("*")))
+        except OSError:
+            content = b"unreadable"
+        found.update(b"%s\0%d\0%s" % (os.fsencode(path), len(content), content))
+    return found.hexdigest()

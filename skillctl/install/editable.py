@@ -1,0 +1,63 @@
+"""Skills that `add --link` installed: a link to the author's folder lies in the skill's place."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from skillctl import fs
+from skillctl.changes.steps import Link
+from skillctl.errors import USAGE, SkillctlError
+from skillctl.install.planning import placing
+from skillctl.install.report import (
+    Action,
+    Condition,
+    SkillReport,
+    no_change,
+)
+from skillctl.shell import Hint
+from skillctl.skillfile import SKILL_FILE
+from skillctl.sources import Source
+from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
+
+
+def require_folder(source: Source) -> None:
+    if not (source.local_path and source.local_path.is_dir()):
+        message = f"--link needs a folder on this machine, with no ref; {source} is not one"
+        raise SkillctlError(USAGE, message, "clone or unpack it, and give that folder")
+
+
+def linked_folder(target: Target, locked: LockEntry) -> Path:
+    return fs.real_path(target.base / locked.source / locked.path)
+
+
+def link_report(
+    target: Target, name: str, before: LockEntry | None, after: LockEntry
+) -> SkillReport:
+    """Make the link, unless it is there."""
+    place, folder = target.folder / name, linked_folder(target, after)
+    report = SkillReport(
+        name, Condition.UNCHANGED if before == after else Action.RECORDED, before, after
+    )
+    if place.is_symlink() and fs.is_same(place, folder):
+        return report
+    # Inside a project it is relative, to hold in a clone and after a move.
+    inner = target.project and fs.path_inside(folder, target.project)
+    text = os.path.relpath(target.base / inner, target.real_folder) if inner else folder
+    status = Action.REPLACED if os.path.lexists(place) else Action.INSTALLED
+    return placing(target, replace(report, status=status), Link(str(text)))
+
+
+def lost_folder(target: Target, name: str, locked: LockEntry) -> SkillReport | None:
+    """The report of a link whose folder has gone."""
+    folder = linked_folder(target, locked)
+    if os.path.isfile(folder / SKILL_FILE):
+        return None
+    fact = f"has no {SKILL_FILE}" if folder.is_dir() else "has gone"
+    message = f"{name} is a link to {target.env.shorten(folder)}, which {fact}"
+    hint = Hint(
+        "put it back, or add it again from where it is; ",
+        target.command("remove", name),
+        " drops it",
+    )
+    return no_change(name, Condition.GONE, locked, SkillctlError("gone", message, hint))

@@ -1,0 +1,76 @@
+"""What is new in the sources that `update` has fetched: capabilities, and further skills."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
+from skillctl.catalog.resources import list_resources
+from skillctl.errors import SkillctlError
+from skillctl.install.fetch import FetchedSkill, FetchResults
+from skillctl.install.report import SkillReport
+from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import read_skill
+from skillctl.sources import Fetcher, Source, SourceTree
+from skillctl.sources.index import read_index, read_source_skill, skill_folders
+from skillctl.sources.selection import select
+from skillctl.state.target import Target
+
+
+class NewSkills(NamedTuple):
+    """Skills that one source offers and the scope lacks."""
+
+    source: Source
+    names: list[str]
+    is_gain: bool
+    """Whether they came after the locked commits. A source with no commits cannot tell."""
+
+
+def new_capabilities(
+    target: Target, reports: Iterable[SkillReport], results: FetchResults
+) -> dict[str, Capabilities]:
+    """What each changed skill could do after the update that its files on the disk cannot."""
+    found = {}
+    for report in reports:
+        if report.upstream and isinstance(new := results[report.name], FetchedSkill):
+            folder, contents = str(target.folder / report.name), new.contents
+            old = read_skill(os.path.join(folder, SKILL_FILE))
+            now = contents.capabilities(read_source_skill(contents.tree, contents.path))
+            found[report.name] = now.beyond(
+                capabilities_on_disk(old, folder, list_resources(folder, new.locked.source_files))
+            )
+    return found
+
+
+def new_skills(target: Target, results: FetchResults, fetcher: Fetcher) -> Iterator[NewSkills]:
+    """Skills that were on offer at a locked commit were passed over, and are not named again."""
+    lock = target.read_lock()
+    by_tree: dict[SourceTree, list[FetchedSkill]] = {}
+    for result in results.values():
+        if isinstance(result, FetchedSkill) and result.name in lock:
+            by_tree.setdefault(result.contents.tree, []).append(result)
+    quiet = fetcher._replace(progress=lambda message: None)
+    for tree, fetched in by_tree.items():
+        commits = {commit for it in fetched if (commit := lock[it.name].commit)}
+        if tree.commit in commits:
+            continue
+        # This is only a remark, so a failure here must not stop the update.
+        with suppress(SkillctlError, OSError), closing(tree):
+            names = _further_names(tree, {it.contents.path for it in fetched}, commits, quiet)
+            if names := [name for name in names if not os.path.lexists(target.folder / name)]:
+                yield NewSkills(tree.source, names, is_gain=bool(commits))
+
+
+def _further_names(
+    tree: SourceTree, taken: set[str], commits: set[str], fetcher: Fetcher
+) -> list[str]:
+    if tree.downloads_to_search:  # A site's index names its skills.
+        return sorted(tree.children("").keys() - taken)
+    folders = skill_folders(tree) - taken
+    for commit in sorted(commits):
+        if folders:
+            with tree.source.with_ref(commit).open(fetcher) as old:
+                folders -= skill_folders(old)
+    offered = select(read_index(tree)).selected if folders else []
+    return [found.name for found, _ in offered if found.path in folders]

@@ -1,0 +1,1 @@
+"""A skill's local edits: found, recorded as a patch, applied and merged."""

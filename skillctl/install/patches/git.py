@@ -1,0 +1,163 @@
+"""Making, applying and merging patches, by git in a temporary repository.
+
+Git is given text with LF line ends, and reads no settings or attributes but those named here.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from skillctl import limits
+from skillctl.errors import SkillctlError
+from skillctl.files.content import FileContent, Files
+from skillctl.files.line_ends import with_lf, with_merged_ends
+from skillctl.git import GitError, GitMissing, isolated, run_git
+
+_SETTINGS = ("core.quotePath=false", "core.fsync=none", "merge.directoryRenames=false")
+# These win over any .gitattributes among the files.
+_ATTRIBUTES = (
+    "* -text -filter -ident !eol !working-tree-encoding !diff !merge !conflict-marker-size\n"
+)
+_MODES = {False: b"100644", True: b"100755"}
+_MARKED = re.compile(rb"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
+# By which of the base (1), our side (2) and their side (3) have the file.
+_CONFLICTS = {
+    "123": "{ours} and {theirs} both change it",
+    "23": "{ours} and {theirs} both add it",
+    "12": "{ours} changes it, and {theirs} has deleted it",
+    "13": "{ours} deletes it, and {theirs} has changed it",
+}
+
+
+class Sides(NamedTuple):
+    """What a conflict calls the two sides of a merge. The last word of each labels its lines."""
+
+    ours: str
+    theirs: str
+
+
+class Conflict(NamedTuple):
+    path: str
+    reason: str
+    lines: tuple[str, ...] = ()
+    """The lines in question, between git's markers."""
+
+
+class PatchRefused(SkillctlError):
+    """Git, or the check of its result, refused. The message is the cause alone."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("bad-patch", cause)
+
+
+def make_patch(before: Files, after: Files) -> bytes:
+    with _repository(before=before, after=after) as folder:
+        command = ("diff", "--binary", "--no-renames", "before", "after", "--")
+        patch = _git(folder, *command)
+        if b"\r\n" in patch or b"\0" in patch:  # As text, it would not survive a CRLF checkout.
+            _set_attributes(folder, "* -diff\n")
+            patch = _git(folder, *command)
+        return patch
+
+
+def apply_patch(patch: bytes, files: Files, *, reverse: bool = False) -> Files:
+    """It is applied to git's index alone, so no path in it ever reaches the disk."""
+    with _repository(before=files) as folder:
+        _git(folder, "read-tree", "before")
+        flags = ["--reverse"] if reverse else []
+        if re.search(rb"^[^#\n]", patch, re.M):  # A change of line ends alone is only comments.
+            _git(folder, "apply", "--cached", "--whitespace=nowarn", *flags, stdin=patch)
+        return _read_index(folder)
+
+
+def merge(
+    base: Files, ours: Files, theirs: Files, sides: Sides
+) -> tuple[Files, tuple[Conflict, ...]]:
+    """The three-way merge, which follows a renamed file; or no files, and the conflicts."""
+    our_branch, their_branch = (side.split()[-1] for side in sides)
+    with _repository(base=base, **{our_branch: ours, their_branch: theirs}) as folder:
+        _git(folder, "read-tree", "--reset", "-u", our_branch)
+        try:
+            _git(folder, "merge-recursive", "base", "--", our_branch, their_branch)
+        except PatchRefused:
+            if conflicts := tuple(_conflicts(folder, sides)):
+                return {}, conflicts
+            raise
+        return with_merged_ends(_read_index(folder), base, ours, theirs), ()
+
+
+@contextmanager
+def _repository(**branches: Files) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="skillctl-") as scratch:
+        folder = Path(scratch, "work")
+        folder.mkdir()
+        _git(folder, "init", "--quiet", "--template=")
+        _set_attributes(folder)
+        commits = (part for name, files in branches.items() for part in _commit(name, files))
+        _git(folder, "fast-import", "--quiet", stdin=b"".join(commits))
+        yield folder
+
+
+def _set_attributes(folder: Path, more: str = "") -> None:
+    (folder / ".git/info").mkdir(exist_ok=True)
+    (folder / ".git/info/attributes").write_bytes((_ATTRIBUTES + more).encode())
+
+
+def _commit(branch: str, files: Files) -> Iterator[bytes]:
+    """In the format of `git fast-import`."""
+    yield f"commit refs/heads/{branch}\ncommitter skillctl <> 0 +0000\ndata 0\n".encode()
+    for path, file in files.items():
+        quoted, data = b"".join(b"\\%03o" % byte for byte in os.fsencode(path)), with_lf(file.data)
+        mode = _MODES[file.is_executable]
+        yield b'M %s inline "%s"\ndata %d\n%s\n' % (mode, quoted, len(data), data)
+
+
+def _read_index(folder: Path) -> Files:
+    tree = _git(folder, "write-tree").decode().strip()
+    records = _git(folder, "ls-tree", "-r", "-l", "-z", tree).split(b"\0")[:-1]
+    entries = {}
+    for record in records:
+        details, _, path = record.partition(b"\t")
+        mode, _, blob, size = details.split()
+        if mode not in _MODES.values():
+            raise PatchRefused(f"it makes {os.fsdecode(path)} a link or a submodule")
+        entries[os.fsdecode(path)] = (blob, int(size), mode == _MODES[True])
+    if sum(size for _, size, _ in entries.values()) > limits.SKILL_BYTES:
+        raise PatchRefused(f"it passes the limit of {limits.SKILL_BYTES >> 20} MiB for one skill")
+    wanted = b"".join(blob + b"\n" for blob, _, _ in entries.values())
+    replies, files = BytesIO(_git(folder, "cat-file", "--batch", stdin=wanted)), {}
+    for name, (_, length, is_executable) in entries.items():
+        replies.readline()
+        files[name] = FileContent(replies.read(length + 1)[:-1], is_executable)
+    return files
+
+
+def _conflicts(folder: Path, sides: Sides) -> Iterator[Conflict]:
+    stages: dict[str, str] = {}
+    for record in os.fsdecode(_git(folder, "ls-files", "--unmerged", "-z")).split("\0")[:-1]:
+        details, _, path = record.partition("\t")
+        stages[path] = stages.get(path, "") + details[-1]
+    for path, present in stages.items():
+        data = (folder / path).read_bytes() if (folder / path).is_file() else b""
+        marked = b"\n".join(_MARKED.findall(data)).decode(errors="backslashreplace")
+        reason = _CONFLICTS.get(present, "{ours} and {theirs} disagree on what lies there")
+        reason = reason.format_map(sides._asdict())
+        yield Conflict(path, reason, tuple(marked.split("\n")) if marked else ())
+
+
+def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:
+    mode = isolated(
+        folder.parent, *_SETTINGS, seconds=limits.PATCH_SECONDS, memory=limits.PATCH_MEMORY
+    )
+    try:
+        return run_git(mode, folder, *args, stdin=stdin)
+    except GitMissing:
+        hint = "install git and put it on PATH"
+        raise SkillctlError("no-git", "git is needed for a patch", hint) from None
+    except GitError as error:
+        raise PatchRefused(str(error)) from None

@@ -1,0 +1,190 @@
+"""A patch: made from two sets of files, applied to the locked version, merged into a newer one."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.content import FileContent, Files, digest
+from skillctl.files.line_ends import with_crlf, with_ends, with_ends_like, with_lf
+from skillctl.files.private import private_files
+from skillctl.install.fetch import FetchedSkill, FetchFailure, FetchResults
+from skillctl.install.patches.file import bad_patch, read_patch
+from skillctl.install.patches.git import (
+    Conflict,
+    PatchRefused,
+    Sides,
+    apply_patch,
+    make_patch,
+    merge,
+)
+from skillctl.install.patches.merge_base import OriginalLost, original_files, patched_files
+from skillctl.install.report import (
+    Condition,
+)
+from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import parse_bytes
+from skillctl.sources import Fetcher
+from skillctl.sources.contents import SkillContents, check_paths
+from skillctl.state.edits import changes_between
+from skillctl.state.lock import LockEntry, Patch
+from skillctl.state.patch_format import line_ends_in, patch_digest, with_line_ends, with_originals
+from skillctl.state.target import Target
+
+_SIDES = Sides("the patch", "the source")
+
+
+def patch_problem(target: Target, name: str, locked: LockEntry) -> SkillctlError | None:
+    """Why the skill's patch file cannot be used, if it has one."""
+    try:
+        if locked.patch:
+            read_patch(target, name, locked.patch)
+    except SkillctlError as error:
+        return error
+    return None
+
+
+def with_locked_patch(target: Target, new: FetchedSkill, locked: LockEntry) -> FetchedSkill:
+    """The locked version, fetched again, with its patch applied."""
+    assert locked.patch
+    original = _read(new.contents, locked.patched_paths)
+    patch = read_patch(target, new.name, locked.patch)
+    patched = patched_files(target, new.name, locked, patch, original)
+    try:
+        contents = new.contents.with_files(patched, original)
+    except SkillctlError as error:
+        raise bad_patch(target, new.name, error.message) from None
+    return FetchedSkill(new.name, contents, new.locked.with_files_of(locked))
+
+
+def carry_patches(
+    target: Target, skills: Mapping[str, LockEntry], results: FetchResults, fetcher: Fetcher
+) -> FetchResults:
+    """Each fetched skill with its patch merged in, or else with the conflicts."""
+    carried = dict(results)
+    for name, locked in skills.items():
+        if locked.patch and isinstance(new := results.get(name), FetchedSkill):
+            try:
+                if changes_between(locked.unpatched, new.locked):
+                    patch = read_patch(target, name, locked.patch)
+                    carried[name] = _merge(target, new, locked, patch, fetcher)
+                else:
+                    carried[name] = with_locked_patch(target, new, locked)
+            except (SkillctlError, OSError) as error:
+                carried[name] = FetchFailure(Condition.FAILED, from_os_error(error))
+    return carried
+
+
+def private_among(locked: LockEntry, paths: Collection[str], *sides: Files) -> set[str]:
+    """A patch shows both sides of a file, so neither may be private."""
+    source = locked.source_files._replace(paths=paths)  # What git ignores was no edit at all.
+
+    def private_in(files: Files) -> Collection[str]:
+        contents = {path: file.data for path, file in files.items()}
+        return private_files(None, contents.keys() & paths, source, read=contents.get)
+
+    return {path for files in sides for path in private_in(files)}
+
+
+def record_patch(
+    source: LockEntry, original: Files, edited: Files, paths: Collection[str]
+) -> tuple[LockEntry, bytes | None]:
+    """The entry and the patch of a skill that has `edited` for `original` at those paths."""
+    differing = {path for path in paths if original.get(path) != edited.get(path)}
+    if not differing:
+        return source, None
+    original, edited = _only(original, differing), _only(edited, differing)
+    files = {path: it for path, it in source.files.items() if path not in original}
+    equivalent = {path: it for path, it in source.equivalent.items() if path in files}
+    executable = [path for path in source.executable if path in files]
+    for path, file in edited.items():
+        files[path] = digest(file.data)
+        if with_lf(file.data) != file.data:
+            equivalent[path] = digest(with_lf(file.data))
+        if file.is_executable:
+            executable.append(path)
+    check_paths(files)
+    patch = with_line_ends(make_patch(original, edited), original, edited)
+    if source.commit is None:
+        patch = with_originals(patch, (original[path].data for path in sorted(original)))
+    after = replace(
+        source, files=files, executable=tuple(sorted(executable)), equivalent=equivalent
+    )
+    noted = Patch(patch_digest(patch), source.files, source.executable, source.equivalent)
+    return replace(after, patch=noted), patch
+
+
+def new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
+    """Lines that merge cleanly can still break the frontmatter, as when both sides add one key."""
+
+    def faults(files: Files) -> dict[str, str]:
+        found = parse_bytes(files[SKILL_FILE].data, SKILL_FILE).findings
+        return {it.rule: it.message for it in found if it.flaws}
+
+    if any(SKILL_FILE not in files for files in (merged, *sides)):
+        return ()
+    known = {rule for side in sides for rule in faults(side)}
+    new = (message for rule, message in faults(merged).items() if rule not in known)
+    return tuple(Conflict(SKILL_FILE, f"once merged, {message}") for message in new)
+
+
+def _merge(
+    target: Target, new: FetchedSkill, locked: LockEntry, patch: bytes, fetcher: Fetcher
+) -> FetchedSkill:
+    # A file that is new in the source may be a patched one under another name.
+    paths = {*locked.patched_paths, *(new.locked.files.keys() - locked.unpatched.files.keys())}
+    source = _read(new.contents, paths)
+    try:
+        base = original_files(target, new.name, locked, locked.patched_paths, fetcher)
+        patched = patched_files(target, new.name, locked, patch, base)
+        # An earlier release may have recorded a private file, which no conflict may show.
+        paths -= private_among(locked, locked.patched_paths, base, patched)
+        base, patched, source = (_only(files, paths) for files in (base, patched, source))
+        merged, conflicts = merge(base, patched, source, _SIDES)
+    except OriginalLost:
+        merged, conflicts = _apply_without_base(patch, source, locked)
+        patched = merged
+    except PatchRefused as error:
+        raise bad_patch(target, new.name, f"git cannot merge it: {error}") from None
+    if conflicts := conflicts or new_faults(merged, patched, source):
+        return new._replace(conflicts=conflicts)
+    paths -= private_among(new.locked, paths, source, merged)
+    after, carried = record_patch(new.locked, source, merged, paths)
+    contents = new.contents.with_files(_only(merged, paths), _only(source, paths))
+    return FetchedSkill(new.name, contents, after, carried)
+
+
+def _apply_without_base(
+    patch: bytes, source: Files, locked: LockEntry
+) -> tuple[Files, tuple[Conflict, ...]]:
+    """After a rewritten history, only the patch's own lines say where it belongs."""
+
+    def restored(path: str, file: FileContent) -> FileContent:
+        if ends := line_ends_in(patch, path):
+            return file._replace(data=with_ends(file.data, ends))
+        if path in source:
+            return file._replace(data=with_ends_like(file.data, source[path].data))
+        return file._replace(data=with_crlf(file.data)) if path in locked.equivalent else file
+
+    try:
+        return {path: restored(path, it) for path, it in apply_patch(patch, source).items()}, ()
+    except PatchRefused as error:
+        paths = locked.patched_paths
+        path = next((it for it in paths if f" {it}:" in f" {error.message}"), paths[0])
+    with suppress(PatchRefused):
+        apply_patch(patch, source, reverse=True)
+        return source, ()  # The source has taken the patch in.
+    why = "the patch does not fit, and the source has lost the version that it was made for"
+    return {}, (Conflict(path, why),)
+
+
+def _only(files: Files, paths: Collection[str]) -> Files:
+    return {path: file for path, file in files.items() if path in paths}
+
+
+def _read(contents: SkillContents, paths: Collection[str]) -> Files:
+    return {
+        path: FileContent(contents.read(path), path in contents.executable)
+        for path in paths
+        if path in contents.files
+    }

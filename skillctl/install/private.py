@@ -1,0 +1,89 @@
+"""Carrying a user's private files, such as `.env`, into a skill's next version.
+
+One rule holds for `add`, `update` and `sync`: a private file stays where it is. If the new version
+needs its path and the file could not stay private there, the skill is refused.
+"""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+from skillctl import fs
+from skillctl.changes.steps import NewFolder
+from skillctl.changes.trash import TrashItem
+from skillctl.env import git_root
+from skillctl.errors import SkillctlError
+from skillctl.files.content import digest
+from skillctl.files.ignored import ignored_among
+from skillctl.files.paths import steps_to
+from skillctl.files.private import NO_SOURCE, private_files, read_file
+from skillctl.files.walk import files_in
+from skillctl.shell import Command, Hint
+from skillctl.sources.contents import FileRemark
+from skillctl.state.edits import users_files
+from skillctl.state.lock import LockEntry
+
+
+def new_folder(
+    folder: Path, installed: LockEntry, new: Collection[str], displaced: Collection[str] = ()
+) -> NewFolder:
+    """The version with the `new` files, which gets the private files from the old one's folder.
+
+    What git ignored stays ignored. The `displaced` are left behind.
+    """
+    paths = [path for path in users_files(folder, installed) if path not in displaced]
+    carried = sorted(set(paths) - _clashing(paths, new))
+    ignored = ignored_among(folder, carried, partial(read_file, folder))
+    return NewFolder(tuple(carried), ignored=tuple(sorted(ignored)))
+
+
+def private_in_trash(item: TrashItem, place: Path) -> tuple[str, ...]:
+    """The files that git must ignore at `place`. The rules that it had for them may have gone."""
+    if not git_root(fs.real_path(place.parent)):
+        return ()
+    paths, read = set(files_in(item.files)), partial(read_file, item.files)
+    source = item.locked.source_files if item.locked else NO_SOURCE
+    private = private_files(None, paths, source, read=read).keys()
+    return tuple(sorted(private | paths.intersection(item.ignored)))
+
+
+def in_the_way(folder: Path, installed: LockEntry, new: LockEntry) -> tuple[str, ...]:
+    """The private files that cannot stay, since the new version needs their paths."""
+    paths = users_files(folder, installed)
+    shared = new.files.keys() & paths
+    exposed = shared - private_files(folder, shared, new.source_files).keys()
+    exposed = {path for path in exposed if not _is_as_locked(folder, path, new)}
+    return tuple(sorted(exposed | _clashing(paths, new.files)))
+
+
+def in_the_way_error(name: str, paths: tuple[str, ...], *otherwise: str | Command) -> SkillctlError:
+    message = f"the new version of {name} has its own {paths[0]}, so it is not installed"
+    return SkillctlError("edited", message, Hint("move your private file away", *otherwise))
+
+
+def private_remarks(
+    folder: Path, installed: LockEntry, new: LockEntry, displaced: Collection[str]
+) -> tuple[FileRemark, ...]:
+    """For each private file at whose path the new version brings something new."""
+    stays = "yours is private and stays, in place of the new version's"
+    goes = "yours goes to the trash, since the new version has its own"
+    return tuple(
+        FileRemark(path, goes if path in displaced else stays)
+        for path in users_files(folder, installed)
+        if path in displaced or new.files.get(path) not in (None, installed.files.get(path))
+    )
+
+
+def _is_as_locked(folder: Path, path: str, locked: LockEntry) -> bool:
+    data = read_file(folder, path)
+    return data is not None and digest(data) == locked.files[path]
+
+
+def _clashing(paths: Collection[str], files: Collection[str]) -> set[str]:
+    """The paths for which one name would have to be both a file and a folder."""
+    folders = {above for file in files for above in steps_to(file)[:-1]}
+    return {
+        path
+        for path in paths
+        if path in folders or any(above in files for above in steps_to(path)[:-1])
+    }

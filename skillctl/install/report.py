@@ -1,0 +1,195 @@
+"""What an install command found about each skill, what it does, and why not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skillctl.changes.steps import InTrash, ModeStep, PlaceStep, Plan, of_kind
+from skillctl.choices import ChoiceDrift, ChoiceReport
+from skillctl.errors import SkillctlError
+from skillctl.install.patches.git import Conflict
+from skillctl.sources.contents import FileRemark
+from skillctl.state.edits import Edits
+from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
+
+
+class Action(StrEnum):
+    """What a command does to a skill."""
+
+    INSTALLED = "installed"
+    REPLACED = "replaced"
+    RECORDED = "recorded"
+    """The files were already right; only the lock changes."""
+    UPDATED = "updated"
+    REPAIRED = "repaired"
+    """Lost execute bits are set again."""
+    REMOVED = "removed"
+    RESTORED = "restored"
+    ADOPTED = "adopted"
+    CREATED = "created"
+    """It is new and the user's own, so no lock records it."""
+    PATCHED = "patched"
+    UNPATCHED = "unpatched"
+    TIDIED = "tidied"
+
+
+class Condition(StrEnum):
+    """What a command found about a skill that it leaves as it is."""
+
+    UNCHANGED = "unchanged"
+    CONFLICT = "conflict"
+    """Its patch and its source's new version cannot be merged."""
+    LINKED = "linked"
+    """It is a link to its source, so there is nothing to update."""
+    OUTDATED = "outdated"
+    MISSING = "missing"
+    EDITED = "edited"
+    STALE = "stale"
+    """It is unedited, but the lock has moved to another version."""
+    UNLOCKED = "unlocked"
+    """It is unedited, but the lock no longer has it."""
+    DRIFTED = "drifted"
+    """The files are right, but an execute bit or a link is missing."""
+    GONE = "gone"
+    """The source no longer has it."""
+    UNKNOWN = "unknown"
+    """The source could not be reached."""
+    DIFFERS = "differs"
+    """Its copies differ, and none was picked."""
+    LEFT_ALONE = "left-alone"
+    FAILED = "failed"
+
+
+Status = Action | Condition
+
+
+class LinkStatus(StrEnum):
+    LINKED = "linked"
+    COPIED = "copied"
+    UNCHANGED = "unchanged"
+    REMOVED = "removed"
+    MISSING = "missing"
+    BLOCKED = "blocked"
+
+
+MOVED_LINKS = (LinkStatus.LINKED, LinkStatus.COPIED, LinkStatus.REMOVED)
+"""Those that change the disk."""
+
+
+class AgentLink(NamedTuple):
+    """A skill's link or copy in the folder of an agent that does not read the shared one."""
+
+    agent: str
+    path: Path
+    status: LinkStatus
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class SkillReport:
+    """What is said about one skill, and the part of the plan that concerns it."""
+
+    name: str
+    status: Status
+    before: LockEntry | None
+    after: LockEntry | None
+    """Its entry in the lock, before and after."""
+    plan: Plan = field(default_factory=Plan)
+    edits: Edits | None = None
+    """How what is at its place differs from the lock."""
+    upstream: Edits | None = None
+    """How the source differs from the lock."""
+    conflicts: tuple[Conflict, ...] = ()
+    links: tuple[AgentLink, ...] = ()
+    remarks: tuple[FileRemark, ...] = ()
+    problem: SkillctlError | None = None
+    """Why the command could not do its job for this skill."""
+    path: Path | None = None
+    """Its place, if that is not its folder in the scope's skills folder."""
+
+    @property
+    def own_step(self) -> PlaceStep | None:
+        """The step that changes its own place."""
+        steps = of_kind(self.plan.steps, PlaceStep)
+        return next((step for step in steps if not step.is_extra), None)
+
+    @property
+    def writes(self) -> bool:
+        """Whether something new is put at its place."""
+        return bool((step := self.own_step) and step.after)
+
+    @property
+    def trashes(self) -> bool:
+        """Whether what is at its place goes to the trash."""
+        return bool((step := self.own_step) and isinstance(step.before, InTrash))
+
+    @property
+    def spares(self) -> list[Path]:
+        """Its other copies that go to the trash."""
+        steps = of_kind(self.plan.steps, PlaceStep)
+        return [s.path for s in steps if isinstance(s.before, InTrash) and s.before.spare_of]
+
+    @property
+    def sets_execute_bits(self) -> bool:
+        return bool(of_kind(self.plan.steps, ModeStep))
+
+    @property
+    def drops_patch(self) -> bool:
+        return bool(self.before and self.before.patch and not (self.after and self.after.patch))
+
+    @property
+    def link_paths(self) -> list[Path]:
+        """The places of its links and copies, but for those that are blocked."""
+        return [link.path for link in self.links if link.status is not LinkStatus.BLOCKED]
+
+    def place(self, target: Target) -> Path:
+        return self.path or target.folder / self.name
+
+
+@dataclass(frozen=True)
+class InstallResult:
+    """What a command did to the skills of one scope, or with `dry_run` would do."""
+
+    target: Target
+    skills: Sequence[SkillReport]
+    dry_run: bool = True
+    choices: ChoiceReport | None = None
+    """The choices that are given to the agents, made or dropped along with the skills."""
+    drifts: Sequence[ChoiceDrift] = ()
+    """Where `sync --check` found an agent's settings at odds with the choices."""
+    warnings: Sequence[SkillctlError] = ()
+    """What went to the trash unplanned, and what could not be cleaned up."""
+
+    @cached_property
+    def plan(self) -> Plan:
+        plans = [report.plan for report in self.skills]
+        return Plan.joined([*plans, self.choices.plan] if self.choices else plans)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """To make a command's own result from."""
+        return {each.name: getattr(self, each.name) for each in fields(InstallResult)}
+
+    def having(self, *statuses: Status) -> list[SkillReport]:
+        return [report for report in self.skills if report.status in statuses]
+
+    @property
+    def errors(self) -> list[SkillctlError]:
+        problems = [report.problem for report in self.skills if report.problem]
+        drifts = [SkillctlError("drift", drift.message, drift.hint) for drift in self.drifts]
+        return [*problems, *(self.choices.errors if self.choices else ()), *drifts]
+
+
+def no_change(
+    name: str,
+    status: Status,
+    locked: LockEntry | None,
+    problem: SkillctlError | None = None,
+    edits: Edits | None = None,
+) -> SkillReport:
+    """A skill that is left as it is."""
+    return SkillReport(name, status, locked, locked, edits=edits, problem=problem)

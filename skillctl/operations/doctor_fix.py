@@ -1,0 +1,102 @@
+"""`doctor --fix` and `doctor --diff`: the fixes of all skills, as one plan."""
+
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skillctl import fs
+from skillctl.catalog.snapshot import Snapshot
+from skillctl.changes.apply import RunOptions, write_loose_files
+from skillctl.changes.preflight import Preflight, why_alone
+from skillctl.changes.steps import Plan
+from skillctl.changes.values import digest_of
+from skillctl.doctor.fixes import FileFix
+from skillctl.doctor.linted_skill import LintedSkill
+from skillctl.doctor.linter import Linter, why_unwritable
+from skillctl.doctor.rules import skill_rules
+from skillctl.errors import SkillctlError
+from skillctl.files.content import digest
+from skillctl.install.planning import execute_step
+from skillctl.shell import Command, skillctl_command
+from skillctl.state.scopes import Scope
+from skillctl.state.target import Target
+
+
+class FixedSkill(NamedTuple):
+    subject: LintedSkill
+    """The skill as it then is on the disk."""
+    fixes: Sequence[FileFix]
+
+
+def fix_skills(
+    linter: Linter, subjects: Sequence[LintedSkill], trees: Container[str], options: RunOptions
+) -> tuple[list[FixedSkill], Plan]:
+    """A file that cannot be written stops no other."""
+    env, plans = linter.snapshot.env, dict[Path, Plan]()
+    preflight, planned = Preflight(Target(env, Scope.GLOBAL)), []
+    for subject in subjects:
+        fixed, rules = linter.fix(subject, skill_rules())
+        fixes = list(_fixes(linter, subject, fixed, rules, trees))
+        for number, fix in enumerate(fixes):
+            if not fix.obstacle:
+                fixes[number] = _planned(fix, subject.skill.name, plans, preflight)
+        planned.append((subject, fixed, fixes))
+    plan = Plan.joined(plans.values())
+    failures = write_loose_files(env, plan, options).failures
+
+    def as_made(fix: FileFix) -> FileFix:
+        if error := failures.get(fs.real_path(fix.path)) if failures else None:
+            return fix._replace(obstacle=error.message)
+        return fix._replace(written=not (fix.obstacle or options.dry_run))
+
+    skills = []
+    for subject, fixed, fixes in planned:
+        made = list(map(as_made, fixes))
+        is_rewritten = any(fix.written and not fix.sets_execute_bit for fix in made)
+        skills.append(FixedSkill(fixed if is_rewritten else subject, made))
+    return skills, plan
+
+
+def _fixes(
+    linter: Linter,
+    subject: LintedSkill,
+    fixed: LintedSkill,
+    rules: Sequence[str],
+    trees: Container[str],
+) -> Iterator[FileFix]:
+    def fix(path: str, rules: Sequence[str], before: bytes = b"", after: bytes = b"") -> FileFix:
+        patch = _patch_command(linter.snapshot, subject.real)
+        return FileFix(
+            path, rules, before, after, patch, why_unwritable(subject, path, trees), False
+        )
+
+    if rules:
+        yield fix(subject.skill.origin, rules, subject.skill.data, fixed.skill.data)
+    for path, rule in linter.scripts_to_fix(fixed, skill_rules()).items():
+        yield fix(path, [rule])._replace(sets_execute_bit=True)
+
+
+def _planned(fix: FileFix, skill: str, plans: dict[Path, Plan], preflight: Preflight) -> FileFix:
+    """Add the fix to `plans`, which has one for each file, or else give it its obstacle."""
+    file = fs.real_path(fix.path)
+    if fix.sets_execute_bit:
+        plans.setdefault(file, Plan((execute_step(skill, file),)))
+        return fix
+    plan = Plan.writing(skill, file, fix.before, fix.after)
+    is_planned_otherwise = file in plans and plans[file].contents != plan.contents
+    if is_planned_otherwise or digest_of(file) != digest(fix.before):
+        return fix._replace(obstacle="it changed while it was being checked")
+    if error := next(filter(None, (preflight.obstacle(step, plan) for step in plan.steps)), None):
+        return fix._replace(obstacle=why_alone(error))
+    plans[file] = plan
+    return fix
+
+
+def _patch_command(snapshot: Snapshot, real: str) -> Command | None:
+    try:
+        managed = snapshot.managed.get(real)
+    except SkillctlError:  # A damaged lock is no reason to leave a skill broken.
+        return None
+    if managed is None or managed.locked.is_link:
+        return None
+    return skillctl_command("patch", managed.name, flags=[f"--{managed.scope}"])

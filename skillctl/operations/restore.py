@@ -1,0 +1,144 @@
+"""`restore`: bringing skills back from the trash, and listing it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skillctl.catalog.snapshot import Snapshot
+from skillctl.changes.steps import InTrash
+from skillctl.changes.trash import TrashItem, read_trash
+from skillctl.choices import ChoiceUpdates
+from skillctl.env import Env
+from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.files.walk import read_error
+from skillctl.fs import is_inside
+from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.last_installed import local_edits
+from skillctl.install.lookup import matching_folders
+from skillctl.install.patches.file import find_patch
+from skillctl.install.planning import placing, with_patch
+from skillctl.install.private import private_in_trash
+from skillctl.install.report import (
+    Action,
+    Condition,
+    InstallResult,
+    SkillReport,
+    no_change,
+)
+from skillctl.operations.installing import (
+    Ask,
+    InstallOptions,
+    keeping_choices,
+    open_scope_with_names,
+    run_install,
+)
+from skillctl.shell import Hint, skillctl_command
+from skillctl.sources.contents import FileRemark
+from skillctl.state.lock import LockEntry
+from skillctl.state.projects import place_of
+from skillctl.state.scopes import Scope, load_choices
+from skillctl.state.target import Target, targets_here
+
+
+@dataclass(frozen=True)
+class TrashListing:
+    env: Env
+    items: list[TrashItem]
+    elsewhere: int
+    """How many more items came from other projects or scopes."""
+
+
+def restore_skills(
+    snapshot: Snapshot, pattern: str, options: InstallOptions, ask: Ask
+) -> InstallResult:
+    """Bring skills back from the trash as they were. It asks before it replaces anything."""
+    target = open_scope_with_names(snapshot, [pattern], options, trashed_names)
+    items: dict[Path, TrashItem] = {}
+
+    def plan_skills() -> list[SkillReport]:
+        items.clear()
+        items.update((item.folder, item) for item in _items_named(target, pattern))
+        return plan_restore(snapshot, target, items.values(), options)
+
+    def lost_choices(reports: Sequence[SkillReport]) -> ChoiceUpdates:
+        """A choice that the scope has made since then stays."""
+        held = load_choices(snapshot.env).by_scope[target.scope]
+        failed = {report.name for report in reports if report.status is Condition.FAILED}
+        lost = (item.choice for item in items.values() if item.choice and item.name not in failed)
+        return {target.scope: {name: enabled for name, enabled in lost if name not in held}}
+
+    choose = keeping_choices(snapshot, target, options, made=lost_choices)
+    return run_install(target, plan_skills, choose, options, ask)
+
+
+def list_trash(snapshot: Snapshot, scope: Scope | None) -> TrashListing:
+    snapshot.validate()
+    env = snapshot.env
+    targets = [Target(env, scope)] if scope else targets_here(env)
+    everything = read_trash(env)
+    items = [item for item in everything if any(map(item.is_from, targets))]
+    return TrashListing(env, items, elsewhere=len(everything) - len(items))
+
+
+def trashed_names(target: Target) -> list[str]:
+    return sorted(item.label for item in read_trash(target.env) if item.is_from(target))
+
+
+def plan_restore(
+    snapshot: Snapshot, target: Target, items: Iterable[TrashItem], options: InstallOptions
+) -> list[SkillReport]:
+    """A removed skill gets the links that it had, unless the options say otherwise."""
+    lock = target.read_lock()
+    is_told = snapshot.named_agents or options.no_agents
+    by_links: dict[tuple[tuple[str, bool], ...] | None, list[SkillReport]] = {}
+    for item in items:
+        had = None if is_told or item.links is None else tuple(item.links.items())
+        by_links.setdefault(had, []).append(_restoration(target, item, lock.get(item.name)))
+    reports = []
+    for had, alike in by_links.items():
+        links = options.links(snapshot)
+        if had is not None:
+            agents = [agent for agent in snapshot.known_agents.values() if agent.id in dict(had)]
+            links = LinkOptions(agents, options.copy, [agent for agent, is_copy in had if is_copy])
+        reports += with_links(target, alike, links)
+    return sorted(reports, key=lambda report: report.name)
+
+
+def _restoration(target: Target, item: TrashItem, before: LockEntry | None) -> SkillReport:
+    if error := read_error(item.files):
+        return no_change(item.name, Condition.FAILED, before, error)
+    path = item.place(target.env)
+    private = private_in_trash(item, path)
+    coming = InTrash(item=item.folder, record=dict(item.record), ignored=private)
+    report = SkillReport(item.name, Action.RESTORED, None, None)
+    if item.path:
+        is_link_to_skill = path.is_symlink() and is_inside(path, target.folder)
+        return placing(target, replace(report, path=path), coming, over_link=is_link_to_skill)
+    edits = local_edits(target, item.name, before) if before and os.path.lexists(path) else None
+    report = placing(target, replace(report, before=before, after=item.locked, edits=edits), coming)
+    if not (item.locked and item.locked.patch):
+        return report
+    if (patch := find_patch(target, item.name, item.locked.patch)) is not None:
+        return with_patch(target, report, patch)
+    remark = FileRemark(".", "its patch file is not in the trash, so it now counts as edited")
+    return replace(report, after=item.locked.unpatched, remarks=(remark,))
+
+
+def _items_named(target: Target, typed: str) -> list[TrashItem]:
+    """The copy with that label, or the newest of each skill that a name or glob stands for."""
+    items = {item.label: item for item in read_trash(target.env) if item.is_from(target)}
+    newest = sorted(item.name for item in items.values() if item.age_rank == 1)
+    if labels := [typed] if typed in items else matching_folders(typed, newest):
+        return [items[label] for label in labels]
+    if (other := target.other) and matching_folders(typed, trashed_names(other)):
+        message = f"the trash has {typed} from the {other.scope} scope only"
+        raise SkillctlError("unknown-skill", message, f"use --{other.scope}")
+    for item in read_trash(target.env):
+        if item.name == typed and item.project:
+            place = place_of(target.env, item.project)
+            which = "another project" if place else "no longer there"
+            message = f"the trash has {typed} only from {place or item.project}, which is {which}"
+            raise SkillctlError("unknown-skill", message, f"its files are in {item.files}")
+    hint = did_you_mean(typed, newest) or Hint(skillctl_command("restore"), " lists the trash")
+    raise SkillctlError("unknown-skill", f"the trash has no skill named {typed}", hint)

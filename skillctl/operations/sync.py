@@ -1,0 +1,298 @@
+"""`sync`: the disk is made to match the lock, which is never written."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from urllib.request import url2pathname
+
+from skillctl import fs
+from skillctl.catalog.snapshot import Snapshot
+from skillctl.changes.steps import NewFolder, Plan
+from skillctl.choices import drift
+from skillctl.errors import SkillctlError
+from skillctl.files.paths import steps_to
+from skillctl.files.private import private_files
+from skillctl.files.walk import read_error
+from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.editable import link_report, linked_folder, lost_folder
+from skillctl.install.fetch import (
+    FetchedSkill,
+    FetchFailure,
+    FetchResults,
+    RecordedOrigin,
+    fetch_all,
+    locked_location,
+    require_same_lock,
+)
+from skillctl.install.last_installed import is_behind_lock, made_from, stale_version, unlocked_names
+from skillctl.install.patches.merge import patch_problem, with_locked_patch
+from skillctl.install.patches.own_edits import edit_hint
+from skillctl.install.planning import placing, with_execute_bits
+from skillctl.install.private import (
+    in_the_way,
+    in_the_way_error,
+    new_folder,
+    private_remarks,
+)
+from skillctl.install.report import (
+    Action,
+    Condition,
+    InstallResult,
+    LinkStatus,
+    SkillReport,
+    no_change,
+)
+from skillctl.operations.installing import (
+    Ask,
+    InstallOptions,
+    keeping_choices,
+    open_nearest,
+    run_install,
+)
+from skillctl.shell import Hint
+from skillctl.sources import Fetcher, recorded_source
+from skillctl.sources.contents import FileRemark, list_contents
+from skillctl.state.edits import edits_of, files_between, lost_execute_bits
+from skillctl.state.lock import LockEntry
+from skillctl.state.machine import last_installed
+from skillctl.state.scopes import is_trusted, load_choices
+from skillctl.state.target import Target
+
+
+def sync_skills(
+    snapshot: Snapshot, options: InstallOptions, fetcher: Fetcher, ask: Ask
+) -> InstallResult:
+    """Install what the lock records. It asks before it copies a folder from outside the project."""
+    target = open_nearest(snapshot, options)
+    entries = target.read_lock()
+    load_choices(snapshot.env)  # A damaged file stops the command here, before the download.
+    with fetch_all(target, fetcher, locations_to_sync(target, entries)) as fetched:
+        plan_skills = partial(plan_sync, target, entries, fetched, options.links(snapshot))
+        choose = keeping_choices(snapshot, target, options, trust=True, all_of_scope=True)
+        return run_install(target, plan_skills, choose, options, ask, outside_sources)
+
+
+def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
+    """What `sync` would mend, found without fetching or writing."""
+    env = snapshot.env
+    target = open_nearest(snapshot, replace(options, dry_run=True))
+    agents = options.links(snapshot).agents
+    if target.project and not snapshot.named_agents and not is_trusted(env):
+        # In a fresh clone, nothing has been set up yet for an agent that only the project names.
+        agents = [agent for agent in agents if os.path.isdir(agent.user_folder(env))]
+    reports = check_sync(target, target.read_lock(), LinkOptions(agents, options.copy))
+    drifts = drift(snapshot, target.scope) if agents else []
+    repairable = [it for it in drifts if it.repairable and it.agent in agents]
+    return InstallResult(target, reports, drifts=repairable)
+
+
+def locations_to_sync(target: Target, skills: Mapping[str, LockEntry]) -> dict[str, RecordedOrigin]:
+    """The skills that are missing or stale."""
+    return {
+        name: locked_location(target, locked)
+        for name, locked in skills.items()
+        if not locked.is_link and _needs_install(target, name, locked)
+    }
+
+
+def plan_sync(
+    target: Target,
+    skills: Mapping[str, LockEntry],
+    results: FetchResults,
+    link_options: LinkOptions,
+) -> list[SkillReport]:
+    require_same_lock(target, skills)
+    reports = [
+        *_locked_skills(target, skills, results),
+        *_unlocked_skills(target),
+        *_leftover_links(target),
+    ]
+    return with_links(target, reports, link_options)
+
+
+def check_sync(
+    target: Target, skills: Mapping[str, LockEntry], link_options: LinkOptions
+) -> list[SkillReport]:
+    """How the disk differs from the lock, found offline."""
+    reports = [*_locked_skills(target, skills, None), *_unlocked_skills(target)]
+    return [_as_drift(target, report) for report in with_links(target, reports, link_options)]
+
+
+def outside_folders(result: InstallResult) -> list[str]:
+    """The folders and archives outside a project that its lock would have copied into it."""
+    if (project := result.target.project) is None:
+        return []
+    entries = (report.after for report in result.skills if report.writes and report.after)
+    paths = {locked.source: recorded_source(locked, project).local_path for locked in entries}
+    for report in result.skills:
+        if report.writes and report.after and report.after.is_link:
+            folder = linked_folder(result.target, report.after)
+            paths.pop(report.after.source, None)
+            paths[str(folder)] = folder
+    return sorted(it for it, path in paths.items() if path and not fs.is_inside(path, project))
+
+
+def outside_sources(result: InstallResult) -> list[str]:
+    """As `outside_folders`, and the repositories outside the project that a `file:` URL names."""
+    if (project := result.target.project) is None:
+        return []
+    sources = {report.after.source for report in result.skills if report.writes and report.after}
+    repositories = (
+        url
+        for url in sources
+        if url.startswith("file://")
+        and not fs.is_inside(url2pathname(url.removeprefix("file://")), project)
+    )
+    return [*outside_folders(result), *sorted(repositories)]
+
+
+def _needs_install(target: Target, name: str, locked: LockEntry) -> bool:
+    return not os.path.lexists(target.folder / name) or is_behind_lock(target, name, locked)
+
+
+def _locked_skills(
+    target: Target, skills: Mapping[str, LockEntry], results: FetchResults | None
+) -> list[SkillReport]:
+    """`results` is None for a check. What has not been fetched is only reported."""
+
+    def report(name: str, locked: LockEntry) -> SkillReport:
+        if problem := patch_problem(target, name, locked):
+            return no_change(name, Condition.FAILED, locked, problem)
+        if locked.is_link:
+            return _relink(target, name, locked, is_check=results is None)
+        if not _needs_install(target, name, locked):
+            return _verify(target, name, locked)
+        if results and name in results:
+            return _install(target, name, locked, results[name])
+        return _not_installed(target, name, locked)
+
+    return [_noting_stray_patch(target, report(name, locked)) for name, locked in skills.items()]
+
+
+def _noting_stray_patch(target: Target, report: SkillReport) -> SkillReport:
+    """A merge of two branches can keep a patch file and lose its record in the lock."""
+    file = target.patch_file(report.name)
+    if (report.after and report.after.patch) or not os.path.lexists(file):
+        return report
+    reason = f"the lock does not record {target.env.shorten(file)}, so it is not applied"
+    return replace(report, remarks=(*report.remarks, FileRemark(".", reason)))
+
+
+def _relink(target: Target, name: str, locked: LockEntry, *, is_check: bool) -> SkillReport:
+    if lost := lost_folder(target, name, locked):
+        return lost
+    if not (_needs_install(target, name, locked) or (target.folder / name).is_symlink()):
+        message = f"{name} is locked as a link, but something else is in its place, and is kept"
+        why = SkillctlError(
+            "edited", message, Hint("move it away, then run ", target.command("sync"))
+        )
+        return no_change(name, Condition.EDITED, locked, why)
+    report = link_report(target, name, locked, locked)
+    if report.writes and is_check:
+        return _not_installed(target, name, locked)
+    return replace(report, status=Action.UPDATED) if report.trashes else report
+
+
+def _unlocked_skills(target: Target) -> list[SkillReport]:
+    """They are only reported: a lock may lose an entry by mistake, or on another branch."""
+    return [no_change(name, Condition.UNLOCKED, None) for name in unlocked_names(target)]
+
+
+def _leftover_links(target: Target) -> list[SkillReport]:
+    """The skills that a pull took from both the lock and the disk, whose links are left."""
+    names = sorted(last_installed(target).keys() - target.read_lock().keys())
+    gone = (
+        no_change(n, Action.REMOVED, None) for n in names if not os.path.lexists(target.folder / n)
+    )
+    reports = with_links(target, gone, LinkOptions())
+    return [replace(report, links=()) for report in reports if report.links]
+
+
+def _verify(target: Target, name: str, locked: LockEntry) -> SkillReport:
+    folder = target.folder / name
+    if edits := edits_of(folder, locked):
+        if error := read_error(folder):
+            return no_change(name, Condition.FAILED, locked, error)
+        edits = edits_of(folder, made_from(target, name, locked)) or edits
+        hint = edit_hint(target, name, locked, edits)
+        why = SkillctlError("edited", f"{name} differs from the lock, and is kept as it is", hint)
+        return no_change(name, Condition.EDITED, locked, why, edits)
+    lost = lost_execute_bits(folder, locked)
+    status = Action.REPAIRED if lost else Condition.UNCHANGED
+    return with_execute_bits(target, SkillReport(name, status, locked, locked), lost)
+
+
+def _not_installed(target: Target, name: str, locked: LockEntry) -> SkillReport:
+    if os.path.lexists(target.folder / name):
+        status, message = Condition.STALE, f"{name} is not at the locked version"
+    else:
+        status, message = Condition.MISSING, f"{name} is not on the disk"
+    why = SkillctlError(status, message, Hint(target.command("sync"), " installs it"))
+    return no_change(name, status, locked, why)
+
+
+def _install(
+    target: Target, name: str, locked: LockEntry, result: FetchedSkill | FetchFailure
+) -> SkillReport:
+    """A skill that is missing or stale."""
+    if isinstance(result, FetchFailure):
+        return no_change(name, Condition.FAILED, locked, result.why)
+    private = result.contents.private
+    # An older lock may name private files. They are installed, but need not be as they were.
+    listed = [path for path in locked.unpatched.files if private.intersection(steps_to(path))]
+    if listed:
+        found = list_contents(result.contents.tree, result.contents.path, wanted=listed)
+        result = FetchedSkill(name, found, found.lock_entry(locked.source))
+    differing = files_between(locked.unpatched, result.locked).paths
+    # Judged by no rules of git, since the next `sync --check` must pass over them too.
+    unsure = differing if result.contents.tree.source.local_path else []
+    is_private = private_files(None, unsure, locked.source_files, read=partial(_read, result))
+    if set(differing) - is_private.keys():
+        message = f"the files of {name} in {locked.source} do not match the hashes in the lock"
+        if locked.commit and result.locked.commit != locked.commit:
+            message = f"{locked.source} has lost commit {locked.commit}, and {name} has changed"
+        hint = Hint(target.command("update", name, "--diff"), " shows what the source has now")
+        return no_change(
+            name, Condition.FAILED, locked, SkillctlError("hash-mismatch", message, hint)
+        )
+    if locked.patch:
+        try:
+            result = with_locked_patch(target, result, locked)
+        except SkillctlError as error:
+            return no_change(name, Condition.FAILED, locked, error)
+    contents = replace(
+        result.contents, executable=result.contents.executable | set(locked.executable)
+    )
+    is_stale = os.path.lexists(target.folder / name)
+    status, remarks = Action.UPDATED if is_stale else Action.INSTALLED, tuple(contents.remarks)
+    folder = target.folder / name
+    new = NewFolder()
+    if is_stale:
+        installed = stale_version(target, name, locked) or locked
+        if displaced := in_the_way(folder, installed, locked):
+            return no_change(name, Condition.FAILED, locked, in_the_way_error(name, displaced))
+        new = new_folder(folder, installed, contents.files)
+        remarks += private_remarks(folder, installed, locked, ())
+    closed = tuple(sorted((contents.files.keys() & listed).difference(new.carried)))
+    new = NewFolder(new.carried, closed, (*new.ignored, *closed))
+    report = SkillReport(name, status, locked, locked, remarks=remarks)
+    return placing(target, report, new, contents.as_files())
+
+
+def _read(skill: FetchedSkill, path: str) -> bytes | None:
+    return skill.contents.read(path) if path in skill.contents.files else None
+
+
+def _as_drift(target: Target, report: SkillReport) -> SkillReport:
+    made = (LinkStatus.LINKED, LinkStatus.COPIED)
+    links = tuple(
+        link._replace(status=LinkStatus.MISSING) if link.status in made else link
+        for link in report.links
+    )
+    if report.problem or (links == report.links and not report.sets_execute_bits):
+        return replace(report, links=links, plan=Plan())
+    lacks = "execute bits" if report.sets_execute_bits else "link"
+    hint = Hint(target.command("sync"), " repairs that")
+    why = SkillctlError("drift", f"{report.name} lacks its {lacks}", hint)
+    return replace(report, status=Condition.DRIFTED, links=links, problem=why)

@@ -1,0 +1,243 @@
+"""`undo`: taking back the newest change as a whole, and listing the history."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from skillctl import fs
+from skillctl.changes import trash, values
+from skillctl.changes.apply import RunOptions, run_plan
+from skillctl.changes.history import Change, kept_folder, past_changes
+from skillctl.changes.preflight import Preflight
+from skillctl.changes.recovery import recover
+from skillctl.changes.settings import after_step
+from skillctl.changes.steps import (
+    ChoiceStep,
+    Copy,
+    FileStep,
+    InstalledStep,
+    InTrash,
+    Link,
+    LockStep,
+    ModeStep,
+    Placed,
+    PlaceStep,
+    Plan,
+    SettingsStep,
+    Step,
+    StoredEntry,
+    inverted,
+    of_kind,
+)
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.files.content import Files
+from skillctl.files.walk import fingerprint
+from skillctl.shell import Hint, skillctl_command
+from skillctl.state.lock import entry_json
+from skillctl.state.scopes import read_scope
+from skillctl.state.target import Target, targets_here
+from skillctl.words import first_few
+
+
+class HistoryEntry(NamedTuple):
+    target: Target
+    change: Change
+
+
+class History(NamedTuple):
+    env: Env
+    entries: Sequence[HistoryEntry]
+    """Newest first."""
+    warnings: Sequence[SkillctlError]
+
+
+class Obstacle(NamedTuple):
+    """Why a step cannot be taken back as it was made."""
+
+    path: Path
+    why: str
+
+
+@dataclass(frozen=True)
+class UndoResult:
+    target: Target
+    change: Change
+    plan: Plan
+    obstacles: Sequence[Obstacle]
+    """Those that `--force` went past."""
+    dry_run: bool = True
+    was_asked: bool = False
+
+
+def list_history(env: Env) -> History:
+    entries, warnings = [], []
+    for past in past_changes(targets_here(env)):
+        try:
+            if change := past.read():
+                entries.append(HistoryEntry(past.target, change))
+        except SkillctlError as error:
+            warnings.append(error)
+    return History(env, entries, warnings)
+
+
+def undo(
+    env: Env, options: RunOptions, ask: Callable[[UndoResult], None], *, force: bool
+) -> UndoResult:
+    """Take back the newest change of this project or of the global scope."""
+    if not options.dry_run:
+        recover(env, options.notify)
+    result, _ = run_plan(env, lambda: _decide(env, force=force), options, ask)
+    return replace(result, dry_run=options.dry_run, was_asked=options.may_ask)
+
+
+def _decide(env: Env, *, force: bool) -> UndoResult:
+    newest = next(iter(past_changes(targets_here(env))), None)
+    if newest is None or (change := newest.read()) is None:
+        where = "this project or the global scope" if env.project else "the global scope"
+        hint = Hint(skillctl_command("restore"), " lists the trash")
+        raise SkillctlError("no-history", f"the last 30 days have no change to {where}", hint)
+    planner = _Planner(newest.target, change)
+    plan = planner.plan()
+    if planner.obstacles and not force:
+        facts = dict.fromkeys(f"{env.shorten(path)} {why}" for path, why in planner.obstacles)
+        forced = skillctl_command("undo", flags=["--force"])
+        hint = Hint(forced, " takes back all that it can, and what it displaces goes to the trash")
+        raise SkillctlError("changed-since", f"nothing was undone: {first_few(list(facts))}", hint)
+    preflight = Preflight(newest.target)
+    if error := next(filter(None, (preflight.obstacle(step, plan) for step in plan.steps)), None):
+        raise error
+    return UndoResult(newest.target, change, plan, planner.obstacles)
+
+
+class _Planner:
+    """Inverts a change's steps, each from what is there now, and notes what is in the way."""
+
+    def __init__(self, target: Target, change: Change) -> None:
+        self._target, self._change = target, change
+        self._kept = kept_folder(target, change.id)
+        self._contents: dict[Path, Files | bytes | None] = {}
+        self._lost_skills: set[str] = set()
+        self._scopes: dict[Path, dict[str, bool]] = {}
+        self.obstacles: list[Obstacle] = []
+
+    def plan(self) -> Plan:
+        steps = [step for made in reversed(self._change.steps_made) for step in self._inverse(made)]
+        # A skill whose files cannot come back keeps its links, its patch and its entry too.
+        kinds = PlaceStep | FileStep | ModeStep | LockStep | InstalledStep
+        steps = [s for s in steps if not (isinstance(s, kinds) and s.skill in self._lost_skills)]
+        for text in () if self._lost_skills else self._change.texts:
+            if values.digest_of(text.path) == text.after and values.is_kept(
+                self._kept, text.before
+            ):
+                self._contents[text.path] = values.kept_bytes(self._kept, text.before)
+        return Plan(tuple(steps), self._contents, self._change.id, tuple(self._change.new_folders))
+
+    def _inverse(self, made: Step) -> Iterator[Step]:
+        if isinstance(made, PlaceStep):
+            yield from self._place(made)
+        elif isinstance(made, FileStep):
+            yield from self._file(inverted(made))
+        elif isinstance(made, SettingsStep):
+            yield from self._settings(inverted(made))
+        elif isinstance(made, LockStep):
+            yield self._from(self._entry(made.skill), inverted(made), f"entry for {made.skill}")
+        elif isinstance(made, ChoiceStep):
+            if made.path not in self._scopes:
+                self._scopes[made.path] = read_scope(made.path)
+            present = self._scopes[made.path].get(made.skill)
+            yield self._from(present, inverted(made), f"choice for {made.skill}")
+        elif not isinstance(made, ModeStep):
+            yield inverted(made)
+        elif made.path.is_file():
+            yield self._from(made.path.stat().st_mode & 0o7777, inverted(made), "mode")
+
+    def _from(self, present: Any, step: LockStep | ChoiceStep | ModeStep, what: str) -> Step:
+        if present not in (step.before, step.after):
+            self.obstacles.append(Obstacle(step.path, f"has had its {what} changed since"))
+        return msgspec.structs.replace(step, before=present)
+
+    def _place(self, made: PlaceStep) -> Iterator[Step]:
+        path, is_there = made.path, os.path.lexists(made.path)
+        if fs.real_path(path.parent) != path.parent:
+            yield from self._lose(made, "is now behind a link")
+            return
+        if not _can_come_back(made.before):
+            yield from self._lose(made, "had files that are no longer in the trash")
+            return
+        is_as_left = is_there == bool(made.after) and (
+            not is_there or fingerprint(path) == made.written
+        )
+        if not is_as_left:
+            why = "has changed since" if is_there else "has gone since"
+            self.obstacles.append(Obstacle(path, why))
+        before = self._going(made, is_as_left=is_as_left) if is_there else None
+        if before or made.before:
+            yield PlaceStep(made.skill, path, before, _coming(made.before), made.is_extra)
+
+    def _going(self, made: PlaceStep, *, is_as_left: bool) -> Placed:
+        """What becomes of what is at the place now."""
+        after = made.after
+        if made.path.is_symlink() and (is_as_left or made.is_extra) and isinstance(after, Link):
+            return Link(os.readlink(made.path))
+        if is_as_left and isinstance(after, Copy):
+            return Copy(is_agents=after.is_agents)
+        if is_as_left and isinstance(after, InTrash) and not _can_come_back(after):
+            return after  # The same item again, which an earlier change may need.
+        locked = None if made.is_extra else self._entry(made.skill)
+        is_own_place = made.path.parent == self._target.real_folder
+        return InTrash("replaced" if made.before else "removed", locked if is_own_place else None)
+
+    def _file(self, step: FileStep) -> Iterator[Step]:
+        present = values.digest_of(step.path)
+        if present == step.after:
+            return
+        if not values.is_kept(self._kept, step.after):
+            yield from self._lose(step, "had a version that is no longer in the trash")
+            return
+        if is_changed := present != step.before:
+            self.obstacles.append(Obstacle(step.path, "has changed since"))
+        self._contents[step.path] = values.kept_bytes(self._kept, step.after)
+        yield msgspec.structs.replace(step, before=present, to_trash=step.to_trash or is_changed)
+
+    def _settings(self, step: SettingsStep) -> Iterator[Step]:
+        """Only skillctl's own values count. One that was changed since stays as it is."""
+        try:
+            _, names = after_step(step, values.present_settings(self._target.env, step))
+        except SkillctlError as error:
+            self.obstacles.append(Obstacle(step.path, f"cannot be edited ({error.message})"))
+            return
+        if names:
+            why = f"has had its value for {first_few(list(dict.fromkeys(names)))} changed since"
+            self.obstacles.append(Obstacle(step.path, why))
+        yield step
+
+    def _lose(self, step: PlaceStep | FileStep, why: str) -> Iterator[Step]:
+        self.obstacles.append(Obstacle(step.path, why))
+        self._lost_skills.add(step.skill)
+        return iter(())
+
+    def _entry(self, name: str) -> StoredEntry | None:
+        return entry_json(self._lock[name]) if name in self._lock else None
+
+    @cached_property
+    def _lock(self) -> dict[str, Any]:
+        has_entries = of_kind(self._change.steps, LockStep) or self._change.stages
+        return self._target.read_lock() if has_entries else {}
+
+
+def _can_come_back(side: Placed | None) -> bool:
+    if isinstance(side, InTrash):
+        return bool(side.item and os.path.lexists(trash.files_of(side.item)))
+    return not isinstance(side, Copy) or bool(side.of and os.path.lexists(side.of))
+
+
+def _coming(side: Placed | None) -> Placed | None:
+    if isinstance(side, InTrash) and side.item:
+        return InTrash(locked=side.locked, item=side.item, ignored=trash.ignored_in(side.item))
+    return side

@@ -1,0 +1,125 @@
+"""A folder on this machine as a source."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from skillctl import fs
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.files.paths import join
+from skillctl.local_git import ask_git, recorded_executables
+from skillctl.skillfile import SKILL_FILE
+from skillctl.sources.base import FORMS, Fetcher, FileType, Source, SourceTree
+from skillctl.sources.git import GitSource
+from skillctl.state import syntax
+from skillctl.state.lock import LockEntry
+
+
+class FolderSource(Source):
+    @classmethod
+    def from_typed(cls, env: Env, typed: str) -> Source | None:
+        """A folder, its SKILL.md, or `FOLDER#ref`."""
+        path = env.expand(typed, env.cwd)
+        if os.path.exists(path):
+            return _source_at(path, None)
+        before, _, ref = typed.rpartition("#")
+        if before and os.path.isdir(folder := env.expand(before, env.cwd)):
+            return _source_at(folder, ref or None)
+        if syntax.is_folder_path(typed) or typed.startswith(("~", ".")):
+            raise SkillctlError("not-found", f"no such folder: {path}", FORMS)
+        return None
+
+    @classmethod
+    def recognizes(cls, locked: LockEntry) -> bool:
+        return syntax.is_folder_path(locked.source)
+
+    @classmethod
+    def from_record(cls, recorded: str, ref: str | None, base: Path) -> Source:
+        return cls(str(fs.real_path(base / recorded)))
+
+    @contextmanager
+    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+        if not os.path.isdir(self.address):
+            hint = "put it back, or add the skill again from where it is now"
+            raise SkillctlError("not-found", f"no such folder: {self}", hint)
+        yield FolderTree(self)
+
+    def with_ref(self, ref: str) -> Source:
+        """Only a repository has refs, so the folder is then read through git."""
+        if not os.path.exists(self.local_path / ".git"):
+            message = f"{self} is not the root of a git repository, so it has no ref {ref}"
+            raise SkillctlError("bad-source", message, "leave the ref out")
+        return GitSource(self.local_path.as_uri()).with_ref(ref)
+
+    @property
+    def local_path(self) -> Path:
+        return Path(self.address)
+
+
+def _source_at(path: Path, ref: str | None) -> Source:
+    if not path.is_dir():
+        if path.name != SKILL_FILE:
+            message = f"{path} is neither a folder, a {SKILL_FILE} nor a .zip, .skill or .tar.gz"
+            raise SkillctlError("bad-source", message, FORMS)
+        path = path.parent
+    path = fs.real_path(path)
+    is_bare_repository = (path / "HEAD").is_file() and (path / "objects").is_dir()
+    return GitSource(path.as_uri(), ref) if is_bare_repository else FolderSource(str(path), ref)
+
+
+class FolderTree(SourceTree):
+    def __init__(self, source: FolderSource) -> None:
+        self.source = source
+        self._root = source.local_path
+        self._listed: dict[str, dict[str, FileType]] = {}
+        # Windows keeps no execute bits, and teammates' locks must still agree.
+        self._executables = recorded_executables(self._root)
+
+    def children(self, folder: str) -> Mapping[str, FileType]:
+        if folder not in self._listed:
+            with os.scandir(self._root / folder) as entries:
+                self._listed[folder] = {
+                    entry.name: self._type_of(entry, join(folder, entry.name))
+                    for entry in entries
+                    if entry.name != ".git" and not fs.is_draft(entry.name)
+                }
+        return self._listed[folder]
+
+    def link_target(self, path: str) -> str:
+        # An absolute link may still lie inside the source.
+        link = self._root / path
+        target = fs.real_path(link)
+        if not target.is_relative_to(self._root):
+            return "/"
+        return Path(os.path.relpath(target, link.parent)).as_posix()
+
+    def size(self, path: str) -> int:
+        return (self._root / path).stat().st_size
+
+    def read(self, path: str) -> bytes:
+        return (self._root / path).read_bytes()
+
+    def on_disk(self, folder: str) -> Path:
+        return self._root / folder
+
+    def submodule_commit(self, path: str) -> str | None:
+        entries = ask_git(
+            self._root, "--literal-pathspecs", "ls-files", "-z", "--stage", "--", path
+        )
+        return next((it.split()[1] for it in entries if it.startswith("160000")), None)
+
+    def repository_url(self) -> str:
+        urls = ask_git(self._root, "config", "-z", "--local", "remote.origin.url")
+        return urls[0] if urls else str(self.source)
+
+    def _type_of(self, entry: os.DirEntry[str], path: str) -> FileType:
+        if fs.is_link(entry):
+            return FileType.LINK
+        mode = entry.stat(follow_symlinks=False).st_mode
+        if not stat.S_ISREG(mode):
+            return FileType.FOLDER if stat.S_ISDIR(mode) else FileType.SPECIAL
+        runs = mode & stat.S_IXUSR if self._executables is None else path in self._executables
+        return FileType.EXECUTABLE if runs else FileType.FILE

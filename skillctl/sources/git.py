@@ -1,0 +1,286 @@
+"""A git repository as a source: the ways to type one, and one commit as a tree of files."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from urllib.parse import parse_qsl, unquote
+
+from skillctl import limits
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.files.paths import is_below, join
+from skillctl.skillfile import SKILL_FILE
+from skillctl.sources.base import (
+    FORMS,
+    REGULAR,
+    Fetcher,
+    FileType,
+    Source,
+    SourceTree,
+    skill_folder,
+)
+from skillctl.sources.git_repository import GitFailed, ScratchRepository
+from skillctl.state import syntax
+from skillctl.state.lock import LockEntry
+from skillctl.web.credentials import (
+    has_private_parameter,
+    public_url,
+    public_word,
+    require_whole,
+)
+
+GIT_HOSTS = r"(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)"
+"""A pattern for the hosts where HOST/OWNER/NAME is always a repository."""
+
+_SHORTHAND = re.compile(
+    r"(?P<repo>[A-Za-z0-9][\w-]*/[\w.-]+)(?:/(?P<path>[^@]*))?(?:@(?P<skill>.+))?"
+)
+_HOST_PREFIX = re.compile(r"(github|gitlab):(?=[\w.-]+/)")
+_BARE_HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/[^/]+/.")
+# GitLab's form goes first: its groups nest, and one of them may be called "tree".
+_WEB_PAGES = (
+    re.compile(r"(https?://.+?)/-/(?:tree|blob|raw)/(.+)"),
+    re.compile(r"(https?://[^/]+/[^/]+/[^/]+)/(?:tree|blob|raw)/(.+)"),
+)
+_AZURE_REPOSITORY = re.compile(r"https?://.+/_git/[^/]+/?")
+# Azure DevOps starts a version with two letters for its kind. A commit needs no prefix.
+_AZURE_VERSIONS = {"GB": "refs/heads/", "GT": "refs/tags/", "GC": ""}
+# These change only how a repository's page looks.
+_VIEW_PARAMETER = re.compile(r"_a|anchor|line(?:[A-Z]\w*)?|plain|ref_type|tab|utm_\w+")
+_TYPE_OF_MODE = {
+    "040000": FileType.FOLDER,
+    "100755": FileType.EXECUTABLE,
+    "120000": FileType.LINK,
+    "160000": FileType.SUBMODULE,
+}
+_LONGEST_LINK = 4096
+_CACHE_BYTES = 64 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class GitSource(Source):
+    ref_and_path: str | None = None
+    """The end of a web page's URL. A ref may hold slashes, so only the server can split it."""
+    ref_and_skill: str | None = field(default=None, compare=False)
+    """What followed `#`, if that was split at `@`. The server may have a tag such as kit@1.2."""
+    ref_prefix: str = ""
+    """`refs/heads/` or `refs/tags/`, if the address says which of the two its ref is."""
+
+    @classmethod
+    def from_typed(cls, env: Env, typed: str) -> Source:
+        """`owner/repo[/path][@skill]`, a git URL or a web page's; all but a page take `#ref`."""
+        text, _, fragment = _without_abbreviation(typed).partition("#")
+        text, _, query = text.partition("?")
+        if short := _SHORTHAND.fullmatch(text):
+            url = f"https://github.com/{short['repo']}"
+            path = skill_folder(short["path"] or "")
+            source = cls(url, None, path, short["skill"], hides_ref="=" in fragment)
+            return source._with_query(query) if query else source._with_fragment(fragment)
+        if not syntax.is_git_url(text) or _lacks_scheme(text):
+            message = f"{public_word(typed)} is not a folder here, nor a git URL"
+            raise SkillctlError("bad-source", message, FORMS)
+        if has_private_parameter(text):
+            raise _unknown_parameter(text)
+        if not text.startswith(("http://", "https://")):
+            text = public_url(text)  # No other transport takes a password, and ssh would print it.
+        for form in _WEB_PAGES:
+            if page := form.fullmatch(text):
+                return cls(page[1], ref_and_path=unquote(page[2]).strip("/"))
+        source = cls(text.rstrip("/"), hides_ref=bool(fragment) and not text.startswith("file:"))
+        # Only a browser adds a query, and then the fragment is a place on its page.
+        return source._with_query(query) if query else source._with_fragment(fragment)
+
+    @classmethod
+    def recognizes(cls, locked: LockEntry) -> bool:
+        return True
+
+    @contextmanager
+    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+        require_whole(self.address)
+        fetcher.progress(f"Fetching {self}")
+        with (
+            tempfile.TemporaryDirectory(prefix="skillctl-", ignore_cleanup_errors=True) as scratch,
+            closing(ScratchRepository(scratch, self, fetcher)) as repository,
+        ):
+            if self.ref_and_skill and self.ref_and_skill in repository.ref_names():
+                yield GitTree(replace(self, ref=self.ref_and_skill, skill=None), repository)
+            elif self.ref_prefix:
+                yield GitTree(self._with_exact_ref(repository), repository)
+            else:
+                yield GitTree(self._split_ref_and_path(repository), repository)
+
+    def with_ref(self, ref: str) -> Source:
+        hides_ref = self.hides_ref and ref == self.ref
+        return replace(self, ref=None if ref == "HEAD" else ref, hides_ref=hides_ref)
+
+    def _with_query(self, query: str) -> Source:
+        """A parameter that is not understood may name a branch or a folder, so it is refused."""
+        source = replace(self, hides_ref=False)
+        is_azure = _AZURE_REPOSITORY.fullmatch(self.address)
+        for name, value in parse_qsl(query, keep_blank_values=True):
+            is_azure_value = is_azure and not re.search("=|://", value)
+            prefix = _AZURE_VERSIONS.get(value[:2])
+            if is_azure_value and name == "path":
+                source = replace(source, path=skill_folder(value))
+            elif is_azure_value and name == "version" and prefix is not None:
+                source = replace(source, ref=value[2:], ref_prefix=prefix)
+            elif not _VIEW_PARAMETER.fullmatch(name):
+                raise _unknown_parameter(self.address)
+        return source
+
+    def _with_exact_ref(self, repository: ScratchRepository) -> Source:
+        """Its ref in full, if git could take the short name for a ref of the other kind."""
+        full = f"{self.ref_prefix}{self.ref}"
+        namesakes = {f"refs/heads/{self.ref}", f"refs/tags/{self.ref}"} - {full}
+        is_ambiguous = not namesakes.isdisjoint(repository.refs())
+        return replace(self, ref=full if is_ambiguous else self.ref, ref_prefix="")
+
+    def _with_fragment(self, fragment: str) -> Source:
+        """`#ref`, `#ref@skill` or `#@skill`, as `npx skills` reads them."""
+        ref, _, skill = map(unquote, fragment.partition("@"))
+        if self.skill or not skill:
+            return replace(self, ref=unquote(fragment) or None)
+        return replace(self, ref=ref or None, skill=skill, ref_and_skill=unquote(fragment))
+
+    def _split_ref_and_path(self, repository: ScratchRepository) -> Source:
+        """Cut after the longest branch or tag that the text starts with."""
+        if not self.ref_and_path:
+            return self
+        parts = re.sub(r"^refs/(heads|tags)/", "", self.ref_and_path).split("/")
+        names = set(repository.ref_names()) if len(parts) > 1 else set()
+        cut = next((n for n in range(len(parts), 0, -1) if "/".join(parts[:n]) in names), 1)
+        source = replace(self, ref_and_path=None, path=skill_folder("/".join(parts[cut:])))
+        return source if self.ref else source.at_ref("/".join(parts[:cut]))
+
+
+def _without_abbreviation(typed: str) -> str:
+    """Spell out `github:owner/repo`, `gitlab:group/repo` and a URL that has no scheme."""
+    if prefix := _HOST_PREFIX.match(typed):
+        rest = typed[prefix.end() :]
+        return rest if prefix[1] == "github" else f"https://gitlab.com/{rest}"
+    return f"https://{typed}" if _BARE_HOST.match(typed) else typed
+
+
+def _lacks_scheme(url: str) -> bool:
+    """git would read `user:password@host/path` as the ssh host `user`, and print the rest."""
+    return bool(re.match(r"[^/:@]+:[^/]*@[\w.-]+[:/]", url))
+
+
+def _unknown_parameter(url: str) -> SkillctlError:
+    message = f"the address of {public_url(url)} has a parameter that skillctl does not understand"
+    hint = "leave it out, and name a branch with --ref and a folder with --skill"
+    return SkillctlError("bad-source", message, hint)
+
+
+class GitTree(SourceTree):
+    """One commit. Its file names are fetched at once, and a file's contents when first needed."""
+
+    commit: str
+
+    def __init__(self, source: Source, repository: ScratchRepository) -> None:
+        self.source = source
+        self.commit = repository.fetch_commit(source.ref or "HEAD")
+        self._repository = repository
+        self._folders: dict[str, dict[str, FileType]] = {"": {}}
+        self._blob_ids: dict[str, str] = {}
+        self._links: list[str] = []
+        self._submodules: dict[str, str] = {}
+        for mode, blob_id, path in repository.list_files(self.commit):
+            self._add(path, _TYPE_OF_MODE.get(mode, FileType.FILE), blob_id)
+        self._fetched_sizes = repository.object_sizes()
+        # A file is read to hash it and again to write it.
+        self._cache: dict[str, bytes] = {}
+        self._cache_room = _CACHE_BYTES
+
+    def children(self, folder: str) -> Mapping[str, FileType]:
+        return self._folders.get(folder, {})
+
+    def link_target(self, path: str) -> str:
+        if self._blob_ids[path] not in self._fetched_sizes:
+            self.prefetch(self._links)  # One link tends to lead to another.
+        return os.fsdecode(self.read(path)) if self.size(path) <= _LONGEST_LINK else "/"
+
+    def size(self, path: str) -> int:
+        self.prefetch([path])
+        return self._fetched_sizes[self._blob_ids[path]]
+
+    def read(self, path: str) -> bytes:
+        blob_id = self._blob_ids[path]
+        if blob_id in self._cache:
+            return self._cache[blob_id]
+        data = self._repository.read_blob(blob_id, self.size(path))
+        if len(data) <= self._cache_room:
+            self._cache[blob_id] = data
+            self._cache_room -= len(data)
+        return data
+
+    def content_id(self, path: str) -> str:
+        return self._blob_ids[path]
+
+    def submodule_commit(self, path: str) -> str | None:
+        return self._submodules.get(path)
+
+    def large_file(self, pointer: bytes) -> bytes:
+        return self._repository.fetch_large_file(pointer)
+
+    def repository_url(self) -> str:
+        return str(self.source)
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        wanted = (self._blob_ids[path] for path in paths)
+        if missing := {blob_id for blob_id in wanted if blob_id not in self._fetched_sizes}:
+            self._repository.fetch_blobs(sorted(missing), self.commit)
+            self._fetched_sizes = self._repository.object_sizes()
+            if not missing <= self._fetched_sizes.keys():
+                raise GitFailed(self.source, "the server held back some of the files")
+
+    def prefetch_search(
+        self, folders: Iterable[str], paths: Iterable[str] = (), *, whole: bool = False
+    ) -> None:
+        folders = set(folders)
+
+        def is_searched(path: str) -> bool:
+            return any(is_below(path, folder) for folder in folders)
+
+        skills = [f for f, names in self._folders.items() if SKILL_FILE in names and is_searched(f)]
+        named = [*(join(folder, SKILL_FILE) for folder in skills), *paths]
+        wanted = [*filter(is_searched, self._links), *(p for p in named if p in self._blob_ids)]
+        if whole:
+            # This saves a request. Files past the limit would only be refused, so they stay.
+            files = self._files_below(folders.intersection(skills))
+            if len(first := list(islice(files, limits.SKILL_FILES + 1))) <= limits.SKILL_FILES:
+                wanted += first
+        self.prefetch(wanted)
+
+    def close(self) -> None:
+        self._repository.close()
+
+    def _files_below(self, folders: Iterable[str]) -> Iterator[str]:
+        ahead = list(folders)
+        while ahead:
+            folder = ahead.pop()
+            for name, file_type in self.children(folder).items():
+                if file_type is FileType.FOLDER:
+                    ahead.append(join(folder, name))
+                elif file_type in REGULAR:
+                    yield join(folder, name)
+
+    def _add(self, path: str, file_type: FileType, blob_id: str) -> None:
+        folder, _, name = path.rpartition("/")
+        while folder not in self._folders:  # A forged name with slashes in it.
+            folder, _, above = folder.rpartition("/")
+            name = f"{above}/{name}"
+        if file_type is FileType.FOLDER:
+            self._folders.setdefault(path, {})
+        if name.lower() != ".git":
+            self._folders[folder][name] = file_type
+        if file_type is FileType.SUBMODULE:
+            self._submodules[path] = blob_id
+        elif file_type is not FileType.FOLDER:
+            self._blob_ids[path] = blob_id
+        if file_type is FileType.LINK:
+            self._links.append(path)

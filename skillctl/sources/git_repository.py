@@ -1,0 +1,225 @@
+"""A temporary git repository that asks a server for as little as it allows."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+
+from skillctl import limits
+from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.git import GitError, GitTimeout, cause_in, fetching, git_program, run_git, running_git
+from skillctl.local_git import settings_for_folder
+from skillctl.shell import Command, Hint
+from skillctl.sources.base import Fetcher, Source
+from skillctl.web.credentials import public_text
+
+_REMOTE = "skillctl-source"
+_NAMES_ONLY = "--filter=blob:none"
+_EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
+_NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|unadvertised object|Cannot obtain")
+_OTHER_HASH = re.compile(r"mismatched algorithms|'s object format|bad revision '[0-9a-f]{64}'")
+_OTHER_OWNER = re.compile(r"dubious ownership in repository at '(.+)'")
+_DENIED = re.compile(
+    r"could not read (Username|Password)|Authentication failed|Permission denied \(|"
+    r"returned error: 40[13]|Host key verification failed"
+)
+
+
+class GitFailed(SkillctlError):
+    """git ran and refused. `stderr` is its own text, without credentials."""
+
+    def __init__(self, source: Source, stderr: str, unread_settings: Sequence[str] = ()) -> None:
+        self.stderr = stderr = public_text(stderr)
+        cause = cause_in(stderr)
+        files = ", ".join(unread_settings)
+        aside = files and f"; git reads {files} only in a repository that matches its includeIf"
+        code, hint = "unreachable", f"check the address and the network{aside}"
+        if _DENIED.search(stderr):
+            code, cause = "no-access", f"it is private, or does not exist ({cause})"
+            hint = "check the address; for a private one, set up a git credential helper or ssh key"
+            hint += aside
+        elif repository := _OTHER_OWNER.search(stderr):
+            trust = Command("git", "config", "--global", "--add", "safe.directory", repository[1])
+            code, hint = "no-access", Hint("another user owns it; if you trust them, run ", trust)
+        elif re.search(r"No space left|File too large|quota exceeded", stderr):
+            code, hint = "io", f"free some space in {tempfile.gettempdir()}"
+        super().__init__(code, f"cannot fetch {source}: {cause}", hint)
+
+
+class ScratchRepository:
+    """A bare repository below `scratch`. With no checkout, no filter runs and no byte changes."""
+
+    def __init__(self, scratch: str, source: Source, fetcher: Fetcher) -> None:
+        self._scratch, self._source, self._fetcher = scratch, source, fetcher
+        _require_git(source)
+        self._hash = "sha1"  # Named, because the user's git may have another default.
+        # They hold for a clone made in the current folder, but would not for a temporary one.
+        self._folder_settings = settings_for_folder(os.curdir)
+        self._running = ExitStack()
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._start_empty()
+
+    def fetch_commit(self, ref: str) -> str:
+        """Fetch a ref's commit, without its files if the server can do that. Returns its id."""
+        try:
+            return self._fetch_ref(ref, _NAMES_ONLY)
+        except GitFailed as error:
+            if not _OTHER_HASH.search(error.stderr):
+                raise
+        self._hash = "sha256"
+        self._start_empty()
+        return self._fetch_ref(ref, _NAMES_ONLY)
+
+    def fetch_blobs(self, blob_ids: Sequence[str], commit: str) -> None:
+        self.close()
+        # Negotiating would tell the server that we have the commit, and so all of its files.
+        no_negotiation = ("-c", "fetch.negotiationAlgorithm=noop")
+        command = _fetch_command(_NAMES_ONLY, "--no-write-fetch-head", "--stdin")
+        try:
+            self._run(*no_negotiation, *command, stdin="".join(f"{id_}\n" for id_ in blob_ids))
+        except GitFailed as error:
+            if not _NO_SUCH_REF.search(error.stderr):
+                raise
+            # This server filters, but hands out no single files.
+            self._start_empty()
+            self._fetch_ref(commit)
+
+    def fetch_large_file(self, pointer: bytes) -> bytes:
+        """With no checkout there is no `.lfsconfig`, so git-lfs asks the source's own server."""
+        try:
+            return self._output("lfs", "smudge", stdin=pointer)
+        except GitFailed as error:
+            if "'lfs' is not a git command" in error.stderr:
+                raise SkillctlError("no-git", "git-lfs is not installed", "install it") from None
+            raise
+
+    def refs(self) -> list[str]:
+        """The server's branches and tags, as refs/heads/NAME and refs/tags/NAME."""
+        listing = self._run("ls-remote", "--heads", "--tags", "--refs", _REMOTE)
+        return [line.partition("\t")[2] for line in listing.splitlines()]
+
+    def ref_names(self) -> list[str]:
+        return [ref.split("/", 2)[2] for ref in self.refs()]
+
+    def list_files(self, commit: str) -> Iterator[tuple[str, str, str]]:
+        """The mode, id and path of everything in a commit, each folder before its contents."""
+        with running_git(self._mode, self._folder, "ls-tree", "-r", "-t", "-z", commit) as process:
+            assert process.stdout and process.stderr  # noqa: PT018
+            # A few nested objects can stand for billions of files.
+            listing = process.stdout.read(limits.LISTING_BYTES + 1)
+            if len(listing) > limits.LISTING_BYTES:
+                most = f"{limits.LISTING_BYTES >> 20} MiB"
+                message = f"the file names in {self._source} pass the limit of {most}"
+                raise SkillctlError("limit", message, "add the skill from a folder instead")
+            stderr = process.stderr.read()
+            if process.wait():
+                raise GitFailed(self._source, stderr.decode(errors="replace"))
+        for record in os.fsdecode(listing).split("\0")[:-1]:
+            details, _, path = record.partition("\t")
+            mode, _, object_id = details.split(" ")
+            yield mode, object_id, path
+
+    def object_sizes(self) -> dict[str, int]:
+        """The size of every object that has been fetched, by id."""
+        fields = "--batch-check=%(objectname) %(objectsize)"
+        listing = self._run("cat-file", fields, "--batch-all-objects", "--unordered", "--buffer")
+        return {id_: int(size) for id_, size in map(str.split, listing.splitlines())}
+
+    def read_blob(self, blob_id: str, size: int) -> bytes:
+        # GitPython's own reader refuses SHA-256 ids.
+        if self._reader is None:
+            reader = running_git(self._mode, self._folder, "cat-file", "--batch")
+            self._reader = self._running.enter_context(reader)
+        requests, replies = self._reader.stdin, self._reader.stdout
+        assert requests and replies  # noqa: PT018
+        with suppress(BrokenPipeError):  # git has died, which the missing reply shows.
+            requests.write(f"{blob_id}\n".encode())
+            requests.flush()
+        if replies.readline() == f"{blob_id} blob {size}\n".encode():
+            data = replies.read(size)
+            if replies.read(1) == b"\n":
+                return data
+        self.close()  # So that the next file is not read from the middle of this one.
+        raise GitFailed(self._source, f"its object {blob_id} is damaged")
+
+    def close(self) -> None:
+        """End the git that `read_blob` keeps running."""
+        self._reader = None
+        with suppress(BrokenPipeError):
+            self._running.close()
+
+    def _start_empty(self) -> None:
+        """Move to a new repository. In a partial one, git would go on asking for single objects."""
+        self._folder = tempfile.mkdtemp(dir=self._scratch)
+        self._mode = fetching(
+            self._folder,
+            *(f"include.path={file}" for file, applies in self._folder_settings.items() if applies),
+            # The URL is a setting of each run only, so that its password never reaches the disk.
+            f"remote.{_REMOTE}.url={self._source.address}",
+            seconds=self._fetcher.timeout,
+            interactive=self._fetcher.interactive,
+        )
+        self._run("init", "--quiet", "--bare", "--template=", f"--object-format={self._hash}")
+
+    def _fetch_ref(self, ref: str, *options: str, shallow: bool = True) -> str:
+        try:
+            depth = ["--depth=1"] if shallow else []
+            self._run(*_fetch_command(*depth, *options), ref)
+            return self._commit_id("FETCH_HEAD")
+        except GitFailed as error:
+            if shallow and "does not support shallow" in error.stderr:  # A server of plain files.
+                self._start_empty()
+                return self._fetch_ref(ref, shallow=False)
+            if not _NO_SUCH_REF.search(error.stderr):
+                raise
+        if _MAYBE_COMMIT.fullmatch(ref):
+            # A short id, or a server that hands out only its tips: the history has to come.
+            # It comes unfiltered, since this may be a server of plain files too.
+            self._start_empty()
+            self._run(*_fetch_command(), *_EVERY_REF)
+            if any(object_id.startswith(ref.lower()) for object_id in self.object_sizes()):
+                return self._commit_id(ref)
+        raise _unknown_ref(self._source, ref, self.ref_names())
+
+    def _commit_id(self, name: str) -> str:
+        return self._run("rev-parse", "--verify", f"{name}^{{commit}}").strip()
+
+    def _run(self, *args: str, stdin: str = "") -> str:
+        return os.fsdecode(self._output(*args, stdin=stdin.encode()))
+
+    def _output(self, *args: str, stdin: bytes) -> bytes:
+        try:
+            return run_git(self._mode, self._folder, *args, stdin=stdin)
+        except GitTimeout:
+            message = (
+                f"cannot fetch {self._source}: git passed the limit of {self._mode.seconds:g} s"
+            )
+            hint = "try again, or allow more seconds with SKILLCTL_GIT_TIMEOUT"
+            raise SkillctlError("timeout", message, hint) from None
+        except GitError as error:
+            unread = [file for file, applies in self._folder_settings.items() if not applies]
+            raise GitFailed(self._source, error.stderr, unread) from None
+
+
+def _require_git(source: Source) -> None:
+    if not git_program():
+        message = f"git is needed to fetch {source}"
+        raise SkillctlError("no-git", message, "install git and put it on PATH")
+
+
+def _fetch_command(*options: str) -> tuple[str, ...]:
+    return ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *options, "--", _REMOTE)
+
+
+def _unknown_ref(source: Source, ref: str, names: Sequence[str]) -> SkillctlError:
+    if not names:
+        hint = "check the address, and that its commits were pushed"
+        return SkillctlError("empty-source", f"{source} is an empty repository", hint)
+    hint = did_you_mean(ref, names) or f"its refs include {', '.join(names[:5])}"
+    what = "default branch" if ref == "HEAD" else f"branch, tag or commit {ref}"
+    if source.hides_ref and ref != "HEAD":
+        what = "branch, tag or commit of the name after #"
+    return SkillctlError("unknown-ref", f"{source} has no {what}", hint)

@@ -1,0 +1,265 @@
+"""What a source says about itself: the plugins that it publishes, and the sources it points to.
+
+A manifest is a stranger's file, and one that cannot be understood only gets a warning.
+"""
+
+import configparser
+import json
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from skillctl.errors import SkillctlError
+from skillctl.files.paths import is_below, join, steps_to
+from skillctl.shell import Command, Hint, skillctl_command
+from skillctl.skillfile.limits import FILE_BYTES
+from skillctl.sources.base import REGULAR, FileType, SourceTree
+from skillctl.state import syntax
+from skillctl.web.credentials import url_to_repeat
+from skillctl.words import first_few
+
+_MARKETPLACE = ".claude-plugin/marketplace.json"
+_PLUGIN_FOLDERS = (".claude-plugin", ".codex-plugin", ".cursor-plugin")
+_PLUGIN_FILES = tuple(f"{folder}/plugin.json" for folder in _PLUGIN_FOLDERS)
+_SUBMODULES = ".gitmodules"
+_OTHER_PARTS = {
+    "agents": "agents",
+    "commands": "commands",
+    "hooks": "hooks",
+    ".mcp.json": "MCP servers",
+}
+
+_GITHUB = re.compile(r"(?:https://github\.com/)?([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?/?")
+_HOST = re.compile(r"\w+://[^/]*|[^/:]+:")
+_NOT_FETCHED = {
+    "command": "a plugin made by running a command, which skillctl never does",
+    "npm": "a plugin from npm, which is no source for skillctl",
+}
+
+_Json = Mapping[str, Any]
+
+
+class Plugin(NamedTuple):
+    """A plugin whose files are in the source."""
+
+    name: str
+    root: str
+    folders: tuple[str, ...]
+    """The skills at or below these are the ones that it publishes."""
+    marketplace: str
+    """The name of the one that lists it, if any."""
+    other_parts: tuple[str, ...]
+    """What it holds besides skills, such as "hooks"."""
+    absent: tuple[str, ...]
+    """The paths in its list of skills at which there is no folder."""
+
+    def publishes(self, path: str) -> bool:
+        return any(is_below(path, folder) for folder in self.folders)
+
+
+class NestedSource(NamedTuple):
+    """A submodule or a remote plugin. It may hold skills, and is never fetched unasked."""
+
+    name: str
+    path: str | None
+    """A submodule's folder."""
+    what: str
+    add: tuple[str, ...] = ()
+    """The arguments for `add`; none if it cannot be added."""
+
+    @property
+    def command(self) -> Command | None:
+        return skillctl_command("add", self.add[0], flags=self.add[1:]) if self.add else None
+
+    @property
+    def why(self) -> SkillctlError:
+        """Why it is left out."""
+        hint = Hint(self.command) if self.command else None
+        return SkillctlError("other-source", f"{self.name} is {self.what}", hint)
+
+
+def manifest_files(start: str) -> list[str]:
+    """The files that `read_manifests` and `read_submodules` begin with."""
+    return [_SUBMODULES, *(join(start, file) for file in (_MARKETPLACE, *_PLUGIN_FILES))]
+
+
+def read_manifests(
+    tree: SourceTree, start: str
+) -> tuple[list[Plugin], list[NestedSource], list[SkillctlError]]:
+    """The local and remote plugins of the marketplace at `start`, or the plugin that is there.
+
+    The warnings say what keeps the manifests from telling which skills are published.
+    """
+    faults: list[str] = []
+    marketplace = _read_json(tree, tree.find(join(start, _MARKETPLACE), *REGULAR), faults)
+    local, remote = _listed_plugins(tree, start, marketplace)
+    files = {root: _plugin_file(tree, root) for root in (start, *(root for root, _ in local))}
+    tree.prefetch(filter(None, files.values()))
+    manifests = {root: _read_json(tree, file, faults) for root, file in files.items()}
+
+    name = _text(marketplace, "name") if not start else ""  # Claude Code looks only at the root.
+    plugins = [
+        _plugin(tree, root, entry, manifests[root], name, is_whole=root == start)
+        for root, entry in local
+    ]
+    if files[start] and all(plugin.root != start for plugin in plugins):
+        plugins.append(_plugin(tree, start, {}, manifests[start], "", is_whole=True))
+    if absent := [f"{path} of {plugin.name}" for plugin in plugins for path in plugin.absent]:
+        faults.append(f"a manifest lists what is not there: {first_few(absent, 3)}")
+    hint = "add may take more than its author meant; --skill names the ones you want"
+    return plugins, remote, [SkillctlError("bad-manifest", fault, hint) for fault in faults]
+
+
+def is_in_plugin(tree: SourceTree, path: str) -> bool:
+    """Whether a folder above it is a plugin or a marketplace."""
+    folders = ("", *steps_to(path)[:-1])
+    return any(tree.children(folder).keys() & _PLUGIN_FOLDERS for folder in folders)
+
+
+def read_submodules(tree: SourceTree) -> Iterator[NestedSource]:
+    parser = configparser.ConfigParser(strict=False, interpolation=None, allow_no_value=True)
+    try:
+        # Indented lines would be taken to continue the value above.
+        parser.read_file(map(str.strip, _read(tree, _SUBMODULES).splitlines()))
+    except configparser.Error:
+        return
+    for section in parser.values():
+        path, url, ref = ((section.get(key) or "").strip('"') for key in ("path", "url", "branch"))
+        # An archive has nothing at a submodule's path.
+        if path and (
+            tree.find(path, FileType.SUBMODULE, FileType.FOLDER) or tree.download_digest(path)
+        ):
+            if url.startswith(("./", "../")):
+                url = _beside(base, url) if (base := tree.repository_url()) else ""
+            add = _add_arguments(url, ref=tree.submodule_commit(path) or ref)
+            yield NestedSource(posixpath.basename(path), path, "a git submodule", add)
+
+
+def _listed_plugins(
+    tree: SourceTree, start: str, marketplace: _Json
+) -> tuple[list[tuple[str, _Json]], list[NestedSource]]:
+    """The folder and the entry of each plugin that is in the source, then the remote ones."""
+    base = _text(_object(marketplace.get("metadata")), "pluginRoot")
+    local, remote = [], []
+    for entry in map(_object, _as_list(marketplace.get("plugins"))):
+        source = entry.get("source")
+        if isinstance(source, dict):
+            remote.append(_remote_plugin(entry, source))
+        elif isinstance(source, str):
+            path = source if source.startswith(".") else join(base, source)
+            if (root := tree.find(join(start, path), FileType.FOLDER)) is not None:
+                local.append((root, entry))
+    return local, remote
+
+
+def _plugin(
+    tree: SourceTree, root: str, entry: _Json, manifest: _Json, marketplace: str, *, is_whole: bool
+) -> Plugin:
+    """`is_whole` says that the plugin is the whole source, and not a folder in it."""
+    if entry.get("strict") is False:  # The marketplace's entry then stands alone.
+        manifest = {}
+    found = {
+        path: tree.find(join(root, path).removesuffix("/SKILL.md"), FileType.FOLDER)
+        for path in (*_listed_skills(entry), *_listed_skills(manifest))
+    }
+    folders = [folder for folder in found.values() if folder is not None]
+    absent = tuple(path for path, folder in found.items() if folder is None)
+    usual = join(root, "skills")
+    # A list adds to the usual folder, unless it picks among the skills of a whole source.
+    is_choice = _listed_skills(entry) or any(is_below(folder, usual) for folder in folders)
+    if not folders:
+        folders = [root, usual]
+    elif not (is_whole and is_choice):
+        folders.append(usual)
+    parts = tuple(label for name, label in _OTHER_PARTS.items() if name in tree.children(root))
+    name = _text(entry, "name") or _text(manifest, "name") or posixpath.basename(root)
+    linked = [real for folder in folders for real in _where_links_lead(tree, folder)]
+    return Plugin(name, root, (*folders, *linked), marketplace, parts, absent)
+
+
+def _where_links_lead(tree: SourceTree, folder: str) -> Iterator[str]:
+    """A plugin may link to skills that lie elsewhere, and a skill is known by its real path."""
+    if real := tree.find(folder, FileType.FOLDER):
+        yield real
+        for name, file_type in tree.children(real).items():
+            if file_type is FileType.LINK and (to := tree.find(join(real, name), FileType.FOLDER)):
+                yield to
+
+
+def _remote_plugin(entry: _Json, source: _Json) -> NestedSource:
+    name, kind = _text(entry, "name") or "a plugin", _text(source, "source")
+    if kind in _NOT_FETCHED:
+        return NestedSource(name, None, _NOT_FETCHED[kind])
+    add = _add_arguments(
+        _text(source, "repo") or _text(source, "url"),
+        ref=_text(source, "sha") or _text(source, "ref"),
+        path=_clean(_text(source, "path")),
+        skills=tuple(filter(None, map(_clean, _listed_skills(entry)))),
+    )
+    what = "a plugin in another source" if add else "a plugin whose source is not understood"
+    return NestedSource(name, None, what, add)
+
+
+def _add_arguments(
+    url: str, *, ref: str, path: str = "", skills: tuple[str, ...] = ()
+) -> tuple[str, ...]:
+    url = url_to_repeat(url) if syntax.is_git_url(url) else url
+    if github := _GITHUB.fullmatch(url):
+        # Only this short form can hold a path.
+        words, wanted = [posixpath.join(github[1], path).rstrip("/")], list(skills)
+    elif syntax.is_git_url(url) or (os.path.isabs(url) and url.isprintable()):
+        words, wanted = [url], [join(path, it) for it in skills] or list(filter(None, [path]))
+    else:
+        return ()
+    if syntax.is_ref(ref):
+        words += ["--ref", ref]
+    return (*words, *(word for it in wanted for word in ("--skill", f"./{it}")))
+
+
+def _beside(address: str, relative: str) -> str:
+    """Git reads a submodule's relative URL from the address of the repository that has it."""
+    host = found[0] if (found := _HOST.match(address)) else ""
+    return host + posixpath.normpath(posixpath.join(address.removeprefix(host), relative))
+
+
+def _plugin_file(tree: SourceTree, root: str) -> str | None:
+    return next(filter(None, (tree.find(join(root, it), *REGULAR) for it in _PLUGIN_FILES)), None)
+
+
+def _listed_skills(manifest: _Json) -> list[str]:
+    return [path for path in _as_list(manifest.get("skills")) if isinstance(path, str)]
+
+
+def _clean(path: str) -> str:
+    return posixpath.normpath(f"/{path}").lstrip("/")
+
+
+def _read(tree: SourceTree, path: str) -> str:
+    with suppress(PermissionError):
+        if (real := tree.find(path, *REGULAR)) and tree.size(real) <= FILE_BYTES:
+            return tree.read(real).decode("utf-8-sig", errors="replace")
+    return ""
+
+
+def _read_json(tree: SourceTree, file: str | None, faults: list[str]) -> _Json:
+    """Empty if there is no file, or if it is not JSON, which is added to `faults`."""
+    try:
+        return _object(json.loads(_read(tree, file))) if file else {}
+    except (ValueError, RecursionError) as error:
+        faults.append(f"{file} is ignored, as it is not JSON: {error}")
+        return {}
+
+
+def _object(value: object) -> _Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _text(fields: _Json, key: str) -> str:
+    return value if isinstance(value := fields.get(key), str) else ""

@@ -1,0 +1,99 @@
+"""What one machine remembers of a scope: the versions it installed, and the copies it made."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
+from functools import lru_cache
+from io import BytesIO
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from skillctl.files.content import digest
+from skillctl.files.line_ends import with_crlf, with_lf
+from skillctl.files.walk import read_regular
+from skillctl.state.document import document_bytes, read_document, string_list
+from skillctl.state.lock import LockEntry, read_entries
+from skillctl.state.patch_format import as_written, originals_in
+from skillctl.state.target import Target
+
+_COPIES_VERSION = 1
+
+
+def last_installed(target: Target) -> Mapping[str, LockEntry]:
+    """The version of each skill that was last seen whole on this machine."""
+    file = last_installed_file(target)
+    try:
+        status = file.stat()
+    except OSError:
+        return read_entries(file)
+    return _parse_once(file, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+def last_installed_file(target: Target) -> Path:
+    """It has the format of a lock."""
+    return target.state_dir / "receipts.json"
+
+
+@lru_cache(maxsize=1)
+def _parse_once(file: Path, stamp: tuple[int, ...]) -> Mapping[str, LockEntry]:
+    """Every skill of a plan asks. `stamp` is only the cache's key, so that a change is seen."""
+    return read_entries(file)
+
+
+def copies_file(target: Target) -> Path:
+    return target.state_dir / "copies.json"
+
+
+def read_copies(target: Target) -> list[Path]:
+    """The copies that skillctl made in place of links. They look like anyone's folders."""
+    file = copies_file(target)
+    paths = map(Path, string_list(read_document(file, _COPIES_VERSION), "copies", file))
+    return list(map(target.identity.actual, paths) if target.identity else paths)
+
+
+def copies_bytes(target: Target, copies: Iterable[Path]) -> bytes:
+    stored = map(target.identity.stored, copies) if target.identity else copies
+    return document_bytes({"copies": sorted(map(str, stored))}, _COPIES_VERSION)
+
+
+def originals_file(target: Target, name: str) -> Path:
+    """A zip of the files that no source could give back, from which edits are merged."""
+    return target.state_dir / "originals" / f"{name}.zip"
+
+
+def needs_originals(locked: LockEntry) -> Set[str]:
+    """Git can give a commit back, and a linked skill has no files to compare."""
+    return locked.files.keys() & locked.patched_paths if locked.commit else locked.files.keys()
+
+
+def kept_originals(target: Target, name: str) -> Iterator[bytes]:
+    file = originals_file(target, name)
+    with suppress(OSError, BadZipFile, EOFError, zlib.error), ZipFile(file) as archive:
+        yield from map(archive.read, archive.namelist())
+
+
+def originals_bytes(target: Target, name: str, locked: LockEntry) -> bytes:
+    """Only what has a hash in the lock is kept, so no edit and no private file is."""
+
+    def candidates() -> Iterator[bytes]:
+        on_disk = (read_regular(target.folder / name / path) for path in needs_originals(locked))
+        yield from (data for data in on_disk if data is not None)
+        yield from kept_originals(target, name)
+        yield from originals_in(as_written(read_regular(target.patch_file(name)) or b""))
+
+    versions = (locked,) if locked.commit else (locked, locked.unpatched)
+    hashes = {sha256 for version in versions for sha256 in version.files.values()}
+    with ZipFile(content := BytesIO(), "w") as archive:
+        for sha256, data in with_hashes(hashes, candidates()).items():
+            archive.writestr(sha256, data)
+    return content.getvalue()
+
+
+def with_hashes(hashes: Set[str], candidates: Iterator[bytes]) -> dict[str, bytes]:
+    """The candidates that have these hashes, with any line ends. It reads no more than it needs."""
+    found: dict[str, bytes] = {}
+    while len(found) < len(hashes) and (data := next(candidates, None)) is not None:
+        for form in {with_lf(data), with_crlf(with_lf(data)), data}:
+            if (sha256 := digest(form)) in hashes:
+                found[sha256] = form
+    return found
