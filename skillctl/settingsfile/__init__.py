@@ -1,1 +1,1 @@
-"""Reading and editing the JSONC and TOML files in which agents keep their settings."""
+"""Reading and editing the JSONC, TOML and YAML files in which agents keep their settings."""

@@ -29,6 +29,7 @@ class Syntax(StrEnum):
     JSON5 = "json5"
     """Also unquoted keys and single quotes."""
     TOML = "toml"
+    YAML = "yaml"
 
 
 class SettingsFile(NamedTuple):
@@ -116,6 +117,8 @@ def _nests_deeper(value: object, levels: int) -> bool:
 def _parse(file: SettingsFile, text: str) -> Settings:
     if file.syntax is Syntax.JSON5:
         return jsonc.parse_object(file.path, text, jsonc.loads_json5)
+    if file.syntax is Syntax.YAML:
+        return _parse_yaml(file.path, text)
     if file.syntax is not Syntax.TOML:
         comments, commas = file.syntax is not Syntax.JSON, file.syntax is Syntax.JSONC
         parse = partial(jsonc.loads, comments=comments, trailing_commas=commas)
@@ -128,6 +131,20 @@ def _parse(file: SettingsFile, text: str) -> Settings:
         raise fs.damaged(file.path, f"it is not valid TOML: {error}") from None
 
 
+def _parse_yaml(path: Path, text: str) -> Settings:
+    from skillctl.settingsfile import yaml
+
+    try:
+        settings = yaml.loads(text)
+    except ValueError as error:
+        raise fs.damaged(path, str(error)) from None
+    except RecursionError:
+        raise fs.damaged(path, f"it passes the limit of {_MOST_LEVELS} levels of nesting") from None
+    if not isinstance(settings, dict):
+        raise fs.damaged(path, "it is not a map of keys to values")
+    return settings
+
+
 def rewrite_settings(file: SettingsFile, text: str, settings: Settings) -> str:
     """Make `text` hold `settings`, and keep the rest of it.
 
@@ -138,14 +155,19 @@ def rewrite_settings(file: SettingsFile, text: str, settings: Settings) -> str:
     from skillctl.settingsfile.tokens import count_comments
 
     with suppress(SkillctlError, ValueError, LookupError, TypeError, RecursionError):
-        if is_toml := file.syntax is Syntax.TOML:
+        if file.syntax is Syntax.TOML:
             result = toml.rewrite(text, settings)
             faithful = toml.is_same(parse_settings(file, result), settings)
+        elif file.syntax is Syntax.YAML:
+            from skillctl.settingsfile import yaml
+
+            result = yaml.rewrite(text, settings)
+            faithful = yaml.is_same(parse_settings(file, result), settings)
         else:
             result = jsonc_editor.rewrite(text, settings)
             faithful = json.dumps(parse_settings(file, result)) == json.dumps(settings)
         result.encode()  # Raises for a name that comes from a file name that is not UTF-8.
-        if faithful and count_comments(result, toml=is_toml) == count_comments(text, toml=is_toml):
+        if faithful and count_comments(result, file.syntax) == count_comments(text, file.syntax):
             return result
     message = f"cannot make this change in {file.path} without disturbing the rest of it"
     raise SkillctlError("cannot-edit", message, "make the change by hand")

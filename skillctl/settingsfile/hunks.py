@@ -44,7 +44,7 @@ def hunks(old: str, new: str, syntax: Syntax, edits: Iterable[SettingsEdit]) -> 
 
 def _lines(text: str, syntax: Syntax) -> list[_Line]:
     lines: list[list[str]] = [[]]
-    for token in split_tokens(text.replace("\r\n", "\n"), toml=syntax is Syntax.TOML):
+    for token in split_tokens(text.replace("\r\n", "\n"), syntax):
         for number, piece in enumerate(token.split("\n")):
             if number:
                 lines.append([])

@@ -42,7 +42,7 @@ class TextPatch(NamedTuple):
 
     @classmethod
     def between(cls, old: str, new: str, syntax: Syntax) -> Self:
-        before, after = (split_tokens(text, toml=syntax is Syntax.TOML) for text in (old, new))
+        before, after = (split_tokens(text, syntax) for text in (old, new))
         offsets = [0, *accumulate(map(len, before))]
         runs = differing_runs(before, after)
         taken_out = {

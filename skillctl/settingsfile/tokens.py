@@ -3,17 +3,25 @@
 import re
 from collections import Counter
 
+from skillctl.settingsfile.files import Syntax
+
 _REST = r"""|\r?\n|[ \t]+|[^][{},:="'#/\s]+|."""
 _JSON = re.compile(r"""//[^\r\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""" + _REST, re.S)
 _TOML = re.compile(
     r"""#[^\r\n]*|"{3}(?:[^\\]|\\.)*?"{3,5}|'{3}.*?'{3,5}|"(?:[^"\\]|\\.)*+"|'[^']*+'""" + _REST,
     re.S,
 )
+# Quotes and # are ordinary characters inside a YAML word, as in `it's` or `a#b`.
+_YAML = re.compile(
+    r"""(?<!\S)#[^\r\n]*|"(?:[^"\\\n]|\\[^\n])*+"|'(?:[^'\n]|'')*+'"""
+    r"""|\r?\n|[ \t]+|[^][{},:\s]+|.""",
+    re.S,
+)
 
 
-def split_tokens(text: str, *, toml: bool) -> list[str]:
-    """Joined, they give the text again. Any kind of JSON is `toml=False`."""
-    return (_TOML if toml else _JSON).findall(text)
+def split_tokens(text: str, syntax: Syntax) -> list[str]:
+    """Joined, they give the text again."""
+    return {Syntax.TOML: _TOML, Syntax.YAML: _YAML}.get(syntax, _JSON).findall(text)
 
 
 def is_word(token: str) -> bool:
@@ -25,5 +33,5 @@ def is_comment(token: str) -> bool:
     return token.startswith(("#", "//", "/*"))
 
 
-def count_comments(text: str, *, toml: bool) -> Counter[str]:
-    return Counter(token.rstrip() for token in split_tokens(text, toml=toml) if is_comment(token))
+def count_comments(text: str, syntax: Syntax) -> Counter[str]:
+    return Counter(token.rstrip() for token in split_tokens(text, syntax) if is_comment(token))

@@ -15,6 +15,7 @@ from typing import Any
 
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import align
+from skillctl.settingsfile.files import Syntax
 from skillctl.settingsfile.tokens import is_comment, split_tokens
 
 _COMMENT = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^"'#])*+(#.*)""", re.S)
@@ -41,7 +42,7 @@ def rewrite(text: str, wanted: _Table) -> str:
             return spliced
     if jsonc.member(present, *keys) is None:
         text = _add_empty_list(text, keys)
-    tokens = split_tokens(text, toml=True)
+    tokens = split_tokens(text, Syntax.TOML)
     for start, end in _inline_lists(tokens, keys[-1]):
         if loads("list = " + "".join(tokens[start:end]))["list"] == old:
             edited = _edit_inline(tokens[start:end], old, new, "\r\n" if "\r\n" in text else "\n")
@@ -194,7 +195,7 @@ def _edit_inline(tokens: list[str], old: list[_Table], new: list[_Table], newlin
     edited = jsonc_editor.rewrite("".join(outline) + newline, [*map(str, order)])
     return "".join(
         tables[int(token[1:-1])] if token[0] == '"' else token.removeprefix("//")
-        for token in split_tokens(edited.removesuffix(newline), toml=False)
+        for token in split_tokens(edited.removesuffix(newline), Syntax.JSONC)
     )
 
 
