@@ -36,6 +36,8 @@ class Driver:
     id: str
     """The agent's id in skillctl."""
     package: str
+    from_pypi: bool = False
+    """Otherwise it is from npm. `ask` then gets a virtual environment for `node_modules`."""
     version: str
     ask: Ask
     ask_names: Ask | None = None
@@ -44,6 +46,8 @@ class Driver:
     """How many files of a corpus to ask about at once. Some programs cap a skills folder."""
     left_out: tuple[str, ...] = ()
     """The verdicts, such as `off`, of the skills that `ask` cannot see."""
+    description_chars: int | None = None
+    """How much of a description is compared, for a program that sends only its start."""
     sees_budget: bool = False
     """Whether `ask` reports what the budget leaves of each skill."""
 

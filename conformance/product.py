@@ -45,4 +45,4 @@ def _as_loaded(driver: Driver, skill: Any) -> Loaded:
     listed = skill["listed"].get(driver.id) if driver.sees_budget else "full"
     description = {"name-only": "", "shortened": SHORTENED}.get(listed, skill["description"])
     offered = skill["agents"][driver.id] in ("on", "ambiguous") and listed != "dropped"
-    return Loaded.of(skill["name"], description, offered)
+    return Loaded.of(skill["name"], description[: driver.description_chars], offered)

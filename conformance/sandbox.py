@@ -20,7 +20,7 @@ _NAMESPACES = ["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "-
 # The machine's own system-wide agent settings are covered with empty folders.
 _PREPARE = """
 /sbin/ip link set lo up || exit
-for name in claude-code codex gemini-cli opencode kilo qwen-code ampcode factory; do
+for name in claude-code codex gemini-cli opencode kilo qwen-code ampcode factory hermes; do
   [ ! -d /etc/$name ] || mount -t tmpfs none /etc/$name || exit
 done
 "$@"

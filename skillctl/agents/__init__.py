@@ -34,6 +34,8 @@ _MODULES = (
     "amp",
     "droid",
     "kilo",
+    "kimi",
+    "hermes",
 )
 
 _PROFILES: list[Profile] = [import_module(f"skillctl.agents.{name}").PROFILE for name in _MODULES]

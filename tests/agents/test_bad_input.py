@@ -51,6 +51,7 @@ def naming(value):
             "agents": {"defaults": {"workspace": value}},
             "skills": {"load": {"extraDirs": [value], "allowSymlinkTargets": [value]}},
         },
+        "home/.hermes/config.yaml": {"skills": {"external_dirs": [value], "disabled": [value]}},
         "home/.gemini/trustedFolders.json": {str(value): "TRUST_FOLDER"},
         "home/.claude/plugins/installed_plugins.json": {"plugins": {"a@b": [record], "c": value}},
         "home/.claude/plugins/known_marketplaces.json": {"b": record},
@@ -64,7 +65,7 @@ def naming(value):
 )
 def test_settings_that_name_no_usable_path(value, home, project, cli):
     write_tree(home.parent, naming(value))
-    for folder in (".agents", ".claude"):
+    for folder in (".agents", ".claude", ".hermes"):
         write_skill(home / folder / "skills")
     agents = cli("agents", "--json").json["agents"]
     assert [agent["id"] for agent in agents if agent["id"] in AGENTS and not agent["loaded"]] == []

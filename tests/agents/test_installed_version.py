@@ -21,7 +21,8 @@ def installed(cli):
 
 
 def test_every_agent_that_was_run_names_its_program():
-    assert [agent.id for agent in VERIFIED if not agent.program] == []
+    # Cursor was run through its SDK, whose versions are not those of its editor or its command.
+    assert [agent.id for agent in VERIFIED if not agent.program] == ["cursor"]
 
 
 def test_another_major_version_is_pointed_out(cli, install_command):
@@ -56,3 +57,17 @@ def test_a_version_in_the_commands_real_path_counts(program, version, home, cli,
     (home / program).chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
     assert (installed(cli) or {}).get("version") == version
+
+
+def test_a_python_programs_version_comes_from_its_environment(home, cli, monkeypatch):
+    files = {
+        ".hermes/package.json": '{"name": "hermes-agent", "version": "1.0.0"}',
+        ".hermes/venv/lib/python3.12/site-packages/hermes_agent-0.20.1.dist-info/METADATA": "",
+        ".hermes/venv/bin/hermes": "",
+        "bin/hermes": Link(home / ".hermes/venv/bin/hermes"),
+    }
+    write_tree(home, files)
+    (home / "bin/hermes").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
+    agents = {agent["id"]: agent for agent in cli("agents", "--json").json["agents"]}
+    assert agents["hermes"]["installed"] == {"version": "0.20.1", "same_major": True}

@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import Link, skill_text, write_skill, write_tree
 
-AGENTS = ("claude-code", "cursor", "goose", "codeaf", "cogitator")
+AGENTS = ("claude-code", "goose", "codeaf", "cogitator")
 CODEAF = (".codeaf", ".agents", ".claude", ".codex", ".cursor", ".gemini")
 STRONGEST_FIRST = {
     "claude-code": ["home/.claude", "project/.claude"],
@@ -37,22 +37,10 @@ def test_folders_and_who_wins_a_name(agent, project, loads):
     assert winners == STRONGEST_FIRST[agent]
 
 
-def test_cursor_reads_eight_folders_and_its_winner_is_unknown(project, cli):
-    for folder in EVERY_FOLDER:
-        write_skill(project.parent / folder / "skills", body=folder)
-    skills = cli("list", "--agent", "cursor", "--json").json["skills"]
-    assert {skill["path"] for skill in skills} == {
-        str(project.parent / scope / kind / "skills/demo")
-        for scope in ("project", "home")
-        for kind in (".agents", ".cursor", ".claude", ".codex")
-    }
-    assert {skill["agents"]["cursor"] for skill in skills} == {"ambiguous"}
-
-
 @pytest.mark.parametrize(
     ("files", "who"),
     [
-        ({"a/b/demo/SKILL.md": skill_text()}, "cursor goose"),
+        ({"a/b/demo/SKILL.md": skill_text()}, "goose"),
         ({"a/SKILL.md": skill_text("a"), "a/demo/SKILL.md": skill_text()}, "goose"),
         ({".hidden/demo/SKILL.md": skill_text()}, "goose"),
         ({".git/demo/SKILL.md": skill_text()}, ""),
@@ -69,7 +57,7 @@ def test_walking(files, who, project, loads):
 def test_who_looks_above_the_start_folder(project, loads):
     write_skill(project / ".claude/skills")
     (project / "below").mkdir()
-    assert [agent for agent in AGENTS if loads(agent, "-C", "below")] == ["claude-code", "cursor"]
+    assert [agent for agent in AGENTS if loads(agent, "-C", "below")] == ["claude-code"]
 
 
 @pytest.mark.parametrize(
@@ -79,8 +67,8 @@ def test_who_looks_above_the_start_folder(project, loads):
         (skill_text().replace("\n", "\r\n"), ""),
         (skill_text(description="Use when: asked"), "goose cogitator"),
         (skill_text(description='"Plots" charts'), "goose codeaf cogitator"),
-        ("---\ndescription: Plots.\n---\n", "cursor goose codeaf"),
-        ("---\nname: demo\n---\nDraw.\n", "cursor codeaf cogitator"),
+        ("---\ndescription: Plots.\n---\n", "goose codeaf"),
+        ("---\nname: demo\n---\nDraw.\n", "codeaf cogitator"),
         (skill_text(description="x" * 1025), "codeaf"),
         (skill_text("a/b"), "goose"),
         (skill_text(extra="argument-hint: [a] [b]\n"), "goose codeaf cogitator"),
@@ -91,7 +79,7 @@ def test_who_looks_above_the_start_folder(project, loads):
         (skill_text(description="Plots --- charts"), ""),
         (skill_text(description='"Plots --- charts"'), "goose"),
         (skill_text(body="x" * 256 * 1024), "cogitator"),
-        ("Draw the chart.\n", "cursor goose codeaf cogitator"),
+        ("Draw the chart.\n", "goose codeaf cogitator"),
     ],
     ids=lambda value: ascii(value[:50]),
 )
@@ -102,7 +90,7 @@ def test_parsers(text, skipped_by, project, loads):
 
 def test_names_when_the_folder_differs(project, loads):
     write_tree(project / ".claude/skills/folder", {"SKILL.md": skill_text("named")})
-    assert [agent for agent in AGENTS if "folder" in loads(agent)] == ["cursor", "codeaf"]
+    assert [agent for agent in AGENTS if "folder" in loads(agent)] == ["codeaf"]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +106,7 @@ def test_one_name_in_two_folders(agent, paths, project, cli):
 def test_who_honours_the_manual_only_flag(project, verdict):
     write_skill(project / ".claude/skills", extra="disable-model-invocation: true\n")
     manual = [agent for agent in AGENTS if verdict(agent, "demo")[0] == "manual"]
-    assert manual == ["claude-code", "cursor"]
+    assert manual == ["claude-code"]
 
 
 def test_gooses_path_root_moves_its_own_folders(home, project, loads, monkeypatch):
@@ -128,20 +116,3 @@ def test_gooses_path_root_moves_its_own_folders(home, project, loads, monkeypatc
         )
     monkeypatch.setenv("GOOSE_PATH_ROOT", str(home / "moved"))
     assert list(loads("goose")) == ["agents", "moved-agents-plugins-kit", "moved-config"]
-
-
-@pytest.mark.parametrize(
-    ("files", "names"),
-    [
-        ({".cursor-plugin/plugin.json": "{}"}, ["a", "b"]),
-        ({"plugin.json": "{}"}, ["a", "b"]),
-        ({".cursor-plugin/plugin.json": '{"skills": "./more/"}'}, ["c"]),
-        ({}, []),
-    ],
-)
-def test_cursors_local_plugins(files, names, home, project, loads):
-    skills = {
-        f"{path}/SKILL.md": skill_text(path[-1]) for path in ("skills/a", "skills/b", "more/c")
-    }
-    write_tree(home / ".cursor/plugins/local/kit", {**skills, **files})
-    assert list(loads("cursor")) == names

@@ -19,7 +19,7 @@ def test_text_shows_the_line_a_caret_the_agents_and_a_hint(cli, project):
         "  --> skills/demo/SKILL.md:3:22\n"
         " 3 | description: Use when: asked.\n"
         "   |                      ^\n"
-        "   = skipped by: copilot, pi, cline, goose, cogitator and amp\n"
+        "   = skipped by: copilot, pi, cline, cursor, goose, cogitator, amp and kimi\n"
         "   = hint: put the whole value in quotes (--fix does this)\n"
         "\n"
         "Checked 1 skill: 1 error. --fix can mend 1.\n"
@@ -51,7 +51,7 @@ def test_json_has_the_documented_keys_and_absolute_paths(cli, project):
                 "column": 22,
                 "message": 'unquoted ": " in description',
                 "hint": "put the whole value in quotes",
-                "agents": ["copilot", "pi", "cline", "goose", "cogitator", "amp"],
+                "agents": ["copilot", "pi", "cline", "cursor", "goose", "cogitator", "amp", "kimi"],
                 "fixable": True,
             }
         ],
@@ -65,7 +65,8 @@ def test_github_paths_start_at_the_repository(cli, project):
     assert result.code == 1
     assert result.out.split("\n")[0] == (
         "::error file=skills/demo/SKILL.md,line=3,col=22,title=skillctl (yaml-syntax)::"
-        'unquoted ": " in description%0Askipped by: copilot, pi, cline, goose, cogitator and amp%0A'
+        'unquoted ": " in description%0A'
+        "skipped by: copilot, pi, cline, cursor, goose, cogitator, amp and kimi%0A"
         "hint: put the whole value in quotes"
     )
 

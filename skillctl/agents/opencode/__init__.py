@@ -12,7 +12,7 @@ from skillctl.agents.opencode.config import (
 )
 from skillctl.agents.opencode.permissions import ConfigFiles, permission_switch
 from skillctl.agents.opencode.versions import FIRST, has_first
-from skillctl.agents.shared.parsing import NOT_TEXT, Parser, written_name
+from skillctl.agents.shared.parsing import GRAY_MATTER_FENCES, NOT_TEXT, Parser, written_name
 from skillctl.agents.shared.places import Layer, Place, parents_to_git_root, under
 from skillctl.agents.shared.profile import (
     ANY_DEPTH,
@@ -36,8 +36,7 @@ _PARSER = Parser(
     drops=_MALFORMED
     | NOT_TEXT
     | {Flaw.UTF16, Flaw.NOT_A_MAP, Flaw.NAME_MISSING, Flaw.DATE_FOR_TEXT},
-    # Any line that starts with --- closes the frontmatter, and so does the end of the file.
-    fences=re.compile(r"---[ \t]*(?i:ya?ml|json)?[ \t]*\r?(\n.*?)(?:\n---|\Z)", re.S),
+    fences=GRAY_MATTER_FENCES,
     dialect=js_yaml_3,
     repair=block_values_with_colons,
     repairs=_MALFORMED,

@@ -41,6 +41,8 @@ UNREAD = frozenset({Flaw.UNREADABLE, Flaw.PAST_LIMIT})
 
 FENCES = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.S | re.M)
 OPTIONAL_FENCES = re.compile(f"(?:{FENCES.pattern})?", FENCES.flags)
+GRAY_MATTER_FENCES = re.compile(r"---[ \t]*(?i:ya?ml|json)?[ \t]*\r?(\n.*?)(?:\n---|\Z)", re.S)
+"""For that JavaScript library, any line that starts with --- closes, as does the file's end."""
 
 _ENCODING = frozenset({Flaw.UTF16, Flaw.NOT_UTF8, Flaw.BOM, Flaw.BARE_CR})
 _BEFORE_PARSING = _ENCODING | {Flaw.OVER_256_KIB}

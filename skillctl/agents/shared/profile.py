@@ -203,7 +203,7 @@ class Profile:
 
     One that a setting disables is among them, with that setting as its `disabled_by`."""
     plugins: Callable[[Env], Iterable[Place]] = lambda env: ()
-    """Its plugins' skills folders, which rank lower. A separate field, as they are slow to find."""
+    """Its plugins' skills folders, and any others that are slow to find. They rank lower."""
     walk: Walk = _ONE_LEVEL
     walk_in: Callable[[Place], Walk] | None = None
     """In place of `walk`, for an agent that searches its places in different ways."""

@@ -20,7 +20,8 @@ class Program(NamedTuple):
 
     command: str
     package: str
-    """Its name on npm."""
+    """Its name on npm, or on PyPI."""
+    from_pypi: bool = False
 
 
 def find_command(env: Env, command: str) -> Path | None:
@@ -33,6 +34,8 @@ def installed_version(program: Program, env: Env) -> str | None:
     if not (command := find_command(env, program.command)):
         return None
     real = Path(os.path.realpath(command))
+    if program.from_pypi:
+        return _version_in_environment(real.parent.parent, program.package)
     # npm links the command into its package; on Windows it leaves a script beside the packages.
     for folder in (*real.parents[:4], command.parent / "node_modules" / program.package):
         manifest = jsonc.read_manifest(folder / "package.json")
@@ -41,6 +44,12 @@ def installed_version(program: Program, env: Env) -> str | None:
             return version
     found = _VERSION_IN_PATH.search(real.as_posix())
     return (found[1] or found[2]) if found else None
+
+
+def _version_in_environment(folder: Path, package: str) -> str | None:
+    name = f"site-packages/{package.replace('-', '_')}-*.dist-info"
+    found = [*folder.glob(f"lib/*/{name}"), *folder.glob(f"Lib/{name}")]
+    return found[0].stem.partition("-")[2] if found else None
 
 
 def major(version: str) -> str:

@@ -38,7 +38,7 @@ def _summary_json(summary: AgentSummary) -> dict[str, Any]:
         "evidence": {"kind": agent.evidence, "version": agent.version},
         "installed": summary.installed
         and {"version": summary.installed, "same_major": not summary.is_other_major},
-        "folders": [str(place.path) for place in summary.view.places],
+        "folders": list(dict.fromkeys(str(place.path) for place in summary.view.places)),
         "loaded": summary.loaded,
         "offered": summary.offered,
         "dropped": summary.verdicts[Verdict.SKIPPED],
