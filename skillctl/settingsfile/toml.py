@@ -1,4 +1,4 @@
-"""Parse TOML, and make it hold other items in one list of tables while keeping all other text.
+"""Parse TOML, and change its lists of tables and its plain values while keeping all other text.
 
 tomlkit counts the comments below a table as part of it, moves tables that are written apart, and
 drops a list item's comment with the item. So `[[table]]` blocks are added and dropped as whole
@@ -31,10 +31,61 @@ def loads(text: str) -> _Table:
 
 def rewrite(text: str, wanted: _Table) -> str:
     """`text` must be valid. The caller parses the result again before it trusts it."""
+    while keys := _changed_keys(_pruned(present := loads(text)), _pruned(wanted)):
+        old, new = (jsonc.member(table, *keys) for table in (present, wanted))
+        step = _with_value(present, keys, new)
+        if isinstance(old or new, list):
+            text = _rewrite_list(text, keys, step)
+        else:
+            keeps_table = jsonc.member(wanted, *keys[:-1]) is not None
+            text = _rewrite_value(text, keys, step, keeps_table=keeps_table)
+    return text
+
+
+def _with_value(table: _Table, keys: tuple[str, ...], value: Any) -> _Table:
+    """A copy with another value at these keys. None takes the value out."""
+    first, rest = keys[0], keys[1:]
+    value = _with_value(jsonc.table(table, first), rest, value) if rest else value
+    return {key: each for key, each in {**table, first: value}.items() if each is not None}
+
+
+def _rewrite_value(text: str, keys: tuple[str, ...], wanted: _Table, *, keeps_table: bool) -> str:
+    """A table that comes or goes with its only value is a block of lines."""
+    import tomlkit
+
+    table, value = keys[:-1], jsonc.member(wanted, *keys)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    unfinished = bool(text) and not text.endswith("\n")
+    lines = re.findall(r".*\n", text + newline if unfinished else text)
+    if jsonc.member(loads(text), *table) is None:
+        header = ".".join(tomlkit.key(key).as_string() for key in table)
+        block = f"[{header}]\n{tomlkit.dumps({keys[-1]: value})}".replace("\n", newline)
+        lines.append(newline + block if lines else block)
+    elif not keeps_table and (blocks := _find_blocks(lines, table, brackets=1)):
+        _drop_block(lines, blocks[0])
+    spliced = "".join(lines).removesuffix(newline if unfinished else "")
+    with suppress(ValueError):
+        if is_same(loads(spliced), wanted):
+            return spliced
+
+    document = tomlkit.parse(text)
+    holder: Any = document
+    for key in table:
+        holder = holder.setdefault(key, tomlkit.inline_table())
+    if value is None:
+        del holder[keys[-1]]
+    else:
+        holder[keys[-1]] = value
+    result = document.as_string()
+    if text.count("\r\n") == text.count("\n"):  # tomlkit ends a new line with \n alone.
+        result = re.sub(r"\r?\n", newline, result)
+    if not is_same(loads(result), wanted):
+        raise ValueError("the value cannot be changed where it is written")
+    return result
+
+
+def _rewrite_list(text: str, keys: tuple[str, ...], wanted: _Table) -> str:
     present = loads(text)
-    keys = _changed_keys(_pruned(present), _pruned(wanted))
-    if not keys:
-        return text
     old, new = (jsonc.member(value, *keys) or [] for value in (present, wanted))
     with suppress(ValueError):
         spliced = _splice_blocks(text, keys, old, new)
@@ -113,10 +164,10 @@ def _splice_blocks(text: str, keys: tuple[str, ...], old: list[_Table], new: lis
     return result.removesuffix(newline) if unfinished else result
 
 
-def _find_blocks(lines: list[str], keys: tuple[str, ...]) -> list[range]:
-    """The lines of each `[[keys]]` block, from its header to its last value."""
+def _find_blocks(lines: list[str], keys: tuple[str, ...], brackets: int = 2) -> list[range]:
+    """The lines of each `[[keys]]` or `[keys]` block, from its header to its last value."""
     dotted = r"\s*\.\s*".join(rf"[\"']?{re.escape(key)}[\"']?" for key in keys)
-    header = re.compile(rf"\[\[\s*{dotted}\s*\]\]")
+    header = re.compile(r"\[" * brackets + rf"\s*{dotted}\s*" + r"\]" * brackets)
     blocks: list[range] = []
     inside = in_string = False
     for number, line in enumerate(map(str.strip, lines)):

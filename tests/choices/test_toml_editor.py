@@ -1,4 +1,4 @@
-"""The TOML editor changes one list of tables and nothing else."""
+"""The TOML editor changes lists of tables and plain values, and nothing else."""
 
 import tomllib
 
@@ -74,3 +74,41 @@ def test_other_spellings_of_the_list(text):
     result = edited(text, add("b"))
     assert result.startswith("# top\n")
     assert result.count("#") == text.count("#")
+
+
+def with_plugin(text, table):
+    wanted = tomllib.loads(text)
+    wanted.setdefault("plugins", {}).pop("kit@shop", None)
+    wanted["plugins"] |= {} if table is None else {"kit@shop": table}
+    result = toml.rewrite(text, wanted)
+    assert tomllib.loads(result).get("plugins", {}) == wanted["plugins"]
+    return result
+
+
+@given(st.lists(st.sampled_from(PARTS), unique=True), st.booleans(), st.booleans())
+def test_a_table_comes_and_goes_with_its_only_value(parts, crlf, unfinished):
+    text = "".join(parts).rstrip("\n") if unfinished else "".join(parts)
+    text = text.replace("\n", "\r\n") if crlf else text
+    assert with_plugin(with_plugin(text, {"enabled": False}), None) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[plugins."kit@shop"]\nenabled = true # why\n\n[x]\n[plugins."other@shop"]\n',
+        "[plugins]\r\n'kit@shop'.enabled = true\r\n",
+        'plugins = {"kit@shop" = {enabled = true}} # why\n',
+    ],
+)
+def test_a_plain_value_changes_where_it_is_written(text):
+    assert with_plugin(text, {"enabled": False}) == text.replace("true", "false")
+
+
+def test_an_empty_table_stays_when_its_added_value_goes():
+    text = '[plugins."kit@shop"]\n\n# next\n[x]\n'
+    assert with_plugin(with_plugin(text, {"enabled": False}), {}) == text
+
+
+def test_a_list_and_a_value_change_together():
+    wanted = tomllib.loads(RULE.format("a") + '[plugins."kit@shop"]\nenabled = false\n')
+    assert tomllib.loads(toml.rewrite("# mine\n", wanted)) == wanted
