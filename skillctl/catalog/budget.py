@@ -16,7 +16,6 @@ from skillctl.catalog.views import View, resolve_view
 from skillctl.errors import SkillctlError
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.skill import Skill
-from skillctl.skillfile.tokens import estimate_tokens
 
 
 class Listed(StrEnum):
@@ -129,7 +128,7 @@ def listing_cost(view: View) -> ListingCost | None:
     cost = ListingCost(
         listing,
         entries,
-        tokens=estimate_tokens("".join(wanted)),
+        tokens=listing.count_tokens("".join(wanted)),
         characters=sum(map(listing.measure, wanted)),
         built_in_characters=sum(size.full for size in built_in),
         entry_count=len(entries) + len(built_in),
@@ -183,7 +182,7 @@ def _within_budget(cost: ListingCost, view: View, built_in: Sequence[EntrySize])
         for n, entry in enumerate(own)
     }
     sent = "".join(entry.sent for entry in entries.values())
-    return cost._replace(entries=entries, tokens=estimate_tokens(sent))
+    return cost._replace(entries=entries, tokens=listing.count_tokens(sent))
 
 
 def _in_room(
@@ -205,7 +204,8 @@ def _text(copy: AgentCopy, listing: Listing, description: str) -> str:
         name = listing.renamed.format(name=name, folder=copy.path_name)
     file = copy.path if copy.place.holds is Holds.COMMANDS else f"{copy.path}{os.sep}{SKILL_FILE}"
     template = listing.entry if description else listing.name_entry or listing.entry
-    below = file[len(str(copy.place.path)) + 1 :]
+    root = copy.place.path.parent if copy.place.holds is Holds.ONE_SKILL else copy.place.path
+    below = file[len(str(root)) + 1 :]
     return template.format(
         name=name, description=description, path=file, below=below, layer=copy.place.layer
     )

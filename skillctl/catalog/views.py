@@ -9,6 +9,7 @@ from functools import cached_property
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import read_as
 from skillctl.agents.shared.places import Holds, Layer, Place, is_path
+from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.profile import Clash, OwnRules, Profile
 from skillctl.agents.shared.switch import Blocks
 from skillctl.agents.shared.verdict import ENABLED, LOADED, OFFERED, Reason, Verdict
@@ -36,6 +37,8 @@ class View:
     ignored: Sequence[IgnoredFile]
     disabled_places: Sequence[Place]
     """The places that a setting keeps the agent from reading."""
+    plugins: Sequence[Plugin] = ()
+    """Enabled or not, for an agent with a `plugin_manager`."""
 
     @property
     def warnings(self) -> list[SkillctlError]:
@@ -59,6 +62,9 @@ class View:
                     inner.setdefault(outer.choice_name, []).append(copy)
         return inner
 
+    def plugin_of(self, copy: AgentCopy) -> Plugin | None:
+        return next((plugin for plugin in self.plugins if copy.place in plugin.places), None)
+
     def verdict(self, real: str) -> Verdict:
         copy = self.copies.get(real)
         return copy.verdict if copy else Verdict.UNSEEN
@@ -77,7 +83,15 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
     """`load` reads the files of the agent's switch; a plan passes its unsaved edits this way."""
     problems: dict[str, SkillctlError] = {}
     places: list[Place] = []
-    for find_places in (agent.all_places, agent.plugins):
+    plugins: list[Plugin] = []
+
+    def plugin_places(env: Env) -> Iterable[Place]:
+        if not (manager := agent.plugin_manager):
+            return agent.plugins(env)
+        plugins.extend(manager.installed(env, load))
+        return manager.places_in(plugins)
+
+    for find_places in (agent.all_places, plugin_places):
         with _collect_errors(problems):
             places.extend(find_places(env))
     disabled = [place for place in places if place.disabled_by]
@@ -102,7 +116,8 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
     copies = agent.naming.rename(_settle_clashes(agent, found, blocks))
     copies = {real: _apply_settings(agent, copy, blocks) for real, copy in copies.items()}
     ignored = list(agent.ignored_settings(env))
-    return View(agent, env, places, copies, list(problems.values()), ignored, disabled)
+    ignored += [plugin.fault for plugin in plugins if plugin.enabled and plugin.fault]
+    return View(agent, env, places, copies, list(problems.values()), ignored, disabled, plugins)
 
 
 @contextmanager

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.usefixtures("project")
 
 
 def test_codex_reads_the_systems_config_below_the_users(home, tmp_path, verdict, monkeypatch):
-    monkeypatch.setattr(codex, "_system_folder", lambda env: tmp_path)
+    monkeypatch.setattr(codex, "system_folder", lambda env: tmp_path)
+    monkeypatch.setattr(codex.settings, "system_folder", lambda env: tmp_path)
     write_skill(home / ".agents/skills")
     write_tree(tmp_path, {"config.toml": "skills.include_instructions = false"})
     assert verdict("codex", "demo")[0] == "manual"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillctl.agents.claude_code import built_in, overrides, reading
-from skillctl.agents.claude_code.listing import listing
-from skillctl.agents.claude_code.plugins import plugin_places
+from skillctl.agents.claude_code.listing import built_in_skills, listing
+from skillctl.agents.claude_code.plugins import MANAGER
 from skillctl.agents.claude_code.settings import (
     MANAGED_FOLDER,
     config_folder,
@@ -21,7 +21,14 @@ from skillctl.agents.shared.places import (
     parents_to_git_root,
     under,
 )
-from skillctl.agents.shared.profile import FRONTMATTER_FLAG, Commands, Evidence, Profile, Walk
+from skillctl.agents.shared.profile import (
+    FRONTMATTER_FLAG,
+    BuiltIns,
+    Commands,
+    Evidence,
+    Profile,
+    Walk,
+)
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.switch import Switch
 from skillctl.env import Env
@@ -63,7 +70,8 @@ PROFILE = Profile(
     project_folders=(".claude/skills",),
     home_folders=(".claude/skills",),
     all_places=_places,
-    plugins=plugin_places,
+    plugins=MANAGER.places,
+    plugin_manager=MANAGER,
     walk=Walk(skips=frozenset({"synced"})),
     link_folder=_link_folder,
     parser=reading.SKILL_PARSER,
@@ -74,6 +82,7 @@ PROFILE = Profile(
     listing=listing,
     manual_only=FRONTMATTER_FLAG,
     switch=Switch(overrides.read_blocks, overrides.plan_choice),
+    built_ins=BuiltIns(built_in_skills, overrides.plan_built_in),
     ignored_settings=ignored_files,
     substitutes_arguments=True,
     runs_commands=True,

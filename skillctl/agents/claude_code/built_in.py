@@ -18,9 +18,10 @@ LISTED_SKILLS = {
 LISTED_COMMANDS = {"init": 68, "security-review": 91}
 """The same for the commands that its model can invoke. They get what room is left."""
 
+LISTED = LISTED_SKILLS | LISTED_COMMANDS
+
 SKILLS = frozenset(
-    {*LISTED_SKILLS, *LISTED_COMMANDS}
-    | {"batch", "debug", "deep-research", "doctor", "run-skill-generator", "verify"}
+    LISTED.keys() | {"batch", "debug", "deep-research", "doctor", "run-skill-generator", "verify"}
 )
 """An override for one of these names hides the built-in skill."""
 

@@ -4,21 +4,21 @@ import re
 import time
 import unicodedata
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from skillctl.agents.claude_code import built_in
-from skillctl.agents.claude_code.overrides import BLOCKING, SETTING, denies_skills
+from skillctl.agents.claude_code.overrides import BLOCKING, SETTING, removed_by
 from skillctl.agents.claude_code.settings import (
-    in_force,
+    is_set,
     read_settings,
     read_state,
-    settings_files,
     variables,
 )
 from skillctl.agents.shared.overflow import describe_those_that_fit
-from skillctl.agents.shared.profile import BuiltInEntry, ContextWindow, Listing
+from skillctl.agents.shared.profile import BuiltInEntry, BuiltInSkill, ContextWindow, Listing
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
-from skillctl.settingsfile.files import Settings
+from skillctl.settingsfile.files import Load, Settings, load_settings
 
 _SHORT_WINDOW, _LONG_WINDOW = 200_000, 1_000_000
 _FAMILIES = {"default": "opus", "best": "opus", "opusplan": "sonnet"}
@@ -33,8 +33,9 @@ def listing(env: Env) -> Listing:
     settings = read_settings(env)
     environment = variables(env, settings)
     levels = jsonc.table(settings, SETTING)
-    denied = any(denies_skills(in_force(file)) for file in settings_files(env))
-    budget, window = _budget(settings, environment)
+    window, characters_per_token = _model(settings, environment)
+    fixed = _count(environment, "SLASH_COMMAND_TOOL_CHAR_BUDGET")
+    fraction = jsonc.positive(settings.get("skillListingBudgetFraction")) or 0.01
     scores = _usage_scores(env)
     return Listing(
         "- {name}: {description}\n",
@@ -44,11 +45,12 @@ def listing(env: Env) -> Listing:
         escape=_escape,
         description_chars=_description_chars(settings),
         name_only=frozenset(name for name, level in levels.items() if level == "name-only"),
-        built_in=() if denied else tuple(_built_in_entries(settings, environment)),
-        budget=budget,
-        window=window,
+        built_in=tuple(_built_in_entries(env, settings, load_settings)),
+        budget=fixed or max(int(window.tokens * characters_per_token * fraction), 1),
+        window=None if fixed else window,
         overflow="the least used skills lose their descriptions",
         measure=_columns,
+        count_tokens=lambda text: round((len(text) - text.count("\n")) / characters_per_token),
         fit=describe_those_that_fit,
         rank=lambda entry: (-scores.get(entry.folder, 0), entry.place, entry.folder.lower()),
     )
@@ -69,9 +71,13 @@ def _escape(description: str) -> str:
     return _INVISIBLE.sub(" ", description).replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _budget(settings: Settings, environment: Mapping[str, str]) -> tuple[int, ContextWindow | None]:
-    if fixed := _count(environment, "SLASH_COMMAND_TOOL_CHAR_BUDGET"):
-        return fixed, None
+class _Model(NamedTuple):
+    window: ContextWindow
+    characters_per_token: int
+    """What Claude Code assumes, for its budget and for its report on the context."""
+
+
+def _model(settings: Settings, environment: Mapping[str, str]) -> _Model:
     chosen = environment.get("ANTHROPIC_MODEL") or str(settings.get("model") or "default")
     family = chosen.lower().removesuffix("[1m]")
     family = _FAMILIES.get(family, family)
@@ -80,29 +86,36 @@ def _budget(settings: Settings, environment: Mapping[str, str]) -> tuple[int, Co
     is_claude = "claude" in model.lower() or family in ("opus", "sonnet", "haiku", "fable")
 
     tokens = _SHORT_WINDOW if is_older and "[1m]" not in f"{chosen}{model}" else _LONG_WINDOW
-    if _is_set(environment, "CLAUDE_CODE_DISABLE_1M_CONTEXT"):
+    if is_set(environment, "CLAUDE_CODE_DISABLE_1M_CONTEXT"):
         tokens = _SHORT_WINDOW
     if not is_claude:
         tokens = _count(environment, "CLAUDE_CODE_MAX_CONTEXT_TOKENS") or tokens
-    fraction = jsonc.positive(settings.get("skillListingBudgetFraction")) or 0.01
-    characters_per_token = 4 if is_older else 3
     window = ContextWindow(tokens, None if model == "default" else model)
-    return max(int(tokens * characters_per_token * fraction), 1), window
+    return _Model(window, 4 if is_older else 3)
 
 
-def _built_in_entries(settings: Settings, environment: Mapping[str, str]) -> Iterator[BuiltInEntry]:
-    sizes = built_in.LISTED_SKILLS | built_in.LISTED_COMMANDS
-    if settings.get("disableWorkflows"):
-        del sizes["workflow-authoring"]
-    no_bundle = _is_set(environment, "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")
-    if no_bundle or settings.get("disableBundledSkills"):
-        sizes = {"plugin-authoring": sizes["plugin-authoring"]}  # It comes from a built-in plugin.
-    for name, uncut in sizes.items():
+def built_in_skills(env: Env, load: Load) -> list[BuiltInSkill]:
+    settings = read_settings(env, load)
+    characters_per_token = _model(settings, variables(env, settings)).characters_per_token
+    listed = {entry.name: entry.characters for entry in _built_in_entries(env, settings, load)}
+    return [
+        BuiltInSkill(
+            name, name in listed, round((listed.get(name, size) - 1) / characters_per_token)
+        )
+        for name, size in built_in.LISTED.items()
+    ]
+
+
+def _built_in_entries(env: Env, settings: Settings, load: Load) -> Iterator[BuiltInEntry]:
+    removed = removed_by(env, load)
+    for name, uncut in built_in.LISTED.items():
         characters = min(uncut, len(f"- {name}: \n") + _description_chars(settings))
         level, name_alone = jsonc.table(settings, SETTING).get(name), len(f"- {name}\n")
+        if name in removed or level in BLOCKING:
+            continue
         if level == "name-only":
             yield BuiltInEntry(name, name_alone, name_alone)
-        elif level not in BLOCKING:
+        else:
             least = name_alone if name in built_in.LISTED_COMMANDS else characters
             yield BuiltInEntry(name, characters, least)
 
@@ -121,7 +134,3 @@ def _usage_scores(env: Env) -> dict[str, float]:
 def _count(environment: Mapping[str, str], variable: str) -> int:
     text = environment.get(variable, "").strip()
     return int(text) if re.fullmatch("[0-9]{1,15}", text) else 0
-
-
-def _is_set(environment: Mapping[str, str], variable: str) -> bool:
-    return environment.get(variable, "").strip().lower() in ("1", "true", "yes", "on")

@@ -1,29 +1,31 @@
 """Claude Code's switch, `skillOverrides`: a level for each folder name, by the strongest file."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from skillctl.agents.claude_code import built_in
 from skillctl.agents.claude_code.reading import awaited_paths, is_user_invocable
+from skillctl.agents.claude_code.scopes import plan_scope
 from skillctl.agents.claude_code.settings import (
-    LOCAL,
-    SHARED,
     config_folder,
-    folder_file,
     in_force,
+    is_set,
     project_files,
+    read_settings,
     settings_files,
     user_file,
+    variables,
 )
 from skillctl.agents.shared.copies import AgentCopy, Block
-from skillctl.agents.shared.places import main_checkout
 from skillctl.agents.shared.switch import (
     Blocks,
     CannotApply,
+    Obstacle,
     SwitchEdit,
     SwitchRequest,
-    overridden,
+    Toggle,
+    ToggleEdit,
     scope_flag,
 )
 from skillctl.agents.shared.verdict import Verdict
@@ -31,11 +33,11 @@ from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Load, Settings, SettingsFile
-from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
 
 SETTING = "skillOverrides"
 _HIDDEN = "user-invocable-only"
+_NO_BUNDLE = "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS"
 BLOCKING = ("off", _HIDDEN)
 
 _Levels = dict[SettingsFile, Settings]
@@ -49,7 +51,8 @@ def read_blocks(env: Env, load: Load) -> Blocks | None:
 
     def block(skill: AgentCopy) -> Block | None:
         hidden = Verdict.MANUAL if is_user_invocable(skill.parsed) else Verdict.OFF
-        file = None if skill.from_plugin else _strongest(levels, files, skill.path_name)
+        having = (file for file in reversed(files) if skill.path_name in levels[file])
+        file = None if skill.from_plugin else next(having, None)
         if file and (level := levels[file][skill.path_name]) in BLOCKING:
             flag = scope_flag(project=file.in_project) if file.in_project or file == user else None
             return Block(Verdict.OFF if level == "off" else hidden, file.path, SETTING, flag)
@@ -69,32 +72,51 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
     in_scope = project_files(env) if request.for_project else [user]
     levels = _read_levels([*here, *in_scope], request.load)
     original = _read_levels([user, *in_scope], request.load_original)
-    main = main_checkout(env) if request.for_project else None
-    outside_git = request.for_project and not env.repo
     for skill in request.skills:
         if obstacle := _obstacle(env, request, skill):
             yield obstacle
             continue
-        key = skill.path_name
-        level = _users_level(original, key) if request.enabled else _HIDDEN
-        after = {file: {key: levels[file][key]} for file in levels if key in levels[file]}
-        for file in _files_to_edit(env, request, after, key):
-            yield SwitchEdit(
-                skill, file, SettingsEdit((SETTING,), key, levels[file].get(key), level)
+        toggle = Toggle(skill.path_name, request.enabled, request.for_project, request.load)
+        for step in _plan_level(env, toggle, levels, original):
+            yield (
+                SwitchEdit(skill, *step)
+                if isinstance(step, ToggleEdit)
+                else CannotApply(skill, *step)
             )
-            after[file] = {key: level}
-        if main:
-            below = [user, folder_file(env, main, LOCAL)]
-            if _is_blocked(after, below, key) == request.enabled:
-                why = "in a subfolder of this worktree it reads the main checkout's settings"
-                yield CannotApply(skill, why, f"repeat this in {env.shorten(main)}", elsewhere=True)
-        last = _strongest(after, here, key)
-        if last and _is_blocked(after, here, key) == request.enabled:
-            yield overridden(env, skill, SETTING, last.path)
-        if outside_git and _is_blocked(after, [user], key) == request.enabled:
-            why = "outside a git repository, this holds only when it is started in this folder"
-            remedy = Hint("run ", Command("git", "init"), ", then repeat this")
-            yield CannotApply(skill, why, remedy, elsewhere=True)
+
+
+def plan_built_in(env: Env, toggle: Toggle) -> Iterator[ToggleEdit | Obstacle]:
+    levels = _read_levels([*settings_files(env), *project_files(env)], toggle.load)
+    yield from _plan_level(env, toggle, levels, {})
+    if toggle.enabled and (setting := removed_by(env, toggle.load).get(toggle.name)):
+        yield Obstacle(f"{setting} overrides it", "change that setting", contradicts=True)
+
+
+def removed_by(env: Env, load: Load) -> dict[str, str]:
+    """The built-in skills that something other than an override hides, each with that setting."""
+    settings = read_settings(env, load)
+    if any(denies_skills(in_force(file, load)) for file in settings_files(env)):
+        return dict.fromkeys(built_in.LISTED, "permissions.deny")
+    removed = {"workflow-authoring": "disableWorkflows"} if settings.get("disableWorkflows") else {}
+    bundled = built_in.LISTED.keys() - {"plugin-authoring"}  # That one is from a built-in plugin.
+    if is_set(variables(env, settings), _NO_BUNDLE):
+        removed |= dict.fromkeys(bundled, _NO_BUNDLE)
+    if settings.get("disableBundledSkills"):
+        removed |= dict.fromkeys(bundled, "disableBundledSkills")
+    return removed
+
+
+def _plan_level(
+    env: Env, toggle: Toggle, levels: _Levels, original: _Levels
+) -> Iterator[ToggleEdit | Obstacle]:
+    key = toggle.name
+    level = _users_level(original, key) if toggle.enabled else _HIDDEN
+    says = {file: levels[file][key] not in BLOCKING for file in levels if key in levels[file]}
+    for step in plan_scope(env, toggle, SETTING, says):
+        if isinstance(step, Obstacle):
+            yield step
+        else:
+            yield ToggleEdit(step, SettingsEdit((SETTING,), key, levels[step].get(key), level))
 
 
 def _obstacle(env: Env, request: SwitchRequest, skill: AgentCopy) -> CannotApply | None:
@@ -116,44 +138,11 @@ def _replaces_built_in(env: Env, request: SwitchRequest, skill: AgentCopy) -> bo
         folders.append(env.require_project() / ".claude")
     paths = (f"skills/{key}/{SKILL_FILE}", f"commands/{key}.md")
     exists = any(os.path.isfile(folder / path) for folder in folders for path in paths)
-    return exists and not awaited_paths(skill.parsed)
-
-
-def _files_to_edit(
-    env: Env, request: SwitchRequest, levels: _Levels, key: str
-) -> list[SettingsFile]:
-    """Those of the scope that say the opposite, or say nothing and let the opposite through."""
-    user = user_file(env)
-
-    def contradicts(*files: SettingsFile) -> bool:
-        return _is_blocked(levels, files, key) == request.enabled
-
-    if not request.for_project:
-        return [user] if contradicts(user) else []
-    shared, local = project_files(env)
-    # A project's off stands by itself, so that it outlasts the user's.
-    inherited = [user] if request.enabled else []
-    files = [shared] if contradicts(*inherited, shared) else []
-    # The shared file reaches the team, but only the local one is read from subfolders.
-    reaches_subfolders = env.repo and not main_checkout(env)
-    if request.enabled and reaches_subfolders and env.cwd != env.project:
-        inherited += [folder_file(env, env.cwd, name) for name in (SHARED, LOCAL)]
-    if (reaches_subfolders or local in levels) and contradicts(*inherited, local):
-        files.append(local)
-    return files
+    return exists and not awaited_paths(skill.parsed) and not skill.parsed.manual_only
 
 
 def _read_levels(files: Iterable[SettingsFile], load: Load) -> _Levels:
     return {file: jsonc.table(in_force(file, load), SETTING) for file in files}
-
-
-def _strongest(levels: _Levels, files: Sequence[SettingsFile], key: str) -> SettingsFile | None:
-    return next((file for file in reversed(files) if key in levels.get(file, ())), None)
-
-
-def _is_blocked(levels: _Levels, files: Sequence[SettingsFile], key: str) -> bool:
-    file = _strongest(levels, files, key)
-    return file is not None and levels[file][key] in BLOCKING
 
 
 def _users_level(original: _Levels, key: str) -> str:

@@ -1,16 +1,20 @@
-"""The folders of Claude Code's enabled plugins."""
+"""Claude Code's plugins: what is installed, what each holds, and which are enabled."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from skillctl.agents.claude_code.scopes import plan_scope
 from skillctl.agents.claude_code.settings import (
     config_folder,
     in_force,
+    project_files,
     read_settings,
     read_state,
     settings_files,
+    user_file,
 )
 from skillctl.agents.shared.places import (
     Holds,
@@ -21,79 +25,129 @@ from skillctl.agents.shared.places import (
     is_path,
     named_by,
 )
+from skillctl.agents.shared.plugins import (
+    Plugin,
+    PluginManager,
+    PluginSource,
+    entry_source,
+    git_source,
+    has_start_hook,
+    marketplace_entries,
+    parts_in,
+    read_plugin_manifest,
+    text_at,
+)
+from skillctl.agents.shared.switch import Obstacle, Toggle, ToggleEdit
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
-from skillctl.settingsfile.files import Settings
+from skillctl.settingsfile.edits import SettingsEdit
+from skillctl.settingsfile.files import Load, Settings, load_settings
 from skillctl.skillfile import SKILL_FILE
 
 _MANIFEST = ".claude-plugin/plugin.json"
 _MARKETPLACE = ".claude-plugin/marketplace.json"
 _SKILLS_FOLDER = "@skills-dir"
 """Ends the id of a plugin that lies in a skills folder."""
+_SETTING = "enabledPlugins"
+_HOOKS = "hooks/hooks.json"
+_PARTS = {
+    "hooks": ("hooks", _HOOKS),
+    "servers": ("mcpServers", ".mcp.json"),
+    "commands": ("commands", "commands"),
+    "agents": ("agents", "agents"),
+    "language servers": ("lspServers", ".lsp.json"),
+    "output styles": ("outputStyles", "output-styles"),
+    "programs": ("", "bin"),
+}
+_COMPONENTS = ("skills", "commands", "agents", "hooks", "outputStyles")
+"""An entry with `strict: false` may list these only for a plugin that has no manifest."""
 
 
 class _Marketplace(NamedTuple):
     file: Path
-    entries: dict[str, Settings]
+    content: Settings
     folder: Path | None
     """If it is a local folder, from which its plugins are read as they are now."""
+    origin: PluginSource | None
 
 
-class _Plugin(NamedTuple):
-    name: str
-    root: Path
-    entry: Settings
-    """What its marketplace says about it."""
-    marketplace_file: Path | None = None
+_Choices = dict[str, tuple[object, Path]]
+"""By plugin, the value in the strongest file that has one, and that file."""
 
 
-def plugin_places(env: Env) -> list[Place]:
-    settings = read_settings(env)
-    plugins = (*_from_marketplaces(env, settings, live=True), *_in_skills_folders(env, settings))
-    places = [place for plugin in plugins for place in _places(plugin)]
-    # A command wins its name over a skill.
-    places.sort(key=lambda place: place.holds is not Holds.COMMANDS)
-    return [*places, *_not_enabled(env, settings)]
+def _installed(env: Env, load: Load) -> list[Plugin]:
+    choices = _choices(env, load)
+    return [*_from_marketplaces(env, choices, live=True), *_in_skills_folders(env, choices)]
 
 
 def installed_skill_places(env: Env) -> list[Place]:
     """For agents that borrow its plugins, and read only the installed copies."""
-    plugins = _from_marketplaces(env, read_settings(env), live=False)
-    return [p for plugin in plugins for p in _places(plugin) if p.holds is not Holds.COMMANDS]
+    plugins = _from_marketplaces(env, _choices(env, load_settings), live=False)
+    places = (place for plugin in plugins if plugin.enabled for place in plugin.places)
+    return [place for place in places if place.holds is not Holds.COMMANDS]
 
 
-def _places(plugin: _Plugin) -> Iterator[Place]:
-    """Where a plugin keeps skills and commands. A faulty manifest keeps all of it from loading."""
-    root = plugin.root
+def _choices(env: Env, load: Load) -> _Choices:
+    return {
+        plugin: (choice, file.path)
+        for file in settings_files(env)
+        for plugin, choice in jsonc.table(in_force(file, load), _SETTING).items()
+    }
+
+
+def _with_contents(plugin: Plugin, entry: Settings, marketplace_file: Path | None) -> Plugin:
+    """`entry` is what its marketplace says about it. Any fault keeps all of it from loading."""
+    root, file = plugin.root, plugin.root / _MANIFEST
+    if not os.path.isdir(root):
+        return plugin.damaged(root, f"its folder {root} is missing")
     try:
-        manifest = jsonc.read_object(root / _MANIFEST)
-    except SkillctlError:
-        return
+        manifest = read_plugin_manifest(file)
+    except SkillctlError as error:
+        return plugin.damaged(file, error.message)
     own = [*jsonc.one_or_more(manifest.get("skills")), *jsonc.one_or_more(manifest.get("commands"))]
     if not all(path == "." or path.startswith("./") for path in own):
-        return
+        return plugin.damaged(file, f"a path in {file} does not start with ./")
+    listed = [key for key in _COMPONENTS if key in entry]
+    if entry.get("strict") is False and listed and os.path.isfile(file):
+        why = (
+            f"its marketplace lists its {listed[0]} with strict: false, which conflicts with {file}"
+        )
+        return plugin.damaged(file, why)
+    name = str(manifest.get("name") or plugin.name)
+    return plugin._replace(
+        name=name,
+        version=text_at(manifest, "version") or plugin.version,
+        places=list(_places(root, name, manifest, entry, marketplace_file)),
+        parts=parts_in(root, entry | manifest, _PARTS),
+        has_start_hook=has_start_hook(root, [_HOOKS, manifest.get("hooks"), entry.get("hooks")]),
+    )
+
+
+def _places(
+    root: Path, name: str, manifest: Settings, entry: Settings, marketplace_file: Path | None
+) -> Iterator[Place]:
+    """Where a plugin keeps skills and commands."""
 
     def named(key: str, *sources: Settings) -> list[Path]:
         paths = (path for source in sources for path in jsonc.one_or_more(source.get(key)))
         inside = (Path(os.path.normpath(root / path)) for path in paths)
         return [path for path in inside if path.is_relative_to(root) and os.path.exists(path)]
 
-    folders, listed_in = named("skills", manifest, plugin.entry), None
+    folders, listed_in = named("skills", manifest, entry), None
     # Plugins that share their marketplace's root each list their part of its skills folder.
-    shares_root = plugin.entry.get("source") in (".", "./") and named("skills", plugin.entry)
-    if shares_root and root not in folders and plugin.marketplace_file:
-        listed_in = PluginManifest(plugin.marketplace_file, root)
+    shares_root = entry.get("source") in (".", "./") and named("skills", entry)
+    if shares_root and root not in folders and marketplace_file:
+        listed_in = PluginManifest(marketplace_file, root)
     elif folders or os.path.isdir(root / "skills"):
         listed_in = PluginManifest(root / _MANIFEST, root) if folders else None
         folders.insert(0, root / "skills")
     elif os.path.isfile(root / SKILL_FILE):
         folders = [root]
-    name = str(manifest.get("name") or plugin.name)
     for folder in folders:
         holds = Holds.ONE_SKILL if os.path.isfile(folder / SKILL_FILE) else Holds.SKILLS
         yield Place(folder, Layer.PLUGIN, name, holds, listed_in=listed_in)
-    for path in named("commands", manifest, plugin.entry) or [root / "commands"]:
+    for path in named("commands", manifest, entry) or [root / "commands"]:
         yield Place(path, Layer.PLUGIN, name, Holds.COMMANDS)
 
 
@@ -104,39 +158,34 @@ def _store(env: Env) -> Path:
     return named_by(env, "CLAUDE_CODE_PLUGIN_CACHE_DIR") or config_folder(env) / "plugins"
 
 
-def _installed(env: Env) -> Settings:
-    return jsonc.table(jsonc.read_object(_store(env) / "installed_plugins.json"), "plugins")
-
-
-def _from_marketplaces(env: Env, settings: Settings, *, live: bool) -> Iterator[_Plugin]:
-    store, installed = _store(env), _installed(env)
-    marketplaces: dict[str, _Marketplace] = {}
-    for plugin, choice in jsonc.table(settings, "enabledPlugins").items():
-        name, _, origin = plugin.partition("@")
-        if choice is not True or not is_path(plugin):
+def _from_marketplaces(env: Env, choices: _Choices, *, live: bool) -> Iterator[Plugin]:
+    store = _store(env)
+    installed = jsonc.table(jsonc.read_object(store / "installed_plugins.json"), "plugins")
+    read_marketplace = cache(partial(_read_marketplace, env, store))
+    for plugin_id in filter(is_path, choices | installed):
+        name, _, origin = plugin_id.partition("@")
+        marketplace, record = read_marketplace(origin), _install(installed.get(plugin_id), env)
+        entry = marketplace_entries(marketplace.content).get(name, {})
+        if live and marketplace.folder and (path := text_at(entry, "source")):
+            root = env.expand(path, marketplace.folder)
+        elif record:
+            root = env.expand(record["installPath"], env.cwd)
+        else:
             continue
-        if origin not in marketplaces:
-            marketplaces[origin] = _read_marketplace(env, store, settings, origin)
-        marketplace = marketplaces[origin]
-        entry = marketplace.entries.get(name, {})
-        source = entry.get("source")
-        if live and marketplace.folder and isinstance(source, str):
-            yield _Plugin(name, env.expand(source, marketplace.folder), entry, marketplace.file)
-        elif root := _install_path(installed.get(plugin), env):
-            yield _Plugin(name, root, entry, marketplace.file)
+        source = entry_source(marketplace.content, name, marketplace.origin)
+        if source and source.is_git:
+            source = source._replace(commit=text_at(record, "gitCommitSha") or source.commit)
+        choice, file = choices.get(plugin_id, (None, None))
+        version = text_at(record, "version")
+        version = None if version == "unknown" else version
+        plugin = Plugin(plugin_id, name, version, choice is True, file, root, source)
+        yield _with_contents(plugin, entry, marketplace.file)
 
 
-def _not_enabled(env: Env, settings: Settings) -> Iterator[Place]:
-    enabled = jsonc.table(settings, "enabledPlugins")
-    for plugin, installs in _installed(env).items():
-        if enabled.get(plugin) is not True and (root := _install_path(installs, env)):
-            yield Place(root, Layer.PLUGIN, disabled_by=f"{plugin} in enabledPlugins")
-
-
-def _read_marketplace(env: Env, store: Path, settings: Settings, name: str) -> _Marketplace:
+def _read_marketplace(env: Env, store: Path, name: str) -> _Marketplace:
     known = jsonc.read_manifest(store / "known_marketplaces.json").get(name)
-    declared = jsonc.member(settings, "extraKnownMarketplaces", name)
-    source = jsonc.member(known or declared, "source")
+    declared = known or jsonc.member(read_settings(env), "extraKnownMarketplaces", name)
+    source = jsonc.member(declared, "source")
     is_local = jsonc.member(source, "source") in ("directory", "file")
     given = jsonc.member(source, "path") if is_local else None
     given = given or jsonc.member(known, "installLocation")
@@ -144,37 +193,40 @@ def _read_marketplace(env: Env, store: Path, settings: Settings, name: str) -> _
     if isinstance(given, str):
         path = env.expand(given, env.project or env.cwd)
     file = path if os.path.isfile(path) else path / _MARKETPLACE
-    entries = jsonc.items(jsonc.read_manifest(file), "plugins")
-    return _Marketplace(
-        file,
-        {str(entry.get("name")): entry for entry in entries if isinstance(entry, dict)},
-        file.parent.parent if is_local else None,
-    )
+    content = jsonc.read_manifest(file)
+    if is_local:
+        folder = file.parent.parent
+        return _Marketplace(file, content, folder, PluginSource(str(folder), is_git=False))
+    # A marketplace at a `url` is one JSON file, and no repository.
+    is_file = jsonc.member(source, "source") == "url"
+    return _Marketplace(file, content, None, None if is_file else git_source(source))
 
 
-def _install_path(installs: object, env: Env) -> Path | None:
-    """The install made for this project, else one made for every project."""
-    records = installs if isinstance(installs, list) else [installs]
+def _install(installs: object, env: Env) -> Settings:
+    """The record of the install made for this project, else of one made for every project."""
+    records: list[Any] = installs if isinstance(installs, list) else [installs]
     for wanted in (str(env.cwd), str(env.project), None):
         for record in records:
-            path = jsonc.member(record, "installPath")
-            if isinstance(path, str) and jsonc.member(record, "projectPath") == wanted:
-                return env.expand(path, env.cwd)
-    return None
+            if text_at(record, "installPath") and record.get("projectPath") == wanted:
+                return dict(record)
+    return {}
 
 
 # Plugins that lie in a skills folder, which load unless they are disabled
 
 
-def _in_skills_folders(env: Env, settings: Settings) -> Iterator[_Plugin]:
+def _in_skills_folders(env: Env, choices: _Choices) -> Iterator[Plugin]:
     """A project's count once it is trusted."""
     roots = _with_manifest(config_folder(env) / "skills")
     if (own := _with_manifest(env.cwd / ".claude" / "skills")) and _is_trusted(env):
         roots += own
     for root in roots:
+        plugin_id = folder_plugin_id(root) or f"{root.name}{_SKILLS_FOLDER}"
         default = jsonc.read_manifest(root / _MANIFEST).get("defaultEnabled", True)
-        if jsonc.table(settings, "enabledPlugins").get(folder_plugin_id(root) or "", default):
-            yield _Plugin(root.name, root, {})
+        choice, file = choices.get(plugin_id, (default, None))
+        source = PluginSource(str(root), is_git=False)
+        plugin = Plugin(plugin_id, root.name, None, bool(choice), file, root, source)
+        yield _with_contents(plugin, {}, None)
 
 
 def folder_plugin_id(folder: Path) -> str | None:
@@ -184,13 +236,11 @@ def folder_plugin_id(folder: Path) -> str | None:
 
 def disabled_folder_plugins(env: Env) -> dict[str, Path]:
     """Their ids, each with the file that disables it. The folder's own SKILL.md goes with it."""
-    last = {
-        plugin: (choice, file.path)
-        for file in settings_files(env)
-        for plugin, choice in jsonc.table(in_force(file), "enabledPlugins").items()
-        if plugin.endswith(_SKILLS_FOLDER)
+    return {
+        plugin: path
+        for plugin, (choice, path) in _choices(env, load_settings).items()
+        if choice is False and plugin.endswith(_SKILLS_FOLDER)
     }
-    return {plugin: path for plugin, (choice, path) in last.items() if choice is False}
 
 
 def _with_manifest(folder: Path) -> list[Path]:
@@ -200,3 +250,28 @@ def _with_manifest(folder: Path) -> list[Path]:
 def _is_trusted(env: Env) -> bool:
     project = jsonc.member(read_state(env), "projects", str(env.project))
     return jsonc.member(project, "hasTrustDialogAccepted") is True
+
+
+# Turning a whole plugin on or off
+
+
+def _plan(env: Env, toggle: Toggle) -> Iterator[ToggleEdit | Obstacle]:
+    files = [*settings_files(env), *project_files(env)]
+    values = {f: jsonc.member(in_force(f, toggle.load), _SETTING, toggle.name) for f in files}
+    says = {file: value is True for file, value in values.items() if value is not None}
+    if toggle.enabled:
+        says.setdefault(user_file(env), False)  # Most plugins are off until a file enables them.
+    for step in plan_scope(env, toggle, _SETTING, says):
+        if isinstance(step, Obstacle):
+            yield step
+        else:
+            edit = SettingsEdit((_SETTING,), toggle.name, values[step], toggle.enabled)
+            yield ToggleEdit(step, edit)
+
+
+def _commands_first(places: Iterable[Place]) -> list[Place]:
+    """A command wins its name over a skill."""
+    return sorted(places, key=lambda place: place.holds is not Holds.COMMANDS)
+
+
+MANAGER = PluginManager(_installed, _plan, _SETTING, _commands_first)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.claude_code.schema import SCHEMA
-from skillctl.agents.shared.places import main_checkout, project_root
+from skillctl.agents.shared.places import children, main_checkout, project_root
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
@@ -59,8 +59,13 @@ def settings_files(env: Env) -> list[SettingsFile]:
     files = [user_file(env), folder_file(env, env.cwd, SHARED), folder_file(env, env.cwd, LOCAL)]
     if env.repo and env.project:
         files.append(folder_file(env, main_checkout(env) or env.repo, LOCAL))
-    files.append(SettingsFile(MANAGED_FOLDER / "managed-settings.json", Syntax.JSON))
-    return list(dict.fromkeys(files))
+    return list(dict.fromkeys((*files, *_managed_files())))
+
+
+def _managed_files() -> list[SettingsFile]:
+    more = children(MANAGED_FOLDER / "managed-settings.d")
+    paths = [MANAGED_FOLDER / "managed-settings.json", *more]
+    return [SettingsFile(p, Syntax.JSON) for p in paths if p.suffix == ".json" and p.name[0] != "."]
 
 
 def in_force(file: SettingsFile, load: Load = load_settings) -> Settings:
@@ -83,18 +88,22 @@ def ignored_files(env: Env) -> Iterator[IgnoredFile]:
 
 def _fault(file: SettingsFile, settings: Settings) -> str | None:
     # According to its docs, a bad value in an administrator's file costs only that key.
-    return None if file.path.parent == MANAGED_FOLDER else SCHEMA.first_fault(settings)
+    return None if file.path.is_relative_to(MANAGED_FOLDER) else SCHEMA.first_fault(settings)
 
 
-def read_settings(env: Env) -> Settings:
+def read_settings(env: Env, load: Load = load_settings) -> Settings:
     """All the settings files as one, with objects such as `enabledPlugins` merged by key."""
-    return jsonc.merged(map(in_force, settings_files(env)))
+    return jsonc.merged(in_force(file, load) for file in settings_files(env))
 
 
 def variables(env: Env, settings: Settings) -> Mapping[str, str]:
     """Its environment, in which the settings' `env` has the last word."""
     own = jsonc.table(settings, "env")
     return {**env.variables, **{name: str(value) for name, value in own.items()}}
+
+
+def is_set(environment: Mapping[str, str], variable: str) -> bool:
+    return environment.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
 
 
 def read_state(env: Env) -> Settings:

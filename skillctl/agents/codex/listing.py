@@ -1,10 +1,11 @@
 """What Codex tells its model about skills, and the room that it gives them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from skillctl.agents.shared.overflow import EntrySize, shorten_evenly
-from skillctl.agents.shared.places import Layer, Place
+from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.profile import BuiltInEntry, ContextWindow, Listing
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Settings
@@ -12,21 +13,26 @@ from skillctl.settingsfile.files import Settings
 _WINDOW = ContextWindow(272_000)
 _BYTES_PER_TOKEN = 4
 _NAME_ENTRY = "- {name}: (file: r1/{below})\n"
-_BUILT_IN = {"imagegen": 612, "openai-docs": 672, "skill-creator": 160, "skill-installer": 284}
+BUILT_IN = {"imagegen": 612, "openai-docs": 672, "skill-creator": 160, "skill-installer": 284}
 """The room that each takes with its description."""
-_LAYERS = (Layer.SYSTEM, Layer.PROJECT, Layer.USER, Layer.PLUGIN)
+_LAYERS = (Layer.SYSTEM, Layer.PROJECT, Layer.USER)
+"""A plugin's skills rank with the user's."""
 
 
-def listing(config: Settings, places: Iterable[Place], built_in_folder: str) -> Listing:
-    described = jsonc.member(config, "features", "omit_skill_descriptions") is False
+def listing(
+    config: Settings, places: Iterable[Place], built_in_folder: Path, built_in_names: Sequence[str]
+) -> Listing:
+    described = _sends_descriptions(config)
     chosen = jsonc.positive(jsonc.member(config, "skills", "max_context_tokens"))
     tokens = min(int(chosen), 10_000) if chosen else _WINDOW.tokens * 2 // 100
-    roots = [built_in_folder, *(str(place.path) for place in places if os.path.isdir(place.path))]
-    table = _table_of_roots(roots)
-    built_in = [BuiltInEntry("", table, table)]
-    for name, full in _BUILT_IN.items():
-        least = _measure(_NAME_ENTRY.format(name=name, below=f"{name}/SKILL.md"))
-        built_in.append(BuiltInEntry(name, full if described else least, least))
+    roots = [built_in_folder] if built_in_names else []
+    roots += (
+        place.path.parent if place.holds is Holds.ONE_SKILL else place.path
+        for place in places
+        if not place.disabled_by and os.path.isdir(place.path)
+    )
+    table = _table_of_roots(dict.fromkeys(roots))
+    built_in = [BuiltInEntry("", table, table), *(_built_in(config, n) for n in built_in_names)]
     return Listing(
         "- {name}: {description} (file: r1/{below})\n" if described else _NAME_ENTRY,
         name_entry=_NAME_ENTRY,
@@ -42,12 +48,25 @@ def listing(config: Settings, places: Iterable[Place], built_in_folder: str) -> 
     )
 
 
+def built_in_tokens(config: Settings) -> dict[str, int]:
+    return {name: _built_in(config, name).characters // _BYTES_PER_TOKEN for name in BUILT_IN}
+
+
+def _built_in(config: Settings, name: str) -> BuiltInEntry:
+    least = _measure(_NAME_ENTRY.format(name=name, below=f"{name}/SKILL.md"))
+    return BuiltInEntry(name, BUILT_IN[name] if _sends_descriptions(config) else least, least)
+
+
+def _sends_descriptions(config: Settings) -> bool:
+    return jsonc.member(config, "features", "omit_skill_descriptions") is False
+
+
 def _measure(text: str) -> int:
     """It rounds each entry up to whole tokens."""
     return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN) * _BYTES_PER_TOKEN
 
 
-def _table_of_roots(roots: Iterable[str]) -> int:
+def _table_of_roots(roots: Iterable[Path]) -> int:
     """The room taken by the table that explains r0, r1 and so on, less the preamble it spares."""
     return max(_measure("".join(f"- `r1` = `{root}`\n" for root in roots)) - 144, 0)
 

@@ -11,12 +11,14 @@ from skillctl.agents.shared.naming import BY_NAME, Naming
 from skillctl.agents.shared.overflow import EntrySize, Fit
 from skillctl.agents.shared.parsing import Parser
 from skillctl.agents.shared.places import Holds, Place
+from skillctl.agents.shared.plugins import PluginManager
 from skillctl.agents.shared.program import Program
-from skillctl.agents.shared.switch import Switch
+from skillctl.agents.shared.switch import PlanToggle, Switch
 from skillctl.agents.shared.verdict import Reason
 from skillctl.env import Env
-from skillctl.settingsfile.files import IgnoredFile
+from skillctl.settingsfile.files import IgnoredFile, Load
 from skillctl.skillfile.skill import Skill
+from skillctl.skillfile.tokens import estimate_tokens
 
 
 class Evidence(StrEnum):
@@ -104,6 +106,22 @@ class BuiltInEntry(NamedTuple):
     """The room that it takes past the budget, which is less if it can lose its description."""
 
 
+class BuiltInSkill(NamedTuple):
+    """A skill that comes with an agent, and that its model is told of unless it is off."""
+
+    name: str
+    enabled: bool
+    tokens: int
+    """What its entry in the listing costs while it is enabled."""
+
+
+class BuiltIns(NamedTuple):
+    """An agent's own skills, and its setting that turns one on or off."""
+
+    skills: Callable[[Env, Load], Sequence[BuiltInSkill]]
+    plan: PlanToggle
+
+
 class ContextWindow(NamedTuple):
     """The context window from which a budget was worked out."""
 
@@ -137,6 +155,8 @@ class Listing(NamedTuple):
     window: ContextWindow | None = None
     measure: Callable[[str], int] = len
     """How much of the budget an entry takes."""
+    count_tokens: Callable[[str], int] = estimate_tokens
+    """What some entries cost. An agent that reports a figure of its own has its way here."""
     built_in: Sequence[BuiltInEntry] = ()
     """They share the budget. A skill whose folder has the name of one may replace it."""
     overflow: str = ""
@@ -204,6 +224,8 @@ class Profile:
     One that a setting disables is among them, with that setting as its `disabled_by`."""
     plugins: Callable[[Env], Iterable[Place]] = lambda env: ()
     """Its plugins' skills folders, and any others that are slow to find. They rank lower."""
+    plugin_manager: PluginManager | None = None
+    """For an agent whose plugins are known one by one. Its `places` are the `plugins` above."""
     walk: Walk = _ONE_LEVEL
     walk_in: Callable[[Place], Walk] | None = None
     """In place of `walk`, for an agent that searches its places in different ways."""
@@ -232,6 +254,7 @@ class Profile:
     needs_description: bool = False
     """A skill without one loads, but the model is not told of it."""
     switch: Switch | None = None
+    built_ins: BuiltIns | None = None
     shares_settings_with: str | None = None
     """The id of an agent whose switch edits the same files."""
     ignored_settings: Callable[[Env], Iterable[IgnoredFile]] = lambda env: ()

@@ -9,7 +9,7 @@ from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
-from skillctl.settingsfile.files import Load, SettingsFile
+from skillctl.settingsfile.files import Load, SettingsFile, load_settings
 
 
 def scope_flag(*, project: bool) -> str:
@@ -59,6 +59,34 @@ class Switch(NamedTuple):
     """Read the settings once. None if they block nothing."""
     plan: Callable[[Env, SwitchRequest], Iterable[SwitchEdit | CannotApply]]
     """The edits that a choice still needs, and what stands in its way. Changes nothing."""
+
+
+class Toggle(NamedTuple):
+    """A choice about a whole plugin or a built-in skill, neither of which is a copy."""
+
+    name: str
+    """The plugin's id, or the built-in skill's name."""
+    enabled: bool
+    for_project: bool
+    load: Load = load_settings
+
+
+class ToggleEdit(NamedTuple):
+    file: SettingsFile
+    edit: SettingsEdit
+
+
+class Obstacle(NamedTuple):
+    """Why a toggle will not take effect. The fields are those of `CannotApply`."""
+
+    why: str
+    remedy: str | None = None
+    contradicts: bool = False
+    elsewhere: bool = False
+
+
+PlanToggle = Callable[[Env, Toggle], Iterable[ToggleEdit | Obstacle]]
+"""The edits that a toggle still needs, and what stands in its way. Changes nothing."""
 
 
 def overridden(env: Env, skill: AgentCopy, setting: str, file: Path) -> CannotApply:

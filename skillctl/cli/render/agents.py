@@ -115,6 +115,9 @@ def _remarks(summary: AgentSummary) -> Iterator[tuple[str, Command | None]]:
             Hint(f"ignores {plural(held, 'skill')} of this project: ", agent.trust.remedy, "."),
             None,
         )
+    for plugin in summary.view.plugins:
+        if plugin.enabled and plugin.has_start_hook:
+            yield f"has a start hook from the plugin {plugin.id}; its text is not counted.", None
     if cost and cost.over_budget:
         yield f"is {past_budget(cost)}", own_list
     if cost and (window := cost.listing.window):
