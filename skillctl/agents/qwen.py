@@ -244,6 +244,7 @@ def _disabled_lists(env: Env, load: Load) -> NameLists:
         here=_files_here(env),
         trusted=_is_trusted(env),
         fold=_fold,
+        file_in=_project_file,
     )
 
 

@@ -148,7 +148,12 @@ def _entry(copy: AgentCopy, listing: Listing) -> ListingEntry:
 
 def _built_in_sizes(view: View, listing: Listing) -> Iterator[EntrySize]:
     replacing = () if view.agent.clash is Clash.LOADS_ALL else LOADED - {Verdict.CONDITIONAL}
-    replaced = {copy.path_name for copy in view.copies.values() if copy.verdict in replacing}
+    manual = view.agent.manual_only
+    replaced = {
+        copy.path_name
+        for copy in view.copies.values()
+        if copy.verdict in replacing and not (manual and manual.applies(copy.parsed))
+    }
     for name, full, least in listing.built_in:
         if name not in replaced:
             yield EntrySize(name, name, Layer.SYSTEM, len(view.places), full, least)

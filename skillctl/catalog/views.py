@@ -91,7 +91,7 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
         plugins.extend(manager.installed(env, load))
         return manager.places_in(plugins)
 
-    for find_places in (agent.all_places, plugin_places):
+    for find_places in (agent.all_places, agent.package_places, plugin_places):
         with _collect_errors(problems):
             places.extend(find_places(env))
     disabled = [place for place in places if place.disabled_by]

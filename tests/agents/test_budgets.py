@@ -8,6 +8,7 @@ from skillctl.agents import AGENTS
 from skillctl.catalog.budget import agent_total
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
+from skillctl.settingsfile.files import load_settings
 from skillctl.skillfile.reader import read_skill
 from tests.helpers import write_skill, write_tree
 
@@ -158,3 +159,18 @@ def test_of_ambiguous_copies_only_one_counts_as_offered(home, project, cli):
     agents = {agent["id"]: agent for agent in cli("agents", "--json").json["agents"]}
     assert (agents["opencode"]["loaded"], agents["opencode"]["offered"]) == (2, 1)
     assert "OpenCode offers 1 of 2 skills" in cli("list", "--agent", "opencode").text
+
+
+def test_claude_codes_total_is_that_of_its_own_report(home, total):
+    """Asked for its use of the context, it gave 5 tokens for `d`, and 482 for its `dataviz`."""
+    write_skill(home / ".claude/skills", "d", description="From user.")
+    assert total("claude-code").tokens == 5
+    built_in = AGENTS["claude-code"].built_ins.skills(Env.from_process(), load_settings)
+    assert (built_in[0].name, built_in[0].tokens) == ("dataviz", 482)
+
+
+def test_codexs_total_is_near_the_tokens_of_its_request(home, total):
+    names = "pdf release-notes k8s-rollout-check sql-query-tuning api-docs-from-code triage"
+    for name in names.split():
+        write_skill(home / ".agents/skills", name)
+    assert total("codex").tokens == pytest.approx(116, rel=0.1)  # Counted with o200k_base.

@@ -69,3 +69,10 @@ def test_a_skill_that_a_copilot_plugin_does_not_list_is_blamed_on_the_manifest(h
     installed = {"installedPlugins": [{"name": "kit", "enabled": True, "cache_path": str(kit)}]}
     write_tree(home, {".copilot/config.json": json.dumps(installed)})
     assert verdict("copilot", kit / "skills/b") == ("unseen", "~/kit/plugin.json does not list it")
+
+
+def test_off_says_that_copilot_ignores_a_projects_settings_with_prompt(home, cli, monkeypatch):
+    monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")
+    write_skill(home / ".copilot/skills")
+    assert "with --prompt, it ignores a project's settings" in cli("off", "demo", "--project").text
+    assert "--prompt" not in cli("off", "demo", "--global").text

@@ -44,7 +44,9 @@ def test_off_for_a_project_prints_a_line_per_agent(cli, home, verdicts):
         "  codex        off     created ~/.codex/config.toml\n"
         "  gemini       off     created .gemini/settings.json\n"
         "  opencode     off     created opencode.json\n"
-        "  copilot      off     created .github/copilot/settings.json\n"
+        "  copilot      off     created .github/copilot/settings.json; started with\n"
+        "                       --prompt, it ignores a project's settings and offers the\n"
+        "                       skill; use --global\n"
         "  cursor       on      it has no such setting\n"
     )
     assert set(verdicts("spare").values()) == {"on"}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillctl.agents.claude_code import built_in, overrides, reading
 from skillctl.agents.claude_code.listing import built_in_skills, listing
+from skillctl.agents.claude_code.packages import package_places
 from skillctl.agents.claude_code.plugins import MANAGER
 from skillctl.agents.claude_code.settings import (
     MANAGED_FOLDER,
@@ -70,6 +71,7 @@ PROFILE = Profile(
     project_folders=(".claude/skills",),
     home_folders=(".claude/skills",),
     all_places=_places,
+    package_places=package_places,
     plugins=MANAGER.places,
     plugin_manager=MANAGER,
     walk=Walk(skips=frozenset({"synced"})),

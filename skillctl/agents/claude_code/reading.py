@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from skillctl.agents.claude_code import built_in
+from skillctl.agents.claude_code.packages import why_waiting
 from skillctl.agents.claude_code.plugins import disabled_folder_plugins, folder_plugin_id
 from skillctl.agents.claude_code.settings import read_settings, read_state, synced_folder
 from skillctl.agents.shared.copies import AgentCopy
@@ -113,15 +114,36 @@ class ByPath(Naming):
 
     def rename(self, copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:
         """A copy goes by its path if a built-in, a folder or an earlier copy has its `name`."""
+        copies = _offered_behind_manual(copies)
         holders = {real for real, copy in copies.items() if copy.verdict in _HOLDS_ITS_NAME}
         taken = {*built_in.NAMES, *(copies[real].path_name for real in holders)}
-        renamed = {}
+        renamed: dict[str, AgentCopy] = {}
+        given: dict[str, str] = {}
         for real, copy in copies.items():
-            if copy.name != copy.path_name and copy.name in taken:
+            is_taken = copy.name in taken or given.get(copy.name, copy.path_name) != copy.path_name
+            if copy.name != copy.path_name and is_taken:
                 renamed[real] = replace(copy, name=copy.path_name)
             elif real in holders:
-                taken.add(copy.name)
+                given[copy.name] = copy.path_name
         return copies | renamed
+
+
+def _offered_behind_manual(copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:
+    """A manual skill wins the slash command, but the model is offered the next one of its name."""
+    manual = {copy.path for copy in copies.values() if copy.parsed.manual_only}
+    freed: dict[str, AgentCopy] = {}
+    changed = {}
+    for real, copy in copies.items():
+        if copy.verdict is not Verdict.SHADOWED or copy.rival not in manual or copy.path in manual:
+            continue
+        first = freed.setdefault(copy.path_name, copy)
+        if first is not copy:
+            changed[real] = replace(copy, rival=first.path)
+        else:
+            reason = _why_held_back(copy)
+            verdict = reason.verdict if reason else Verdict.ON
+            changed[real] = replace(copy, verdict=verdict, rival=None, reason=reason)
+    return copies | changed
 
 
 def _path_name(place: Place, found_as: str, reading: Reading) -> str:
@@ -152,7 +174,7 @@ def own_rules(env: Env) -> OwnRules:
         if not syncs and copy.place.path == synced:
             why = "it loads synced skills only while it is signed in and syncs them"
             return Reason(Verdict.SKIPPED, why, "move a skill of your own out of that folder")
-        return _why_dropped(copy) or _why_held_back(copy)
+        return _why_dropped(copy) or why_waiting(env, copy.place) or _why_held_back(copy)
 
     return reason
 

@@ -9,6 +9,7 @@ from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.profile import BuiltInEntry, ContextWindow, Listing
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Settings
+from skillctl.skillfile.tokens import estimate_tokens
 
 _WINDOW = ContextWindow(272_000)
 _BYTES_PER_TOKEN = 4
@@ -41,6 +42,7 @@ def listing(
         budget=tokens * _BYTES_PER_TOKEN,
         window=None if chosen else _WINDOW,
         measure=_measure,
+        count_tokens=_count_tokens,
         overflow=("descriptions shrink, then " if described else "")
         + "skills drop out of the catalog without a note, the user's first",
         rank=_rank,
@@ -49,11 +51,23 @@ def listing(
 
 
 def built_in_tokens(config: Settings) -> dict[str, int]:
-    return {name: _built_in(config, name).characters // _BYTES_PER_TOKEN for name in BUILT_IN}
+    return {
+        name: _count_tokens(_name_alone(name)) + (full - least) // _BYTES_PER_TOKEN
+        for name, full, least in (_built_in(config, name) for name in BUILT_IN)
+    }
+
+
+def _count_tokens(entries: str) -> int:
+    """Paths and hyphenated names take more tokens than the prose that the estimate is made for."""
+    return estimate_tokens(entries) + (3 * entries.count("\n") + entries.count("-")) // 2
+
+
+def _name_alone(name: str) -> str:
+    return _NAME_ENTRY.format(name=name, below=f"{name}/SKILL.md")
 
 
 def _built_in(config: Settings, name: str) -> BuiltInEntry:
-    least = _measure(_NAME_ENTRY.format(name=name, below=f"{name}/SKILL.md"))
+    least = _measure(_name_alone(name))
     return BuiltInEntry(name, BUILT_IN[name] if _sends_descriptions(config) else least, least)
 
 

@@ -30,7 +30,14 @@ from skillctl.agents.shared.profile import (
 )
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.schema import TEXT, TEXTS, Schema
-from skillctl.agents.shared.switch import NameLists, name_lists_switch
+from skillctl.agents.shared.switch import (
+    Blocks,
+    CannotApply,
+    NameLists,
+    Switch,
+    SwitchEdit,
+    SwitchRequest,
+)
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
@@ -183,6 +190,21 @@ def _disabled_lists(env: Env, load: Load) -> NameLists:
     )
 
 
+def _read_blocks(env: Env, load: Load) -> Blocks | None:
+    return _disabled_lists(env, load).read()
+
+
+def _plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
+    lists = _disabled_lists(env, request.load)
+    yield from lists.plan(request)
+    if request.for_project and not request.enabled:
+        for_user = jsonc.strings(lists.load(lists.user), *lists.keys)
+        why = "started with --prompt, it ignores a project's settings and offers the skill"
+        for skill in request.skills:
+            if skill.name not in for_user:
+                yield CannotApply(skill, why, "use --global", elsewhere=True)
+
+
 def _is_trusted(env: Env) -> bool:
     if env.variables.get("COPILOT_ALLOW_ALL") == "true":
         return True
@@ -208,7 +230,7 @@ PROFILE = Profile(
     walk=Walk(depth=ANY_DEPTH, dot_folders=False, root_file=RootFile.HIDES_SIBLINGS),
     manual_only=FRONTMATTER_FLAG,
     listing=_listing,
-    switch=name_lists_switch(_disabled_lists),
+    switch=Switch(_read_blocks, _plan_choice),
     ignored_settings=_ignored_files,
     records=f"{__name__}.records",
 )

@@ -211,6 +211,7 @@ def _disabled_lists(env: Env, load: Load) -> NameLists:
         trusted=_is_trusted(env),
         fold=str.lower,
         managed=_by_strength(env),
+        file_in=lambda folder: _settings_file(folder, in_project=True),
     )
 
 

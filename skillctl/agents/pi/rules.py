@@ -168,10 +168,13 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
     load = request.load
     user = read_list(env, settings.user_file(env), load)
     project = [read_list(env, settings.project_file(root), load) for root in project_root(env)]
-    target = project[0] if request.for_project else user
+    here = [read_list(env, file, load) for file in settings.project_files(env)]
     blocks, trusted = read_blocks(env, load), settings.is_trusted(env)
     planned = set()
     for skill in request.skills:
+        target = user
+        if request.for_project:
+            target = here[0] if here and _is_in_package(env, skill) else project[0]
         if request.for_project and not trusted:
             yield CannotApply(skill, *UNTRUSTED)
         if not request.for_project and (stronger := _deciding(env, project, skill)):
@@ -184,9 +187,15 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
         if request.enabled and is_on and not _deciding(env, [target], skill):
             continue
         for edit in _edits(env, target, skill, enabled=request.enabled):
-            if edit not in planned:  # A relative path can serve two copies.
-                planned.add(edit)
+            if (target.file, edit) not in planned:  # A relative path can serve two copies.
+                planned.add((target.file, edit))
                 yield SwitchEdit(skill, target.file, edit)
+
+
+def _is_in_package(env: Env, skill: AgentCopy) -> bool:
+    """pi finds such a skill only when started below the root, and then reads no root settings."""
+    owner = skill.place.path.parent.parent
+    return skill.place.layer is Layer.PROJECT and env.project in owner.parents
 
 
 def _is_in_project(env: Env, skill: AgentCopy) -> bool:

@@ -222,6 +222,8 @@ class Profile:
     """Its own and shared skills folders, strongest first.
 
     One that a setting disables is among them, with that setting as its `disabled_by`."""
+    package_places: Callable[[Env], Iterable[Place]] = lambda env: ()
+    """The skills folders that it finds below the start folder. They are slow to find."""
     plugins: Callable[[Env], Iterable[Place]] = lambda env: ()
     """Its plugins' skills folders, and any others that are slow to find. They rank lower."""
     plugin_manager: PluginManager | None = None

@@ -1,10 +1,12 @@
 """What every agent's on/off setting has in common."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents.shared.copies import AgentCopy, Block
+from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
@@ -117,6 +119,8 @@ class NameLists(NamedTuple):
     """What the agent does to two names before it compares them."""
     managed: Sequence[SettingsFile] = ()
     """An administrator's files, which no choice edits."""
+    file_in: Callable[[Path], SettingsFile] | None = None
+    """For an agent that reads only the folder it is started in: the settings file of a folder."""
 
     @property
     def honoured(self) -> Sequence[SettingsFile]:
@@ -131,26 +135,32 @@ class NameLists(NamedTuple):
         return (lambda skill: blocks.get(self.fold(skill.name))) if blocks else None
 
     def plan(self, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
-        in_scope = self.project if request.for_project else [self.user]
-        names = {file: self._names(file) for file in (self.user, *in_scope)}
+        names = cache(self._names)
         for skill in request.skills:
             name = self.fold(skill.name)
+            in_scope = self._project_files(skill) if request.for_project else [self.user]
             if request.enabled:
                 for file in in_scope:
-                    for spelling in names[file].pop(name, ()):
+                    for spelling in names(file).pop(name, ()):
                         yield SwitchEdit(skill, file, SettingsEdit(self.keys, None, spelling, None))
-                if name in names[self.user]:
+                if name in names(self.user):
                     yield CannotApply(
                         skill, "a project cannot undo the user setting", "use --global"
                     )
                 continue
-            if name not in names[in_scope[0]]:
-                names[in_scope[0]][name] = [skill.name]
-                yield SwitchEdit(
-                    skill, in_scope[0], SettingsEdit(self.keys, None, None, skill.name)
-                )
+            if name not in names(file := in_scope[0]):
+                names(file)[name] = [skill.name]
+                yield SwitchEdit(skill, file, SettingsEdit(self.keys, None, None, skill.name))
             if request.for_project and not self.trusted:
                 yield CannotApply(skill, *UNTRUSTED)
+
+    def _project_files(self, skill: AgentCopy) -> Sequence[SettingsFile]:
+        """A package's own skill is read only there, and so are the settings beside it."""
+        if self.file_in and skill.place.layer is Layer.PROJECT:
+            beside = self.file_in(skill.place.path.parent.parent)
+            if beside in self.here:
+                return [beside]
+        return self.project
 
     def _names(self, file: SettingsFile) -> dict[str, list[str]]:
         """Each folded name in a file, with its spellings there."""
