@@ -66,6 +66,7 @@ def _check(driver: Driver, scenarios: Sequence[Scenario]) -> bool:
             box = scenario.build(driver, root)
             ask = partial(driver.ask, box, modules)
             try:
+                check.run_commands(driver, scenario, box, modules)
                 problems = list(check.problems(check.prepare(driver, scenario, box), ask))
             except ProgramError as error:
                 problems = [str(error)]

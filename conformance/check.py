@@ -1,12 +1,13 @@
 """Put one scenario before skillctl and an agent, whose answer may be live or recorded."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from conformance import product
-from conformance.driver import Driver, Listing
+from conformance.driver import BUILT_IN, Driver, Listing
 from conformance.recording import Answer, fingerprint
 from conformance.sandbox import Sandbox, temporary_root
 from conformance.scenario import Scenario
@@ -14,10 +15,12 @@ from conformance.scenario import Scenario
 Skillctl = Callable[..., Any]
 """Given a sandbox and arguments, runs skillctl there and returns its JSON."""
 
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+")
+
 
 @dataclass(frozen=True)
 class Trial:
-    """A scenario that is ready for the agent: built, and with its `off` done."""
+    """A scenario that is ready for the agent: built, with its commands and its `off` done."""
 
     driver: Driver
     scenario: Scenario
@@ -32,9 +35,25 @@ class Trial:
         return fingerprint(self.driver, self.scenario, self.written)
 
 
+def run_commands(driver: Driver, scenario: Scenario, box: Sandbox, modules: Path) -> dict[str, str]:
+    """Run the scenario's commands, and return the files that replay them."""
+    if not scenario.commands:
+        return {}
+    assert driver.run
+    for command in scenario.commands:
+        driver.run(box, modules, [box.expand(word) for word in command.split()])
+    files = sorted(p for glob in driver.installed_files for p in box.root.glob(glob) if p.is_file())
+    texts = {file.relative_to(box.root).as_posix(): file.read_text("utf-8") for file in files}
+    return {
+        path: _TIME.sub("2026-01-01T00:00:00", text).replace(box.root.as_posix(), "$ROOT")
+        for path, text in texts.items()
+    }
+
+
 def prepare(
     driver: Driver, scenario: Scenario, box: Sandbox, skillctl: Skillctl = product.skillctl
 ) -> Trial:
+    box.build(scenario.after_commands)
     if not (off := scenario.off):
         return Trial(driver, scenario, box, {}, {}, None)
     before = _files(box)
@@ -50,8 +69,10 @@ def prepare(
 def answer(driver: Driver, scenario: Scenario, modules: Path) -> Answer:
     """Ask the program that is installed in `modules`."""
     with temporary_root() as root:
-        trial = prepare(driver, scenario, scenario.build(driver, root))
-        return Answer(trial.fingerprint, driver.ask(trial.box, modules))
+        box = scenario.build(driver, root)
+        installed = run_commands(driver, scenario, box, modules)
+        trial = prepare(driver, scenario, box)
+        return Answer(trial.fingerprint, driver.ask(box, modules), installed)
 
 
 def problems(
@@ -64,6 +85,9 @@ def problems(
     known = trial.scenario.known_differences
     yield from (f"{path}: {how}" for path, how in found.items() if path not in known)
     yield from (f"{path} differs no more" for path in known if path not in found)
+    for name, expected in trial.scenario.built_in.items():
+        if (BUILT_IN + name in real) != expected:
+            yield f"the built-in {name} is {'not ' * expected}offered"
     if trial.scenario.off:
         yield from _off_problems(trial, real)
         yield from _reset_problems(trial, skillctl)
@@ -73,8 +97,8 @@ def _off_problems(trial: Trial, real: Listing) -> Iterator[str]:
     """The skill is hidden and its neighbour is not; with no setting, `off` must say so."""
     off = trial.scenario.off
     assert off
-    offered = {skill.name for skill in real.values() if skill.enabled}
-    if "neighbour" not in offered:
+    offered = {s.name for path, s in real.items() if s.enabled and not path.startswith(BUILT_IN)}
+    if not any(name.rpartition(":")[2] == "neighbour" for name in offered):
         yield "after off, the skill's neighbour is not offered"
     if off.scope in trial.driver.off_scopes:
         if off.name in offered:

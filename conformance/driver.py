@@ -1,6 +1,9 @@
 """What the suite knows about one real agent program, and the shape of its answer."""
 
-from collections.abc import Callable, Mapping
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +28,10 @@ SHORTENED = "…"
 """Stands for a description that the budget has cut. One that it has left out is empty."""
 
 Listing = dict[str, Loaded]
-"""What a program loads, by `Sandbox.key`. Built-in skills are left out."""
+"""What a program loads, by `Sandbox.key`. Built-in skills are left out or marked."""
+
+BUILT_IN = "built-in:"
+"""Starts the key of a built-in skill that the model was sent, if the scenario asks about it."""
 
 Ask = Callable[[Sandbox, Path], Listing]
 """Runs the program in a sandbox, given the `node_modules` folder that it is installed in."""
@@ -66,14 +72,57 @@ class Driver:
     settings: Tree = field(default_factory=dict)
     """Settings files as a person keeps them, which `off` and `reset` must preserve."""
 
+    run: Callable[[Sandbox, Path, Sequence[str]], object] | None = None
+    """Runs one of the program's own commands, for a scenario's `commands`."""
+    installed_files: tuple[str, ...] = ()
+    """Globs for the files that those commands write, and that a recording keeps."""
 
-def only_offered(listing: Listing, names: set[str]) -> Listing:
-    """The same skills, enabled only if their name is among those that the model was sent."""
+
+def only_offered(listing: Listing, names: set[str], box: Sandbox | None = None) -> Listing:
+    """The same skills, enabled exactly if their name is among those that the model was sent.
+
+    With the sandbox, a skill in it that was sent and that the listing lacks is added.
+    """
     offered = {name.strip() for name in names}
-    return {
-        path: skill._replace(enabled=skill.enabled and skill.name in offered)
-        for path, skill in listing.items()
-    }
+    found = {path: skill._replace(enabled=skill.name in offered) for path, skill in listing.items()}
+    unlisted = offered - {skill.name for skill in listing.values()}
+    for file in box.root.rglob("SKILL.md") if box and unlisted else ():
+        if box and (name := file.parent.name) in unlisted:
+            found[box.key(str(file), name)] = Loaded(name, "", True)
+    return found
+
+
+def only_sent(listing: Listing, sent: Listing) -> Listing:
+    """For a request that gives paths: the skills in it are enabled, and no others."""
+    return sent | {path: skill._replace(enabled=path in sent) for path, skill in listing.items()}
+
+
+def xml_skills(prompt: str) -> Iterator[tuple[str, str, str]]:
+    """The name, description and location of each entry, in the form that many agents send."""
+    entry = (
+        r"<skill>\s*<name>(.*?)</name>\s*(?:<description>(.*?)</description>\s*)?<location>(.*?)<"
+    )
+    yield from re.findall(entry, prompt, re.S)
+
+
+@contextmanager
+def with_settings(file: Path, extra: Mapping[str, object]) -> Iterator[None]:
+    """Add keys to a JSON settings file for one run, and keep the rest of its text."""
+    before = file.read_bytes() if file.exists() else None
+    head, _, tail = (before or b"{}").partition(b"{")
+    comma = b"" if tail.lstrip().startswith(b"}") else b","
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(head + json.dumps(extra).encode().removesuffix(b"}") + comma + tail)
+    try:
+        yield
+    finally:
+        file.unlink()
+        if before is not None:
+            file.write_bytes(before)
+
+
+def built_ins(box: Sandbox, sent: Iterable[str]) -> Listing:
+    return {BUILT_IN + name: Loaded(name, "", True) for name in sent if name in box.built_in}
 
 
 def described_as(listing: Listing, descriptions: Mapping[str, str]) -> Listing:

@@ -57,13 +57,14 @@ def converse(
     finish: bool = False,
     calls: Sequence[Call] = (),
     typed: Sequence[str] = (),
+    terminal: bool = False,
 ) -> Conversation:
     """Run a command beside the mock. It is stopped at its first request, unless told to finish.
 
     The mock answers each request with the next of `calls`. With lines to be `typed`, the command
-    runs on a terminal, and the last line must end it.
+    runs on a terminal, and the last line must end it. With `terminal` alone, nothing is typed.
     """
-    options = json.dumps({"finish": finish, "calls": calls, "typed": typed})
+    options = json.dumps({"finish": finish, "calls": calls, "typed": typed, "terminal": terminal})
     script = [sys.executable, "-I", __file__, options]
     return Conversation(**json.loads(box.run([*script, *command], variables, stdin)))
 
@@ -154,7 +155,15 @@ _REPLIES = {
 }
 
 
-def _serve(command: list[str], *, finish: bool, calls: list[Any], typed: list[str]) -> None:
+def _offers_tools(request: Any) -> bool:
+    """Codex gives its newer models their tools as an item of the input."""
+    kinds = (item.get("type") for item in request.get("input", ()) if isinstance(item, dict))
+    return bool(request.get("tools")) or "additional_tools" in kinds
+
+
+def _serve(
+    command: list[str], *, finish: bool, calls: list[Any], typed: list[str], terminal: bool
+) -> None:
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -168,7 +177,7 @@ def _serve(command: list[str], *, finish: bool, calls: list[Any], typed: list[st
                 self.send_error(404)
                 return
             request, call = json.loads(body), None
-            if request.get("tools") and not path.endswith("count_tokens"):
+            if _offers_tools(request) and not path.endswith("count_tokens"):
                 requests.append(request)
                 call = Call(*calls.pop(0)) if calls else None
                 if not finish:
@@ -187,10 +196,13 @@ def _serve(command: list[str], *, finish: bool, calls: list[Any], typed: list[st
     with tempfile.NamedTemporaryFile(buffering=0) as output:
         keyboard, screen = pty.openpty()
         termios.tcsetwinsize(screen, (40, 120))
-        streams = {"stdin": screen, "stdout": screen} if typed else {"stdout": output}
+        streams = {"stdin": screen, "stdout": screen} if typed or terminal else {"stdout": output}
         agent = subprocess.Popen(command, **streams)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         output.writelines(_type(keyboard, typed))
+        while terminal and agent.poll() is None:  # A program waits once its screen is full.
+            if select.select([keyboard], [], [], 0.1)[0]:
+                output.write(os.read(keyboard, 65536))
         code = agent.wait()
         printed = Path(output.name).read_text(encoding="utf-8", errors="replace")
     if code if finish else not requests:

@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Any
 
-from conformance.driver import SHORTENED, Driver, Listing, Loaded
+from conformance.driver import BUILT_IN, SHORTENED, Driver, Listing, Loaded
 from conformance.sandbox import Sandbox
 
 
@@ -18,6 +18,7 @@ def predict(driver: Driver, box: Sandbox) -> Listing:
 
 def differences(driver: Driver, box: Sandbox, report: Any, real: Listing) -> dict[str, str]:
     """Where the output of `list --agent ID --json` departs from the real listing, by path."""
+    real = {path: skill for path, skill in real.items() if not path.startswith(BUILT_IN)}
     names = {skill.name.lower() for skill in real.values()}
 
     def lost_the_race(skill: Any) -> bool:
@@ -34,15 +35,17 @@ def differences(driver: Driver, box: Sandbox, report: Any, real: Listing) -> dic
 
 
 def _as_listing(driver: Driver, box: Sandbox, skills: list[Any]) -> Listing:
+    met = {"conditional": "on"} if box.touches else {}
+    verdicts = (met.get(verdict := skill["agents"][driver.id], verdict) for skill in skills)
     return {
-        box.key(skill["path"], skill["name"]): _as_loaded(driver, skill)
-        for skill in skills
-        if skill["agents"][driver.id] not in driver.left_out
+        box.key(skill["path"], skill["name"]): _as_loaded(driver, skill, verdict)
+        for skill, verdict in zip(skills, verdicts, strict=True)
+        if verdict not in driver.left_out
     }
 
 
-def _as_loaded(driver: Driver, skill: Any) -> Loaded:
+def _as_loaded(driver: Driver, skill: Any, verdict: str) -> Loaded:
     listed = skill["listed"].get(driver.id) if driver.sees_budget else "full"
     description = {"name-only": "", "shortened": SHORTENED}.get(listed, skill["description"])
-    offered = skill["agents"][driver.id] in ("on", "ambiguous") and listed != "dropped"
+    offered = verdict in ("on", "ambiguous") and listed != "dropped"
     return Loaded.of(skill["name"], description[: driver.description_chars], offered)

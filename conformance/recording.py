@@ -16,12 +16,18 @@ FOLDER = Path(__file__).parent / "recorded"
 class Answer(NamedTuple):
     fingerprint: str
     listing: Listing
+    installed: Mapping[str, str] = {}
+    """The files that the scenario's commands wrote, with `$ROOT` for the sandbox."""
 
 
 def fingerprint(driver: Driver, scenario: Scenario, written: Mapping[str, str]) -> str:
     """Changes with all that the program was shown, the settings that `off` wrote included."""
     variables = {**driver.variables, **scenario.variables}
-    shown = (sorted(scenario.tree(driver).items()), scenario.start, variables, dict(written))
+    steps = scenario.commands, scenario.after_commands, scenario.touches, scenario.headless
+    shown = (
+        *(sorted(scenario.tree(driver).items()), scenario.start, variables, dict(written)),
+        *filter(None, (*steps, sorted(scenario.built_in))),
+    )
     return hashlib.sha256(ascii((driver.version, shown)).encode()).hexdigest()[:12]
 
 
@@ -32,7 +38,9 @@ def load(agent: str) -> Mapping[str, Answer]:
     answers = {}
     for row in map(json.loads, file.read_bytes().splitlines() if file.exists() else ()):
         if isinstance(row, dict):
-            answer = answers[row["scenario"]] = Answer(row["fingerprint"], {})
+            answer = answers[row["scenario"]] = Answer(
+                row["fingerprint"], {}, row.get("installed", {})
+            )
         else:
             answer.listing[row[0]] = Loaded(*row[1:])
     return answers
@@ -43,7 +51,8 @@ def save(agent: str, answers: Mapping[str, Answer], scenarios: Collection[str]) 
     rows: list[object] = []
     for name, answer in sorted({**load(agent), **answers}.items()):
         if name in scenarios:
-            rows.append({"scenario": name, "fingerprint": answer.fingerprint})
+            installed = {"installed": answer.installed} if answer.installed else {}
+            rows.append({"scenario": name, "fingerprint": answer.fingerprint, **installed})
             rows.extend([path, *skill] for path, skill in sorted(answer.listing.items()))
     (FOLDER / f"{agent}.jsonl").write_bytes("".join(json.dumps(r) + "\n" for r in rows).encode())
     load.cache_clear()

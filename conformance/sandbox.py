@@ -17,11 +17,14 @@ NODE = shutil.which("node") or "node"
 
 # Only the loopback device exists, and whatever a program starts ends when the program does.
 _NAMESPACES = ["--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-# The machine's own system-wide agent settings are covered with empty folders.
+# The machine's own system-wide agent settings are covered with empty folders, or with those in the
+# sandbox's `etc`. The mounts exist only for the program.
 _PREPARE = """
 /sbin/ip link set lo up || exit
+[ ! -d "$0" ] || mount -t overlay -o "lowerdir=$0:/etc" none /etc || exit
 for name in claude-code codex gemini-cli opencode kilo qwen-code ampcode factory hermes; do
   [ ! -d /etc/$name ] || mount -t tmpfs none /etc/$name || exit
+  [ ! -d "$0/$name" ] || mount --bind "$0/$name" /etc/$name || exit
 done
 "$@"
 """
@@ -60,6 +63,10 @@ class Sandbox:
     root: Path
     start: str = "project"
     variables: Mapping[str, str] = field(default_factory=dict)
+    built_in: tuple[str, ...] = ()
+    touches: tuple[str, ...] = ()
+    headless: bool = False
+    """These three are the scenario's, for the driver."""
 
     @property
     def cwd(self) -> Path:
@@ -67,7 +74,7 @@ class Sandbox:
 
     @property
     def environment(self) -> dict[str, str]:
-        own = {name: self._expand(value) for name, value in self.variables.items()}
+        own = {name: self.expand(value) for name, value in self.variables.items()}
         return {"HOME": str(self.root / "home"), "NO_COLOR": "1", "DO_NOT_TRACK": "1", **own}
 
     def build(self, tree: Tree) -> None:
@@ -81,7 +88,7 @@ class Sandbox:
             elif isinstance(content, bytes):
                 path.write_bytes(content)
             else:
-                path.write_bytes(self._expand(content).encode())
+                path.write_bytes(self.expand(content).encode())
 
     def key(self, path: str, name: str) -> str:
         """Identify a skill in a way that every program's listing allows.
@@ -148,8 +155,8 @@ class Sandbox:
         environment = {"PATH": os.defpath, "TMPDIR": temporary, **variables, **self.environment}
         assignments = [f"{name}={value}" for name, value in environment.items()]
         isolate = ["timeout", "--signal=KILL", str(TIMEOUT_SECONDS), "unshare", *_NAMESPACES]
-        prepare = ["env", "-i", *assignments, "sh", "-c", _PREPARE, "sh"]
+        prepare = ["env", "-i", *assignments, "sh", "-c", _PREPARE, str(self.root / "etc")]
         return [*isolate, *prepare, *map(str, command)]
 
-    def _expand(self, text: str) -> str:
+    def expand(self, text: str) -> str:
         return text.replace("$ROOT", self.root.as_posix())

@@ -1,12 +1,13 @@
 """A layout of files to put before an agent, and helpers for writing one."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 
 from conformance.driver import Driver
-from conformance.sandbox import Sandbox, Tree
+from conformance.sandbox import Link, Sandbox, Tree
 
 OWN = "project/.agents/skills"
 USER = "home/.agents/skills"
@@ -38,6 +39,16 @@ class Scenario:
     off: Off | None = None
     known_differences: tuple[str, ...] = ()
     """The paths that skillctl is known to get wrong."""
+    commands: tuple[str, ...] = ()
+    """The program's own commands that install plugins, run first. What they write is recorded."""
+    after_commands: Tree = field(default_factory=dict)
+    """Files to write once the commands have run."""
+    built_in: Mapping[str, bool] = field(default_factory=dict)
+    """Some of the agent's own skills, and whether the model must be told of each."""
+    touches: tuple[str, ...] = ()
+    """Files that the model reads first, after which every `conditional` skill must be offered."""
+    headless: bool = False
+    """Run without a terminal, even if the driver would use one."""
 
     def tree(self, driver: Driver) -> Tree:
         return {
@@ -48,7 +59,9 @@ class Scenario:
         }
 
     def build(self, driver: Driver, root: Path) -> Sandbox:
-        box = Sandbox(root.resolve(), self.start, {**driver.variables, **self.variables})
+        variables = {**driver.variables, **self.variables}
+        asked = tuple(self.built_in), self.touches, self.headless
+        box = Sandbox(root.resolve(), self.start, variables, *asked)
         box.build(self.tree(driver))
         return box
 
@@ -74,6 +87,19 @@ def clashes(*folders: str) -> Tree:
         for number, pair in enumerate(combinations(folders, 2))
         for folder in pair
     }
+
+
+def shop(**plugins: Tree) -> Tree:
+    """A local marketplace at `shop`, which both Claude Code and Codex can install from."""
+    entries = [{"name": name, "source": f"./{name}"} for name in plugins]
+    listed = {"name": "shop", "owner": {"name": "shop"}, "plugins": entries}
+    tree: dict[str, str | bytes | Link] = {
+        "shop/.claude-plugin/marketplace.json": json.dumps(listed)
+    }
+    for name, files in plugins.items():
+        manifest = {".claude-plugin/plugin.json": json.dumps({"name": name, "version": "1.0.0"})}
+        tree |= {f"shop/{name}/{path}": text for path, text in {**manifest, **files}.items()}
+    return tree
 
 
 def _label(folder: str) -> str:

@@ -3,25 +3,15 @@
 import json
 from pathlib import Path
 
-from conformance.driver import node
-from conformance.drivers.gemini import DRIVER, QUIET
-from conformance.mock_model import ORIGIN, Call, converse
+from conformance.drivers.gemini import QUIET, SIGNED_IN, VARIABLES, program
+from conformance.mock_model import Call, converse
 from conformance.sandbox import Sandbox
 from conformance.usage import Count, Truth
 
-SETTINGS = {**QUIET, "security": {"auth": {"selectedType": "gemini-api-key"}}}
-VARIABLES = {
-    "GEMINI_API_KEY": "made-up",
-    "GOOGLE_GEMINI_BASE_URL": ORIGIN,
-    "GEMINI_TELEMETRY_ENABLED": "false",
-    "GEMINI_CLI_NO_RELAUNCH": "1",
-    "TERM": "xterm",
-}
-
 
 def hold(box: Sandbox, modules: Path) -> Truth:
-    box.build({"home/.gemini/settings.json": json.dumps(SETTINGS)})
-    command = [*node(modules), modules / DRIVER.package / "bundle/gemini.js", "-m=model", "--yolo"]
+    box.build({"home/.gemini/settings.json": json.dumps(QUIET | SIGNED_IN)})
+    command = [*program(modules), "-m=model", "--yolo"]
     asked = ("by-model", "by-model", "absent", "named")
     calls = [Call("activate_skill", {"name": name}) for name in asked]
     converse(box, [*command, "--prompt=hello"], VARIABLES, finish=True, calls=calls)

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from conformance import mock_model
-from conformance.driver import Driver, Listing, Loaded, find_program
+from conformance.driver import Driver, Listing, Loaded, built_ins, find_program
 from conformance.sandbox import ProgramError, Sandbox
 
 VARIABLES = {
@@ -19,20 +19,22 @@ VARIABLES = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
 }
+BINARY = "@anthropic-ai/claude-code-linux-*/claude"
 FLAGS = ["--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"]
 MESSAGES = [
     {"type": "control_request", "request_id": "menu", "request": {"subtype": "initialize"}},
     {"type": "control_request", "request_id": "usage", "request": {"subtype": "get_context_usage"}},
     {"type": "user", "message": {"role": "user", "content": "hello"}},
 ]
+_IN_PACKAGE = re.compile(r" \(from \S+ — applies when .*")
 
 
 def ask(box: Sandbox, modules: Path) -> Listing:
     """The menu has what a person can invoke, and the listing what the model can."""
-    program = find_program(modules, "@anthropic-ai/claude-code-linux-*/claude")
     stdin = "".join(json.dumps(message) + "\n" for message in MESSAGES)
-    variables = {**VARIABLES, "CLAUDE_CODE_TMPDIR": str(box.root / "tmp")}
-    talk = mock_model.converse(box, [program, *FLAGS], variables, stdin=stdin, finish=True)
+    calls = [mock_model.Call("Read", {"file_path": str(box.root / file)}) for file in box.touches]
+    command = [find_program(modules, BINARY), *FLAGS]
+    talk = mock_model.converse(box, command, _variables(box), stdin=stdin, finish=True, calls=calls)
     printed = [json.loads(line) for line in talk.output.split("\n") if line]
     replies = {
         message["response"]["request_id"]: message["response"]["response"]
@@ -49,16 +51,36 @@ def ask(box: Sandbox, modules: Path) -> Listing:
     }
     found: Listing = {}
     sources = replies["usage"].get("skills", {}).get("skillFrontmatter", [])
-    entries = _entries(box, start["session_id"], talk.prompt)
+    prompt = "\n".join(mock_model.strings(talk.requests[-1]))
+    entries = list(_entries(box, start["session_id"], prompt))
+    if box.touches:  # Those that are found later come last in the listing, but not in the report.
+        by_name = {source["name"]: source for source in sources}
+        sources = [by_name[name] for _, name, _ in entries]
     for (folder, name, text), source in zip(entries, sources, strict=False):
-        if source["source"] != "built-in":
-            command = menu.pop(folder, {"name": name, "description": text})
-            skill = Loaded.of(command["name"], _description(command) if text else "", True)
-            found[box.key(source["path"], skill.name)] = skill
-    for folder, command in menu.items():
-        key = box.key(str(_locate(box, folder)), command["name"])
-        found[key] = Loaded.of(command["name"], _description(command), False)
+        if source["source"] == "built-in":
+            found |= built_ins(box, [name])
+            continue
+        entry = {"name": name, "description": _IN_PACKAGE.sub("", text)}
+        is_users = menu.get(folder, {}).get("descriptionEnding") == " (user)"
+        # The menu may have the user's manual skill, where the listing has the project's.
+        if not (is_users and source["source"] == "projectSettings"):
+            entry = menu.pop(folder, entry)
+        skill = Loaded.of(entry["name"], _description(entry) if text else "", True)
+        found[box.key(source["path"], skill.name)] = skill
+    for folder, entry in menu.items():
+        path = _locate(box, folder, entry["name"], found)
+        found[box.key(str(path), entry["name"])] = Loaded.of(
+            entry["name"], _description(entry), False
+        )
     return found
+
+
+def run(box: Sandbox, modules: Path, words: Sequence[str]) -> str:
+    return box.run([find_program(modules, BINARY), *words], _variables(box))
+
+
+def _variables(box: Sandbox) -> dict[str, str]:
+    return {**VARIABLES, "CLAUDE_CODE_TMPDIR": str(box.root / "tmp")}
 
 
 def _entries(box: Sandbox, conversation: str, prompt: str) -> Iterator[tuple[str, str, str]]:
@@ -67,17 +89,15 @@ def _entries(box: Sandbox, conversation: str, prompt: str) -> Iterator[tuple[str
     attached = (
         json.loads(row).get("attachment", {}) for row in transcript.read_bytes().splitlines()
     )
-    listing = next((each for each in attached if each.get("type") == "skill_listing"), None)
-    if not listing:
-        return
-    if listing["content"] not in prompt:
-        raise ProgramError("the transcript holds a listing that the model was not sent")
-    lines = iter(listing["content"].split("\n"))
-    for folder in listing["names"]:
-        pattern = re.compile(rf"- {re.escape(folder)}(?: \((\S*)\))?(?:: (.*))?")
-        # Some built-in descriptions take several lines.
-        entry = next(filter(None, map(pattern.fullmatch, lines)))
-        yield folder, entry[1] or folder, entry[2] or ""
+    for listing in (each for each in attached if each.get("type") == "skill_listing"):
+        if listing["content"] not in prompt:
+            raise ProgramError("the transcript holds a listing that the model was not sent")
+        lines = iter(listing["content"].split("\n"))
+        for folder in listing["names"]:
+            pattern = re.compile(rf"- {re.escape(folder)}(?: \((\S*)\))?(?:: (.*))?")
+            # Some built-in descriptions take several lines.
+            entry = next(filter(None, map(pattern.fullmatch, lines)))
+            yield folder, entry[1] or folder, entry[2] or ""
 
 
 def _description(command: Any) -> str:
@@ -87,13 +107,14 @@ def _description(command: Any) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">")
 
 
-def _locate(box: Sandbox, folder: str) -> Path:
+def _locate(box: Sandbox, folder: str, name: str, listed: Listing) -> Path:
     """The menu gives no paths, so a skill that is not listed needs a folder name of its own."""
     last = folder.rpartition(":")[2]
     matches = {
         path.resolve()
         for path in box.root.rglob("*")
         if path.name == f"{last}.md" or (path.name == last and (path / "SKILL.md").exists())
+        if box.key(str(path), name) not in listed
     }
     if len(matches) != 1:
         raise ProgramError(f"{len(matches)} files could be the menu's {folder}")
@@ -105,6 +126,12 @@ DRIVER = Driver(
     package="@anthropic-ai/claude-code",
     version="2.1.358",
     ask=ask,
+    run=run,
+    installed_files=(
+        "*/.claude/settings*.json",
+        "home/.claude/plugins/*.json",
+        "home/.claude/plugins/cache/**/*",
+    ),
     sees_budget=True,
     left_out=("off", "conditional"),
     folder=".claude/skills",

@@ -1,19 +1,18 @@
-"""Codex: its app server lists the skills, and `debug prompt-input` prints its request."""
+"""Codex: its app server lists the skills, and its request shows which the model gets."""
 
-import json
 import re
 from pathlib import Path
 
+from conformance import mock_model
 from conformance.driver import (
     SHORTENED,
     Driver,
     Listing,
     Loaded,
-    described_as,
+    built_ins,
     find_program,
-    only_offered,
+    only_sent,
 )
-from conformance.mock_model import strings
 from conformance.sandbox import Command, Sandbox
 
 QUIET = {
@@ -21,25 +20,35 @@ QUIET = {
     "feedback.enabled": "false",
     "check_for_update_on_startup": "false",
     "otel.metrics_exporter": '"none"',
-    "features.plugins": "false",
-    "features.remote_plugin": "false",
-    "features.apps": "false",
-    "features.api_key_model_discovery": "false",
-    "features.daemon_auto_start": "false",
     "features.daemon_updates": "false",
-    "features.shell_snapshot": "false",
 }
+MOCK_MODEL = [
+    '-cmodel_provider="mock"',
+    f'-cmodel_providers.mock={{name = "mock", base_url = "{mock_model.URL}"}}',
+]
 
 
 def ask(box: Sandbox, modules: Path) -> Listing:
-    listing = ask_names(box, modules)
-    request = json.loads(box.run([*quiet_command(box, modules), "debug", "prompt-input"], {}))
-    sent = dict(re.findall(r"(?m)^- (.*?): (.*?) ?\(file: ", "\n".join(strings(request))))
-    whole = {(skill.name, skill.description) for skill in listing.values()}
-    cut = (
-        name for name, text in sent.items() if text and Loaded.of(name, text, True)[:2] not in whole
-    )
-    return described_as(only_offered(listing, set(sent)), dict.fromkeys(cut, SHORTENED))
+    listing, text = ask_names(box, modules), prompt(box, modules)
+    roots = dict(re.findall(r"(?m)^- `(r\d+)` = `(.*)`$", text))
+    sent, own = {}, []
+    for name, description, file in re.findall(r"(?m)^- (.*?): (.*?) ?\(file: (.*)\)$", text):
+        root, _, below = file.partition("/")
+        path = f"{roots.get(root, root)}/{below}"
+        if "/skills/.system/" in path:
+            own.append(name)
+        else:
+            sent[box.key(path, name)] = Loaded.of(name, description, True)
+    found = only_sent(listing, sent)
+    for path, skill in sent.items():
+        if skill.description not in ("", found[path].description):
+            found[path] = skill._replace(description=SHORTENED)
+    return found | built_ins(box, own)
+
+
+def prompt(box: Sandbox, modules: Path) -> str:
+    command = [*quiet_command(box, modules), *MOCK_MODEL, "exec", "--skip-git-repo-check", "hello"]
+    return mock_model.converse(box, command, {}).prompt
 
 
 def ask_names(box: Sandbox, modules: Path) -> Listing:
@@ -74,6 +83,8 @@ DRIVER = Driver(
     ask=ask,
     sees_budget=True,
     ask_names=ask_names,
+    run=lambda box, modules, words: box.run([*quiet_command(box, modules), *words], {}),
+    installed_files=("home/.codex/config.toml", "home/.codex/plugins/cache/**/*"),
     settings={
         "home/.codex/config.toml": (
             '# mine\n[[skills.config]]\nname = "old" # why\nenabled = false\n'

@@ -13,13 +13,24 @@ PROVIDER = {"COPILOT_PROVIDER_BASE_URL": mock_model.URL, "COPILOT_MODEL": "model
 
 
 def ask(box: Sandbox, modules: Path) -> Listing:
+    """Only an interactive session obeys a project's settings, and it needs a trusted folder."""
+    terminal = _is_trusted(box) and not box.headless
     listing = ask_names(box, modules)
-    command = [find_program(modules, BINARY), "--prompt", "hello"]
-    prompt = mock_model.converse(box, command, {**quiet_variables(modules), **PROVIDER}).prompt
+    command = [find_program(modules, BINARY), "--interactive" if terminal else "--prompt", "hello"]
+    variables = {**quiet_variables(modules), **PROVIDER, "TERM": "xterm"}
+    prompt = mock_model.converse(box, command, variables, terminal=terminal).prompt
     described = re.findall(r"(?s)<skill>\s*<name>(.*?)</name>", prompt)
     others = re.search(r"Additional skills available \(invoke by name\): (.*)", prompt)
     named = others[1].split(", ") if others else []
-    return described_as(only_offered(listing, {*described, *named}), dict.fromkeys(named, ""))
+    return described_as(only_offered(listing, {*described, *named}, box), dict.fromkeys(named, ""))
+
+
+def _is_trusted(box: Sandbox) -> bool:
+    config = Path(box.environment.get("COPILOT_HOME", box.root / "home/.copilot"), "config.json")
+    text = config.read_text(encoding="utf-8") if config.exists() else "{}"
+    folders = json.loads(text).get("trustedFolders", ())
+    allows_all = box.variables.get("COPILOT_ALLOW_ALL") == "true"
+    return allows_all or any(map(box.cwd.is_relative_to, folders))
 
 
 def ask_names(box: Sandbox, modules: Path) -> Listing:

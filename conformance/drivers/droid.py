@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from conformance import mock_model
-from conformance.driver import Driver, Listing, Loaded, find_program
+from conformance.driver import Driver, Listing, Loaded, find_program, only_offered
 from conformance.sandbox import Sandbox
 
 BINARY = "@factory/cli-linux-*/bin/droid"
@@ -26,7 +26,7 @@ def ask(box: Sandbox, modules: Path) -> Listing:
     """It does not say which skills are unusable: those that are held back for no other reason."""
     binary = find_program(modules, BINARY)
     listed, offered = _listed(box, binary), _offered(box, binary)
-    return {
+    listing = {
         box.key(skill["filePath"], skill["name"]): Loaded.of(
             skill["name"], skill["description"], skill["name"] in offered
         )
@@ -34,6 +34,7 @@ def ask(box: Sandbox, modules: Path) -> Listing:
         if skill["location"] != "builtin"
         and (skill["name"] in offered or _is_off(skill) or _is_manual(skill))
     }
+    return only_offered(listing, offered, box)
 
 
 def _listed(box: Sandbox, binary: Path) -> Any:

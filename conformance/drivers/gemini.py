@@ -1,15 +1,14 @@
-"""Gemini CLI: `skills list`. It offers exactly the skills that are called enabled there."""
+"""Gemini CLI: `skills list`, and its request for which skills the model hears of."""
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from conformance.driver import Driver, Listing, Loaded, node
-from conformance.sandbox import Sandbox
+from conformance import mock_model
+from conformance.driver import Driver, Listing, Loaded, node, only_sent, with_settings, xml_skills
+from conformance.sandbox import Command, ProgramError, Sandbox
 
-QUIET = {
+QUIET: dict[str, object] = {
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -19,13 +18,28 @@ ENTRY = re.compile(
     r"  Description: (?P<description>.*?)\n  Location: +(?P<path>[^\n]*)$",
     re.MULTILINE | re.DOTALL,
 )
+SIGNED_IN = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+VARIABLES = {
+    "GEMINI_API_KEY": "made-up",
+    "GOOGLE_GEMINI_BASE_URL": mock_model.ORIGIN,
+    "GEMINI_TELEMETRY_ENABLED": "false",
+    "GEMINI_CLI_NO_RELAUNCH": "1",
+    "TERM": "xterm",
+}
 
 
 def ask(box: Sandbox, modules: Path) -> Listing:
-    command = [*node(modules), modules / "@google/gemini-cli/bundle/gemini.js", "skills", "list"]
-    variables = {"GEMINI_TELEMETRY_ENABLED": "false", "GEMINI_CLI_NO_RELAUNCH": "1"}
-    with _opted_out(box):
-        printed = box.run(command, variables)
+    sent = {
+        box.key(path, name): Loaded.of(name, description, True)
+        for name, description, path in xml_skills(prompt(box, modules))
+        if not Path(path).is_relative_to(modules)
+    }
+    return only_sent(ask_names(box, modules), sent)
+
+
+def ask_names(box: Sandbox, modules: Path) -> Listing:
+    with with_settings(_user_file(box), QUIET):
+        printed = box.run([*program(modules), "skills", "list"], VARIABLES)
     return {
         box.key(entry["path"], entry["name"]): Loaded.of(
             entry["name"], entry["description"], entry["state"] == "Enabled"
@@ -34,22 +48,35 @@ def ask(box: Sandbox, modules: Path) -> Listing:
     }
 
 
-@contextmanager
-def _opted_out(box: Sandbox) -> Iterator[None]:
-    """Add the opt-outs to the user's settings for one run. It trusts no system file in /tmp."""
+def prompt(box: Sandbox, modules: Path) -> str:
+    """It runs without a terminal only in a trusted folder."""
+    command = [*program(modules), "-m=model"]
+    file = _user_file(box)
+    text = file.read_text(encoding="utf-8") if file.exists() else ""
+    # Of two `security` keys it would take the last, so the scenario's own is added to.
+    if '"security"' in text:
+        auth = json.dumps(SIGNED_IN["security"])[1:-1]
+        file.write_text(re.sub(r'"security": *\{', rf"\g<0>{auth},", text), encoding="utf-8")
+    with with_settings(file, QUIET | SIGNED_IN):
+        try:
+            return mock_model.converse(box, [*command, "--prompt=hello"], VARIABLES).prompt
+        except ProgramError as error:
+            if "not running in a trusted directory" not in str(error):
+                raise
+        # This is what the answer "Don't trust" to its question writes.
+        with with_settings(file.with_name("trustedFolders.json"), {str(box.cwd): "DO_NOT_TRUST"}):
+            command.append("--prompt-interactive=hello")
+            return mock_model.converse(box, command, VARIABLES, terminal=True).prompt
+
+
+def program(modules: Path) -> Command:
+    return [*node(modules), modules / "@google/gemini-cli/bundle/gemini.js"]
+
+
+def _user_file(box: Sandbox) -> Path:
+    """The opt-outs go here, since it trusts no system file in /tmp."""
     home = box.environment.get("GEMINI_CLI_HOME", box.environment["HOME"])
-    file = Path(home, ".gemini", "settings.json")
-    before = file.read_bytes() if file.exists() else None
-    head, _, tail = (before or b"{}").partition(b"{")
-    comma = b"" if tail.lstrip().startswith(b"}") else b","
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(head + json.dumps(QUIET).encode().removesuffix(b"}") + comma + tail)
-    try:
-        yield
-    finally:
-        file.unlink()
-        if before is not None:
-            file.write_bytes(before)
+    return Path(home, ".gemini", "settings.json")
 
 
 DRIVER = Driver(
@@ -57,6 +84,7 @@ DRIVER = Driver(
     package="@google/gemini-cli",
     version="0.72.0",
     ask=ask,
+    ask_names=ask_names,
     trust={"home/.gemini/trustedFolders.json": '{"$ROOT/project": "TRUST_FOLDER"}'},
     settings={
         "home/.gemini/settings.json": '{\r\n\t// mine\r\n\t"skills": {"disabled": ["old"]}\r\n}',

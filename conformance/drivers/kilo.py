@@ -1,19 +1,15 @@
-"""Kilo: the skills in its request or, where no permission is set, its far quicker listing."""
+"""Kilo: the skills in its request. A corpus goes by its far quicker listing."""
 
 import html
 import json
-import re
 from pathlib import Path
 
 from conformance import mock_model
-from conformance.driver import Driver, Listing, Loaded, find_program
+from conformance.driver import Driver, Listing, Loaded, find_program, xml_skills
 from conformance.drivers import opencode
 from conformance.sandbox import Command, Sandbox
 
-ENTRY = re.compile(
-    r"<skill>\s*<name>(.*?)</name>\s*<description>(.*?)</description>\s*<location>(.*?)</location>",
-    re.S,
-)
+BINARY = "@kilocode/cli-linux-*/bin/kilo"
 QUIET = {
     **{name.replace("OPENCODE_", "KILO_"): value for name, value in opencode.QUIET.items()},
     "KILO_DISABLE_SESSION_INGEST": "1",
@@ -23,11 +19,8 @@ QUIET = {
 SETTINGS = '{\n  "$schema": "https://app.kilo.ai/config.json",\n  // mine\n  "permission": %s,\n}\n'
 
 
-def ask(box: Sandbox, modules: Path) -> Listing:
-    binary = find_program(modules, "@kilocode/cli-linux-*/bin/kilo")
-    settings = (file.read_bytes() for file in box.root.rglob("*.json*"))
-    if "KILO_PERMISSION" in box.variables or any(b'"permission"' in text for text in settings):
-        return _offered(box, binary)
+def ask_names(box: Sandbox, modules: Path) -> Listing:
+    binary = find_program(modules, BINARY)
     return {
         box.key(skill["location"], skill["name"]): Loaded.of(
             skill["name"], skill["description"], True
@@ -37,13 +30,13 @@ def ask(box: Sandbox, modules: Path) -> Listing:
     }
 
 
-def _offered(box: Sandbox, binary: Path) -> Listing:
+def ask(box: Sandbox, modules: Path) -> Listing:
     config = json.dumps(opencode.MOCK_MODEL)
-    command: Command = [binary, "run", "--title", "title", "hello"]
+    command: Command = [find_program(modules, BINARY), "run", "--title", "title", "hello"]
     prompt = mock_model.converse(box, command, {**QUIET, "KILO_CONFIG_CONTENT": config}).prompt
     return {
         box.key(html.unescape(path), name): Loaded.of(name, description, True)
-        for name, description, path in ENTRY.findall(prompt)
+        for name, description, path in xml_skills(prompt)
         if path != "builtin"
     }
 
@@ -53,6 +46,7 @@ DRIVER = Driver(
     package="@kilocode/cli-linux-x64",
     version="7.7.9",
     ask=ask,
+    ask_names=ask_names,
     left_out=("off", "manual"),
     other_folders=(
         *(f"{base}/{own}/skills" for base in ("project", "home") for own in (".kilo", ".kilocode")),

@@ -12,9 +12,7 @@ BINARY = "opencode-linux-*/bin/opencode"
 QUIET = {
     "OPENCODE_DISABLE_AUTOUPDATE": "1",
     "OPENCODE_DISABLE_MODELS_FETCH": "1",
-    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
     "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
-    "OPENCODE_PURE": "1",
     "npm_config_offline": "true",
 }
 PROVIDER = {
@@ -31,7 +29,7 @@ def ask(box: Sandbox, modules: Path) -> Listing:
     config = json.dumps(MOCK_MODEL)
     command = [find_program(modules, BINARY), "run", "--title", "title", "hello"]
     prompt = mock_model.converse(box, command, {**QUIET, "OPENCODE_CONFIG_CONTENT": config}).prompt
-    return only_offered(listing, set(re.findall(r"(?s)<skill>\s*<name>(.*?)</name>", prompt)))
+    return only_offered(listing, set(re.findall(r"(?s)<skill>\s*<name>(.*?)</name>", prompt)), box)
 
 
 def ask_names(box: Sandbox, modules: Path) -> Listing:

@@ -42,7 +42,7 @@ def ask(box: Sandbox, modules: Path) -> Listing:
         for skill in json.loads(turn.output)["data"]
         if not skill["path"].startswith("/builtin/")
     }
-    return only_offered(listing, set(re.findall(r"<skill>\s*<id>(.*?)</id>", turn.prompt)))
+    return only_offered(listing, set(re.findall(r"<skill>\s*<id>(.*?)</id>", turn.prompt)), box)
 
 
 DRIVER = Driver(

@@ -28,7 +28,7 @@ PROVIDER = {
 
 def ask(box: Sandbox, modules: Path) -> Listing:
     names = re.findall(r"(?s)<skill>\s*<name>(.*?)</name>", prompt(box, modules))
-    return only_offered(ask_names(box, modules), set(map(html.unescape, names)))
+    return only_offered(ask_names(box, modules), set(map(html.unescape, names)), box)
 
 
 def ask_names(box: Sandbox, modules: Path) -> Listing:

@@ -18,7 +18,7 @@ PROVIDER = {"OPENAI_BASE_URL": mock_model.URL, "OPENAI_API_KEY": "made-up", "OPE
 
 def ask(box: Sandbox, modules: Path) -> Listing:
     names = re.findall(r"<skill>\n<name>\n(.*)\n</name>", prompt(box, modules))
-    return only_offered(ask_names(box, modules), set(names))
+    return only_offered(ask_names(box, modules), set(names), box)
 
 
 def ask_names(box: Sandbox, modules: Path) -> Listing:

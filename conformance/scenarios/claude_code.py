@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from conformance.sandbox import Link, Tree
-from conformance.scenario import Off, Scenario, clashes, one_in_each, skill, skills
+from conformance.scenario import Off, Scenario, clashes, one_in_each, shop, skill, skills
 from conformance.scenarios.parsing import described, in_folders, only, plus
 
 USER, OWN = "home/.claude/skills", "project/.claude/skills"
@@ -195,7 +195,7 @@ def manifest(folder: str, name: str, **more: object) -> Tree:
     return {f"{folder}/.claude-plugin/plugin.json": json.dumps({"name": name, **more})}
 
 
-def shop(entries: dict[str, dict[str, Any]], *, local: bool = False) -> Tree:
+def installed_shop(entries: dict[str, dict[str, Any]], *, local: bool = False) -> Tree:
     """A marketplace whose plugins are all installed, and enabled unless their name says not."""
     folder = "shop" if local else f"{STORE}/marketplaces/shop"
     on_disk = {"source": "directory", "path": "$ROOT/shop"}
@@ -227,7 +227,7 @@ def shop(entries: dict[str, dict[str, Any]], *, local: bool = False) -> Tree:
 
 
 KIT: Tree = {
-    **shop({"kit": {}}),
+    **installed_shop({"kit": {}}),
     **manifest(f"{CACHE}/kit", "kit"),
     **in_folders(
         f"{CACHE}/kit/skills",
@@ -295,7 +295,11 @@ IN_SKILLS_FOLDERS: Tree = {
     USER_FILE: json.dumps({"enabledPlugins": {"quiet@skills-dir": False}}),
 }
 DECLARED_SHOP: Tree = {
-    **{path: text for path, text in shop({"kit": {}}, local=True).items() if STORE not in path},
+    **{
+        path: text
+        for path, text in installed_shop({"kit": {}}, local=True).items()
+        if STORE not in path
+    },
     **skills("shop/kit/skills", "live"),
     USER_FILE: json.dumps(
         {
@@ -359,6 +363,56 @@ BUDGETS = [
     ),
 ]
 
+MANUAL = "disable-model-invocation: true\n"
+BEHIND_MANUAL: Tree = {
+    **{f"{USER}/{n}/SKILL.md": skill(n, "Mine.", MANUAL) for n in ("a", "b", "simplify")},
+    f"{USER}/c/SKILL.md": skill("named", "Mine.", MANUAL),
+    f"{USER}/d/SKILL.md": skill("d", "Mine."),
+    **skills(USER, "loop"),
+    **skills(OWN, "a"),
+    "project/.claude/commands/b.md": skill("b"),
+    f"{OWN}/c/SKILL.md": skill("named"),
+    f"{OWN}/d/SKILL.md": skill("d", extra=MANUAL),
+}
+WEB = "project/packages/web/.claude/skills"
+PACKAGES: Tree = {
+    **skills(OWN, "at-the-root"),
+    **skills(WEB, "in-package", "silenced"),
+    "project/packages/web/.claude/commands/not-read.md": "Draw.\n",
+    "project/packages/web/page.txt": "Text.\n",
+    LOCAL_FILE: levels(silenced="off"),
+}
+NOT_STRICT: dict[str, dict[str, Any]] = {
+    "lists-nothing": {},
+    "lists-skills": ONE,
+    "lists-no-skills": {"skills": []},
+    "lists-commands": {"commands": ["./commands"]},
+    "lists-agents": {"agents": []},
+    "lists-hooks": {"hooks": {}},
+    "lists-styles": {"outputStyles": "./styles"},
+    "lists-servers": {"mcpServers": {}, "lspServers": {}},
+}
+CONFLICTS: Tree = {
+    **installed_shop({name: {"strict": False, **more} for name, more in NOT_STRICT.items()}),
+    **skills(CACHE, *(f"{name}/skills/one" for name in NOT_STRICT)),
+    **{p: text for name in NOT_STRICT for p, text in manifest(f"{CACHE}/{name}", name).items()},
+}
+MANAGED: Tree = {
+    **LETTERS,
+    USER_FILE: levels(b="on"),
+    "etc/claude-code/managed-settings.json": levels(a="off", c="off"),
+    "etc/claude-code/managed-settings.d/10-first.json": levels(b="off", c="on", d="off"),
+    "etc/claude-code/managed-settings.d/20-second.json": levels(d="on"),
+    "etc/claude-code/managed-settings.d/.hidden.json": levels(e="off"),
+    "etc/claude-code/managed-settings.d/notes.txt": levels(f="off"),
+}
+SHOP = shop(kit=skills("skills", "alpha", "beta"), other=skills("skills", "gamma"))
+INSTALL = (
+    "plugin marketplace add $ROOT/shop",
+    "plugin install kit@shop",
+    "plugin install other@shop",
+)
+
 PAIR = skills(OWN, "target", "neighbour")
 SCENARIOS = [
     *BUDGETS,
@@ -401,11 +455,11 @@ SCENARIOS = [
     denying("pattern", "Sk*"),
     denying("one-skill", "Skill(a)"),
     Scenario("plugin-names", KIT),
-    Scenario("plugins", {**shop(ENTRIES), **plugin_folders(CACHE)}),
+    Scenario("plugins", {**installed_shop(ENTRIES), **plugin_folders(CACHE)}),
     Scenario(
         "local-marketplace",
         {
-            **shop({"elsewhere": {}, "not-enabled": {}}, local=True),
+            **installed_shop({"elsewhere": {}, "not-enabled": {}}, local=True),
             **skills("shop", "elsewhere/skills/live", "not-enabled/skills/idle"),
             **skills(CACHE, "elsewhere/skills/cached"),
         },
@@ -444,7 +498,39 @@ SCENARIOS = [
             USER_FILE: levels(**{"d-off": "off"}),
         },
     ),
-    *BUDGETS,
+    Scenario("behind-a-manual-skill", BEHIND_MANUAL, built_in={"simplify": True, "loop": False}),
+    Scenario("packages", PACKAGES),
+    Scenario("packages-once-touched", PACKAGES, touches=("project/packages/web/page.txt",)),
+    Scenario(
+        "off-in-a-package",
+        {**skills(WEB, "target", "neighbour"), "project/packages/web/page.txt": "Text.\n"},
+        touches=("project/packages/web/page.txt",),
+        off=Off("target", "project"),
+        # The driver reads the menu of manual skills before any file is touched.
+        known_differences=(f"{WEB}/target",),
+    ),
+    Scenario("conflicting-manifests", CONFLICTS),
+    Scenario("managed-settings", MANAGED),
+    Scenario(
+        "built-in-off",
+        {USER_FILE: levels(dataviz="user-invocable-only"), SHARED_FILE: levels(init="off")},
+        built_in={"dataviz": False, "init": False, "loop": True},
+    ),
+    Scenario("installed-plugins", SHOP, commands=INSTALL),
+    Scenario("installed-plugin-disabled", SHOP, commands=(*INSTALL, "plugin disable kit@shop")),
+    Scenario(
+        "installed-plugin-off-in-project",
+        SHOP,
+        "project/below",
+        commands=INSTALL,
+        after_commands={LOCAL_FILE: json.dumps({"enabledPlugins": {"kit@shop": False}})},
+    ),
+    Scenario(
+        "installed-plugin-damaged",
+        SHOP,
+        commands=INSTALL,
+        after_commands={"shop/kit/.claude-plugin/plugin.json": "{"},
+    ),
 ]
 
 

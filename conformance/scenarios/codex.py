@@ -1,9 +1,20 @@
 """Codex: its rules, its sidecar files and its project markers."""
 
+import json
 from pathlib import PurePosixPath
 
 from conformance.sandbox import Link, Tree
-from conformance.scenario import OWN, SWITCHED, USER, Scenario, one_in_each, skill, skills
+from conformance.scenario import (
+    OWN,
+    SWITCHED,
+    USER,
+    Off,
+    Scenario,
+    one_in_each,
+    shop,
+    skill,
+    skills,
+)
 from conformance.scenarios.layouts import FOLDERS, ancestors
 
 CONFIG = "home/.codex/config.toml"
@@ -68,7 +79,105 @@ def budget(name: str, tokens: int, more: str = "") -> Scenario:
     return Scenario(f"budget-{name}", {**files, "home/.codex/config.toml": settings})
 
 
+# Plugins
+
+CACHE = "home/.codex/plugins/cache/shop"
+TRUST = '[projects."$ROOT/project"]\ntrust_level = "trusted"\n'
+SHOP = shop(
+    kit={**skills("skills", "target", "neighbour"), "commands/go.md": skill("go")},
+    other=skills("skills", "target"),
+)
+INSTALL = ("plugin marketplace add $ROOT/shop", "plugin add kit@shop", "plugin add other@shop")
+
+
+def cached(
+    name: str, manifest: str, *paths: str, version: str = "1.0.0", file: str = ".codex-plugin/"
+) -> Tree:
+    root = f"{CACHE}/{name}/{version}"
+    return {f"{root}/{file}plugin.json": manifest, **skills(root, "skills/one", *paths)}
+
+
+def named(name: str, **more: object) -> str:
+    return json.dumps({"name": name, **more})
+
+
+def enabling(**states: bool) -> str:
+    return "".join(
+        f'[plugins."{n}@shop"]\nenabled = {json.dumps(on)}\n' for n, on in states.items()
+    )
+
+
+def in_cache(name: str, *trees: Tree) -> Scenario:
+    """Every plugin in these trees is enabled, and so is one that the cache lacks."""
+    files = {path: text for tree in trees for path, text in tree.items()}
+    names = sorted({path.removeprefix(CACHE).split("/")[1] for path in files} | {"absent"})
+    return Scenario(name, {**files, CONFIG: enabling(**dict.fromkeys(names, True))})
+
+
+PORTABLE = {"$schema": "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"}
+MIGRATED = ".codex-plugin/migrated-command-skills"
+PATHS = {
+    "text": "./more",
+    "list": ["./more/two", "./skills"],
+    "bare": "more",
+    "upward": "./../more",
+    "root": "./",
+    "number": 5,
+    "missing": "./none",
+}
+VERSIONS = {
+    "numbers": ("1.9.0", "1.10.0", "1.10.0-rc1"),
+    "local": ("local", "x"),
+    "mixed": ("9.0.0", "abc"),
+}
+STATES: Tree = {
+    **{p: text for name in "abcdef" for p, text in cached(name, named(name)).items()},
+    CONFIG: enabling(a=True, b=False, c=False) + '[plugins."d@shop"]\n' + TRUST,
+    "project/.codex/config.toml": enabling(a=False, b=True, e=True),
+}
+
 SCENARIOS = [
+    Scenario("installed-plugins", SHOP, commands=INSTALL),
+    Scenario("installed-plugin-skill-off", SHOP, commands=INSTALL, off=Off("kit:target", "global")),
+    Scenario(
+        "installed-plugin-off-in-project",
+        {**SHOP, CONFIG: TRUST, "project/.codex/config.toml": enabling(kit=False)},
+        commands=INSTALL,
+    ),
+    in_cache(
+        "cached-plugins",
+        cached("deep", named("deep"), "skills/one/inner", "skills/a/b/c/d/e/f", "skills/.dot"),
+        cached("damaged", "{"),
+        cached("comment", "// mine\n" + named("comment")),
+        cached("bad-type", named("bad-type", description=5)),
+        cached("renamed", named("other")),
+        cached("nameless", "{}"),
+        cached("cursor", named("cursor"), file=".cursor-plugin/"),
+        cached("portable", named("portable", **PORTABLE), "skills/group/deep", file=""),
+        cached("no-schema", named("no-schema"), file=""),
+        cached("commands", named("commands"), f"{MIGRATED}/one", f"{MIGRATED}/two"),
+        *(cached(name, named(name, skills=paths), "more/two") for name, paths in PATHS.items()),
+    ),
+    in_cache(
+        "plugin-versions",
+        *(cached(name, named(name), version=v) for name, all_ in VERSIONS.items() for v in all_),
+    ),
+    Scenario("plugin-states", STATES),
+    Scenario("plugins-off", {**STATES, CONFIG: "features.plugins = false\n" + enabling(a=True)}),
+    Scenario(
+        "off-beside-a-built-in",
+        skills(USER, "skill-creator", "neighbour"),
+        off=Off("skill-creator", "global"),
+        built_in={"skill-creator": True},
+    ),
+    Scenario(
+        "built-in-off",
+        {CONFIG: '[[skills.config]]\nname = "imagegen"\nenabled = false\n'},
+        built_in={"imagegen": False, "openai-docs": True},
+    ),
+    Scenario(
+        "built-ins-off", {CONFIG: "skills.bundled.enabled = false"}, built_in={"imagegen": False}
+    ),
     budget("drops", 670),
     budget("shortens", 1200, "[features]\nomit_skill_descriptions = false\n"),
     Scenario(

@@ -62,6 +62,17 @@ LARGE: Tree = {
 }
 
 SCENARIOS = [
+    Scenario(
+        "with-prompt",
+        {
+            **skills(USER, "a", "b"),
+            "home/.copilot/settings.json": '{"disabledSkills": ["a"]}',
+            "project/.github/copilot/settings.json": '{"disabledSkills": ["b"]}',
+        },
+        headless=True,
+        # With --prompt it ignores the project's settings, as `off` says.
+        known_differences=(f"{USER}/b",),
+    ),
     Scenario("budget", LARGE),
     Scenario("budget-variable", LARGE, variables={"SKILL_CHAR_BUDGET": "4000"}),
     Scenario(

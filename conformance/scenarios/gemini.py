@@ -3,6 +3,7 @@
 from conformance.sandbox import Tree
 from conformance.scenario import OWN, SWITCHED, USER, Scenario, clashes, one_in_each, skills
 from conformance.scenarios.layouts import FOLDERS
+from conformance.scenarios.round_trips import OFF_IN_A_PACKAGE
 
 EXTENSIONS: Tree = {
     **skills("home/.gemini/extensions/kit/skills", "from-extension", "also-user"),
@@ -26,6 +27,7 @@ def trust(name: str, file: str, text: str, **variables: str) -> Scenario:
 
 
 SCENARIOS = [
+    OFF_IN_A_PACKAGE,
     Scenario(
         "overrides",
         one_in_each(*FOLDERS, "gemini/.gemini/skills", "gemini/.agents/skills"),

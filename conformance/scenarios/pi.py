@@ -15,6 +15,7 @@ from conformance.scenario import (
     skills,
 )
 from conformance.scenarios.parsing import CONTROL_CHARACTERS
+from conformance.scenarios.round_trips import OFF_IN_A_PACKAGE
 
 FOLDER = "home/.pi/agent"
 SETTINGS = f"{FOLDER}/settings.json"
@@ -102,6 +103,7 @@ def trust(name: str, file: str, text: str) -> Scenario:
 
 
 SCENARIOS = [
+    OFF_IN_A_PACKAGE,
     Scenario(
         "precedence",
         clashes("project/a/.pi/skills", "project/a/.agents/skills", OWN, f"{FOLDER}/skills", USER),

@@ -5,6 +5,7 @@ import json
 from conformance.sandbox import Tree
 from conformance.scenario import OWN, SWITCHED, USER, Scenario, clashes, one_in_each, skills
 from conformance.scenarios.parsing import CONTROL_CHARACTERS, in_folders, only, plus
+from conformance.scenarios.round_trips import OFF_IN_A_PACKAGE
 
 SETTINGS = "home/.qwen/settings.json"
 PROJECT_SETTINGS = "project/.qwen/settings.json"
@@ -57,6 +58,7 @@ def guarded(name: str, level: str) -> Scenario:
 
 
 SCENARIOS = [
+    OFF_IN_A_PACKAGE,
     Scenario("own-fields", in_folders(USER, FIELDS)),
     Scenario("precedence", clashes("project/.qwen/skills", OWN, "home/.qwen/skills", USER)),
     Scenario(

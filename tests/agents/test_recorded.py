@@ -6,7 +6,7 @@ from conformance import check, latest, recording
 from conformance.driver import Loaded
 from conformance.drivers import DRIVERS
 from conformance.scenarios import scenarios_for
-from skillctl.agents import VERIFIED
+from skillctl.agents import VERIFIED, claude_code
 
 RUN = list(DRIVERS.values())
 CASES = [
@@ -24,8 +24,11 @@ def test_skillctl_agrees_with_the_real_program(driver, scenario, cli, tmp_path, 
     box = scenario.build(driver, tmp_path)
     for variable, value in box.environment.items():
         monkeypatch.setenv(variable, value)
-    trial = check.prepare(driver, scenario, box, skillctl)
+    for module in (claude_code, claude_code.settings):
+        monkeypatch.setattr(module, "MANAGED_FOLDER", box.root / "etc/claude-code")
     answer = recording.load(driver.id)[scenario.name]
+    box.build(answer.installed)
+    trial = check.prepare(driver, scenario, box, skillctl)
 
     stale = f"run `python -m conformance record --agent {driver.id} {scenario.name}`"
     assert answer.fingerprint == trial.fingerprint, stale
