@@ -104,6 +104,15 @@ def test_a_plugin_is_described(agent, home):
     assert owners == {name: name[:3] for name in EVERY_SKILL}
 
 
+@pytest.mark.parametrize(
+    "source", [{"source": "url", "url": "./"}, {"source": "local", "path": "./"}]
+)
+def test_a_plugin_at_its_marketplaces_root_has_that_source(agent, source, home):
+    (file,) = home.rglob("marketplace.json")
+    file.write_text(json.dumps({"plugins": [{"name": "kit", "source": source}]}))
+    assert plugins_of(agent)["kit"].source == PluginSource(URL, True, "", "v1", COMMIT)
+
+
 def test_a_start_hook_is_mentioned_beside_the_total(agent, cli):
     assert "has a start hook from the plugin kit@shop" in cli("agents").text
 

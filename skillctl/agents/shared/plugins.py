@@ -115,7 +115,14 @@ def entry_source(
     if jsonc.member(source, "source") == "local":
         source = jsonc.member(source, "path")
     if not isinstance(source, str):
-        return git_source(source)
+        own = git_source(source)
+        if not (own and origin and own.location.startswith("./")):
+            return own
+        # A relative URL is a repository in the marketplace's folder, most often that folder itself.
+        subfolder = _subfolder(f"{own.location}/{own.subfolder}")
+        if own.ref or own.commit:
+            return own._replace(location=origin.location, subfolder=subfolder)
+        return origin._replace(subfolder=subfolder)
     if not source.startswith("."):
         source = f"{text_at(marketplace, 'metadata', 'pluginRoot') or '.'}/{source}"
     return origin and origin._replace(subfolder=_subfolder(source))
