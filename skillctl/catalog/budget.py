@@ -146,14 +146,19 @@ def _entry(copy: AgentCopy, listing: Listing) -> ListingEntry:
     return ListingEntry(copy, description, text, text, listed)
 
 
-def _built_in_sizes(view: View, listing: Listing) -> Iterator[EntrySize]:
+def replacing_built_ins(view: View) -> set[str]:
+    """The names under which a skill would take the place of a built-in one."""
     replacing = () if view.agent.clash is Clash.LOADS_ALL else LOADED - {Verdict.CONDITIONAL}
     manual = view.agent.manual_only
-    replaced = {
+    return {
         copy.path_name
         for copy in view.copies.values()
         if copy.verdict in replacing and not (manual and manual.applies(copy.parsed))
     }
+
+
+def _built_in_sizes(view: View, listing: Listing) -> Iterator[EntrySize]:
+    replaced = replacing_built_ins(view)
     for name, full, least in listing.built_in:
         if name not in replaced:
             yield EntrySize(name, name, Layer.SYSTEM, len(view.places), full, least)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.parsing import read_as
 from skillctl.agents.shared.places import Holds, Layer, Place, is_path
 from skillctl.agents.shared.plugins import Plugin
@@ -64,6 +64,13 @@ class View:
 
     def plugin_of(self, copy: AgentCopy) -> Plugin | None:
         return next((plugin for plugin in self.plugins if copy.place in plugin.places), None)
+
+    def real_of(self, copy: Copy) -> str:
+        """A skill's real folder for this agent, which keeps its own copy of each plugin."""
+        if copy.real in self.copies or not copy.place.namespace:
+            return copy.real
+        same = (own.real for own in self.by_choice_name.get(copy.choice_name, ()))
+        return next(same, copy.real)
 
     def verdict(self, real: str) -> Verdict:
         copy = self.copies.get(real)

@@ -11,6 +11,7 @@ from skillctl.agents import active_agents
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import ChoiceReport, choose, default_scope
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.operations.lookup import listed_skill
 from skillctl.operations.recover import Notify, try_to_recover
 from skillctl.state.scopes import Scope
 
@@ -69,7 +70,7 @@ def toggle_choice(
     The step starts from what the user was shown, whatever another process has done since.
     """
     snapshot = shown.refreshed()
-    copy = snapshot.catalog.find(name)
+    copy = listed_skill(snapshot, name)
     scope = scope or default_scope(snapshot, project_skill=snapshot.is_project_skill(copy))
     held = shown.choices.by_scope.get(scope, {}).get(name)
     if held and scope is Scope.PROJECT and not shown.choices.trusted:

@@ -2,23 +2,26 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillctl.agents.shared.copies import AgentCopy, Copy
-from skillctl.agents.shared.places import Layer
+from skillctl.agents.shared.places import Holds, Layer, Place
+from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import LOADED, OFFERED, Verdict
-from skillctl.catalog.budget import Listed, ListingCost, listing_cost
+from skillctl.catalog.budget import Listed, ListingCost, listing_cost, replacing_built_ins
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.names import is_glob, name_filter
+from skillctl.catalog.sent_twice import SentTwice, sent_twice
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import LockedSkill, Snapshot
 from skillctl.catalog.views import View
 from skillctl.doctor.linter import Linter
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.settingsfile.files import load_settings
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
@@ -55,6 +58,8 @@ class SkillRow(NamedTuple):
     """What is left of its entry, for each agent that offers it and has a budget."""
     other_copy: tuple[str, ...]
     """The agents that offer another copy of its name in place of this one."""
+    plugin: str | None
+    """The name of the plugin that it is part of, if the agent puts that before the skill's."""
 
     @property
     def is_off(self) -> bool:
@@ -71,6 +76,23 @@ class SkillRow(NamedTuple):
         having = [agent for agent in finding.agents if agent in self.agents]
         skipping = [agent for agent in having if self.agents[agent] is Verdict.SKIPPED]
         return skipping if finding.flaws else having
+
+
+class PluginRow(NamedTuple):
+    """One agent's plugin, with the skills that the agent loads from it."""
+
+    agent: Profile
+    path: Path
+    record: Plugin | None
+    """None if only the folder of its skills is known."""
+    skills: Sequence[SkillRow]
+
+
+class BuiltInRow(NamedTuple):
+    name: str
+    verdict: Verdict
+    tokens: int
+    """What it costs while it is on."""
 
 
 class SkillList(NamedTuple):
@@ -92,10 +114,31 @@ class SkillList(NamedTuple):
     missing: Sequence[LockedSkill] = ()
     findings: Sequence[Finding] = ()
     """Those that belong to no skill."""
+    plugins: Sequence[PluginRow] = ()
+    packages: Sequence[SkillRow] = ()
+    """The skills of a monorepo's packages, which are not in the catalog."""
+    built_in: Sequence[BuiltInRow] = ()
+    sent_twice: Mapping[str, Sequence[SentTwice]] = {}
+    """By agent."""
     outside_catalog: Mapping[str, Sequence[AgentCopy]] = {}
-    """Per agent, the skills that it loads and that are not in the catalog."""
+    """Per agent, the skills that it loads and that have no row."""
     described: Sequence[str] = ()
     """Where no name matches the pattern: the skills whose descriptions do."""
+
+    def usable(self) -> list[SkillRow]:
+        """The catalog's or the agent's skills, then the packages' and the plugins'.
+
+        A plugin's skill that several agents have, each in its own cache, is here once.
+        """
+        if self.agent:
+            return self.skills
+        rows = {row.real: row for row in (*self.skills, *self.packages)}
+        taken = {row.real for row in (*self.shadowed, *self.skipped)} | rows.keys()
+        for row in (row for plugin in self.plugins for row in plugin.skills):
+            if row.real not in taken:
+                taken.add(row.real)
+                rows.setdefault(row.name if row.plugin else row.real, row)
+        return list(rows.values())
 
 
 ORDERS: dict[str, Callable[[SkillRow], Any]] = {
@@ -118,6 +161,23 @@ def list_catalog(
         if wanted(copy.skill.name)
     ]
     known = {copy.real for copy in copies}
+
+    def row_of(copy: AgentCopy) -> SkillRow:
+        return maker.row(copy, graded_findings(copy.skill, snapshot.targets))
+
+    loaded = {view.agent.id: _loaded(view, wanted) for view in snapshot.views}
+    plugins = [
+        plugin
+        for view in snapshot.views
+        for plugin in _plugin_rows(view, loaded[view.agent.id], row_of)
+    ]
+    packages: dict[str, SkillRow] = {}
+    for copy in (copy for own in loaded.values() for copy in own if copy.real not in known):
+        if copy.real not in packages and _is_packages_place(snapshot.env, copy.place):
+            packages[copy.real] = row_of(copy)
+    further = {row.real for plugin in plugins for row in plugin.skills} | packages.keys()
+    every = (copy for view in snapshot.views for copy in view.copies.values())
+    with_rows = (c for c in every if c.from_plugin or _is_packages_place(snapshot.env, c.place))
     return SkillList(
         snapshot.env,
         agent=None,
@@ -137,15 +197,16 @@ def list_catalog(
             and not os.path.lexists(os.path.join(managed.path, SKILL_FILE))
         ],
         findings=[] if pattern or sets else unowned,
+        plugins=plugins,
+        packages=list(packages.values()),
+        sent_twice=_sent_twice(snapshot.views, wanted),
         outside_catalog={
-            view.agent.id: [
-                copy
-                for real, copy in view.copies.items()
-                if real not in known and copy.verdict in LOADED and wanted(copy.name)
-            ]
-            for view in snapshot.views
+            agent: [copy for copy in own if copy.real not in known and copy.real not in further]
+            for agent, own in loaded.items()
         },
-        described=() if rows else _described(catalog.winners.values(), pattern),
+        described=(
+            () if rows or further else _described([*catalog.winners.values(), *with_rows], pattern)
+        ),
     )
 
 
@@ -172,6 +233,7 @@ def list_agent_view(
         row = maker.row(copy, findings, losers.get(copy.path, ()))
         row = row._replace(name=copy.name, description=copy.description)
         rows[Verdict.ON if copy.verdict in LOADED else copy.verdict].append(row)
+    row_at = {row.real: row for row in rows[Verdict.ON]}
     return SkillList(
         snapshot.env,
         agent=view.agent,
@@ -185,8 +247,60 @@ def list_agent_view(
         problems=maker.problems,
         untrusted=rows[Verdict.UNTRUSTED],
         unseen=rows[Verdict.UNSEEN],
+        plugins=list(_plugin_rows(view, _loaded(view, wanted), lambda copy: row_at[copy.real])),
+        built_in=[row for row in _built_in_rows(view) if wanted(row.name)],
+        sent_twice=_sent_twice(snapshot.views, wanted),
         described=() if any(rows.values()) else _described(view.copies.values(), pattern),
     )
+
+
+def _loaded(view: View, wanted: Callable[[str], bool]) -> list[AgentCopy]:
+    return [copy for copy in view.copies.values() if copy.verdict in LOADED and wanted(copy.name)]
+
+
+def _plugin_rows(
+    view: View, loaded: Sequence[AgentCopy], row_of: Callable[[AgentCopy], SkillRow]
+) -> Iterator[PluginRow]:
+    by_place: dict[Place, list[SkillRow]] = {}
+    for copy in (copy for copy in loaded if copy.from_plugin):
+        by_place.setdefault(copy.place, []).append(row_of(copy))
+    for plugin in view.plugins:
+        places = plugin.places if plugin.enabled else ()
+        rows = [row for place in places for row in by_place.pop(place, ())]
+        yield PluginRow(view.agent, plugin.root, plugin, rows)
+    for place, rows in by_place.items():
+        yield PluginRow(view.agent, place.path, None, rows)
+
+
+def _is_packages_place(env: Env, place: Place) -> bool:
+    """Such as `packages/web/.claude/skills`, unless the agent is started in `packages/web`."""
+    if place.layer is not Layer.PROJECT or place.holds is not Holds.SKILLS:
+        return False
+    package = place.path.parent.parent
+    return env.project in package.parents and not env.cwd.is_relative_to(package)
+
+
+def _built_in_rows(view: View) -> list[BuiltInRow]:
+    if not (built_ins := view.agent.built_ins):
+        return []
+    try:
+        skills = built_ins.skills(view.env, load_settings)
+    except SkillctlError:
+        return []  # The view's problems name the damaged settings file.
+    replaced = dict.fromkeys(replacing_built_ins(view), Verdict.SHADOWED)
+    return [
+        BuiltInRow(name, replaced.get(name, Verdict.ON) if enabled else Verdict.OFF, tokens)
+        for name, enabled, tokens in skills
+    ]
+
+
+def _sent_twice(views: Sequence[View], wanted: Callable[[str], bool]) -> dict[str, list[SentTwice]]:
+    return {
+        view.agent.id: [
+            pair for pair in sent_twice(view) if wanted(pair.kept.name) or wanted(pair.spare.name)
+        ]
+        for view in views
+    }
 
 
 def count_repeated(found: SkillList) -> Counter[str]:
@@ -269,6 +383,7 @@ class RowMaker:
             shadowed_by = catalog.winners[skill.name].path
         state, withheld = self._state(copy)
         name, verdicts = copy.choice_name, self._verdicts(copy)
+        reals = {view.agent.id: view.real_of(copy) for view in self.snapshot.views}
         return SkillRow(
             name=name,
             description=skill.description,
@@ -287,15 +402,16 @@ class RowMaker:
             ],
             shadowed_by=shadowed_by,
             listed={
-                agent: entries[copy.real].listed
+                agent: entries[reals[agent]].listed
                 for agent, entries in self._budgeted.items()
-                if copy.real in entries
+                if reals[agent] in entries
             },
             other_copy=tuple(
                 agent
                 for agent, verdict in verdicts.items()
                 if verdict not in LOADED and name in self._offered_names[agent] and not shadowed_by
             ),
+            plugin=copy.place.namespace or None,
         )
 
     def _state(self, copy: Copy) -> tuple[State | None, bool]:
@@ -309,4 +425,4 @@ class RowMaker:
         return state, self.choices.withheld(name, project_skill=project_skill)
 
     def _verdicts(self, copy: Copy) -> dict[str, Verdict]:
-        return {view.agent.id: view.verdict(copy.real) for view in self.snapshot.views}
+        return {view.agent.id: view.verdict(view.real_of(copy)) for view in self.snapshot.views}

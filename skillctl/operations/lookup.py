@@ -7,8 +7,10 @@ from pathlib import Path
 
 from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Holds, Layer, Place
+from skillctl.agents.shared.verdict import Reason
 from skillctl.catalog.catalog import MergedCatalog
 from skillctl.catalog.names import unknown_skill
+from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
@@ -66,6 +68,20 @@ def agent_copy_named(views: Iterable[View], name: str) -> AgentCopy | None:
     """This also finds what only an agent has: nested, in a parent folder, or in a plugin."""
     everything = (copy for view in views for copy in view.copies.values())
     return next((copy for copy in everything if name in (copy.name, copy.choice_name)), None)
+
+
+def listed_skill(snapshot: Snapshot, name: str) -> Copy:
+    """The skill that `list` shows under a name, which may be a plugin's or a package's."""
+    catalog = snapshot.catalog
+    return catalog.winners.get(name) or agent_copy_named(snapshot.views, name) or catalog.find(name)
+
+
+def reasons_for(snapshot: Snapshot, copy: Copy) -> dict[str, Reason]:
+    """Each agent's verdict on a skill, explained."""
+    return {
+        view.agent.id: explain(view, copy.path, view.real_of(copy), copy.skill.name)
+        for view in snapshot.views
+    }
 
 
 def catalog_holding(snapshot: Snapshot, name: str) -> MergedCatalog:

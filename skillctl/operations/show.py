@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillctl.agents.shared.copies import Copy
+from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.verdict import Reason
 from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
-from skillctl.catalog.reasons import explain
 from skillctl.catalog.resources import Resource, read_resource
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.linter import Linter
@@ -14,7 +14,7 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.foreign import foreign_origin
 from skillctl.operations.list_skills import RowMaker, SkillRow, skip_reasons
-from skillctl.operations.lookup import catalog_copy, copy_at, find_skill
+from skillctl.operations.lookup import catalog_copy, copy_at, find_skill, reasons_for
 from skillctl.skillfile.tokens import estimate_tokens
 from skillctl.state.scopes import UNSET, Scope
 
@@ -49,6 +49,8 @@ class SkillDetail(NamedTuple):
     capabilities: Capabilities
     choices: Mapping[Scope, bool | None]
     reasons: Mapping[str, Reason]
+    plugins: Mapping[str, Plugin]
+    """By agent, the plugin that it is part of."""
     origin: SkillOrigin | None
     edits: "Edits | None"
     """None unless skillctl installed it."""
@@ -89,7 +91,8 @@ def describe(snapshot: Snapshot, copy: Copy, file: str | None = None) -> SkillDe
     # A link in a workspace gives a skill with no data, and must not be followed here either.
     readable = copy.skill.data or not copy.in_workspace
     findings = Linter(snapshot).check_skill(copy.skill) if readable else []
-    row = maker.row(_as_known(snapshot, copy), findings or skip_reasons(snapshot, copy))
+    known = _as_known(snapshot, copy)
+    row = maker.row(known, findings or skip_reasons(snapshot, copy))
     resources = snapshot.catalog.resources(copy) if readable else []
     by_scope = maker.choices.by_scope if maker.choices else {}
     return SkillDetail(
@@ -99,9 +102,11 @@ def describe(snapshot: Snapshot, copy: Copy, file: str | None = None) -> SkillDe
         resource_tokens=sum(_tokens(copy.path, resource.path) for resource in resources),
         capabilities=capabilities_on_disk(copy.skill, copy.path, resources),
         choices={scope: choices.get(row.name) for scope, choices in by_scope.items()},
-        reasons={
-            view.agent.id: explain(view, copy.path, copy.real, copy.skill.name)
+        reasons=reasons_for(snapshot, known if known.place.namespace else copy),
+        plugins={
+            view.agent.id: plugin
             for view in snapshot.views
+            if (own := view.copies.get(view.real_of(known))) and (plugin := view.plugin_of(own))
         },
         origin=_origin(env, copy, row),
         edits=_edits(env, row),

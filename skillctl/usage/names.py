@@ -24,6 +24,12 @@ class SkillNames:
         copies = [*reversed(snapshot.catalog.copies()), *own]
         self._by_identity = {fs.identity(copy.real): copy.choice_name for copy in copies}
         self._by_folder = {os.path.basename(copy.path): copy.choice_name for copy in copies}
+        # An agent keeps each version of a plugin in a folder of its own, side by side.
+        self._in_any_version = {
+            (plugin.root.parent, Path(copy.path).relative_to(plugin.root)): copy.choice_name
+            for copy in own
+            if (plugin := view.plugin_of(copy)) and plugin.root.name == plugin.version
+        }
         self._by_name = {
             **self._by_folder,
             **{copy.choice_name: copy.choice_name for copy in copies},
@@ -37,6 +43,9 @@ class SkillNames:
         folder = use.path.parent if use.path.name == SKILL_FILE else use.path
         if name := self._by_identity.get(fs.identity(folder)):
             return name
+        for version in folder.parents if self._in_any_version else ():
+            if name := self._in_any_version.get((version.parent, folder.relative_to(version))):
+                return name
         if use.name:
             return self._by_name.get(use.name)
         is_skill = use.path.name == SKILL_FILE and _may_be_installed(folder)

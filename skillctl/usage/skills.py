@@ -28,6 +28,10 @@ class SkillUsage(NamedTuple):
     """Its SKILL.md is newer than the window, so it has had less time to be used."""
 
     @property
+    def plugin(self) -> str | None:
+        return self.copy.place.namespace or None
+
+    @property
     def uses(self) -> int:
         return self.by_asker.total()
 

@@ -141,6 +141,14 @@ def json_keys(run, home, project):
     write_tree(home, {".codex/skills/clone/.git/HEAD": "", ".codex/skills/clone/SKILL.md": "x"})
     yield from keys("tidy", "--global", "--yes")
     yield from keys("remove", "twice", "--force")
+    plugin = {".codex-plugin/plugin.json": '{"name": "kit"}', "skills/a/SKILL.md": skill_text("a")}
+    write_tree(home / ".codex/plugins/cache/shop/kit/1.0.0", plugin)
+    write_tree(home, {".codex/config.toml": '[plugins."kit@shop"]\n[plugins."gone@shop"]\n'})
+    write_skill(home / ".agents/skills", "a")
+    write_skill(project / "web/.claude/skills", "page")
+    yield from keys("list")
+    yield from keys("show", "kit:a")
+    yield from keys("usage")
 
 
 def _shape(path, value):

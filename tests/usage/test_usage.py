@@ -41,6 +41,7 @@ def test_json(used, skills, cli):
     assert report["skills"][0] == {
         "name": "pdf",
         "path": str(skills / "pdf"),
+        "plugin": None,
         "uses": 2,
         "by_model": 0,
         "by_person": 2,

@@ -3,17 +3,19 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from skillctl.agents import short_name
+from skillctl.agents.shared.places import Layer
+from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.catalog.budget import Listed, ListingCost
 from skillctl.catalog.snapshot import LockedSkill
 from skillctl.cli.render.page import Span, Styled
 from skillctl.cli.render.text import SEVERITY_STYLES, token_count
 from skillctl.env import Env
-from skillctl.operations.list_skills import ShadowedCopy, SkillRow
+from skillctl.operations.list_skills import ShadowedCopy, SkillList, SkillRow
 from skillctl.shell import Hint
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.state.scopes import State
-from skillctl.words import listed, plural
+from skillctl.words import first_few, listed, plural
 
 MANAGED_MARK = "◆"
 PATCHED_MARK = "◇"
@@ -100,7 +102,34 @@ def listed_label(listed: Listed) -> Styled:
 
 def count_label(rows: Sequence[SkillRow]) -> str:
     off = sum(row.is_off for row in rows)
-    return plural(len(rows), "skill") + (f", {off:,} off" if off else "")
+    in_plugins = sum(row.scope == Layer.PLUGIN for row in rows)
+    counts = {"from plugins": in_plugins, "off": off}
+    return plural(len(rows), "skill") + "".join(f", {n:,} {it}" for it, n in counts.items() if n)
+
+
+def plugin_label(plugin: Plugin) -> str:
+    return f"{plugin.id} {plugin.version}" if plugin.version else plugin.id
+
+
+def plugin_headings(found: SkillList) -> dict[str, str]:
+    """By a plugin's name. Agents may have it from different marketplaces, or in other versions."""
+    by_name: dict[str, dict[str, None]] = {}
+    for record in (plugin.record for plugin in found.plugins if plugin.skills):
+        if record:
+            by_name.setdefault(record.name, {})[plugin_label(record)] = None
+    return {name: f"plugin {listed(list(spellings))}" for name, spellings in by_name.items()}
+
+
+def start_hooks_label(found: SkillList) -> str:
+    """What the totals leave out; empty if no plugin has a start hook."""
+    records = (plugin.record for plugin in found.plugins)
+    names = list(
+        dict.fromkeys(it.name for it in records if it and it.enabled and it.has_start_hook)
+    )
+    if not names:
+        return ""
+    hooks = "hooks of the plugins" if names[1:] else "hook of the plugin"
+    return f"Not counted: any text from the start {hooks} {first_few(names)}"
 
 
 def totals_label(totals: Mapping[str, ListingCost | None]) -> str:

@@ -7,15 +7,20 @@ from typing import Any
 
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.places import Layer
+from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.budget import offered_copies
+from skillctl.catalog.names import name_filter
+from skillctl.catalog.sent_twice import SentTwice, off_command
 from skillctl.catalog.severity import by_severity
 from skillctl.catalog.snapshot import LockedSkill
+from skillctl.catalog.views import View
 from skillctl.cli.output import error_json, finding_json, print_json, print_warnings
 from skillctl.cli.render import labels
 from skillctl.cli.render.page import Page, Span, Styled
 from skillctl.cli.render.skill_table import draw_table
+from skillctl.cli.render.text import token_count
 from skillctl.env import Env
 from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow, count_repeated
 from skillctl.shell import Command, Hint, skillctl_command
@@ -49,6 +54,17 @@ def _list_json(found: SkillList, order: str) -> dict[str, Any]:
         "shadowed": rows(found.shadowed),
         "untrusted": rows(found.untrusted),
         "unseen": rows(found.unseen),
+        "packages": rows(found.packages),
+        "plugins": [
+            plugin_json(agent.id, record) | {"path": str(path), "skills": rows(skills)}
+            for agent, path, record, skills in found.plugins
+        ],
+        "built_in": [row._asdict() for row in found.built_in],
+        "sent_twice": [
+            {"agent": agent, "names": [kept.name, spare.name], "paths": [kept.path, spare.path]}
+            for agent, pairs in found.sent_twice.items()
+            for kept, spare, _ in pairs
+        ],
         "withheld": sorted(row.name for row in found.skills if row.withheld),
         "missing": [
             {"name": managed.name, "path": managed.path, "scope": managed.scope}
@@ -83,8 +99,23 @@ def row_json(row: SkillRow) -> dict[str, Any]:
     }
 
 
+def plugin_json(agent: str, plugin: Plugin | None) -> dict[str, Any]:
+    """None stands for a plugin of which only the skills are known."""
+    return {
+        "agent": agent,
+        "id": plugin and plugin.id,
+        "name": plugin and plugin.name,
+        "version": plugin and plugin.version,
+        "path": plugin and str(plugin.root),
+        "enabled": plugin.enabled if plugin else True,
+        "parts": plugin and plugin.parts,
+        "start_hook": plugin and plugin.has_start_hook,
+        "error": error_json(plugin.fault) if plugin and plugin.fault else None,
+    }
+
+
 def _draw_list(page: Page, found: SkillList, order: str, *, everything: bool) -> None:
-    rows = list(found.skills)
+    rows = list(found.usable())
     if everything:
         rows += [*found.shadowed, *found.skipped, *found.untrusted]
     is_long = len(rows) > _MOST_WITH_NOTES
@@ -101,23 +132,54 @@ def _draw_list(page: Page, found: SkillList, order: str, *, everything: bool) ->
         rows.sort(key=ORDERS[order])
         draw_table(page, found, rows, may_group=order == "name", notes=everything or not is_long)
     elif found.pattern:
-        _draw_no_match(page, found)
+        if not (everything and found.built_in):
+            _draw_no_match(page, found)
     elif any(found.outside_catalog.values()):
         page.line(("No skills found in the usual folders.", "bold"))
     else:
         _draw_empty(page, found)
     page.gap()
+    if everything:
+        _draw_built_in(page, found)
+        _draw_disabled_plugins(page, found)
     if not is_long:
         _draw_problems(page, problems)
     if rows:
         _draw_totals(page, found)
         _draw_legend(page, list(_legend(found, rows)))
-    if is_long and not everything and (left_out := _notes_left_out(rows)):
-        page.wrapped(f"Shown only with --all: {left_out}", hang=2)
+    elif hooks := labels.start_hooks_label(found):
+        page.wrapped(hooks, hang=2)
+    left_out = _notes_left_out(rows) if is_long else []
+    if found.built_in:
+        left_out.append(plural(len(found.built_in), "built-in skill"))
+    if left_out and not everything:
+        page.wrapped(f"Shown only with --all: {listed(left_out)}", hang=2)
     for fact, command in _advice(found, rows):
         page.advice(fact, command)
     while page.lines and not page.lines[-1]:
         page.lines.pop()
+
+
+def _draw_built_in(page: Page, found: SkillList) -> None:
+    if not (found.agent and found.built_in):
+        return
+    cells: list[list[Span]] = [
+        [(f"  {name}", "bold"), token_count(tokens), labels.verdict_label(verdict)]
+        for name, verdict, tokens in sorted(found.built_in, key=lambda row: -row.tokens)
+    ]
+    page.table(cells, titles=("  Built-in skill", "Catalog", "Verdict"), right=[1])
+    tokens = token_count(sum(row.tokens for row in found.built_in if row.verdict is Verdict.ON))
+    fact = f"Those that are on add {tokens} tokens per request to {found.agent.title}'s total."
+    page.wrapped((fact, "dim"))
+    page.gap()
+
+
+def _draw_disabled_plugins(page: Page, found: SkillList) -> None:
+    wanted = name_filter(found.pattern)
+    for agent, _, record, _ in found.plugins:
+        if record and not record.enabled and wanted(record.name):
+            page.wrapped(("off", "yellow"), f" plugin {record.id}, in {agent.title}", hang=2)
+    page.gap()
 
 
 def _draw_no_match(page: Page, found: SkillList) -> None:
@@ -214,7 +276,7 @@ def _shared_findings(rows: Sequence[SkillRow]) -> Iterator[list[Span]]:
         yield [label, (f" {name}", "bold"), f": {text}", (likewise, "dim")]
 
 
-def _notes_left_out(rows: Sequence[SkillRow]) -> str:
+def _notes_left_out(rows: Sequence[SkillRow]) -> list[str]:
     facts = []
     if shadows := [shadow for row in rows for shadow in row.shadows]:
         differing = [row.name for row in rows if not all(it.identical for it in row.shadows)]
@@ -222,11 +284,11 @@ def _notes_left_out(rows: Sequence[SkillRow]) -> str:
         facts.append(f"{plural(len(shadows), 'shadowed copy', 'shadowed copies')} ({which})")
     if with_tools := sum(bool(row.skill.allowed_tools) for row in rows):
         facts.append(f"the tools of {plural(with_tools, 'skill')}")
-    return listed(facts)
+    return facts
 
 
 def _draw_totals(page: Page, found: SkillList) -> None:
-    count = labels.count_label(found.skills)
+    count = labels.count_label(found.usable())
     if agent := found.agent:
         shown = {row.real for row in found.skills}
         copies = offered_copies(found.views[0], found.totals[agent.id])
@@ -235,6 +297,8 @@ def _draw_totals(page: Page, found: SkillList) -> None:
     totals = labels.totals_label(found.totals)
     whole = " (of all skills)" if totals and found.pattern else ""
     page.wrapped((count, "bold"), totals, whole, hang=2)
+    if hooks := labels.start_hooks_label(found):
+        page.wrapped(hooks, hang=2)
 
 
 def _draw_legend(page: Page, phrases: list[str]) -> None:
@@ -295,9 +359,23 @@ def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, C
             fact = f"{agent.title} is {labels.past_budget(cost)}"
             flags = ("--agent", agent.id, *(("--sort", "catalog") if found.agent else ()))
             yield fact, skillctl_command("list", flags=flags)
+        yield from _sent_twice(view, found.sent_twice[agent.id])
     yield from _outside_catalog(found)
     if rows and not found.views:
         yield "No agent was detected here; to see what each would load", skillctl_command("agents")
+
+
+def _sent_twice(view: View, pairs: Sequence[SentTwice]) -> Iterator[tuple[str, Command | None]]:
+    """Pairs with the same way out share a line."""
+    groups: dict[tuple[str | None, bool], list[SentTwice]] = {}
+    for pair in pairs:
+        groups.setdefault((pair.remedy, pair.for_project), []).append(pair)
+    for (remedy, _), same in groups.items():
+        kept, spare, _ = same[0]
+        which = f"{'such ' if same[1:] else ''}as {kept.name}"
+        which += f" and {spare.name}" if spare.name != kept.name else ""
+        fact = f"{view.agent.title} sends {plural(len(same), 'skill')} twice, {which}"
+        yield (Hint(f"{fact}: ", remedy), None) if remedy else (fact, off_command(view, same))
 
 
 def _outside_catalog(found: SkillList) -> Iterator[tuple[str, Command]]:
@@ -316,8 +394,6 @@ def _outside_catalog(found: SkillList) -> Iterator[tuple[str, Command]]:
 
 def _holder(env: Env, copy: AgentCopy) -> str:
     """Its place or, for a skill that lies deeper, the folder there that it is in."""
-    if copy.from_plugin:
-        return "plugins"
     steps = copy.path[len(str(copy.place.path)) + 1 :].split(os.sep)
     return env.shorten(copy.place.path / steps[0] if steps[1:] else copy.place.path)
 

@@ -11,13 +11,13 @@ from skillctl.cli.output import error_json, print_json, print_warnings
 from skillctl.cli.render import labels
 from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.delivery import print_for_model
-from skillctl.cli.render.list_skills import row_json
+from skillctl.cli.render.list_skills import plugin_json, row_json
 from skillctl.cli.render.page import Page, Span
 from skillctl.cli.render.text import byte_size, cut, one_line, token_count
 from skillctl.operations.show import SkillDetail, SkillOrigin
 from skillctl.skillfile.entries import Value
 from skillctl.state.lock import patch_file
-from skillctl.words import plural
+from skillctl.words import listed, plural
 
 _LONGEST_FIELD = 300
 _NO_CAPABILITIES = "none: no tools, hooks, load-time commands or scripts"
@@ -61,6 +61,7 @@ def _detail_json(detail: SkillDetail, *, body: bool) -> dict[str, Any]:
             agent: {"reason": reason.why, "remedy": reason.remedy}
             for agent, reason in detail.reasons.items()
         },
+        "plugins": [plugin_json(agent, plugin) for agent, plugin in detail.plugins.items()],
         "origin": detail.origin and detail.origin._asdict(),
         "edits": None if detail.edits is None else asdict(detail.edits),
         "body": skill.body if body else None,
@@ -102,6 +103,9 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
     if not detail.origin or detail.origin.installer:
         yield "path", f"{shorten(row.path)} ({row.scope})"
         yield "state", _state(detail)
+    for agent, plugin in detail.plugins.items():
+        parts = f"; it also has {listed(plugin.parts)}" if plugin.parts else ""
+        yield "plugin", f"{labels.plugin_label(plugin)}, in {agent}{parts}"
     if detail.origin:
         yield "origin", _origin(detail.origin)
     if row.managed and row.managed.locked.is_link:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.budget import Listed
 from skillctl.cli.render import labels
@@ -16,6 +17,7 @@ from skillctl.state.lock import LockEntry
 
 _RIGHT = ("Size", "Catalog", "Body")
 _NARROWEST_NAME = 16
+_SKILLS = f"{os.sep}skills"
 
 
 class TableColumn(NamedTuple):
@@ -31,22 +33,35 @@ def _column(title: str, cells: list[Styled]) -> TableColumn:
 def draw_table(
     page: Page, found: SkillList, rows: Sequence[SkillRow], *, may_group: bool, notes: bool
 ) -> None:
-    """Where the Where and Source columns have no room, they become headings if `may_group`."""
-    env = found.env
+    """Where the Where and Source columns have no room, they become headings if `may_group`.
+
+    A plugin's skills then always stand under a heading, after the other skills.
+    """
+    env, plugins = found.env, labels.plugin_headings(found)
     folders = [env.shorten(row.path.rpartition(os.sep)[0]) for row in rows]
     sources = [_source(env, row.managed.locked) if row.managed else "" for row in rows]
     may_group = may_group or len(set(zip(folders, sources, strict=True))) == 1
-    places = [(safe(folder.removesuffix(f"{os.sep}skills")), "dim") for folder in folders]
-    origins = [_column("Where", places)]
+    in_plugin = [row.scope == Layer.PLUGIN for row in rows]
+    plugins_place = "" if may_group else "plugin"  # The path of a cache is long, and says little.
+    places = [
+        (plugins_place if is_plugins else safe(folder.removesuffix(_SKILLS)), "dim")
+        for folder, is_plugins in zip(folders, in_plugin, strict=True)
+    ]
+    origins = [_column("Where", places)] if any(text for text, _ in places) else []
     if any(sources):
         origins.append(_column("Source", [(safe(source), "dim") for source in sources]))
     columns, gap = _layout(found, rows, origins, page.width, may_group=may_group)
 
     _draw_cells(page, columns, gap, "", [(column.title, "bold") for column in columns])
     headings = [""] * len(rows)
-    if may_group and columns[-1] is not origins[-1]:
-        pairs = zip(folders, sources, strict=True)
-        headings = [f"in {folder}" + (source and f", from {source}") for folder, source in pairs]
+    has_origins = bool(origins) and columns[-1] is origins[-1]
+    for n, row in enumerate(rows if may_group else ()):
+        if row.plugin:
+            headings[n] = plugins.get(row.plugin, f"plugin {row.plugin}")
+        elif in_plugin[n]:
+            headings[n] = f"plugin in {folders[n].removesuffix(_SKILLS)}"
+        elif not has_origins:
+            headings[n] = f"in {folders[n]}" + (sources[n] and f", from {sources[n]}")
     order = sorted(range(len(rows)), key=headings.__getitem__)
     for heading, numbers in groupby(order, headings.__getitem__):
         if heading:
@@ -76,14 +91,14 @@ def _layout(
     may_group: bool,
 ) -> tuple[list[TableColumn], int]:
     """The roomiest columns and gap that fit."""
-    base, where = _columns(found, rows), origins[0]
+    base, where = _columns(found, rows), origins[:1]
     full, brief = (base + _agent_columns(found, rows, brief=b) for b in (False, True))
     layouts = [(full + origins, 2), (brief + origins, 2)]
     if may_group:
         layouts += [(full, 2), (brief, 2)]
     else:
-        layouts.append(([*brief, where], 2))
-        layouts.append((_narrowed([*brief, where], 0, _NARROWEST_NAME, room), 1))
+        layouts.append((brief + where, 2))
+        layouts.append((_narrowed(brief + where, 0, _NARROWEST_NAME, room), 1))
     for columns, gap in layouts:
         if _width(columns, gap) <= room:
             return columns, gap
@@ -108,7 +123,8 @@ def _columns(found: SkillList, rows: Sequence[SkillRow]) -> list[TableColumn]:
 
 
 def _state(row: SkillRow) -> Styled:
-    if row.skill.skipped or row.shadowed_by:
+    # An agent may load a plugin's command that skillctl could not use as a skill.
+    if (row.skill.skipped and row.scope != Layer.PLUGIN) or row.shadowed_by:
         return labels.verdict_label(Verdict.SHADOWED if row.shadowed_by else Verdict.SKIPPED)
     return ("", "") if row.state and row.state.scope is None else labels.state_label(row.state)
 

@@ -1,7 +1,7 @@
 """`usage` and `off --unused`: a bar for each skill's uses, then each agent's records and total."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -78,7 +78,7 @@ def _draw_usage(page: Page, report: UsageReport) -> None:
     if used:
         _draw_bars(page, [*used, *shown])
     elif shown:
-        rows = ([skill.name, _cost(skill), _remark(skill)] for skill in shown)
+        rows = _by_plugin(shown, lambda skill: [skill.name, _cost(skill), _remark(skill)])
         page.table(rows, titles=("Unused skill", "Catalog", ""), right=[1])
     page.gap()
     page.wrapped(
@@ -94,14 +94,28 @@ def _draw_usage(page: Page, report: UsageReport) -> None:
 def _draw_bars(page: Page, skills: Sequence[SkillUsage]) -> None:
     most = max(skill.uses for skill in skills)
     titles = ("Skill", "Uses", "", "Catalog", "Last used", "By")
-    rows: list[list[Span]] = []
-    for skill in skills:
+
+    def row(skill: SkillUsage) -> list[Span]:
         filled = max(round(skill.uses / most * _BAR), 1) if skill.uses else 0
         uses = (f"{skill.uses:,}", "" if skill.uses else "yellow")
         bar = ("█" * filled, "green")
-        name, last_used = cut(skill.name, _LONGEST_NAME), _date(skill.last_used)
-        rows.append([name, uses, bar, _cost(skill), last_used, _remark(skill)])
-    page.table(rows, titles=titles, right=[1, 3])
+        name = skill.name
+        if skill.plugin and len(name) > _LONGEST_NAME:
+            name = "…" + name.removeprefix(skill.plugin)  # The heading has the plugin's name.
+        last_used = _date(skill.last_used)
+        return [cut(name, _LONGEST_NAME), uses, bar, _cost(skill), last_used, _remark(skill)]
+
+    page.table(_by_plugin(skills, row), titles=titles, right=[1, 3])
+
+
+def _by_plugin(
+    skills: Sequence[SkillUsage], row: Callable[[SkillUsage], list[Span]]
+) -> Iterator[list[Span] | str]:
+    """The rows of a table, in which each plugin's skills follow the others under a heading."""
+    yield from (row(skill) for skill in skills if not skill.plugin)
+    for plugin in dict.fromkeys(skill.plugin for skill in skills if skill.plugin):
+        yield f"plugin {plugin}"
+        yield from (row(skill) for skill in skills if skill.plugin == plugin)
 
 
 def _remark(skill: SkillUsage) -> Span:
@@ -216,6 +230,7 @@ def _skill_json(skill: SkillUsage) -> dict[str, Any]:
     return {
         "name": skill.name,
         "path": skill.copy.path,
+        "plugin": skill.plugin,
         "uses": skill.uses,
         "by_model": skill.by_asker[Asker.MODEL],
         "by_person": skill.by_asker[Asker.PERSON],

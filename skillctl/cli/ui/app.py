@@ -22,6 +22,7 @@ from skillctl.cli.ui.widgets import Draw, FilterLine, PageView, SkillTable
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.operations.choose import toggle_choice
 from skillctl.operations.list_skills import ORDERS
+from skillctl.operations.lookup import listed_skill
 from skillctl.operations.show import describe
 from skillctl.state.scopes import Scope
 
@@ -102,7 +103,7 @@ class SkillsApp(App[None]):
     def action_view(self) -> None:
         if row := self._table.current:
             snapshot = self._data.snapshot
-            detail = describe(snapshot, snapshot.catalog.find(row.name))
+            detail = describe(snapshot, listed_skill(snapshot, row.name))
             self.push_screen(PageScreen(partial(drawing.draw_whole_skill, detail=detail)))
 
     def action_help(self) -> None:

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from rich.cells import chop_cells
 
 from skillctl.catalog.names import name_filter
-from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import ChoiceReport
 from skillctl.cli.render import labels
@@ -19,6 +19,7 @@ from skillctl.cli.render.text import byte_size, one_line, safe, token_count, wid
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow, list_catalog
+from skillctl.operations.lookup import listed_skill, reasons_for
 from skillctl.operations.show import SkillDetail
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import Scope
@@ -54,12 +55,23 @@ class ScreenData:
         fresh = snapshot.refreshed()
         return cls(fresh, list_catalog(fresh, None), fresh.choices.by_scope)
 
+    @cached_property
+    def skills(self) -> list[SkillRow]:
+        """One row for each name, since a choice is about a name."""
+        by_name: dict[str, SkillRow] = {}
+        for row in self.listed.usable():
+            by_name.setdefault(row.name, row)
+        return list(by_name.values())
+
     def rows(self, query: str, order: str) -> list[SkillRow]:
         """The skills whose name or description matches every word; matching names lead."""
         tests = [name_filter(word) for word in query.split()]
         by_name: list[SkillRow] = []
         by_description: list[SkillRow] = []
-        for row in sorted(self.listed.skills, key=ORDERS[order]):
+        rows = sorted(self.skills, key=ORDERS[order])
+        if order == "name":
+            rows.sort(key=lambda row: row.plugin or "")
+        for row in rows:
             if all(test(row.name) for test in tests):
                 by_name.append(row)
             elif all(test(row.name) or test(row.description) for test in tests):
@@ -73,7 +85,7 @@ class TableLayout:
     def __init__(self, data: ScreenData, room: int) -> None:
         self._data = data
         fixed = 2 + sum(len(scope) + 2 for scope in data.choices) + len(_NUMBERS.format(*"   "))
-        longest = max((width(safe(row.name)) for row in data.listed.skills), default=0)
+        longest = max((width(safe(row.name)) for row in data.skills), default=0)
         self._name_size = max(min(longest, room - fixed), _NARROWEST_NAME)
         self._name_room = max(room - 2, self._name_size)
         self._note_room = room - fixed - self._name_size - 2
@@ -123,13 +135,15 @@ def draw_total(page: Page, data: ScreenData, order: str) -> None:
     skipped = len(data.listed.skipped)
     others = len({it.real for copies in data.listed.outside_catalog.values() for it in copies})
     page.wrapped(
-        (labels.count_label(data.listed.skills), "bold"),
+        (labels.count_label(data.skills), "bold"),
         labels.totals_label(data.listed.totals),
         (f" · by {order}" if order != "name" else "", "cyan"),
         (f" · {skipped:,} skipped" if skipped else "", "dim"),
         (f" · {others:,} more in list --agent" if others else "", "dim"),
         lead=["  "],
     )
+    if hooks := labels.start_hooks_label(data.listed):
+        page.wrapped((hooks, "dim"), lead=["  "])
 
 
 def draw_help(page: Page) -> None:
@@ -153,10 +167,9 @@ def draw_whole_skill(page: Page, detail: SkillDetail) -> None:
 def draw_skill(page: Page, data: ScreenData, row: SkillRow) -> None:
     env = data.snapshot.env
     folder = env.shorten(os.path.dirname(row.path))
+    folder = labels.plugin_headings(data.listed).get(row.plugin or "", folder)
     page.wrapped((row.name, "bold"), "  ", labels.state_with_trust(row), (f"  in {folder}", "dim"))
-    reasons = {
-        view.agent.id: explain(view, row.path, row.real, row.name) for view in data.snapshot.views
-    }
+    reasons = reasons_for(data.snapshot, listed_skill(data.snapshot, row.name))
     page.table(
         list(labels.reason_rows(reasons, row.listed)) or [[("No agent was detected here.", "dim")]]
     )
@@ -174,7 +187,7 @@ def draw_skill(page: Page, data: ScreenData, row: SkillRow) -> None:
 
 
 def draw_empty(page: Page, data: ScreenData) -> None:
-    if data.listed.skills:
+    if data.skills:
         page.wrapped("No skill matches the filter.")
     else:
         page.wrapped(

@@ -10,6 +10,7 @@ from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.verdict import LOADED, Verdict
+from skillctl.catalog import sent_twice as twice
 from skillctl.catalog.budget import listing_cost
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
@@ -107,6 +108,34 @@ def _who_loads(snapshot: Snapshot, same: list[Copy], others: list[Copy]) -> dict
             continue
         choices.setdefault(what, []).append(view.agent.id)
     return choices
+
+
+@rule(Severity.WARNING, effect="affects")
+def sent_twice(checked: CheckedSkills) -> Iterator[Problem]:
+    """An agent has a plugin's skill a second time, from a skills folder or another plugin.
+
+    The agent calls the plugin's copy `plugin:name`, so neither copy shadows the other. Both
+    descriptions go with every request, and both take room in its budget. Copies count as one skill
+    if they have the same name, and also the same body or mostly the same description.
+
+    Only agents that are detected or named count. Two plugins are compared only when your own skills
+    are checked, as with `--global`.
+    """
+    env = checked.snapshot.env
+    for view in checked.snapshot.views:
+        for pair in twice.sent_twice(view):
+            kept, spare, remedy = pair
+            in_plugins = spare.from_plugin and Scope.GLOBAL in checked.scopes
+            if in_plugins or spare.real in checked.skills:
+                plugin = view.plugin_of(kept)
+                source = f"the plugin {plugin.id}" if plugin else env.shorten(kept.path)
+                yield Problem(
+                    spare.skill.origin,
+                    f"{view.agent.title} sends this skill twice: as {spare.name}, "
+                    f"and as {kept.name} from {source}",
+                    remedy or Hint(twice.off_command(view, [pair])),
+                    agents=(view.agent.id,),
+                )
 
 
 @rule(Severity.ERROR)

@@ -1,0 +1,77 @@
+"""A plugin's skills that an agent also has from a skills folder, or from another plugin.
+
+A plugin's name stands before those of its skills, so neither copy shadows the other.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.places import Layer
+from skillctl.agents.shared.switch import CannotApply, SwitchRequest, scope_flag
+from skillctl.catalog.views import View
+from skillctl.errors import SkillctlError
+from skillctl.settingsfile.files import load_settings
+from skillctl.shell import Command, Hint, skillctl_command
+
+
+class SentTwice(NamedTuple):
+    """Two copies of one skill, both of which an agent offers its model."""
+
+    kept: AgentCopy
+    """A plugin's copy."""
+    spare: AgentCopy
+    remedy: str | None
+    """What to do if `off` cannot keep the spare copy from the model; None if it can."""
+
+    @property
+    def for_project(self) -> bool:
+        return self.spare.place.layer is Layer.PROJECT
+
+
+def sent_twice(view: View) -> Iterator[SentTwice]:
+    if not any(place.layer is Layer.PLUGIN for place in view.places):
+        return
+    by_name: dict[str, list[AgentCopy]] = {}
+    for copy in sorted(view.offered(), key=lambda copy: not copy.from_plugin):
+        earlier = by_name.setdefault(copy.skill.name, [])
+        if kept := next((other for other in earlier if _is_same_skill(other, copy)), None):
+            yield SentTwice(kept, copy, _remedy(view, kept, copy))
+        elif copy.from_plugin:
+            earlier.append(copy)
+
+
+def off_command(view: View, pairs: Sequence[SentTwice]) -> Command:
+    """For spare copies of one scope. It names the agent, since another may lack the plugin."""
+    names = dict.fromkeys(pair.spare.choice_name for pair in pairs)
+    flags = ("--agent", view.agent.id, scope_flag(project=pairs[0].for_project))
+    return skillctl_command("off", *names, flags=flags)
+
+
+def _is_same_skill(one: AgentCopy, other: AgentCopy) -> bool:
+    """Two versions of a skill keep the body or most of the description.
+
+    The name is not enough, as unrelated plugins each have a `review` or a `help`.
+    """
+    if (body := one.skill.body.split()) and body == other.skill.body.split():
+        return True
+    ours, theirs = (set(copy.description.casefold().split()) for copy in (one, other))
+    return 2 * len(ours & theirs) > len(ours | theirs)
+
+
+def _remedy(view: View, kept: AgentCopy, spare: AgentCopy) -> str | None:
+    """None if the agent's switch can turn off the spare copy and leave the other."""
+    by_hand = f"remove one of the two {'plugins' if spare.from_plugin else 'copies'}"
+    if not view.agent.switch or kept.choice_name == spare.choice_name:
+        return by_hand
+    for_project = spare.place.layer is Layer.PROJECT
+    request = SwitchRequest([spare], False, for_project, load_settings, load_settings)
+    try:
+        steps = list(view.agent.switch.plan(view.env, request))
+    except SkillctlError as error:
+        return error.hint or by_hand
+    for step in steps:
+        if isinstance(step, CannotApply) and not step.elsewhere:
+            whose = f"the copy in {spare.place.namespace}" if spare.place.namespace else "your copy"
+            return Hint(f"to be rid of {whose}, ", step.remedy) if step.remedy else by_hand
+    return None
