@@ -36,6 +36,33 @@ def test_a_deep_package_is_known_once_git_tracks_it(project, loads):
     assert loads("claude-code", "-C", project / "other") == {}
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        ["--index-version", "2"],
+        ["--index-version", "4"],
+        ["--split-index"],
+        ["--skip-worktree", "a/b/c/d/.claude/skills/demo/SKILL.md"],
+        ["--assume-unchanged", "a/b/c/d/.claude/skills/demo/SKILL.md"],
+    ],
+)
+def test_a_deep_package_is_found_in_every_kind_of_index(change, project, loads):
+    write_skill(project / "a/b/c/d/.claude/skills")
+    write_tree(project, {"a/b/c/d/.claude/settings.json": "{}"})
+    git(project, "add", ".")
+    git(project, "update-index", *change)
+    assert list(loads("claude-code")) == ["demo"]
+
+
+def test_a_tracked_package_is_found_without_starting_git(project, loads, monkeypatch):
+    write_skill(project / "a/b/c/d/.claude/skills")
+    # This path is 47 bytes long, and the index stores that number as the byte of a slash.
+    write_skill(project / ".claude/skills", "x" * 23)
+    git(project, "add", ".")
+    monkeypatch.setenv("PATH", "")
+    assert sorted(loads("claude-code")) == ["demo", "x" * 23]
+
+
 def test_a_package_that_git_ignores_is_left_out(project, loads):
     write_skill(project / "build/.claude/skills")
     write_tree(project, {".gitignore": "build\n"})

@@ -64,7 +64,7 @@ def _subfolders(folder: str) -> list[str]:
 
 
 def _in_index(env: Env) -> Iterator[Path]:
-    """Git is asked only if its index names such a folder, which a search of the bytes tells."""
+    """Starting git takes longer than searching the bytes of its index, so that is tried first."""
     if not env.repo:
         return
     git_folder = env.repo / ".git"
@@ -72,12 +72,34 @@ def _in_index(env: Env) -> Iterator[Path]:
         if os.path.isfile(git_folder):
             git_folder = env.repo / (fs.read_text(git_folder) or "").removeprefix("gitdir:").strip()
         index = git_folder / "index"
-        if not os.path.isfile(index) or f"/{_FOLDER}".encode() not in index.read_bytes():
+        if not os.path.isfile(index):
             return
+        is_split = any(git_folder.glob("sharedindex.*"))
+        files = None if is_split else _matching_names(index.read_bytes())
     except (OSError, ValueError, SkillctlError):
         return
-    from skillctl.local_git import ask_git
+    if files is None:
+        from skillctl.local_git import ask_git
 
-    patterns = (f":(glob)*/**/{_FOLDER}{below}" for below in ("", "/**"))
-    files = ask_git(env.repo, "ls-files", "-z", "--", *patterns)
-    yield from (env.repo / package for package in {f.partition(f"/{_FOLDER}")[0] for f in files})
+        patterns = (f":(glob)*/**/{_FOLDER}{below}" for below in ("", "/**"))
+        files = ask_git(env.repo, "ls-files", "-z", "--", *patterns)
+    packages = {file.partition(f"/{_FOLDER}")[0] for file in files if f"/{_FOLDER}" in file}
+    yield from (env.repo / package for package in packages)
+
+
+def _matching_names(index: bytes) -> list[str] | None:
+    """The paths in an index that lead through such a folder; None if only git can tell.
+
+    In version 2, a usual entry ends with a zero byte, the path's length, the path and a zero byte.
+    Version 3 may have more flags before the path, and version 4 stores only parts of paths.
+    """
+    marker, version = f"/{_FOLDER}".encode(), int.from_bytes(index[4:8])
+    if version not in (2, 3):
+        return None
+    names, end = [], 0
+    while (found := index.find(marker, end)) != -1:
+        start, end = index.rfind(b"\0", 0, found) + 2, index.find(b"\0", found)
+        if version != 2 or index[start - 1] != end - start:
+            return None
+        names.append(os.fsdecode(index[start:end]))
+    return names
