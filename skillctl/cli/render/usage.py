@@ -94,13 +94,14 @@ def _draw_usage(page: Page, report: UsageReport) -> None:
 def _draw_bars(page: Page, skills: Sequence[SkillUsage]) -> None:
     most = max(skill.uses for skill in skills)
     titles = ("Skill", "Uses", "", "Catalog", "Last used", "By")
+    with_long_names = {skill.plugin for skill in skills if len(skill.name) > _LONGEST_NAME}
 
     def row(skill: SkillUsage) -> list[Span]:
         filled = max(round(skill.uses / most * _BAR), 1) if skill.uses else 0
         uses = (f"{skill.uses:,}", "" if skill.uses else "yellow")
         bar = ("█" * filled, "green")
         name = skill.name
-        if skill.plugin and len(name) > _LONGEST_NAME:
+        if skill.plugin and skill.plugin in with_long_names:
             name = "…" + name.removeprefix(skill.plugin)  # The heading has the plugin's name.
         last_used = _date(skill.last_used)
         return [cut(name, _LONGEST_NAME), uses, bar, _cost(skill), last_used, _remark(skill)]
