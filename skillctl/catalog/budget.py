@@ -13,7 +13,6 @@ from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
 from skillctl.skillfile import SKILL_FILE
-from skillctl.skillfile.tokens import estimate_tokens
 
 
 class Listed(StrEnum):
@@ -118,7 +117,7 @@ def listing_cost(view: View) -> ListingCost | None:
     cost = ListingCost(
         listing,
         entries,
-        tokens=estimate_tokens("".join(wanted)),
+        tokens=listing.count_tokens("".join(wanted)),
         characters=sum(map(listing.measure, wanted)),
         built_in_characters=sum(size.full for size in built_in),
         entry_count=len(entries) + len(built_in),
@@ -136,9 +135,19 @@ def _entry(copy: AgentCopy, listing: Listing) -> ListingEntry:
     return ListingEntry(copy, description, text, text, listed)
 
 
-def _built_in_sizes(view: View, listing: Listing) -> Iterator[EntrySize]:
+def replacing_built_ins(view: View) -> set[str]:
+    """The names under which a skill would take the place of a built-in one."""
     replacing = () if view.agent.clash is Clash.LOADS_ALL else LOADED - {Verdict.CONDITIONAL}
-    replaced = {copy.path_name for copy in view.copies.values() if copy.verdict in replacing}
+    manual = view.agent.manual_only
+    return {
+        copy.path_name
+        for copy in view.copies.values()
+        if copy.verdict in replacing and not (manual and manual.applies(copy.parsed))
+    }
+
+
+def _built_in_sizes(view: View, listing: Listing) -> Iterator[EntrySize]:
+    replaced = replacing_built_ins(view)
     for name, full, least in listing.built_in:
         if name not in replaced:
             yield EntrySize(name, name, Layer.SYSTEM, len(view.places), full, least)
@@ -172,7 +181,7 @@ def _within_budget(cost: ListingCost, view: View, built_in: Sequence[EntrySize])
         for n, entry in enumerate(own)
     }
     sent = "".join(entry.sent for entry in entries.values())
-    return cost._replace(entries=entries, tokens=estimate_tokens(sent))
+    return cost._replace(entries=entries, tokens=listing.count_tokens(sent))
 
 
 def _in_room(
@@ -194,7 +203,8 @@ def _text(copy: AgentCopy, listing: Listing, description: str) -> str:
         name = listing.renamed.format(name=name, folder=copy.path_name)
     file = copy.path if copy.place.holds is Holds.COMMANDS else f"{copy.path}{os.sep}{SKILL_FILE}"
     template = listing.entry if description else listing.name_entry or listing.entry
-    below = file[len(str(copy.place.path)) + 1 :]
+    root = copy.place.path.parent if copy.place.holds is Holds.ONE_SKILL else copy.place.path
+    below = file[len(str(root)) + 1 :]
     return template.format(
         name=name, description=description, path=file, below=below, layer=copy.place.layer
     )

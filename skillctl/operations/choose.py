@@ -13,6 +13,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.apply import RunOptions
 from skillctl.choices import ChoiceReport, choose, default_scope, make_choice
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.operations.lookup import listed_skill
 from skillctl.state.scopes import Scope
 
 
@@ -70,7 +71,7 @@ def toggle_choice(
     The step starts from what the user was shown, whatever another process has done since.
     """
     snapshot = shown.refreshed()
-    copy = snapshot.catalog.find(name)
+    copy = listed_skill(snapshot, name)
     scope = scope or default_scope(snapshot, project_skill=snapshot.is_project_skill(copy))
     held = shown.choices.by_scope.get(scope, {}).get(name)
     if held and scope is Scope.PROJECT and not shown.choices.trusted:

@@ -1,5 +1,6 @@
 """An edit keeps a file's comments, links and owner, and leaves a read-only file alone."""
 
+import json
 import os
 import subprocess
 import sys
@@ -133,7 +134,8 @@ def test_the_next_command_finishes_a_killed_overwrite(cli, home, file, saved_sin
     if saved_since:
         link.write_text(saved_since)
     assert cli("reset", "ours").code == 0
-    assert link.read_text() == saved_since if saved_since else '"mine"' in link.read_text()
+    assert json.loads(link.read_text())["model"] == ("y" if saved_since else "x")
+    assert '"mine"' in link.read_text()
     assert disk.drafts_in((home / file).parent) == []
 
 

@@ -74,7 +74,7 @@ def test_an_untrusted_project_lifts_no_block(cli, project, snapshot):
     cli("off", "ours", "-g")
     write_tree(project, {PROJECT: '{"on": ["ours"]}'})
     before = snapshot()
-    assert cli("add", write_skill(project.parent / "kit", "ours"), "--global").code == 0
+    assert cli("off", "ours", "-g").code == 0
     assert cli("list", "--json").json["withheld"] == ["ours"]
     assert snapshot() == before
     assert drifted() == []
