@@ -1,8 +1,8 @@
 """The lock: where each managed skill came from, and the exact files it had."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from skillctl.files.private import SourceFiles
 
 VERSION = 1
-
-_SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 class Patch(NamedTuple):
@@ -132,6 +130,8 @@ def lock_bytes(path: Path, entries: Mapping[str, Mapping[str, Any] | None]) -> b
 
     The other entries stay, and so does every unknown key.
     """
+    from skillctl.state.lock_format import KEYS
+
     document = read_document(path, VERSION)
     before = _skills(document, path)
     skills = {name: _without_credentials(fields) for name, fields in before.items()}
@@ -140,7 +140,7 @@ def lock_bytes(path: Path, entries: Mapping[str, Mapping[str, Any] | None]) -> b
             skills.pop(name, None)
         else:
             old = before.get(name, {})
-            skills[name] = {**entry} | {key: old[key] for key in old if key not in _CHECKS}
+            skills[name] = {**entry} | {key: old[key] for key in old if key not in KEYS}
     if skills == before:
         return None
     return document_bytes({**document, "skills": dict(sorted(skills.items()))}, VERSION)
@@ -152,7 +152,7 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
         "ref": entry.ref,
         "commit": entry.commit,
         "path": entry.path,
-        # The source's, so that a release without patches sees edits, and keeps them.
+        # The source's files. The patched ones are under "patch".
         **_files_json(entry.unpatched),
     }
     if entry.sha256:
@@ -167,50 +167,49 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
 
 
 def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
-    """One entry of the file at `path`. Each field is checked: a lock may come from a stranger."""
-    if not syntax.is_folder_name(name):
-        raise fs.damaged(path, f'"{name}" is not the name of a skill\'s folder')
-    if not isinstance(fields, dict):
-        raise fs.damaged(path, f"the entry for {name} must be an object")
-    fields = {"executable": [], "equivalent": {}} | fields
-    for key, (passes, wanted) in _CHECKS.items():
-        if not passes(fields.get(key)):
-            raise fs.damaged(path, f'"{key}" of {name} must be {wanted}')
-    if fields.get("link") and (fields.get("patch") or not syntax.is_folder_path(fields["source"])):
-        raise fs.damaged(path, f"the link {name} must have a folder as its source, and no patch")
-    fields = _without_credentials(fields)
+    """One entry of the file at `path`."""
+    from skillctl.state.lock_format import checked_entry
+
+    stored = checked_entry(name, fields, path)
+    source, was_shortened = _public_source(stored.source)
     entry = LockEntry(
-        fields["source"],
-        fields.get("ref"),
-        fields.get("commit"),
-        fields["path"],
-        fields["files"],
-        tuple(sorted(fields["executable"])),
-        fields["equivalent"],
-        sha256=fields.get("sha256"),
-        is_link=bool(fields.get("link")),
-        is_shortened=bool(fields.get("shortened")),
+        source,
+        stored.ref,
+        stored.commit,
+        stored.path,
+        stored.files,
+        tuple(sorted(stored.executable)),
+        stored.equivalent,
+        sha256=stored.sha256,
+        is_link=bool(stored.link),
+        is_shortened=was_shortened or bool(stored.shortened),
     )
-    if (patched := fields.get("patch")) is None:
+    if (patched := stored.patch) is None:
         return entry
     return replace(
         entry,
-        files=patched["files"],
-        executable=tuple(sorted(patched.get("executable", ()))),
-        equivalent=patched.get("equivalent", {}),
-        patch=Patch(patched["sha256"], entry.files, entry.executable, entry.equivalent),
+        files=patched.files,
+        executable=tuple(sorted(patched.executable)),
+        equivalent=patched.equivalent,
+        patch=Patch(patched.sha256, entry.files, entry.executable, entry.equivalent),
     )
+
+
+@cache
+def _public_source(source: str) -> tuple[str, bool]:
+    """It without credentials, and whether it lost a parameter. Many entries share one source."""
+    if syntax.is_folder_path(source) or (public := public_url(source)) == source:
+        return source, False
+    return public, has_private_parameter(source)
 
 
 def _without_credentials(fields: Any) -> Any:
     """An entry may have got one from a person, or from an older release."""
     source = fields.get("source") if isinstance(fields, dict) else None
-    if not isinstance(source, str) or syntax.is_folder_path(source):
+    if not isinstance(source, str):
         return fields
-    if (public := public_url(source)) == source:
-        return fields
-    shortened = {"shortened": True} if has_private_parameter(source) else {}
-    return fields | {"source": public} | shortened
+    public, was_shortened = _public_source(source)
+    return fields | {"source": public} | ({"shortened": True} if was_shortened else {})
 
 
 def _files_json(entry: LockEntry) -> dict[str, Any]:
@@ -230,69 +229,3 @@ def _skills(document: Mapping[str, Any], path: Path) -> dict[str, Any]:
     if not isinstance(skills, dict):
         raise fs.damaged(path, '"skills" must be an object')
     return skills
-
-
-def _is_source(value: Any) -> bool:
-    return isinstance(value, str) and (syntax.is_folder_path(value) or syntax.is_git_url(value))
-
-
-def _is_flag(value: Any) -> bool:
-    return value is None or isinstance(value, bool)
-
-
-def _is_ref(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and syntax.is_ref(value))
-
-
-def _is_commit(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and syntax.is_commit(value))
-
-
-def _is_sha256(value: Any) -> bool:
-    return value is None or (isinstance(value, str) and bool(_SHA256.fullmatch(value)))
-
-
-def _is_subfolder(value: Any) -> bool:
-    return value == "." or _are_paths([value])
-
-
-def _are_paths(value: Any) -> bool:
-    if not isinstance(value, list) or not all(isinstance(path, str) for path in value):
-        return False
-    # One search over them all, because every `list` reads the lock.
-    return not value or syntax.is_contained("/".join(value))
-
-
-def _are_hashes(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and _are_paths(list(value))
-        and all(isinstance(digest, str) and _SHA256.fullmatch(digest) for digest in value.values())
-    )
-
-
-def _is_patch(value: Any) -> bool:
-    return value is None or (
-        isinstance(value, dict)
-        and _are_hashes({"patch": value.get("sha256")})
-        and _are_hashes(value.get("files"))
-        and _are_paths(value.get("executable", []))
-        and _are_hashes(value.get("equivalent", {}))
-    )
-
-
-# For each field of an entry: its test, and what the error says that it must be.
-_HASHES = (_are_hashes, "a map from paths inside the skill to SHA-256 hashes")
-_CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "source": (_is_source, "a git URL, or a folder's path that is absolute or starts with ./"),
-    "ref": (_is_ref, "a branch, a tag, a commit or null"),
-    "commit": (_is_commit, "a full commit id or null"),
-    "sha256": (_is_sha256, "a SHA-256 hash or null"),
-    "path": (_is_subfolder, "a path inside the source"),
-    "files": _HASHES,
-    "executable": (_are_paths, "a list of paths inside the skill"),
-    "equivalent": _HASHES,
-    "patch": (_is_patch, "the patch's hash, with the hashes of the patched files"),
-    "link": (_is_flag, "true or false"),
-    "shortened": (_is_flag, "true or false"),
-}

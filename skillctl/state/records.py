@@ -15,16 +15,27 @@ from skillctl.state.document import read_document
 R = TypeVar("R")
 
 
-def read_record(file: Path, shape: type[R], version: int, *, root: Path | None = None) -> R | None:
-    """None if there is no file."""
-    if not (document := read_document(file, version)):
-        return None
+def as_record(fields: object, shape: type[R], *, root: Path | None = None) -> R:
+    """Parsed JSON as a typed record. Raises `msgspec.ValidationError`, which names the place."""
 
     def decode_path(_: type, text: str) -> Path:
         return root / text if root else Path(text)
 
     try:
-        return msgspec.convert(document, shape, dec_hook=decode_path)
+        return msgspec.convert(fields, shape, dec_hook=decode_path)
+    except UnicodeEncodeError:
+        # Text that is not UTF-8 stands where no text belongs. A copy without it finds the place.
+        readable = json.loads(json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
+        msgspec.convert(readable, shape, dec_hook=decode_path)
+        raise msgspec.ValidationError("a key is not UTF-8") from None
+
+
+def read_record(file: Path, shape: type[R], version: int, *, root: Path | None = None) -> R | None:
+    """None if there is no file."""
+    if not (document := read_document(file, version)):
+        return None
+    try:
+        return as_record(document, shape, root=root)
     except msgspec.ValidationError as error:
         raise fs.damaged(file, str(error)) from None
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from skillctl.errors import SkillctlError
 from skillctl.skillfile.names import folder_name
 from skillctl.state.lock import entry_json, parse_entry
+from skillctl.state.lock_format import KEYS
 from skillctl.state.syntax import is_folder_name
 from tests.helpers import commit, git, write_tree
 from tests.install.support import installed, lock, skills
@@ -69,7 +70,21 @@ def test_a_password_typed_into_it_is_not_repeated(tmp_path):
     assert parse_entry("pdf", entry, tmp_path).source == ENTRY["source"]
 
 
-@given(key=st.sampled_from([*ENTRY, "ref", "commit", "executable", "equivalent"]), value=VALUES)
+@pytest.mark.parametrize("key", KEYS)
+@pytest.mark.parametrize("value", [7, "../\udcff", [["nested"]], {"sha256": "0" * 64}])
+def test_a_wrong_value_is_named_by_its_skill_and_key(tmp_path, key, value):
+    if key == "source" and isinstance(value, str):
+        value = "\udcff"
+    with pytest.raises(SkillctlError, match=f'"{key}" of pdf must be'):
+        parse_entry("pdf", ENTRY | {key: value}, tmp_path)
+
+
+def test_a_file_name_that_is_not_utf8_is_kept(tmp_path):
+    entry = ENTRY | {"files": {"caf\udce9": "0" * 64}, "executable": ["caf\udce9"]}
+    assert entry_json(parse_entry("pdf", entry, tmp_path)).items() >= entry.items()
+
+
+@given(key=st.sampled_from(list(KEYS)), value=VALUES)
 def test_any_entry_is_refused_or_round_trips(tmp_path, key, value):
     try:
         locked = parse_entry("pdf", ENTRY | {key: value}, tmp_path)
