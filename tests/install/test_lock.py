@@ -71,7 +71,7 @@ def test_a_password_typed_into_it_is_not_repeated(tmp_path):
 
 
 @pytest.mark.parametrize("key", KEYS)
-@pytest.mark.parametrize("value", [7, "../\udcff", [["nested"]], {"sha256": "0" * 64}])
+@pytest.mark.parametrize("value", [7, "../\udcff", [["nested"]], {"sha256": "short"}])
 def test_a_wrong_value_is_named_by_its_skill_and_key(tmp_path, key, value):
     if key == "source" and isinstance(value, str):
         value = "\udcff"
