@@ -57,9 +57,24 @@ def project(home, monkeypatch):
     return project
 
 
+class WatchedResult(Result):
+    """It notes whether the test has looked at it."""
+
+    was_read = False
+
+    def __getattribute__(self, name):
+        if name in ("code", "out", "err"):
+            vars(self)["was_read"] = True
+        return super().__getattribute__(name)
+
+
 @pytest.fixture
 def cli(capfd):
-    """Run the real command line in this process; `tests.helpers.spawn` starts another."""
+    """Run the real command line in this process; `tests.helpers.spawn` starts another.
+
+    A command that fails, and whose result the test never looks at, fails the test.
+    """
+    runs = []
 
     def run(*args):
         capfd.readouterr()
@@ -69,9 +84,12 @@ def cli(capfd):
         finally:
             os.chdir(start)
         sys.stdout.flush()
-        return Result(code, *capfd.readouterr())
+        runs.append((args, result := WatchedResult(code, *capfd.readouterr())))
+        return result
 
-    return run
+    yield run
+    ignored = [(args, result.err) for args, result in runs if not result.was_read and result.code]
+    assert not ignored, "a command in the set-up failed"
 
 
 @pytest.fixture
