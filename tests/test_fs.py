@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-from skillctl import fs
 from skillctl.changes import disk
 from tests.helpers import write_tree
 
@@ -28,7 +27,7 @@ def refusing(monkeypatch, times, code):
         raise error
 
     monkeypatch.setattr(os, "replace", refuse)
-    monkeypatch.setattr(fs.time, "sleep", lambda seconds: None)
+    monkeypatch.setattr(disk.time, "sleep", lambda seconds: None)
     return tries
 
 

@@ -1,15 +1,12 @@
 """The shape and budget of each agent's catalog."""
 
-import shutil
-
 import pytest
 
 from skillctl.agents import AGENTS
-from skillctl.catalog.budget import agent_total
+from skillctl.catalog.budget import listing_cost
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.settingsfile.files import load_settings
-from skillctl.skillfile.reader import read_skill
 from tests.helpers import write_skill, write_tree
 
 CLAUDE = ".claude/settings.json"
@@ -28,8 +25,8 @@ def catalog(cli):
 
 @pytest.fixture
 def total(project):
-    def cost(agent, adding=()):
-        return agent_total(Snapshot(Env.from_process()), AGENTS[agent], dict(adding))
+    def cost(agent):
+        return listing_cost(Snapshot(Env.from_process()).view(AGENTS[agent]))
 
     return cost
 
@@ -130,27 +127,13 @@ def sent(cost):
 
 
 @pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini", "copilot"])
-def test_a_planned_total_is_the_total_after_the_change(agent, home, tmp_path, total):
-    shared, claude = home / ".agents/skills", home / ".claude/skills"
-    shared.mkdir(parents=True)
-    claude.mkdir(parents=True)
+def test_a_planned_total_is_the_total_after_the_change(agent, cli, tmp_path, total):
     new = write_skill(tmp_path / "source", "new")
     write_skill(new, "inner")
-    skill = read_skill(str(new / "SKILL.md"))
-    adding = {str(shared / "new"): skill, str(claude / "new"): skill}
-    planned = total(agent, adding=adding)
-
-    new.rename(shared / "new")
-    (claude / "new").symlink_to(shared / "new")
-    assert sent(planned) == sent(total(agent))
-
-
-def test_a_skill_that_is_not_on_the_disk_can_be_planned(home, tmp_path, total):
-    new = write_skill(tmp_path / "source", "new", description="Plots.")
-    skill = read_skill(str(new / "SKILL.md"))
-    shutil.rmtree(new)
-    adding = {str(home / folder / "skills/new"): skill for folder in (".agents", ".codex")}
-    assert sent(total("codex", adding=adding)) == ["- new: (file: r1/new/SKILL.md)\n"]
+    planned = cli("add", new, "--agent", agent, "--dry-run", "--json").json["totals"][agent]
+    assert total(agent).tokens < planned
+    assert cli("add", new, "--agent", agent).code == 0
+    assert total(agent).tokens == planned
 
 
 def test_of_ambiguous_copies_only_one_counts_as_offered(home, project, cli):

@@ -53,4 +53,4 @@ def test_use_says_what_a_command_is(cli, project):
 
 def test_the_command_that_list_points_to_stays_on_one_line(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "60")
-    assert "\n  skillctl list --agent claude-code\n" in cli("list").out
+    assert "\n  skillctl list --agent codex\n" in cli("list").out
