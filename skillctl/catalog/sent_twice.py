@@ -6,7 +6,7 @@ A plugin's name stands before those of its skills, so neither copy shadows the o
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.switch import CannotApply, SwitchRequest, scope_flag
 from skillctl.catalog.views import View
@@ -35,10 +35,21 @@ def sent_twice(view: View) -> Iterator[SentTwice]:
     by_name: dict[str, list[AgentCopy]] = {}
     for copy in sorted(view.offered(), key=lambda copy: not copy.from_plugin):
         earlier = by_name.setdefault(copy.skill.name, [])
-        if kept := next((other for other in earlier if _is_same_skill(other, copy)), None):
+        if kept := next((other for other in earlier if is_same_skill(other, copy)), None):
             yield SentTwice(kept, copy, _remedy(view, kept, copy))
         elif copy.from_plugin:
             earlier.append(copy)
+
+
+def newly_sent_twice(before: View, after: View) -> list[SentTwice]:
+    """The pairs that a change would make."""
+    known = {pair.spare.choice_name for pair in sent_twice(before)}
+    return [pair for pair in sent_twice(after) if pair.spare.choice_name not in known]
+
+
+def has_from_plugin(view: View, skill: Copy) -> bool:
+    offered = view.offered() if view.plugins else ()
+    return any(copy.from_plugin and is_same_skill(copy, skill) for copy in offered)
 
 
 def off_command(view: View, pairs: Sequence[SentTwice]) -> Command:
@@ -48,14 +59,16 @@ def off_command(view: View, pairs: Sequence[SentTwice]) -> Command:
     return skillctl_command("off", *names, flags=flags)
 
 
-def _is_same_skill(one: AgentCopy, other: AgentCopy) -> bool:
+def is_same_skill(one: Copy, other: Copy) -> bool:
     """Two versions of a skill keep the body or most of the description.
 
     The name is not enough, as unrelated plugins each have a `review` or a `help`.
     """
+    if one.skill.name != other.skill.name:
+        return False
     if (body := one.skill.body.split()) and body == other.skill.body.split():
         return True
-    ours, theirs = (set(copy.description.casefold().split()) for copy in (one, other))
+    ours, theirs = (set(copy.skill.description.casefold().split()) for copy in (one, other))
     return 2 * len(ours & theirs) > len(ours | theirs)
 
 

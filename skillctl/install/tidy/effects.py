@@ -12,6 +12,7 @@ from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.catalog.budget import ListingCost, listing_cost, offered_copies
 from skillctl.catalog.planned import PlannedCache
 from skillctl.catalog.reasons import explain
+from skillctl.catalog.sent_twice import newly_sent_twice, off_command
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
 from skillctl.env import Env
@@ -113,6 +114,15 @@ def gains_while_off(
             yield MergeObstacle(
                 name, f"it is off, and {before.agent.title} cannot be told so", hint
             )
+
+
+def plugin_duplicates(before: View, after: View, names: Collection[str]) -> Iterator[MergeObstacle]:
+    """Each skill that would newly reach an agent that has it from a plugin."""
+    for pair in newly_sent_twice(before, after):
+        if (name := pair.spare.choice_name) in names:
+            why = f"{before.agent.title} has it from a plugin too, and would send it twice"
+            hint = Hint("to prevent that, first run ", off_command(after, [pair]))
+            yield MergeObstacle(name, why, pair.remedy or hint, risk="sent-twice")
 
 
 def manual_skills_offered(

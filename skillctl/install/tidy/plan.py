@@ -10,6 +10,7 @@ from typing import NamedTuple
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.identical import is_identical
+from skillctl.catalog.sent_twice import has_from_plugin
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
@@ -27,6 +28,7 @@ from skillctl.install.tidy.effects import (
     is_chosen_off,
     manual_skills_offered,
     off_in_other_projects,
+    plugin_duplicates,
     regressions,
     view_after,
     with_choices,
@@ -125,6 +127,8 @@ class TidyPlanner:
         for before, after in zip(self.snapshot.views, views, strict=True):
             yield from regressions(before, after, merges)
             yield from gains_while_off(before, after, off)
+        for before, after in zip(self.snapshot.views, chosen, strict=True):
+            yield from plugin_duplicates(before, after, merges)
         changing = {name for name, merge in merges.items() if merge.vacated or merge.links}
         yield from manual_skills_offered(self.snapshot.views, chosen, changing, self.target.scope)
         if not self.target.project:
@@ -233,9 +237,14 @@ class TidyPlanner:
                 links[new if new in old else old[0]] = agent
             elif self._is_off(merge) and not self.snapshot.known_agents[agent].switch:
                 continue
-            elif not (os.path.lexists(new) or new in claimed):
+            elif not (os.path.lexists(new) or new in claimed or self._has_already(agent, merge)):
                 links[new] = agent
         return links
+
+    def _has_already(self, agent: str, merge: MergedCopies) -> bool:
+        """Whether a plugin gives it the skill, so that a link would make a second copy."""
+        views = (view for view in self.snapshot.views if view.agent.id == agent)
+        return any(has_from_plugin(view, merge.keeper) for view in views)
 
     def _is_off(self, merge: MergedCopies) -> bool:
         return is_chosen_off(self.snapshot, merge.keeper, self.target.scope)
