@@ -83,6 +83,15 @@ def short_name(id_: str) -> str:
     return AGENTS[id_].short if id_ in AGENTS else id_
 
 
+def choice_ids(agent: Profile) -> frozenset[str]:
+    """The ids that stand for an agent in a choices file or a lock.
+
+    Agents that share their settings cannot be switched apart, so they have the same ids.
+    """
+    sharing = [other for other in AGENTS.values() if other.settings_id == agent.settings_id]
+    return frozenset(id_ for each in (agent, *sharing) for id_ in (each.id, each.short))
+
+
 def catalog_agents(env: Env, config: Config) -> list[Profile]:
     """The agents whose folders the catalog reads. Folder-only agents join once detected."""
     known = known_agents(config).values()

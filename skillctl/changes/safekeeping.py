@@ -130,7 +130,9 @@ class Safekeeper:
             is_replaceable=bool(is_whole and locked and locked.commit and not locked.patch),
             ignored=() if is_whole else ignored_files(files, locked),
         )
-        lost = {"choice": going.choice, "links": going.links} if planned else {}
+        lost: dict[str, object] = {"choice": going.choice, "links": going.links} if planned else {}
+        if planned and going.agent_choices:
+            lost["agent_choices"] = going.agent_choices
         trash.write_record(item, record | {key: it for key, it in lost.items() if it is not None})
         return item
 

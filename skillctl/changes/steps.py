@@ -60,6 +60,8 @@ class InTrash(_Record, frozen=True, tag="trash"):
     locked: StoredEntry | None = None
     choice: tuple[str, bool] | None = None
     """The skill's name and the choice that is dropped with it."""
+    agent_choices: tuple[tuple[str, str, bool], ...] = ()
+    """Likewise the choices for one agent: the skill's name, the agent and the choice."""
     links: dict[str, bool] | None = None
     """The agents whose links go with it, each with whether that was a copy."""
     spare_of: Path | None = None
@@ -129,6 +131,8 @@ class ChoiceStep(_Record, frozen=True, tag="choice"):
     path: Path
     before: bool | None
     after: bool | None
+    agent: str | None = None
+    """None if the choice is for every agent."""
 
 
 class TrustStep(_Record, frozen=True, tag="trust"):

@@ -53,6 +53,8 @@ class TrashItem:
     """Where it was, if not in the scope's skills folder. Inside a project it is relative."""
     ignored: Sequence[str] = ()
     """The private files that git ignored there."""
+    agent_choices: Sequence[tuple[str, str, bool]] = ()
+    """The choices for one agent that were dropped with it: the skill, the agent and the choice."""
     age_rank: int = 1
     """Among the items of its name and scope: 1 is the newest."""
 
@@ -224,4 +226,5 @@ def _read_item(file: Path) -> TrashItem:
         msgspec.convert(record.get("links"), dict[str, bool] | None),
         record.get("path"),
         string_list(record, "ignored", file),
+        msgspec.convert(record.get("agent_choices", ()), tuple[tuple[str, str, bool], ...]),
     )

@@ -56,9 +56,9 @@ def documents(steps: Sequence[Step]) -> dict[Path, Callable[[], bytes | None]]:
 
     Those are None if the file already has the values.
     """
-    choices: dict[Path, dict[str, bool | None]] = {}
+    choices: dict[Path, dict[tuple[str, str | None], bool | None]] = {}
     for choice in of_kind(steps, ChoiceStep):
-        choices.setdefault(choice.path, {})[choice.skill] = choice.after
+        choices.setdefault(choice.path, {})[choice.skill, choice.agent] = choice.after
     found = {path: partial(scopes.scope_bytes, path, made) for path, made in choices.items()}
     if entries := of_kind(steps, LockStep):
         path = entries[0].path

@@ -4,16 +4,15 @@
 the agent will then do.
 """
 
-from skillctl.choices.plan import choose, default_scope, make_choice, reapply
+from skillctl.choices.plan import choose, choose_per_agent, default_scope, make_choice, reapply
 from skillctl.choices.report import ChoiceReport
-from skillctl.choices.switches import ChoiceUpdates
 from skillctl.choices.verify import ChoiceDrift, drift
 
 __all__ = [
     "ChoiceDrift",
     "ChoiceReport",
-    "ChoiceUpdates",
     "choose",
+    "choose_per_agent",
     "default_scope",
     "drift",
     "make_choice",

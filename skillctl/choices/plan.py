@@ -3,11 +3,11 @@
 Every change of a choice, from the command line, the ui or the library, is planned here.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from functools import partial
 from pathlib import Path
 
-from skillctl.agents import AGENTS, is_detected
+from skillctl.agents import AGENTS, choice_ids, is_detected
 from skillctl.agents.shared.profile import Profile
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
@@ -35,7 +35,17 @@ from skillctl.choices.switches import (
 from skillctl.choices.verify import verify_agent
 from skillctl.errors import USAGE, SkillctlError, from_os_error
 from skillctl.settingsfile.files import load_settings
-from skillctl.state.scopes import LASTING, Choices, Scope, load_choices, scope_file
+from skillctl.state.scopes import (
+    LASTING,
+    UNSET,
+    ChoiceKey,
+    Choices,
+    NewChoices,
+    Scope,
+    State,
+    load_choices,
+    scope_file,
+)
 from skillctl.state.settings_edits import (
     GoneProjectEdits,
     RecordedEdit,
@@ -70,53 +80,97 @@ def choose(
 
     With no `scope`, each goes to its `default_scope`. An `on` for the project also trusts it.
     With `only`, every other skill that the scope reaches goes off.
+    If the snapshot names agents, the choice is for them alone. Otherwise it is for every agent,
+    and replaces the agents' own choices for that skill in that scope.
     An unknown name or a damaged state file raises. An agent's damaged file does not: see
     `ChoiceReport.errors`.
     """
+    whose = snapshot.agents if snapshot.named_agents else [None]
+    return _choose(snapshot, dict.fromkeys(whose, tuple(names)), enabled, scope, only, agents)
+
+
+def choose_per_agent(
+    snapshot: Snapshot,
+    names: Mapping[Profile, Iterable[str]],
+    enabled: bool | None,
+    scope: Scope | None = None,
+    *,
+    agents: bool = True,
+) -> ChoiceReport:
+    """As `choose`, with names of its own for each of the snapshot's agents, in one plan."""
+    return _choose(snapshot, dict(names.items()), enabled, scope, False, agents)
+
+
+def _choose(
+    snapshot: Snapshot,
+    names: Mapping[Profile | None, Iterable[str]],
+    enabled: bool | None,
+    scope: Scope | None,
+    only: bool,
+    agents: bool,
+) -> ChoiceReport:
     scope = scope or (Scope.CONVERSATION if snapshot.conversation else None)
     _check_scope(snapshot, scope)
     planner = _Planner(snapshot)
-    lookup = planner.lookup
+    updates: dict[ChoiceKey, bool | None] = {}
+    replaced: dict[ChoiceKey, None] = {}
+    for agent, patterns in names.items():
+        chosen = dict.fromkeys(_with_scopes(planner, patterns, scope, enabled is None), enabled)
+        if only:
+            chosen = _with_others_off(planner.lookup, chosen)
+        for key, choice in chosen.items():
+            updates[key._replace(agent=agent.id if agent else None)] = choice
+            for old in planner.choices.about(key.name, key.scope):
+                if agent is None or old.agent in choice_ids(agent):
+                    replaced[old] = None
+    in_project = any(key.scope is Scope.PROJECT for key in updates)
+    target = Target(snapshot.env, Scope.PROJECT if in_project else Scope.GLOBAL)
+    if agents:
+        updates |= _on_despite_global_off(planner.choices.changed(replaced, trust=False), updates)
+    trust = enabled is True and in_project
+    return planner.report(target, updates, agents=agents, trust=trust, replaced=replaced)
+
+
+def _with_scopes(
+    planner: "_Planner", patterns: Iterable[str], scope: Scope | None, is_reset: bool
+) -> Iterator[ChoiceKey]:
+    """The skills that the patterns mean, each with the scope that its choice goes to."""
+    snapshot, lookup = planner.snapshot, planner.lookup
     # A choice outlives its skill, and can still be reset: in the narrowest scope that has it.
     resettable: dict[str, Scope] = {}
-    if enabled is None:
+    if is_reset:
         for each in [scope] if scope else reversed(list(planner.names)):
             resettable |= dict.fromkeys(planner.names[each], each)
-    updates: dict[Scope, dict[str, bool | None]] = {}
-    for name in select_skills(snapshot.catalog, lookup, names, also=resettable):
+    for name in select_skills(snapshot.catalog, lookup, patterns, also=resettable):
         if scope:
             where = scope
         elif lookup.exists(name):
             where = default_scope(snapshot, project_skill=lookup.is_project_skill(name))
         else:
             where = resettable[name]
-        updates.setdefault(where, {})[name] = enabled
-    if only:
-        updates = _with_others_off(lookup, updates)
-    trust = enabled is True and Scope.PROJECT in updates
-    target = Target(snapshot.env, Scope.PROJECT if Scope.PROJECT in updates else Scope.GLOBAL)
-    if agents and (kept_on := _on_despite_global_off(planner.choices, updates)):
-        updates[Scope.PROJECT] = dict.fromkeys(kept_on, True) | updates.get(Scope.PROJECT, {})
-    return planner.report(target, updates, agents=agents, trust=trust)
+        yield ChoiceKey(where, name)
 
 
-def _on_despite_global_off(choices: Choices, updates: ChoiceUpdates) -> list[str]:
+def _on_despite_global_off(choices: Choices, updates: NewChoices) -> NewChoices:
     """What this project has on. Its settings must now lift the block that the user's get."""
-    in_project = choices.by_scope.get(Scope.PROJECT, {}) if choices.trusted else {}
-    going_off = (name for name, on in updates.get(Scope.GLOBAL, {}).items() if on is False)
-    return [name for name in going_off if in_project.get(name)]
+    going_off = (key for key, on in updates.items() if key.scope is Scope.GLOBAL and on is False)
+    return {
+        key: True
+        for off in (going_off if choices.trusted else ())
+        for key, enabled in choices.about(off.name, Scope.PROJECT).items()
+        if enabled and (None in (key.agent, off.agent) or key.agent == off.agent)
+    }
 
 
-def _with_others_off(
-    lookup: SkillLookup, updates: ChoiceUpdates
-) -> dict[Scope, dict[str, bool | None]]:
+def _with_others_off(lookup: SkillLookup, updates: NewChoices) -> dict[ChoiceKey, bool | None]:
     """All in one scope: the narrowest that any of the chosen skills needs."""
-    scope = next(scope for scope in Scope if scope in updates)
-    chosen = {name: enabled for choices in updates.values() for name, enabled in choices.items()}
+    scope = min((key.scope for key in updates), key=list(Scope).index)
+    chosen = {key.name: enabled for key, enabled in updates.items()}
     others = {*lookup.snapshot.catalog.winners, *lookup.choice_names.values()} - chosen.keys()
     if scope is Scope.GLOBAL:
         others = {name for name in others if not lookup.is_project_skill(name)}
-    return {scope: chosen | dict.fromkeys(sorted(others), False)}
+    chosen |= dict.fromkeys(sorted(others), False)
+    return {ChoiceKey(scope, name): enabled for name, enabled in chosen.items()}
 
 
 def default_scope(snapshot: Snapshot, *, project_skill: bool) -> Scope:
@@ -130,7 +184,7 @@ def reapply(
     snapshot: Snapshot,
     target: Target,
     names: Mapping[Scope, Set[str] | None],
-    made: ChoiceUpdates,
+    made: NewChoices,
     *,
     trust: bool,
     agents: bool,
@@ -142,17 +196,18 @@ def reapply(
     An untrusted project's `on` list is passed over, unless it gets `trust`.
     """
     snapshot.validate()
-    planner, updates = _Planner(snapshot), {}
-    for scope in dict.fromkeys((*names, *made)):
-        known, wanted = planner.names[scope], names.get(scope, set()) if agents else set()
-        held = planner.choices.by_scope[scope]
-        choices = {
-            name: held.get(name) for name in sorted(known if wanted is None else known & wanted)
-        }
-        if scope is Scope.PROJECT and not (trust or planner.choices.trusted):
-            choices = {name: enabled for name, enabled in choices.items() if not enabled}
-        new = made.get(scope, {}).items()
-        updates[scope] = choices | {name: on for name, on in new if on is not None or name in known}
+    planner = _Planner(snapshot)
+    choices = planner.choices
+    updates: dict[ChoiceKey, bool | None] = {}
+    for scope, wanted in names.items() if agents else ():
+        known = planner.names[scope]
+        skips_on = scope is Scope.PROJECT and not (trust or choices.trusted)
+        for name in sorted(known if wanted is None else known & wanted):
+            held = {ChoiceKey(scope, name): None, **choices.about(name, scope)}
+            updates |= {key: on for key, on in held.items() if not (on and skips_on)}
+    for key, enabled in made.items():
+        if enabled is not None or key.name in planner.names[key.scope]:
+            updates[key] = enabled
     clears = agents and names.get(Scope.GLOBAL, set()) is None
     report = planner.report(target, updates, agents=agents, trust=trust, clears_gone=clears)
     return report._replace(trusted_now=False)
@@ -174,8 +229,10 @@ class _Planner:
         self.choices = load_choices(snapshot.env, snapshot.conversation)
         self.records = read_edit_records(snapshot.env)
         self.names = {
-            scope: {*chosen, *edited_skills(snapshot.env, self.records, scope)}
-            for scope, chosen in self.choices.by_scope.items()
+            scope: {key.name for key in self.choices.made if key.scope is scope}.union(
+                edited_skills(snapshot.env, self.records, scope)
+            )
+            for scope in self.choices.scopes
         }
         """The skills for which each scope has a choice, or an edit of some agent's settings."""
         self._finished: list[FinishedDraft] = []
@@ -184,43 +241,35 @@ class _Planner:
     def report(
         self,
         target: Target,
-        updates: ChoiceUpdates,
+        updates: NewChoices,
         *,
         agents: bool,
         trust: bool,
+        replaced: Mapping[ChoiceKey, None] | None = None,
         clears_gone: bool = False,
     ) -> ChoiceReport:
-        snapshot, lookup, before = self.snapshot, self.lookup, self.choices
-        after = before.changed(updates, trust=trust)
-        lasting = {scope: updates[scope] for scope in LASTING if updates.get(scope)}
-        reached = self._agents_to_change(lasting) if agents and lasting else []
-        planned = [self._plan_agent(agent, lasting) for agent in reached]
-        files = {scope: scope_file(snapshot.env, scope, snapshot.conversation) for scope in updates}
-        skills = [
-            ChoiceResult(
-                name,
-                CHOICE_OF[enabled],
-                scope,
-                files[scope],
-                changed=before.by_scope[scope].get(name) != enabled,
-                state=after.state(name, project_skill=lookup.is_project_skill(name)),
-                withheld=after.withheld(name, project_skill=lookup.is_project_skill(name)),
-                outcomes=tuple(results[scope, name] for results, _ in planned if scope in lasting),
-            )
-            for scope, choices in updates.items()
-            for name, enabled in choices.items()
-        ]
+        """`replaced` has the choices that are dropped to make way for `updates`."""
+        before, every = self.choices, {**(replaced or {}), **updates}
+        after = before.changed(every, trust=trust)
+        lasting = [key for key in updates if key.scope in LASTING]
+        outcomes: dict[ChoiceKey, list[AgentResult]] = {key: [] for key in updates}
+        views = []
+        for agent in self._agents_to_change(lasting) if agents and lasting else ():
+            if keys := _keys_for(agent, lasting):
+                results, view = self._plan_agent(agent, keys, after)
+                views.append(view)
+                for place, result in results.items():
+                    outcomes[keys[place]].append(result)
+        skills = self._results(updates, outcomes, after)
         cleared, warnings = self._clear_gone_projects() if clears_gone else ([], [])
         steps: list[Step] = [
-            ChoiceStep(name, files[scope], old, enabled)
-            for scope, choices in updates.items()
-            for name, enabled in choices.items()
-            if (old := before.by_scope[scope].get(name)) != enabled
+            ChoiceStep(key.name, self._file(key.scope), old, enabled, key.agent)
+            for key, enabled in every.items()
+            if (old := before.made.get(key)) != enabled
         ]
         trusted_now = after.trusted and not before.trusted
         steps += [TrustStep(False, True)] * trusted_now
         steps += settings_steps(self._finished)
-        views = [view for _, view in planned]
         return ChoiceReport(
             target,
             Plan(tuple(steps)),
@@ -233,7 +282,41 @@ class _Planner:
             warnings,
         )
 
-    def _agents_to_change(self, updates: ChoiceUpdates) -> list[Profile]:
+    def _file(self, scope: Scope) -> Path:
+        return scope_file(self.snapshot.env, scope, self.snapshot.conversation)
+
+    def _results(
+        self, updates: NewChoices, outcomes: Mapping[ChoiceKey, list[AgentResult]], after: Choices
+    ) -> list[ChoiceResult]:
+        """One for each choice. Agents for which the same was chosen share one."""
+        alike: dict[tuple[ChoiceResult, bool], list[ChoiceKey]] = {}
+        for key, enabled in updates.items():
+            agent = self.snapshot.known_agents.get(key.agent or "")
+            ids = choice_ids(agent) if agent else [key.agent] if key.agent else []
+            own = self.lookup.is_project_skill(key.name)
+            deciding = after.deciding(key.name, ids, project_skill=own)
+            old, new = (it.about(key.name, key.scope) for it in (self.choices, after))
+            result = ChoiceResult(
+                key.name,
+                CHOICE_OF[enabled],
+                key.scope,
+                self._file(key.scope),
+                changed=old.get(key) != enabled if key.agent else old != new,
+                state=State(after.made[deciding], deciding.scope) if deciding else UNSET,
+                withheld=after.withheld(key.name, ids, project_skill=own),
+                outcomes=(),
+                state_is_own=bool(deciding and deciding.agent),
+            )
+            alike.setdefault((result, key.agent is None), []).append(key)
+        return [
+            result._replace(
+                outcomes=tuple(outcome for key in keys for outcome in outcomes[key]),
+                for_agents=tuple(key.agent for key in keys if key.agent),
+            )
+            for (result, _), keys in alike.items()
+        ]
+
+    def _agents_to_change(self, keys: Iterable[ChoiceKey]) -> list[Profile]:
         """A detected agent whose settings are changed anyway counts too.
 
         So does one that holds an earlier edit, unless agents were named.
@@ -244,20 +327,19 @@ class _Planner:
         sharing = (a for a in AGENTS.values() if a.settings_id in settings and a.id not in ids)
         ids |= {agent.id for agent in sharing if is_detected(agent, snapshot.env)}
         if not snapshot.named_agents:
-            for scope, choices in updates.items():
-                edited = edited_skills(snapshot.env, self.records, scope)
-                ids.update(*(edited.get(name, set()) - settings for name in choices))
+            edited = {s: edited_skills(snapshot.env, self.records, s) for s in self.choices.scopes}
+            ids.update(*(edited[key.scope].get(key.name, set()) - settings for key in keys))
         return [agent for agent in snapshot.known_agents.values() if agent.id in ids]
 
     def _plan_agent(
-        self, agent: Profile, updates: ChoiceUpdates
+        self, agent: Profile, keys: Collection[tuple[Scope, str]], after: Choices
     ) -> tuple[dict[tuple[Scope, str], AgentResult], View]:
         """Plan and verify. A failure goes into the results, so that it stops no other agent."""
         snapshot, earlier = self.snapshot, tuple(self._finished)
+        held, updates = (_asked_of(agent, keys, choices) for choices in (self.choices, after))
         plan, error = AgentPlan(snapshot.env, agent, updates), None
         written: set[Path] = set()
         try:
-            held = self.choices.by_scope
             plan = plan_agent(self.lookup, agent, self.records, updates, earlier, held)
             written = self._finish(agent, plan.drafts.values())
         except (SkillctlError, OSError) as failure:
@@ -266,7 +348,7 @@ class _Planner:
         views = [
             resolve_view(agent, view.env, snapshot.cache, load) for view in self.lookup.views(agent)
         ]
-        return verify_agent(plan, views, written, error), views[0]
+        return verify_agent(plan, views, written, error, after), views[0]
 
     def _finish(self, agent: Profile, drafts: Iterable[SettingsDraft]) -> set[Path]:
         """Returns the files whose text changes."""
@@ -299,6 +381,28 @@ class _Planner:
             except (SkillctlError, OSError) as error:
                 errors.append(from_os_error(error))
         return cleared, errors
+
+
+def _keys_for(agent: Profile, keys: Iterable[ChoiceKey]) -> dict[tuple[Scope, str], ChoiceKey]:
+    """The choices that concern an agent: for each skill its own, else the one for every agent."""
+    ids = choice_ids(agent)
+    found: dict[tuple[Scope, str], ChoiceKey] = {}
+    for key in keys:
+        if key.agent == agent.id:
+            found[key.scope, key.name] = key
+        elif key.agent is None or key.agent in ids:
+            earlier = found.get((key.scope, key.name))
+            found[key.scope, key.name] = earlier if earlier and earlier.agent else key
+    return found
+
+
+def _asked_of(agent: Profile, keys: Iterable[tuple[Scope, str]], choices: Choices) -> ChoiceUpdates:
+    """The global scope comes first, since a project's settings build on the user's."""
+    ids = choice_ids(agent)
+    asked: dict[Scope, dict[str, bool | None]] = {scope: {} for scope in LASTING}
+    for scope, name in keys:
+        asked[scope][name] = choices.in_scope(scope, name, ids)
+    return {scope: names for scope, names in asked.items() if names}
 
 
 def _is_for_project(key: str, entry: RecordedEdit) -> bool:

@@ -55,6 +55,10 @@ class ChoiceResult(NamedTuple):
     withheld: bool
     """Whether it would be on, if the project were trusted."""
     outcomes: tuple[AgentResult, ...]
+    for_agents: tuple[str, ...] = ()
+    """The agents that it is for. Empty if it is for every agent."""
+    state_is_own: bool = False
+    """Whether `state` comes from a choice for these agents alone."""
 
     @property
     def overridden_by(self) -> Scope | None:

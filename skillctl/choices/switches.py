@@ -28,7 +28,7 @@ from skillctl.state.scopes import Scope
 from skillctl.state.settings_edits import EditRecord, RecordedEdit, recorded_project
 
 ChoiceUpdates = Mapping[Scope, Mapping[str, bool | None]]
-"""By scope and skill: True for on, False for off, None to drop the choice."""
+"""What one agent is to do, by scope and skill: True for on, False for off, None for neither."""
 
 
 class FinishedDraft(NamedTuple):

@@ -1,9 +1,11 @@
 """Compare choices with what the agents really do: after a change, and later as drift."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import ENABLED, Verdict
@@ -23,9 +25,16 @@ _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.AMBIG
 
 
 def verify_agent(
-    plan: AgentPlan, views: Sequence[View], written: Set[Path], error: SkillctlError | None
+    plan: AgentPlan,
+    views: Sequence[View],
+    written: Set[Path],
+    error: SkillctlError | None,
+    choices: Choices,
 ) -> dict[tuple[Scope, str], AgentResult]:
-    """What an agent does with each chosen skill, and why. `views` are from after the writes."""
+    """What an agent does with each chosen skill, and why.
+
+    `views` and `choices` are from after the writes.
+    """
     problems = [problem for view in views for problem in view.problems]
     # An agent with no switch has nothing to fail at, whatever its other files hold.
     error = error or (problems[0] if problems and plan.agent.switch else None)
@@ -45,7 +54,7 @@ def verify_agent(
         if _is_as_chosen(copy_at_root, enabled) and not _is_as_chosen(copy, enabled):
             why = "the choice holds only when it is started in the project's root"
             return base._replace(why=why)
-        why_not, remedy = _why_not_as_chosen(plan, view, copy, (scope, name), enabled)
+        why_not, remedy = _why_not_as_chosen(plan, view, copy, (scope, name), choices)
         if not why_not and enabled is False and (inner := _offered_inside(view, name)):
             why_not = f"it still offers {plural(inner, 'skill')} inside this one"
             remedy = Hint(skillctl_command("off", f"{name}/*", flags=(f"--{scope}",)))
@@ -59,9 +68,11 @@ def verify_agent(
 
 
 def _why_not_as_chosen(
-    plan: AgentPlan, view: View, copy: AgentCopy, key: tuple[Scope, str], enabled: bool | None
+    plan: AgentPlan, view: View, copy: AgentCopy, key: tuple[Scope, str], choices: Choices
 ) -> tuple[str | None, str | None]:
     """The reason and the remedy, where there are any."""
+    scope, name = key
+    enabled = plan.updates[scope][name]
     if enabled is None and (file := plan.changed_since.get(key)):
         return f"its value in {view.env.shorten(file)} was changed since, and stays", None
     obstacle = plan.cannot_apply.get(key)
@@ -73,7 +84,9 @@ def _why_not_as_chosen(
     if (offered or copy.block) and obstacle:
         return obstacle.why, obstacle.remedy
     if offered and plan.agent.switch:
-        return "a later rule in its settings overrides this one", None
+        if scope is Scope.GLOBAL and choices.in_scope(Scope.PROJECT, name, choice_ids(plan.agent)):
+            return "this project has it on", None
+        return f"it still offers {view.env.shorten(copy.path)}, and the reason is unknown", None
     if offered:
         return "it has no such setting", None
     reason = explain(view, copy.path, copy.real)
@@ -120,20 +133,24 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
     An agent that has no way to honour a choice does not drift from it, and one whose settings
     cannot be read is left out.
     """
-    lasting = {s: c for s, c in snapshot.choices.by_scope.items() if s in LASTING}
-    choices, lookup = Choices(lasting, snapshot.choices.trusted), SkillLookup(snapshot)
+    lasting = {key: on for key, on in snapshot.choices.made.items() if key.scope in LASTING}
+    choices, lookup = replace(snapshot.choices, made=lasting), SkillLookup(snapshot)
     found: list[ChoiceDrift] = []
-    in_force = {}
-    for name, enabled in sorted(lasting.get(scope, {}).items()):
-        if not lookup.exists(name):
-            choice = CHOICE_OF[enabled]
-            fact = "no skill here has that name"
-            hint = Hint(skillctl_command("reset", name, flags=[f"--{scope}"]))
-            file = scope_file(snapshot.env, scope)
-            found.append(ChoiceDrift(name, choice, file, None, fact, hint, repairable=False))
-        elif choices.state(name, project_skill=lookup.is_project_skill(name)).scope is scope:
-            in_force[name] = enabled
+    names = []
+    for name, enabled in sorted(
+        {k.name: on for k, on in lasting.items() if k.scope is scope}.items()
+    ):
+        if lookup.exists(name):
+            names.append(name)
+            continue
+        fact = "no skill here has that name"
+        hint = Hint(skillctl_command("reset", name, flags=[f"--{scope}"]))
+        file = scope_file(snapshot.env, scope)
+        found.append(ChoiceDrift(name, CHOICE_OF[enabled], file, None, fact, hint, False))
     for agent in snapshot.agents:
+        ids = choice_ids(agent)
+        states = {n: choices.state(n, ids, project_skill=lookup.is_project_skill(n)) for n in names}
+        in_force = {name: state.enabled for name, state in states.items() if state.scope is scope}
         if agent.switch and in_force:
             found += _contradictions(lookup, agent, scope, in_force)
     return found

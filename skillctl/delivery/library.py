@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from skillctl import fs
-from skillctl.agents import DEFAULT_TARGETS
+from skillctl.agents import DEFAULT_TARGETS, choice_ids, target_agents
 from skillctl.catalog.roots import Precedence, WhereToLook
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
@@ -67,16 +67,24 @@ class Catalog:
         """One resource as text. A private file is refused, and so is a path out of the skill."""
         return self._found.read_file(name, os.fspath(path))
 
-    def enabled(self, *, conversation: str | None = None) -> tuple[Skill, ...]:
-        """The skills that a model may invoke: on, and not marked `disable-model-invocation`."""
+    def enabled(
+        self, *, conversation: str | None = None, agent: str | None = None
+    ) -> tuple[Skill, ...]:
+        """The skills that a model may invoke: on, and not marked `disable-model-invocation`.
+
+        With `agent`, the choices for that agent alone count too.
+        """
         choices = load_choices(self._snapshot.env, conversation)
-        names = {skill.name for skill in offered_skills(self._snapshot, choices)}
+        names = {it.name for it in offered_skills(self._snapshot, choices, self._ids(agent))}
         return tuple(skill for skill in self.skills if skill.name in names)
 
-    def state(self, name: str, *, conversation: str | None = None) -> State:
+    def state(
+        self, name: str, *, conversation: str | None = None, agent: str | None = None
+    ) -> State:
         """Whether a skill is on, and the scope that says so (None: no choice was made)."""
         own = self._snapshot.is_project_skill(self._found.find(name))
-        return load_choices(self._snapshot.env, conversation).state(name, project_skill=own)
+        choices = load_choices(self._snapshot.env, conversation)
+        return choices.state(name, self._ids(agent), project_skill=own)
 
     def choose(
         self,
@@ -86,18 +94,21 @@ class Catalog:
         scope: Scope | Literal["conversation", "project", "global"] | None = None,
         conversation: str | None = None,
         agents: bool = True,
+        agent: str | None = None,
     ) -> dict[str, State]:
         """Do what `skillctl on`, `off` or `reset` does, and return each skill's new state.
 
         Names may be globs. With no `scope`, a choice goes to `conversation`, else to where its
         skill lives. Project and global choices are also written to the detected agents' settings,
         unless `agents` is False. If one of those fails, this raises, and the choice stands.
+        With `agent`, the choice is for that agent alone.
         """
         from skillctl.changes.apply import RunOptions
         from skillctl.choices import choose, make_choice
         from skillctl.choices.report import ENABLED_BY
 
-        snapshot = replace(self._snapshot, conversation=conversation)
+        named = [] if agent is None else [agent]
+        snapshot = replace(self._snapshot, conversation=conversation, named_agents=named)
         words = [names] if isinstance(names, str) else list(names)
         enabled = ENABLED_BY[_one_of(ENABLED_BY, choice, "choice")]
         where = None if scope is None else _one_of(Scope, scope, "scope")
@@ -105,13 +116,18 @@ class Catalog:
             report = make_choice(
                 snapshot,
                 lambda: choose(snapshot, words, enabled, where, agents=agents),
-                RunOptions(command=[choice, *words]),
+                RunOptions(command=[choice, *words, *(f"--agent={it}" for it in named)]),
             )
         except OSError as error:
             raise from_os_error(error) from error
         if report.errors:
             raise report.errors[0]
         return {chosen.name: chosen.state for chosen in report.skills}
+
+    def _ids(self, agent: str | None) -> frozenset[str]:
+        if agent is None:
+            return frozenset()
+        return choice_ids(*target_agents(self._snapshot.config, [agent]))
 
     def _graded(self, skill: Skill) -> Skill:
         findings = graded_findings(skill, self._found.targets)

@@ -1,7 +1,7 @@
 """The two texts that a model gets: the catalog, and one skill's instructions."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from html import escape
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -87,7 +87,9 @@ def model_may_see(skill: Skill) -> bool:
     return not (skill.skipped or skill.manual_only)
 
 
-def offered_skills(snapshot: Snapshot, choices: Choices) -> tuple[Skill, ...]:
+def offered_skills(
+    snapshot: Snapshot, choices: Choices, ids: Collection[str] = ()
+) -> tuple[Skill, ...]:
     """The skills that are on and not marked manual-only, in order of precedence.
 
     `choices` may be newer than the snapshot, since they cost far less to read again.
@@ -95,7 +97,7 @@ def offered_skills(snapshot: Snapshot, choices: Choices) -> tuple[Skill, ...]:
     return tuple(
         copy.skill
         for name, copy in snapshot.catalog.winners.items()
-        if choices.state(name, project_skill=snapshot.is_project_skill(copy)).enabled
+        if choices.state(name, ids, project_skill=snapshot.is_project_skill(copy)).enabled
         and model_may_see(copy.skill)
     )
 

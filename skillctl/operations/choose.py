@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from skillctl.agents import active_agents
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.apply import RunOptions
 from skillctl.choices import ChoiceReport, choose, default_scope, make_choice
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.operations.lookup import listed_skill
-from skillctl.state.scopes import Scope
+from skillctl.state.scopes import ChoiceKey, Scope
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +40,7 @@ def choose_skills(
         choose, snapshot, words, enabled, options.scope, only=only, agents=options.agents
     )
     try:
-        report = make_choice(snapshot, decide, options)
+        return make_choice(snapshot, decide, options)
     except SkillctlError as error:
         if error.code != "unknown-skill" or names:
             raise
@@ -49,18 +48,13 @@ def choose_skills(
         which = f"the set {sets[0]}" if len(sets) == 1 else "one of the sets"
         message = f"{error.message}, which {which} lists"
         raise SkillctlError(error.code, message, error.hint) from None
-    if enabled is not None and _leaves_agents_out(snapshot, report):
-        note = "a choice is kept for all agents, so sync gives it to the others too"
-        options.notify("note", note, None)
-    return report
 
 
-def _leaves_agents_out(snapshot: Snapshot, report: ChoiceReport) -> bool:
-    reached = [view.agent for view in report.views] if snapshot.named_agents else []
-    return bool(reached) and any(
-        agent.switch and agent not in reached
-        for agent in active_agents(snapshot.env, snapshot.config)
-    )
+def held_choice(snapshot: Snapshot, scope: Scope, name: str) -> bool | None:
+    """A scope's choice for every agent, or the one that all the named agents have as their own."""
+    whose = [agent.id for agent in snapshot.agents] if snapshot.named_agents else [None]
+    held = {snapshot.choices.made.get(ChoiceKey(scope, name, agent)) for agent in whose}
+    return held.pop() if len(held) == 1 else None
 
 
 def toggle_choice(
@@ -73,7 +67,7 @@ def toggle_choice(
     snapshot = shown.refreshed()
     copy = listed_skill(snapshot, name)
     scope = scope or default_scope(snapshot, project_skill=snapshot.is_project_skill(copy))
-    held = shown.choices.by_scope.get(scope, {}).get(name)
+    held = held_choice(shown, scope, name)
     if held and scope is Scope.PROJECT and not shown.choices.trusted:
         held = None  # A cloned project's `on` counts for nothing until the user repeats it.
     wanted = None if held is enabled else enabled

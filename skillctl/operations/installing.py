@@ -12,7 +12,7 @@ from skillctl.changes.apply import Applied, RunOptions, run_plan
 from skillctl.changes.preview import previewed
 from skillctl.changes.recovery import recover
 from skillctl.changes.steps import Copy, InTrash, Link, PlaceStep, Plan, of_kind, paths_of
-from skillctl.choices import ChoiceReport, ChoiceUpdates, reapply
+from skillctl.choices import ChoiceReport, reapply
 from skillctl.files.private import is_skill_file
 from skillctl.files.walk import files_in
 from skillctl.install.agent_links import LinkOptions
@@ -21,7 +21,7 @@ from skillctl.install.planning import completed
 from skillctl.install.report import AgentLink, Condition, InstallResult, LinkStatus, SkillReport
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes, read_skill
-from skillctl.state.scopes import LASTING, Scope, load_choices
+from skillctl.state.scopes import Choices, NewChoices, Scope, load_choices
 from skillctl.state.target import Target, nearest_target
 
 Ask = Callable[[InstallResult], None]
@@ -104,7 +104,7 @@ def keeping_choices(
     target: Target,
     options: InstallOptions,
     *,
-    made: Callable[[Sequence[SkillReport]], ChoiceUpdates] = lambda skills: {},
+    made: Callable[[Sequence[SkillReport]], NewChoices] = lambda skills: {},
     trust: bool = False,
     all_of_scope: bool = False,
     only_changed: bool = False,
@@ -117,11 +117,9 @@ def keeping_choices(
     """
 
     def choose(skills: Sequence[SkillReport]) -> ChoiceReport | None:
-        held = load_choices(snapshot.env).by_scope
-        updates = {scope: dict(choices) for scope, choices in made(skills).items()}
+        held, updates = load_choices(snapshot.env), dict(made(skills))
         trusts = trust and bool(target.project) and bool(skills or all_of_scope)
-        lasting = {scope: held[scope] for scope in LASTING if scope in held}
-        wanted = {name for choices in (*lasting.values(), *updates.values()) for name in choices}
+        wanted = {key.name for key in (*held.made, *updates)}
         if not (wanted or trusts or all_of_scope):
             return None
         names: set[str] = set()
@@ -130,16 +128,17 @@ def keeping_choices(
             if only_changed and not of_kind(report.plan.steps, PlaceStep):
                 continue
             own = _names_after(target, report)
-            renamed = _off_under_new_name(target, report, own, lasting)
-            for scope, choices in renamed.items():
-                updates.setdefault(scope, {}).update(choices)
+            renamed = _off_under_new_name(target, report, own, held)
+            updates |= renamed
             if renamed or not report.writes or wanted.intersection(own):
                 names.update(own)
                 plans.append(report.plan)
         again: dict[Scope, set[str] | None] = {
             # Another scope's `on` is no reason to lift a block that someone has put there since.
-            scope: {name for name in names if scope is target.scope or chosen.get(name) is False}
-            for scope, chosen in lasting.items()
+            scope: {
+                n for n in names if scope is target.scope or False in held.about(n, scope).values()
+            }
+            for scope in reversed(held.scopes)
         }
         if all_of_scope:
             again[target.scope] = None
@@ -178,14 +177,18 @@ def _off_under_new_name(
     target: Target,
     report: SkillReport,
     names: Sequence[str],
-    held: Mapping[Scope, Mapping[str, bool]],
-) -> ChoiceUpdates:
+    held: Choices,
+) -> NewChoices:
     """Choices go by name, so a skill that is off needs an `off` for its new name too."""
     if not (names and report.trashes and report.before and report.path is None):
         return {}
     old, new = target.skill_name(report.name), names[0]
-    is_off = (scope for scope, chosen in held.items() if chosen.get(old) is False)
-    return {scope: {new: False} for scope in is_off if new not in held[scope]}
+    is_off = {key.scope for key, enabled in held.about(old).items() if not enabled}
+    return {
+        key._replace(name=new): enabled
+        for key, enabled in held.about(old).items()
+        if key.scope in is_off and not held.about(new, key.scope)
+    }
 
 
 def _as_applied(skills: Sequence[SkillReport], applied: Applied) -> list[SkillReport]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.plugins import Plugin
@@ -60,6 +61,9 @@ class SkillRow(NamedTuple):
     """The agents that offer another copy of its name in place of this one."""
     plugin: str | None
     """The name of the plugin that it is part of, if the agent puts that before the skill's."""
+
+    agent_states: Mapping[str, State]
+    """The agents for which a choice of their own decides, each with the state that it gives."""
 
     @property
     def is_off(self) -> bool:
@@ -360,6 +364,8 @@ class RowMaker:
             view.agent.id: {it.choice_name for it in view.copies.values() if it.verdict in OFFERED}
             for view in snapshot.views
         }
+        is_for_one = snapshot.named_agents and len(snapshot.agents) == 1
+        self._ids_of_named = choice_ids(snapshot.agents[0]) if is_for_one else frozenset()
         self.choices: Choices | None = None
         self.managed: Mapping[str, LockedSkill] = {}
         try:
@@ -412,6 +418,7 @@ class RowMaker:
                 if verdict not in LOADED and name in self._offered_names[agent] and not shadowed_by
             ),
             plugin=copy.place.namespace or None,
+            agent_states=self._agent_states(copy),
         )
 
     def _state(self, copy: Copy) -> tuple[State | None, bool]:
@@ -419,10 +426,24 @@ class RowMaker:
         if self.choices is None:
             return None, False
         name, project_skill = copy.choice_name, self.snapshot.is_project_skill(copy)
-        state = self.choices.state(name, project_skill=project_skill)
+        ids = self._ids_of_named
+        state = self.choices.state(name, ids, project_skill=project_skill)
         if state.enabled or self.choices.trusted:
             return state, False
-        return state, self.choices.withheld(name, project_skill=project_skill)
+        return state, self.choices.withheld(name, ids, project_skill=project_skill)
+
+    def _agent_states(self, copy: Copy) -> dict[str, State]:
+        choices, name = self.choices, copy.choice_name
+        if choices is None or name not in choices.by_name:
+            return {}
+        own = self.snapshot.is_project_skill(copy)
+        agents = sorted({key.agent for key in choices.about(name) if key.agent})
+        deciding = {agent: choices.deciding(name, [agent], project_skill=own) for agent in agents}
+        return {
+            agent: State(choices.made[key], key.scope)
+            for agent, key in deciding.items()
+            if key and key.agent
+        }
 
     def _verdicts(self, copy: Copy) -> dict[str, Verdict]:
         return {view.agent.id: view.verdict(view.real_of(copy)) for view in self.snapshot.views}

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.names import looks_like_path, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.choices import ChoiceUpdates
 from skillctl.errors import SkillctlError
 from skillctl.fs import identity, place_identity
 from skillctl.install.agent_links import LinkOptions, with_links
@@ -33,7 +32,7 @@ from skillctl.operations.installing import (
     run_install,
 )
 from skillctl.shell import Hint, skillctl_command
-from skillctl.state.scopes import Scope, load_choices
+from skillctl.state.scopes import ChoiceKey, NewChoices, Scope, load_choices
 from skillctl.state.target import Target, targets_here
 
 
@@ -63,19 +62,24 @@ def remove_skills(
         return names.get(str(report.path or report.name))
 
     def plan_skills() -> Iterator[SkillReport]:
-        chosen = load_choices(snapshot.env).by_scope[target.scope]
+        choices = load_choices(snapshot.env)
         for report in plan_removal():
-            name = name_of(report)
-            yield (
-                remembering(report, choice=(name, chosen[name]))
-                if name and name in chosen
-                else report
-            )
+            name = name_of(report) or ""
+            held = {key.agent: on for key, on in choices.about(name, target.scope).items()}
+            choice = (name, held.pop(None)) if None in held else None
+            own = tuple((name, agent, on) for agent, on in held.items() if agent)
+            yield remembering(report, choice=choice, agent_choices=own) if choice or own else report
 
-    def dropped(reports: Sequence[SkillReport]) -> ChoiceUpdates:
+    def dropped(reports: Sequence[SkillReport]) -> NewChoices:
         """A name keeps its choice while a skill of that name could not be removed."""
         staying = {name_of(report) for report in reports if report.status is Condition.FAILED}
-        return {target.scope: {name: None for name in names.values() if name not in staying}}
+        choices = load_choices(snapshot.env)
+        return {
+            key: None
+            for name in names.values()
+            if name not in staying
+            for key in (ChoiceKey(target.scope, name), *choices.about(name, target.scope))
+        }
 
     if snapshot.named_agents:
         flags = [word for agent in snapshot.named_agents for word in ("--agent", agent)]

@@ -8,7 +8,6 @@ from pathlib import Path
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import InTrash
 from skillctl.changes.trash import TrashItem, read_trash
-from skillctl.choices import ChoiceUpdates
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.files.walk import read_error
@@ -37,7 +36,7 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.sources.contents import FileRemark
 from skillctl.state.lock import LockEntry
 from skillctl.state.projects import place_of
-from skillctl.state.scopes import Scope, load_choices
+from skillctl.state.scopes import ChoiceKey, NewChoices, Scope, load_choices
 from skillctl.state.target import Target, targets_here
 
 
@@ -61,12 +60,17 @@ def restore_skills(
         items.update((item.folder, item) for item in _items_named(target, pattern))
         return plan_restore(snapshot, target, items.values(), options)
 
-    def lost_choices(reports: Sequence[SkillReport]) -> ChoiceUpdates:
+    def lost_choices(reports: Sequence[SkillReport]) -> NewChoices:
         """A choice that the scope has made since then stays."""
-        held = load_choices(snapshot.env).by_scope[target.scope]
+        held = load_choices(snapshot.env)
         failed = {report.name for report in reports if report.status is Condition.FAILED}
-        lost = (item.choice for item in items.values() if item.choice and item.name not in failed)
-        return {target.scope: {name: enabled for name, enabled in lost if name not in held}}
+        restored = [item for item in items.values() if item.name not in failed]
+        lost = [(it.choice[0], None, it.choice[1]) for it in restored if it.choice]
+        return {
+            ChoiceKey(target.scope, name, agent): enabled
+            for name, agent, enabled in (*lost, *(c for it in restored for c in it.agent_choices))
+            if not held.about(name, target.scope)
+        }
 
     choose = keeping_choices(snapshot, target, options, made=lost_choices)
     return run_install(target, plan_skills, choose, options, ask)

@@ -19,7 +19,7 @@ from skillctl.install.other_installers import foreign_origin
 from skillctl.operations.list_skills import RowMaker, SkillRow, skip_reasons
 from skillctl.operations.lookup import catalog_copy, copy_at, find_skill, reasons_for
 from skillctl.skillfile.tokens import estimate_tokens
-from skillctl.state.scopes import UNSET, Scope
+from skillctl.state.scopes import UNSET, ChoiceKey, Scope
 
 if TYPE_CHECKING:
     from skillctl.sources import Fetcher
@@ -51,6 +51,7 @@ class SkillDetail(NamedTuple):
     """Of the resources that are text."""
     capabilities: Capabilities
     choices: Mapping[Scope, bool | None]
+    agent_choices: Mapping[ChoiceKey, bool]
     reasons: Mapping[str, Reason]
     plugins: Mapping[str, Plugin]
     """By agent, the plugin that it is part of."""
@@ -85,8 +86,10 @@ def show_in_source(
             message = error.message.replace(str(folder), folder.name)
             raise SkillctlError(error.code, message, error.hint) from None
     origin = SkillOrigin(None, entry.source, entry.ref, entry.commit, entry.path, entry.sha256)
-    row = detail.row._replace(scope="source", agents={}, state=UNSET, withheld=False)
-    return detail._replace(row=row, choices={}, reasons={}, origin=origin)
+    row = detail.row._replace(
+        scope="source", agents={}, state=UNSET, withheld=False, agent_states={}
+    )
+    return detail._replace(row=row, choices={}, agent_choices={}, reasons={}, origin=origin)
 
 
 def describe(
@@ -101,14 +104,16 @@ def describe(
     as_known = _as_known(snapshot, copy)
     row = maker.row(as_known, findings or skip_reasons(snapshot, copy))
     resources = catalog.resources(copy) if readable else []
-    by_scope = maker.choices.by_scope if maker.choices else {}
+    scopes = maker.choices.scopes if maker.choices else ()
+    made = maker.choices.about(row.name) if maker.choices else {}
     return SkillDetail(
         env,
         row,
         resources,
         resource_tokens=sum(_tokens(copy.path, resource.path) for resource in resources),
         capabilities=capabilities_on_disk(copy.skill, copy.path, resources),
-        choices={scope: choices.get(row.name) for scope, choices in by_scope.items()},
+        choices={scope: made.get(ChoiceKey(scope, row.name)) for scope in scopes},
+        agent_choices={key: enabled for key, enabled in made.items() if key.agent},
         reasons=reasons_for(snapshot, as_known if as_known.place.namespace else copy),
         plugins={
             view.agent.id: plugin

@@ -123,7 +123,7 @@ class _Planner:
         self._kept = kept_folder(target, change.id)
         self._contents: dict[Path, Files | bytes | None] = {}
         self._lost_skills: set[str] = set()
-        self._scopes: dict[Path, dict[str, bool]] = {}
+        self._scopes: dict[Path, dict[tuple[str, str | None], bool]] = {}
         self.obstacles: list[Obstacle] = []
 
     def plan(self) -> Plan:
@@ -150,7 +150,7 @@ class _Planner:
         elif isinstance(made, ChoiceStep):
             if made.path not in self._scopes:
                 self._scopes[made.path] = read_scope(made.path)
-            present = self._scopes[made.path].get(made.skill)
+            present = self._scopes[made.path].get((made.skill, made.agent))
             yield self._from(present, inverted(made), f"choice for {made.skill}")
         elif not isinstance(made, ModeStep):
             yield inverted(made)

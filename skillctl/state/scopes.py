@@ -1,16 +1,19 @@
 """The on and off lists of each scope, trusted projects, and the state that they give a skill."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+from skillctl import fs
 from skillctl.env import Env
 from skillctl.state.document import document_bytes, read_document, string_list
 from skillctl.state.projects import keys_here, this_project
 
-_VERSION = 1
+_VERSION = 2
+"""Version 1 has no choices for one agent. A file without any is still written as version 1."""
 _TRUST_VERSION = 1
 
 
@@ -36,37 +39,84 @@ class State(NamedTuple):
 UNSET = State(False, None)
 
 
+class ChoiceKey(NamedTuple):
+    """What one choice is about."""
+
+    scope: Scope
+    name: str
+    agent: str | None = None
+    """None if it is for every agent."""
+
+
+NewChoices = Mapping[ChoiceKey, bool | None]
+"""True for on, False for off, None to drop the choice."""
+
+
 @dataclass(frozen=True)
 class Choices:
-    """Every choice that applies here."""
+    """Every choice that applies here.
 
-    by_scope: Mapping[Scope, Mapping[str, bool]]
-    """Narrowest scope first; True is on."""
+    Where a method takes `ids`, they are one agent's `choice_ids`. Without them, only the choices
+    for every agent count.
+    """
+
+    scopes: Sequence[Scope]
+    """Narrowest first."""
+    made: Mapping[ChoiceKey, bool]
+    """True is on."""
     trusted: bool
     """Whether the user has let this project switch skills on."""
 
-    def state(self, name: str, *, project_skill: bool) -> State:
-        for scope, choices in self.by_scope.items():
-            enabled = choices.get(name)
-            if enabled is not None and not (enabled and self._needs_trust(scope, project_skill)):
-                return State(enabled, scope)
-        return UNSET
+    @cached_property
+    def by_name(self) -> dict[str, dict[ChoiceKey, bool]]:
+        found: dict[str, dict[ChoiceKey, bool]] = {}
+        for key, enabled in self.made.items():
+            found.setdefault(key.name, {})[key] = enabled
+        return found
 
-    def withheld(self, name: str, *, project_skill: bool) -> bool:
+    def about(self, name: str, scope: Scope | None = None) -> dict[ChoiceKey, bool]:
+        """A skill's choices, both those for every agent and those for one."""
+        made = self.by_name.get(name, {})
+        return {key: enabled for key, enabled in made.items() if scope in (None, key.scope)}
+
+    def deciding(
+        self, name: str, ids: Collection[str] = (), *, project_skill: bool
+    ) -> ChoiceKey | None:
+        """The choice that counts."""
+        for key in self._strongest_first(name, ids):
+            if not (self.made[key] and self._needs_trust(key.scope, project_skill)):
+                return key
+        return None
+
+    def state(self, name: str, ids: Collection[str] = (), *, project_skill: bool) -> State:
+        key = self.deciding(name, ids, project_skill=project_skill)
+        return State(self.made[key], key.scope) if key else UNSET
+
+    def withheld(self, name: str, ids: Collection[str] = (), *, project_skill: bool) -> bool:
         """Whether the skill would be on, if the project were trusted."""
-        for choices in self.by_scope.values():
-            if name in choices:
-                return choices[name] and not self.state(name, project_skill=project_skill).enabled
-        return False
+        key = next(self._strongest_first(name, ids), None)
+        is_on = key is not None and self.made[key]
+        return is_on and not self.state(name, ids, project_skill=project_skill).enabled
 
-    def changed(self, updates: Mapping[Scope, Mapping[str, bool | None]], *, trust: bool) -> Self:
-        """With these choices made; None drops one."""
-        merged = {scope: {**c, **updates.get(scope, {})} for scope, c in self.by_scope.items()}
-        by_scope = {
-            scope: {name: enabled for name, enabled in choices.items() if enabled is not None}
-            for scope, choices in merged.items()
-        }
-        return replace(self, by_scope=by_scope, trusted=self.trusted or trust)
+    def in_scope(self, scope: Scope, name: str, ids: Collection[str]) -> bool | None:
+        """What one scope asks of an agent's settings."""
+        for key in self._strongest_first(name, ids):
+            if key.scope is scope and not (self.made[key] and self._needs_trust(scope, False)):
+                return self.made[key]
+        return None
+
+    def changed(self, updates: NewChoices, *, trust: bool) -> Self:
+        merged = {**self.made, **updates}
+        made = {key: enabled for key, enabled in merged.items() if enabled is not None}
+        return replace(self, made=made, trusted=self.trusted or trust)
+
+    def _strongest_first(self, name: str, ids: Collection[str]) -> Iterator[ChoiceKey]:
+        """In one scope, an agent's own choice comes first, and of several the off."""
+        if made := self.by_name.get(name):
+            keys = (key for key in made if key.agent is None or key.agent in ids)
+            yield from sorted(
+                keys, key=lambda k: (self.scopes.index(k.scope), not k.agent, made[k])
+            )
 
     def _needs_trust(self, scope: Scope, project_skill: bool) -> bool:
         """Whether an `on` in this scope waits until the project is trusted."""
@@ -88,24 +138,37 @@ def scope_file(env: Env, scope: Scope, conversation: str | None = None) -> Path:
     return env.state_dir / "conversations" / f"{digest[:32]}.json"
 
 
-def read_scope(path: Path) -> dict[str, bool]:
-    """A scope file's choices. A name that is in both lists is off."""
+def read_scope(path: Path) -> dict[tuple[str, str | None], bool]:
+    """A scope file's choices, by skill and agent. A name that is in both lists is off."""
     document = read_document(path, _VERSION)
-    on, off = (string_list(document, key, path) for key in ("on", "off"))
-    return dict.fromkeys(on, True) | dict.fromkeys(off, False)
+    agents = document.get("agents", {})
+    if not isinstance(agents, dict) or not all(isinstance(it, dict) for it in agents.values()):
+        raise fs.damaged(path, '"agents" must hold an object for each agent')
+    return {
+        (name, agent): key == "on"
+        for agent, lists in {None: document, **agents}.items()
+        for key in ("on", "off")
+        for name in string_list(lists, key, path)
+    }
 
 
-def scope_bytes(path: Path, made: Mapping[str, bool | None]) -> bytes | None:
+def scope_bytes(path: Path, made: Mapping[tuple[str, str | None], bool | None]) -> bytes | None:
     """The file with these choices made, or with None dropped. None if it already is so."""
     before = read_scope(path)
-    choices = {
-        name: enabled for name, enabled in (before | dict(made)).items() if enabled is not None
-    }
+    choices = {key: enabled for key, enabled in {**before, **made}.items() if enabled is not None}
     if choices == before:
         return None
-    on = sorted(name for name, enabled in choices.items() if enabled)
-    off = sorted(name for name, enabled in choices.items() if not enabled)
-    return document_bytes({**read_document(path, _VERSION), "on": on, "off": off}, _VERSION)
+
+    def lists(agent: str | None) -> dict[str, Any]:
+        own = {name: enabled for (name, whose), enabled in choices.items() if whose == agent}
+        on = sorted(name for name, enabled in own.items() if enabled)
+        return {"on": on, "off": sorted(own.keys() - on)}
+
+    document = read_document(path, _VERSION) | lists(None)
+    earlier = document.pop("agents", {})
+    if agents := sorted({agent for _, agent in choices if agent is not None}):
+        document["agents"] = {agent: earlier.get(agent, {}) | lists(agent) for agent in agents}
+    return document_bytes(document, _VERSION if agents else 1)
 
 
 def scopes_in_force(env: Env, conversation: str | None) -> list[Scope]:
@@ -115,8 +178,12 @@ def scopes_in_force(env: Env, conversation: str | None) -> list[Scope]:
 
 def load_choices(env: Env, conversation: str | None = None) -> Choices:
     scopes = scopes_in_force(env, conversation)
-    by_scope = {scope: read_scope(scope_file(env, scope, conversation)) for scope in scopes}
-    return Choices(by_scope, is_trusted(env))
+    made = {
+        ChoiceKey(scope, name, agent): enabled
+        for scope in scopes
+        for (name, agent), enabled in read_scope(scope_file(env, scope, conversation)).items()
+    }
+    return Choices(scopes, made, is_trusted(env))
 
 
 def trust_file(env: Env) -> Path:

@@ -156,7 +156,7 @@ def test_a_typed_file_keeps_its_other_keys_and_its_mode(cli, home):
     [
         (GLOBAL, '{"on": ["a",]}'),
         (GLOBAL, '{"on": "a"}'),
-        (GLOBAL, '{"version": 2}'),
+        (GLOBAL, '{"version": 3}'),
         (GLOBAL, "<<<<<<< HEAD\n{}\n"),
         (f"{STATE}/trusted.json", "[]"),
         (f"{STATE}/undo/a.json", '{"file": 1}'),
@@ -227,6 +227,7 @@ def test_the_json_of_a_choice(cli, home):
                 "name": "mine",
                 "choice": "off",
                 "scope": "global",
+                "for_agents": ["codex"],
                 "file": str(home / GLOBAL),
                 "changed": True,
                 "state": {"enabled": False, "scope": "global"},
@@ -258,6 +259,7 @@ def test_the_json_of_a_choice(cli, home):
                 "skills": ["mine"],
                 "before": None,
                 "after": "off",
+                "agent": "codex",
             },
             {
                 "kind": "settings",

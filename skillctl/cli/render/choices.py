@@ -105,6 +105,7 @@ def chosen_json(chosen: ChoiceResult) -> dict[str, Any]:
         "name": chosen.name,
         "choice": chosen.choice,
         "scope": chosen.scope,
+        "for_agents": list(chosen.for_agents) or None,
         "file": str(chosen.file),
         "changed": chosen.changed,
         "state": chosen.state._asdict(),
@@ -145,7 +146,15 @@ def _grouped(skills: Sequence[ChoiceResult]) -> list[list[ChoiceResult]]:
     """Skills about which the same would be said, so that a glob prints it once."""
     groups: dict[object, list[ChoiceResult]] = {}
     for c in skills:
-        said = (c.choice, c.scope, c.changed, c.state, c.withheld, _outcomes_to_show(c))
+        said = (
+            c.choice,
+            c.scope,
+            c.for_agents,
+            c.changed,
+            c.state,
+            c.withheld,
+            _outcomes_to_show(c),
+        )
         groups.setdefault(said, []).append(c)
     return list(groups.values())
 
@@ -166,7 +175,7 @@ def _headline(page: Page, env: Env, group: Sequence[ChoiceResult], *, dry_run: b
         said = "was already" if one else "were already"
     else:
         said = "would be" if dry_run else "is now" if one else "are now"
-    state = "unset" if first.choice == "reset" else first.choice
+    state: str = "unset" if first.choice == "reset" else first.choice
     # A conversation's file has a digest for its name, which tells a reader nothing.
     file = "" if first.scope is Scope.CONVERSATION else f" ({env.shorten(first.file)})"
     every = [chosen.name for chosen in group]
@@ -175,6 +184,7 @@ def _headline(page: Page, env: Env, group: Sequence[ChoiceResult], *, dry_run: b
     but = f", but the agents' settings {do} not say so" if catches_up else ""
     if exceptions := _exceptions(first):
         but += f"; {exceptions}" if catches_up else f", but {exceptions}"
+    state += f" for {listed(first.for_agents)}" if first.for_agents else ""
     page.wrapped((names, "bold"), f" {said} {state} {_WHERE[first.scope]}", (file, "dim"), but)
 
 
@@ -194,6 +204,10 @@ def _notes(group: Sequence[ChoiceResult]) -> Iterator[str]:
         subject = "it is" if len(group) == 1 else "they are"
         state = f"{CHOICE_OF[first.state.enabled]} {_WHERE[deciding]}"
         flag = f"--{deciding} ID" if deciding is Scope.CONVERSATION else f"--{deciding}"
+        if first.state_is_own:
+            flag += "".join(f" --agent {agent}" for agent in first.for_agents)
+        elif first.for_agents:
+            state += " for every agent"
         if first.choice == "reset":
             yield f"{subject} {state}; reset {flag} drops that"
         elif narrower:

@@ -9,7 +9,7 @@ from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.catalog.budget import Listed, ListingCost
 from skillctl.catalog.snapshot import LockedSkill
 from skillctl.cli.render.page import Span, Styled
-from skillctl.cli.render.text import SEVERITY_STYLES, token_count
+from skillctl.cli.render.text import SEVERITY_STYLES, safe, token_count
 from skillctl.env import Env
 from skillctl.operations.list_skills import ShadowedCopy, SkillList, SkillRow
 from skillctl.shell import Hint
@@ -64,8 +64,21 @@ def state_label(state: State | None) -> Styled:
     return (f"on · {state.scope}", "green") if state.enabled else (f"off · {state.scope}", "yellow")
 
 
-def state_with_trust(row: SkillRow) -> Styled:
+def state_for_agents(row: SkillRow) -> Styled:
+    """The state, and the agents' own where they differ: "off · global; on for codex"."""
     label, style = state_label(row.state)
+    agents: dict[State, list[str]] = {}
+    for agent, state in row.agent_states.items():
+        if state != row.state:
+            agents.setdefault(state, []).append(short_name(agent))
+    own = [f"{'on' if it.enabled else 'off'} for {', '.join(ids)}" for it, ids in agents.items()]
+    if own and row.state and row.state.scope is None:
+        return safe("; ".join(own)), state_label(next(iter(agents)))[1]
+    return safe("; ".join((label, *own))), style
+
+
+def state_with_trust(row: SkillRow) -> Styled:
+    label, style = state_for_agents(row)
     return f"{label}, until this project is trusted" if row.withheld else label, style
 
 

@@ -91,6 +91,7 @@ def row_json(row: SkillRow) -> dict[str, Any]:
         "allowed_tools": skill.allowed_tools,
         "tokens": skill.tokens._asdict(),
         "state": (row.state or UNSET)._asdict(),
+        "agent_states": {agent: state._asdict() for agent, state in row.agent_states.items()},
         "shadows": [shadow.path for shadow in row.shadows],
         "shadowed_by": row.shadowed_by,
         "agents": row.agents,

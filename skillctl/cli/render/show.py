@@ -57,6 +57,10 @@ def _detail_json(detail: SkillDetail, *, body: bool) -> dict[str, Any]:
             scope: None if choice is None else "on" if choice else "off"
             for scope, choice in detail.choices.items()
         },
+        "agent_choices": [
+            {"agent": key.agent, "scope": key.scope, "choice": "on" if enabled else "off"}
+            for key, enabled in detail.agent_choices.items()
+        ],
         "reasons": {
             agent: {"reason": reason.why, "remedy": reason.remedy}
             for agent, reason in detail.reasons.items()
@@ -129,11 +133,14 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
 
 def _state(detail: SkillDetail) -> Span:
     label, style = labels.state_with_trust(detail.row)
-    if not (detail.row.state is None or any(it is not None for it in detail.choices.values())):
+    words = {True: "on", False: "off", None: "unset"}
+    choices = [f"{scope}: {words[choice]}" for scope, choice in detail.choices.items()]
+    choices += (f"{k.scope}, {k.agent}: {words[on]}" for k, on in detail.agent_choices.items())
+    is_chosen = detail.agent_choices or any(it is not None for it in detail.choices.values())
+    if not (detail.row.state is None or is_chosen):
         label += ", so each agent applies its own default"
-    elif detail.choices:
-        words = {True: "on", False: "off", None: "unset"}
-        label += f" ({', '.join(f'{s}: {words[c]}' for s, c in detail.choices.items())})"
+    elif choices:
+        label += f" ({('; ' if detail.agent_choices else ', ').join(choices)})"
     return label, style if style != "dim" else ""
 
 

@@ -72,6 +72,8 @@ def _fields(step: Step) -> Iterator[tuple[str, Any]]:
     yield "path", None if isinstance(step, TrustStep) else str(getattr(step, "path", ""))
     yield "skills", skills_of([step])
     yield from zip(("before", "after"), _sides(step), strict=True)
+    if isinstance(step, ChoiceStep) and step.agent:
+        yield "agent", step.agent
 
 
 def _sides(step: Step) -> tuple[Any, Any]:
@@ -110,7 +112,9 @@ def _described(step: Step) -> tuple[Any, str]:
         return step.path, "put back the entry of {}" if step.after else "drop {}"
     if isinstance(step, ChoiceStep):
         choice = _CHOICES[step.after]
-        return step.path, f"turn {choice} {{}}" if choice else "drop the choice for {}"
+        action = f"turn {choice} {{}}" if choice else "drop the choice for {}"
+        agent = (step.agent or "").replace("{", "{{").replace("}", "}}")
+        return step.path, f"{action} in {agent}" if agent else action
     if isinstance(step, SettingsStep):
         return step.path, "set the values for {}" if step.after.exists else "delete the file"
     if isinstance(step, FileStep):

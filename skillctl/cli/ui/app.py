@@ -2,7 +2,8 @@
 
 import asyncio
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from typing import ClassVar
@@ -41,6 +42,7 @@ class SkillsApp(App[None]):
         Binding("g", "choose(False, 'global')", show=False),
         Binding("P", "choose(True, 'project')", show=False),
         Binding("G", "choose(True, 'global')", show=False),
+        Binding("a", "next_agent", "agent"),
         Binding("slash", "filter", "filter"),
         Binding("v", "view", "view"),
         Binding("s", "sort", "sort"),
@@ -59,6 +61,8 @@ class SkillsApp(App[None]):
         self._touch_agents = touch_agents
         self._orders = cycle(ORDERS)
         self._order = next(self._orders)
+        alone = [[agent.id] for agent in snapshot.agents]
+        self._next_agents = cycle([*alone, snapshot.named_agents])
         self._changing = asyncio.Lock()
         self._total = PageView(id="total")
         self._table = SkillTable(self._data)
@@ -92,6 +96,9 @@ class SkillsApp(App[None]):
                     agents=self._touch_agents,
                 )
             )
+
+    def action_next_agent(self) -> None:
+        self._reload(agents=next(self._next_agents))
 
     def action_reload(self) -> None:
         self._reload()
@@ -161,13 +168,19 @@ class SkillsApp(App[None]):
         self._show_detail()
 
     @work()
-    async def _reload(self, change: Callable[[Snapshot], ChoiceReport] | None = None) -> None:
-        """Make a change, if there is one, and read everything again.
+    async def _reload(
+        self,
+        change: Callable[[Snapshot], ChoiceReport] | None = None,
+        agents: Sequence[str] | None = None,
+    ) -> None:
+        """Make a change, if there is one, and read everything again, for `agents` if given.
 
         Both run off the screen's thread, in the order in which the keys were pressed.
         """
         async with self._changing:
             snapshot = self._data.snapshot
+            if agents is not None:
+                snapshot = replace(snapshot, named_agents=agents)
             outcome: Draw | None = None
             try:
                 if change:

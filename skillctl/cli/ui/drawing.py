@@ -1,7 +1,7 @@
 """What the screen shows, and its words: the table's lines, the total and the detail pane."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -18,11 +18,12 @@ from skillctl.cli.render.show import draw_detail
 from skillctl.cli.render.text import byte_size, one_line, safe, token_count, width
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.operations.choose import held_choice
 from skillctl.operations.list_skills import ORDERS, SkillList, SkillRow, list_catalog
 from skillctl.operations.lookup import listed_skill, reasons_for
 from skillctl.operations.show import SkillDetail
 from skillctl.shell import Hint, skillctl_command
-from skillctl.state.scopes import Scope
+from skillctl.state.scopes import ChoiceKey, Scope
 
 _NUMBERS = "  {:>6}  {:>7}  {:>4}"
 _NARROWEST_NAME = 12
@@ -32,6 +33,7 @@ _KEYS = {
     "o": "Turn it on, in the same scope",
     "p, g": "Turn it off in the project, or globally",
     "P, G": "Turn it on in the project, or globally",
+    "a": "Choose for one agent alone; again for the next agent, and at last for all",
     "/": "Filter by name and description; esc clears the filter",
     "v": "View the skill, with its instructions",
     "s": "Sort by name, size, tokens or catalog",
@@ -47,13 +49,13 @@ class ScreenData:
 
     snapshot: Snapshot
     listed: SkillList
-    choices: Mapping[Scope, Mapping[str, bool]]
-    """Per scope in force, narrowest first."""
+    scopes: Sequence[Scope]
+    """Those in force, narrowest first."""
 
     @classmethod
     def read(cls, snapshot: Snapshot) -> Self:
         fresh = snapshot.refreshed()
-        return cls(fresh, list_catalog(fresh, None), fresh.choices.by_scope)
+        return cls(fresh, list_catalog(fresh, None), fresh.choices.scopes)
 
     @cached_property
     def skills(self) -> list[SkillRow]:
@@ -84,14 +86,14 @@ class TableLayout:
 
     def __init__(self, data: ScreenData, room: int) -> None:
         self._data = data
-        fixed = 2 + sum(len(scope) + 2 for scope in data.choices) + len(_NUMBERS.format(*"   "))
+        fixed = 2 + sum(len(scope) + 2 for scope in data.scopes) + len(_NUMBERS.format(*"   "))
         longest = max((width(safe(row.name)) for row in data.skills), default=0)
         self._name_size = max(min(longest, room - fixed), _NARROWEST_NAME)
         self._name_room = max(room - 2, self._name_size)
         self._note_room = room - fixed - self._name_size - 2
 
     def heading(self) -> list[Styled]:
-        scopes = "".join(f"  {scope.title()}" for scope in self._data.choices)
+        scopes = "".join(f"  {scope.title()}" for scope in self._data.scopes)
         numbers = _NUMBERS.format("Size", "Catalog", "Body")
         return [(f"  {pad('Skill', self._name_size)}{scopes}{numbers}", "bold")]
 
@@ -107,7 +109,7 @@ class TableLayout:
             lines += [[(f"  {part}", style)] for part in rest]
             lines.append([(" " * (2 + self._name_size), "")])
         tokens = map(token_count, row.skill.tokens)
-        lines[-1] += [self._choice(row, scope) for scope in self._data.choices]
+        lines[-1] += [self._choice(row, scope) for scope in self._data.scopes]
         lines[-1].append((_NUMBERS.format(byte_size(row.skill.size), *tokens), ""))
         notes = [safe(f"{label} {text}") for _, (label, _), text in labels.counted_findings(row)]
         if notes and width(together := " · ".join(notes)) > self._note_room:
@@ -119,23 +121,32 @@ class TableLayout:
 
     def _choice(self, row: SkillRow, scope: Scope) -> Styled:
         """A choice that is overridden, or not trusted, stands in brackets."""
-        choice = self._data.choices[scope].get(row.name)
+        snapshot = self._data.snapshot
+        choice = held_choice(snapshot, scope, row.name)
+        held = snapshot.choices.about(row.name, scope)
+        is_own = choice is not None
+        if snapshot.named_agents and not is_own:
+            choice = held.get(ChoiceKey(scope, row.name))
         word, style = "on" if choice else "off", "dim"
         if choice is None:
             word = labels.NOBODY
-        elif row.state and row.state.scope is scope:
+        elif is_own and row.state and row.state.scope is scope:
             style = labels.state_label(row.state)[1]
         else:
             word = f"({word})"
+        if not snapshot.named_agents and any(key.agent for key in held):
+            word = "some" if choice is None else f"{word}*"
         return f"  {pad(word, len(scope))}", style
 
 
 def draw_total(page: Page, data: ScreenData, order: str) -> None:
     """How many skills there are, and each agent's total."""
     skipped = len(data.listed.skipped)
+    chosen_for = [agent.id for agent in data.snapshot.agents if data.snapshot.named_agents]
     others = len({it.real for copies in data.listed.outside_catalog.values() for it in copies})
     page.wrapped(
         (labels.count_label(data.skills), "bold"),
+        (f" · choosing for {', '.join(chosen_for)}" if chosen_for else "", "cyan"),
         labels.totals_label(data.listed.totals),
         (f" · by {order}" if order != "name" else "", "cyan"),
         (f" · {skipped:,} skipped" if skipped else "", "dim"),
@@ -152,6 +163,8 @@ def draw_help(page: Page) -> None:
     page.gap()
     page.wrapped("The same key again drops the choice, so that each agent applies its default.")
     page.wrapped("A choice in brackets is overridden, or its project is not trusted yet.")
+    page.wrapped("For one agent, a choice that was made for every agent is in brackets too.")
+    page.wrapped('A star, or "some", means that some agents have a choice of their own.')
     page.wrapped("Catalog and Body are estimated tokens: per request, and when the skill is used.")
 
 
