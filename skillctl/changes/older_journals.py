@@ -15,9 +15,12 @@ from skillctl import fs
 from skillctl.changes import disk, trash
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import FolderFiles
+from skillctl.files.edits import (
+    edits_of,
+)
 from skillctl.shell import Hint
 from skillctl.state.document import read_document
-from skillctl.state.edits import edits_of
 from skillctl.state.lock import parse_entry
 from skillctl.state.target import Target
 
@@ -71,7 +74,7 @@ def _trash_move(
         if os.path.lexists(aside) and not aside.is_symlink():
             is_skill = entry and not move.get("is_link_place")
             locked = parse_entry(name, entry, file) if is_skill else None
-            edited = bool(locked and edits_of(aside, locked))
+            edited = bool(locked and edits_of(FolderFiles(aside), locked.skill_files))
             record = trash.new_record(target, name, place, "replaced", locked, edited=edited)
             # `restore` takes the newest item, which must be the user's own folder.
             if move.get("is_link_place") or aside.suffix == ".new":

@@ -16,9 +16,15 @@ from skillctl.changes import disk, trash
 from skillctl.changes.moves import Move, put_back, set_aside, to_trash
 from skillctl.changes.steps import Copy, InstalledStep, InTrash, LockStep, Step, StoredEntry
 from skillctl.errors import SkillctlError
-from skillctl.files.walk import is_kept_in
+from skillctl.files.compare import FolderFiles
+from skillctl.files.edits import (
+    edits_of,
+    has_same_files,
+    holds_only,
+    ignored_files,
+    is_kept_in,
+)
 from skillctl.shell import Hint
-from skillctl.state.edits import edits_of, has_same_files, holds_only, ignored_files
 from skillctl.state.lock import LockEntry, parse_entry
 from skillctl.state.machine import last_installed
 from skillctl.state.target import Target
@@ -27,7 +33,9 @@ from skillctl.state.target import Target
 def _has_copy_in(original: Path, other: Path) -> bool:
     """Whether all its files are in a folder that stays when it goes."""
     is_itself = not fs.is_link(original) and fs.is_inside(other, original)
-    return not is_itself and (is_kept_in(original, other) or has_same_files(original, other))
+    return not is_itself and (
+        is_kept_in(original, other) or has_same_files(FolderFiles(original), FolderFiles(other))
+    )
 
 
 class Safekeeper:
@@ -102,7 +110,8 @@ class Safekeeper:
     def _is_spare(self, name: str, path: Path) -> bool:
         if path.is_symlink():  # It holds no files.
             return True
-        if any(version and holds_only(path, version) for version in self._versions(name)):
+        files, versions = FolderFiles(path), filter(None, self._versions(name))
+        if any(holds_only(files, version.skill_files) for version in versions):
             return True
         skill, trashed = self._target.real_folder / name, map(trash.files_of, self._items[name])
         others = {skill, *self._places[name], *trashed}
@@ -119,16 +128,17 @@ class Safekeeper:
             trash.write_record(item, going.record)
             return item
         locked = self._parsed(move.name, going.locked)
-        is_whole = bool(locked and holds_only(files, locked))
+        found, version = FolderFiles(files), locked.skill_files if locked else None
+        is_whole = bool(version and holds_only(found, version))
         record = trash.new_record(
             self._target,
             move.name,
             move.target,
             going.reason if planned else "replaced",
             locked,
-            edited=not is_whole and bool(edits_of(files, locked)) if locked else not planned,
+            edited=not is_whole and bool(edits_of(found, version)) if version else not planned,
             is_replaceable=bool(is_whole and locked and locked.commit and not locked.patch),
-            ignored=() if is_whole else ignored_files(files, locked),
+            ignored=() if is_whole else ignored_files(found, version),
         )
         lost: dict[str, object] = {"choice": going.choice, "links": going.links} if planned else {}
         if planned and going.agent_choices:

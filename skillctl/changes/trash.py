@@ -15,10 +15,13 @@ from skillctl import fs, limits
 from skillctl.changes import disk
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import FolderFiles
 from skillctl.files.content import digest
+from skillctl.files.edits import (
+    holds_only,
+)
 from skillctl.skillfile.names import folder_name
 from skillctl.state.document import document_bytes, read_document, string_list
-from skillctl.state.edits import holds_only
 from skillctl.state.lock import LockEntry, entry_json, parse_entry
 from skillctl.state.patch_format import patch_digest
 from skillctl.state.projects import keys_here, this_project
@@ -199,7 +202,7 @@ def expire(env: Env) -> None:
     now = datetime.now(UTC)
     for item in read_trash(env):
         is_due = item.expires and item.expires <= now
-        if is_due and item.locked and holds_only(item.files, item.locked):
+        if is_due and item.locked and holds_only(FolderFiles(item.files), item.locked.skill_files):
             with suppress(OSError):
                 discard(item.folder)
     for leftover in trash_folder(env).glob(f"*{_DISCARDED}"):

@@ -1,1 +1,1 @@
-"""A skill's files: which of them are private."""
+"""A skill's files: walking and comparing them, their line ends, and which are private."""

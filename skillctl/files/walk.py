@@ -21,24 +21,38 @@ TOOL_FOLDERS = frozenset(
 )
 
 
-def walk_files(
-    folder: str, on_error: Callable[[OSError], None] = lambda error: None
-) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything below a folder but `.git`, drafts and real subfolders, with its relative path."""
+def walk(
+    folder: str, *, enters: Callable[[str], bool] = lambda name: True, with_folders: bool = False
+) -> Iterator[tuple[str, os.DirEntry[str] | None]]:
+    """Everything below a folder, with its relative path. No link is followed.
+
+    A folder that cannot be read has no entry, and its path ends in a slash. A folder whose name
+    `enters` refuses is given as one entry. Other subfolders are given only `with_folders`.
+    """
     ahead = [("", folder)]
     while ahead:
         prefix, parent = ahead.pop()
         try:
             with os.scandir(parent) as listing:
-                entries = [it for it in listing if it.name != ".git" and not fs.is_draft(it.name)]
-        except OSError as error:
-            on_error(error)
+                entries = list(listing)
+        except OSError:
+            yield prefix or CLOSED_WHOLE, None
             continue
         for entry in entries:
-            if not fs.is_link(entry) and entry.is_dir():
+            if is_entered := not fs.is_link(entry) and entry.is_dir() and enters(entry.name):
                 ahead.append((f"{prefix}{entry.name}/", entry.path))
-            else:
+            if with_folders or not is_entered:
                 yield prefix + entry.name, entry
+
+
+def walk_files(folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """The files and links that can be seen below a folder, but for `.git` and drafts."""
+
+    def counts(name: str) -> bool:
+        return name != ".git" and not fs.is_draft(name)
+
+    found = walk(folder, enters=counts)
+    return ((path, entry) for path, entry in found if entry and counts(entry.name))
 
 
 def is_generated(path: str) -> bool:
@@ -50,18 +64,6 @@ def is_generated(path: str) -> bool:
 def is_made_by_tool(name: str) -> bool:
     """Whether a file or a folder can be made again, and so belongs in no pack and no patch."""
     return is_generated(name) or name in TOOL_FOLDERS or name.endswith(".pyc")
-
-
-def is_kept_in(original: Path, copy: Path) -> bool:
-    """Whether `copy` is seen to hold every file and link of `original`, generated ones aside."""
-    try:
-        for path in fs.walk(original):
-            inner = path.relative_to(original)
-            if not (is_generated(inner.as_posix()) or _is_same_entry(path, copy / inner)):
-                return False
-    except OSError:
-        return False
-    return True
 
 
 def read_error(folder: Path) -> SkillctlError | None:
@@ -86,22 +88,12 @@ def files_in(folder: Path) -> Iterator[str]:
     A `.git` counts as one file, apart from any SKILL.md in it. So does a folder that cannot be
     read, whose path ends in a slash.
     """
-    ahead = [""] if fs.is_real_folder(folder) else []
-    while ahead:
-        prefix = ahead.pop()
-        try:
-            entries = list(os.scandir(folder / prefix))
-        except OSError:
-            yield prefix or CLOSED_WHOLE
-            continue
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
-                ahead.append(f"{prefix}{entry.name}/")
-            else:
-                yield prefix + entry.name
-                if entry.name == ".git" and entry.is_dir(follow_symlinks=False):
-                    inside = filter(is_skill_file, files_in(Path(entry)))
-                    yield from (f"{prefix}.git/{path}" for path in inside)
+    if not fs.is_real_folder(folder):
+        return
+    for path, entry in walk(str(folder), enters=lambda name: name != ".git"):
+        yield path
+        if entry and entry.name == ".git":
+            yield from (f"{path}/{inner}" for inner in filter(is_skill_file, files_in(Path(entry))))
 
 
 def read_regular(path: Path) -> bytes | None:
@@ -111,19 +103,6 @@ def read_regular(path: Path) -> bytes | None:
         if stat.S_ISREG(status.st_mode) and status.st_size <= limits.SKILL_BYTES:
             return path.read_bytes()
     return None
-
-
-def _is_same_entry(path: Path, copy: Path) -> bool:
-    if fs.is_special(path):
-        return True
-    if path.is_symlink():
-        return os.readlink(path) == os.readlink(copy)
-    if path.is_dir():
-        return fs.is_real_folder(copy)
-    if not stat.S_ISREG(copy.lstat().st_mode):
-        return False
-    with path.open("rb") as one, copy.open("rb") as other:
-        return file_digest(one, sha256).digest() == file_digest(other, sha256).digest()
 
 
 def fingerprint(place: Path) -> str:

@@ -15,6 +15,13 @@ from skillctl.agents import known_agents
 from skillctl.agents.shared.profile import Profile
 from skillctl.config import load_config
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import FolderFiles
+from skillctl.files.edits import (
+    edits_of,
+    has_same_files,
+    holds_only,
+    private_in,
+)
 from skillctl.files.walk import read_regular
 from skillctl.install.report import (
     Action,
@@ -23,7 +30,6 @@ from skillctl.install.report import (
     SkillReport,
 )
 from skillctl.sources import recorded_source
-from skillctl.state.edits import edits_of, has_same_files, holds_only, users_files
 from skillctl.state.lock import LockEntry
 from skillctl.state.machine import last_installed, read_copies
 from skillctl.state.target import Target
@@ -110,7 +116,11 @@ class _LinkFolder:
             return AgentLink(self.agent, path, LinkStatus.UNCHANGED) if self.wanted else None
         if not path.is_symlink() and fs.identity(path) in self.copies:
             return self._plan_own_copy(report, path)
-        if report.after and self._wants(report) and holds_only(path, report.after):
+        if (
+            report.after
+            and self._wants(report)
+            and holds_only(FolderFiles(path), report.after.skill_files)
+        ):
             # A teammate's committed copy: --copy takes it over.
             takes_over = self.copy and not self._is_source(report.after, path)
             return AgentLink(
@@ -154,13 +164,17 @@ class _LinkFolder:
 
     def _is_old_copy(self, report: SkillReport, before: LockEntry, path: Path) -> bool:
         """Whether it has the version that is being replaced or removed."""
-        is_left_behind = report.after is None or not holds_only(path, report.after)
-        return is_left_behind and holds_only(path, before)
+        is_left_behind = report.after is None or not holds_only(
+            FolderFiles(path), report.after.skill_files
+        )
+        return is_left_behind and holds_only(FolderFiles(path), before.skill_files)
 
     def _plan_own_copy(self, report: SkillReport, path: Path) -> AgentLink:
         """A copy is edited unless it equals the skill as it is, as locked or as last installed."""
         folder, locked = self.target.folder / report.name, report.before
-        if (locked and _is_copy_of(locked, path, folder)) or has_same_files(path, folder):
+        if (locked and _is_copy_of(locked, path, folder)) or has_same_files(
+            FolderFiles(path), FolderFiles(folder)
+        ):
             is_new = report.writes or report.status is Action.PATCHED
             return self._plan_own(report, path, copies=is_new)
         installed = last_installed(self.target).get(report.name)
@@ -184,6 +198,8 @@ class _LinkFolder:
 
 def _is_copy_of(version: LockEntry, copy: Path, skill: Path) -> bool:
     """Whether a copy is unedited, and has no ignored file that the skill's own folder lacks."""
-    if version.is_link or edits_of(copy, version):
+    if version.is_link or edits_of(FolderFiles(copy), version.skill_files):
         return False
-    return all(os.path.lexists(skill / path) for path in users_files(copy, version))
+    return all(
+        os.path.lexists(skill / path) for path in private_in(FolderFiles(copy), version.skill_files)
+    )

@@ -6,15 +6,18 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
+from skillctl.catalog.identical import BETWEEN_COPIES
+from skillctl.files.compare import CopyFiles, Edits, compare
 from skillctl.files.content import FileContent
 from skillctl.files.line_ends import with_lf
 from skillctl.files.private import private_files
-from skillctl.files.walk import is_executable, is_generated, read_regular, walk_files
+from skillctl.files.walk import read_regular
 from skillctl.install.last_installed import made_from
 from skillctl.install.patches.merge_base import version_files
 from skillctl.install.patches.own_edits import own_edits, require_own_files
+from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import Fetcher
-from skillctl.state.edits import Edits
 from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
 
@@ -41,19 +44,16 @@ def diff_with_lock(target: Target, name: str, locked: LockEntry, fetcher: Fetche
 
 
 def folder_diff(old: Path, new: Path, *, labels: tuple[str, str]) -> SkillDiff:
-    """How two copies of a skill differ, line ends and generated files aside."""
-    before, after = _read_folder(old), _read_folder(new)
-    differing = {path for path, _ in before.items() ^ after.items()}
-    private = {
-        path
-        for folder, side in ((old, before), (new, after))
-        for path in private_files(folder, differing & side.keys())
-    }
-    edits = Edits(
-        tuple(sorted(path for path in before.keys() & after.keys() if before[path] != after[path])),
-        tuple(sorted(after.keys() - before.keys())),
-        tuple(sorted(before.keys() - after.keys())),
+    """How two copies of a skill differ. There is no difference if `list` calls them identical."""
+    sides = [(folder, _copy_files(folder)) for folder in (old, new)]
+    edits = compare(sides[0][1], sides[1][1], BETWEEN_COPIES)
+    before, after = (
+        {path: _to_show(folder, files, path) for path in files.paths & set(edits.paths)}
+        for folder, files in sides
     )
+    # Only a link, and a file with the words that stand for it, differ and yet look the same.
+    before |= {path: None for path in edits.changed if before.get(path) == after.get(path)}
+    private = {*private_files(old, before), *private_files(new, after)}
     return SkillDiff(edits, list(_lines(edits, before, after, labels, private)))
 
 
@@ -94,18 +94,21 @@ def _lines(
             yield from file_diff(*sides, labels=names, name=path)
 
 
-def _read(file: Path, *, is_executable: bool) -> FileContent | None:
-    data = read_regular(file)
-    return None if data is None else FileContent(with_lf(data), is_executable)
+def _skill_file(folder: Path) -> bytes | None:
+    """It may be a link. A command that is one file has no folder."""
+    return read_regular(fs.real_path(folder if os.path.isfile(folder) else folder / SKILL_FILE))
 
 
-def _read_folder(folder: Path) -> _Side:
-    files: dict[str, FileContent | None] = {}
-    for path, entry in walk_files(str(folder)):
-        if is_generated(path):
-            continue
-        if entry.is_symlink():
-            files[path] = FileContent(b"a link to %s\n" % os.fsencode(os.readlink(entry)))
-        else:
-            files[path] = _read(Path(entry), is_executable=is_executable(Path(entry)))
-    return files
+def _copy_files(folder: Path) -> CopyFiles:
+    data = _skill_file(folder)
+    return CopyFiles(folder, {} if data is None else {SKILL_FILE: data})
+
+
+def _to_show(folder: Path, files: CopyFiles, path: str) -> FileContent | None:
+    file = folder / path
+    if path != SKILL_FILE and fs.is_link(file):
+        # Links with the same text may lead to different files.
+        target = fs.path_inside(file, folder) or fs.real_path(file)
+        return FileContent(b"a link to %s\n" % os.fsencode(target))
+    data = _skill_file(folder) if path == SKILL_FILE else read_regular(file)
+    return None if data is None else FileContent(with_lf(data), files.file(path).is_executable)

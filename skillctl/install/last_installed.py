@@ -8,12 +8,15 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from skillctl.env import git_root
+from skillctl.files.compare import Edits, FolderFiles
 from skillctl.files.content import digest
+from skillctl.files.edits import (
+    edits_of,
+)
 from skillctl.files.line_ends import with_lf
 from skillctl.files.walk import is_executable, read_regular
 from skillctl.local_git import committed_versions, would_ignore
 from skillctl.skillfile import SKILL_FILE
-from skillctl.state.edits import Edits, edits_of
 from skillctl.state.lock import LockEntry
 from skillctl.state.machine import last_installed
 from skillctl.state.target import Target
@@ -26,9 +29,15 @@ def stale_version(target: Target, name: str, locked: LockEntry) -> LockEntry | N
         return None
     cleared = set(installed.executable).difference(locked.executable)
     has_old_bits = any(is_executable(folder / path) for path in cleared)
-    if (installed.files == locked.files and not has_old_bits) or edits_of(folder, installed):
+    if (installed.files == locked.files and not has_old_bits) or edits_of(
+        FolderFiles(folder), installed.skill_files
+    ):
         return None
-    is_stale = has_old_bits or edits_of(folder, locked) or _has_old_ends(folder, installed, locked)
+    is_stale = (
+        has_old_bits
+        or edits_of(FolderFiles(folder), locked.skill_files)
+        or _has_old_ends(folder, installed, locked)
+    )
     return installed if is_stale else None
 
 
@@ -69,8 +78,12 @@ def is_partly_pulled(target: Target, name: str, locked: LockEntry) -> bool:
     git ignores each of them, and each is still as this machine last saw it, or was never here.
     """
     folder, installed = target.real_folder / name, last_installed(target).get(name)
-    edits = edits_of(folder, locked)
-    touched = edits_of(folder, installed).paths if installed else (*edits.changed, *edits.added)
+    edits = edits_of(FolderFiles(folder), locked.skill_files)
+    touched = (
+        edits_of(FolderFiles(folder), installed.skill_files).paths
+        if installed
+        else (*edits.changed, *edits.added)
+    )
     if not edits or set(touched).intersection(edits.paths):
         return False
     return not_committed(target, name, edits.paths).issuperset(edits.paths)
@@ -89,7 +102,7 @@ def not_committed(target: Target, name: str, paths: Collection[str]) -> set[str]
 
 def local_edits(target: Target, name: str, locked: LockEntry) -> Edits:
     """How a skill differs from the lock, unless it is the lock that moved."""
-    edits = edits_of(target.folder / name, locked)
+    edits = edits_of(FolderFiles(target.folder / name), locked.skill_files)
     return Edits() if edits and is_behind_lock(target, name, locked) else edits
 
 
@@ -104,7 +117,8 @@ def unlocked_names(target: Target) -> list[str]:
     return [
         name
         for name, installed in last_installed(target).items()
-        if name not in lock and not edits_of(target.folder / name, installed)
+        if name not in lock
+        and not edits_of(FolderFiles(target.folder / name), installed.skill_files)
     ]
 
 

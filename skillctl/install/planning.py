@@ -26,7 +26,11 @@ from skillctl.changes.steps import (
     Step,
     StoredEntry,
 )
+from skillctl.files.compare import FolderFiles
 from skillctl.files.content import Files
+from skillctl.files.edits import (
+    edits_of,
+)
 from skillctl.install.last_installed import made_from, stale_version
 from skillctl.install.patches.file import patch_plan
 from skillctl.install.report import (
@@ -38,7 +42,6 @@ from skillctl.install.report import (
     SkillReport,
     no_change,
 )
-from skillctl.state.edits import edits_of
 from skillctl.state.lock import LockEntry, entry_json
 from skillctl.state.machine import last_installed, needs_originals, originals_file, read_copies
 from skillctl.state.target import Target
@@ -219,5 +222,7 @@ def _is_as_locked(target: Target, report: SkillReport) -> bool:
     # After `patch --drop`, `sync` must take the skill for edited, and not for stale.
     if report.writes or report.status in (Action.ADOPTED, Action.UNPATCHED):
         return True
-    is_unedited = bool(report.after.files) and not edits_of(folder, report.after)
+    is_unedited = bool(report.after.files) and not edits_of(
+        FolderFiles(folder), report.after.skill_files
+    )
     return is_unedited and not stale_version(target, report.name, report.after)

@@ -13,14 +13,17 @@ from skillctl.changes.steps import NewFolder
 from skillctl.changes.trash import TrashItem
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import FolderFiles
 from skillctl.files.content import digest
+from skillctl.files.edits import (
+    private_in,
+)
 from skillctl.files.ignored import ignored_among
 from skillctl.files.paths import steps_to
 from skillctl.files.private import NO_SOURCE, private_files, read_file
 from skillctl.files.walk import files_in
 from skillctl.shell import Command, Hint
 from skillctl.sources.contents import FileRemark
-from skillctl.state.edits import users_files
 from skillctl.state.lock import LockEntry
 
 
@@ -31,7 +34,11 @@ def new_folder(
 
     What git ignored stays ignored. The `displaced` are left behind.
     """
-    paths = [path for path in users_files(folder, installed) if path not in displaced]
+    paths = [
+        path
+        for path in private_in(FolderFiles(folder), installed.skill_files)
+        if path not in displaced
+    ]
     carried = sorted(set(paths) - _clashing(paths, new))
     ignored = ignored_among(folder, carried, partial(read_file, folder))
     return NewFolder(tuple(carried), ignored=tuple(sorted(ignored)))
@@ -49,7 +56,7 @@ def private_in_trash(item: TrashItem, place: Path) -> tuple[str, ...]:
 
 def in_the_way(folder: Path, installed: LockEntry, new: LockEntry) -> tuple[str, ...]:
     """The private files that cannot stay, since the new version needs their paths."""
-    paths = users_files(folder, installed)
+    paths = private_in(FolderFiles(folder), installed.skill_files)
     shared = new.files.keys() & paths
     exposed = shared - private_files(folder, shared, new.source_files).keys()
     exposed = {path for path in exposed if not _is_as_locked(folder, path, new)}
@@ -69,7 +76,7 @@ def private_remarks(
     goes = "yours goes to the trash, since the new version has its own"
     return tuple(
         FileRemark(path, goes if path in displaced else stays)
-        for path in users_files(folder, installed)
+        for path in private_in(FolderFiles(folder), installed.skill_files)
         if path in displaced or new.files.get(path) not in (None, installed.files.get(path))
     )
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from skillctl.changes.steps import InTrash, ModeStep, PlaceStep, Plan, of_kind
 from skillctl.choices import ChoiceDrift, ChoiceReport
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import Edits
 from skillctl.install.patches.git import Conflict
 from skillctl.sources.contents import FileRemark
-from skillctl.state.edits import Edits
 from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
 

@@ -20,6 +20,12 @@ from skillctl.doctor.linter import Linter
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.compare import FolderFiles
+from skillctl.files.edits import (
+    edits_of,
+    lost_execute_bits,
+    private_in,
+)
 from skillctl.files.ignored import ignored_among
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.editable import link_report, require_folder
@@ -55,13 +61,6 @@ from skillctl.sources.contents import FileRemark, SkillContents, prefetch_all
 from skillctl.sources.index import SourceIndex, read_index
 from skillctl.sources.needs import NeedFinder
 from skillctl.sources.selection import SelectedSkill, Selection, select
-from skillctl.state.edits import (
-    changes_between,
-    edits_of,
-    lost_execute_bits,
-    same_origin,
-    users_files,
-)
 from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import Scope, load_choices
 from skillctl.state.target import Target
@@ -301,7 +300,7 @@ def _as_link(target: Target, new: FetchedSkill, before: LockEntry | None) -> Ski
 
 
 def _as_copy(target: Target, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
-    if before and before.patch and not changes_between(before.unpatched, new.locked):
+    if before and before.patch and not before.unpatched.changes_to(new.locked):
         with suppress(SkillctlError):  # A patch that cannot be used is dropped, as the plan says.
             new = with_locked_patch(target, new, before)
     name, contents, after = new.name, new.contents, new.locked
@@ -311,10 +310,10 @@ def _as_copy(target: Target, new: FetchedSkill, before: LockEntry | None) -> Ski
     if not os.path.lexists(destination):
         return placing(target, report, NewFolder(), contents.as_files())
     edits = local_edits(target, name, before) if before else None
-    is_same = before is not None and not changes_between(before, after)
+    is_same = before is not None and not before.changes_to(after)
     # Hashes that differ may be a line-end fix upstream, which the disk's comparison would miss.
     is_new_release = before and not edits and not is_same
-    if is_new_release or edits_of(destination, after):
+    if is_new_release or edits_of(FolderFiles(destination), after.skill_files):
         folder = NewFolder()
         if before and before.source == after.source:  # They may be secrets, for this source alone.
             if displaced := in_the_way(destination, before, after):
@@ -323,11 +322,14 @@ def _as_copy(target: Target, new: FetchedSkill, before: LockEntry | None) -> Ski
             remarks += private_remarks(destination, before, after, ())
         elif before:
             reason = "yours is private and goes to the trash, since this is another source"
-            remarks += tuple(FileRemark(path, reason) for path in users_files(destination, before))
+            remarks += tuple(
+                FileRemark(path, reason)
+                for path in private_in(FolderFiles(destination), before.skill_files)
+            )
         report = replace(report, status=Action.REPLACED, edits=edits, remarks=remarks)
         return placing(target, report, folder, contents.as_files())
-    report = with_execute_bits(target, report, lost_execute_bits(destination, after))
-    if before and is_same and same_origin(before, after):
+    report = with_execute_bits(target, report, lost_execute_bits(destination, after.skill_files))
+    if before and is_same and before.has_origin_of(after):
         status = Action.REPAIRED if report.sets_execute_bits else Condition.UNCHANGED
         return replace(report, status=status, after=before)
     return replace(report, status=Action.RECORDED)

@@ -12,7 +12,11 @@ from skillctl.agents.shared.places import Layer
 from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import FolderFiles
 from skillctl.files.content import digest
+from skillctl.files.edits import (
+    edits_of,
+)
 from skillctl.files.line_ends import with_lf
 from skillctl.install.fetch import (
     FetchedSkill,
@@ -48,7 +52,6 @@ from skillctl.skillfile.reader import parse_bytes
 from skillctl.sources import Fetcher, Source, recorded_source
 from skillctl.sources.contents import FileRemark
 from skillctl.state import syntax
-from skillctl.state.edits import edits_of
 from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
 
@@ -150,7 +153,7 @@ def _adopted(
             locked = replace(locked, equivalent={**locked.equivalent, **rewritten})
     if not origin.follows_ref:
         locked = replace(locked, ref=None)
-    edits = edits_of(target.folder / name, locked)
+    edits = edits_of(FolderFiles(target.folder / name), locked.skill_files)
     return SkillReport(name, Action.ADOPTED, None, locked, edits=edits, remarks=remarks)
 
 

@@ -9,7 +9,11 @@ from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import NewFolder
 from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.compare import Edits, FolderFiles
 from skillctl.files.content import Files
+from skillctl.files.edits import (
+    private_in,
+)
 from skillctl.files.private import Why, is_skill_file, private_files
 from skillctl.files.walk import files_in, is_generated
 from skillctl.install.agent_links import LinkOptions, with_links
@@ -44,7 +48,6 @@ from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import Fetcher
 from skillctl.sources.contents import FileRemark, check_paths
-from skillctl.state.edits import Edits, changes_between, users_files
 from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
 
@@ -127,7 +130,7 @@ def _record(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> S
         return replace(report, status=Action.UPDATED if merged_folder else Condition.UNCHANGED)
     if patch is None:
         return replace(report, status=Action.UNPATCHED)
-    return with_patch(target, replace(report, edits=changes_between(source, after)), patch)
+    return with_patch(target, replace(report, edits=source.changes_to(after)), patch)
 
 
 def _drop(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
@@ -183,7 +186,7 @@ def _merge_pulled(
         message = f"the locked version of {name} has a file in the place of your {blocked[0]}"
         hint = Hint("move yours away, then run ", target.command("patch", name))
         raise SkillctlError("conflict", message, hint)
-    pulled.difference_update(users_files(folder, base))
+    pulled.difference_update(private_in(FolderFiles(folder), base.skill_files))
     paths = edited | pulled
     theirs = version_files(target, name, locked, paths, fetcher)
     old = {path: file for path, file in theirs.items() if path not in pulled}

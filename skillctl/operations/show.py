@@ -22,8 +22,8 @@ from skillctl.skillfile.tokens import estimate_tokens
 from skillctl.state.scopes import UNSET, ChoiceKey, Scope
 
 if TYPE_CHECKING:
+    from skillctl.files.compare import Edits
     from skillctl.sources import Fetcher
-    from skillctl.state.edits import Edits
 
 
 class SkillOrigin(NamedTuple):

@@ -11,6 +11,11 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import NewFolder, Plan
 from skillctl.choices import drift
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import FolderFiles
+from skillctl.files.edits import (
+    edits_of,
+    lost_execute_bits,
+)
 from skillctl.files.paths import steps_to
 from skillctl.files.private import private_files
 from skillctl.files.walk import read_error
@@ -53,7 +58,6 @@ from skillctl.operations.installing import (
 from skillctl.shell import Hint
 from skillctl.sources import Fetcher, recorded_source
 from skillctl.sources.contents import FileRemark, list_contents
-from skillctl.state.edits import edits_of, files_between, lost_execute_bits
 from skillctl.state.lock import LockEntry
 from skillctl.state.machine import last_installed
 from skillctl.state.scopes import is_trusted, load_choices
@@ -211,14 +215,14 @@ def _leftover_links(target: Target) -> list[SkillReport]:
 
 def _verify(target: Target, name: str, locked: LockEntry) -> SkillReport:
     folder = target.folder / name
-    if edits := edits_of(folder, locked):
+    if edits := edits_of(FolderFiles(folder), locked.skill_files):
         if error := read_error(folder):
             return no_change(name, Condition.FAILED, locked, error)
-        edits = edits_of(folder, made_from(target, name, locked)) or edits
+        edits = edits_of(FolderFiles(folder), made_from(target, name, locked).skill_files) or edits
         hint = edit_hint(target, name, locked, edits)
         why = SkillctlError("edited", f"{name} differs from the lock, and is kept as it is", hint)
         return no_change(name, Condition.EDITED, locked, why, edits)
-    lost = lost_execute_bits(folder, locked)
+    lost = lost_execute_bits(folder, locked.skill_files)
     status = Action.REPAIRED if lost else Condition.UNCHANGED
     return with_execute_bits(target, SkillReport(name, status, locked, locked), lost)
 
@@ -244,7 +248,7 @@ def _install(
     if listed:
         found = list_contents(result.contents.tree, result.contents.path, wanted=listed)
         result = FetchedSkill(name, found, found.lock_entry(locked.source))
-    differing = files_between(locked.unpatched, result.locked).paths
+    differing = locked.unpatched.changes_to(result.locked, execute_bits=False).paths
     # Judged by no rules of git, since the next `sync --check` must pass over them too.
     unsure = differing if result.contents.tree.source.local_path else []
     is_private = private_files(None, unsure, locked.source_files, read=partial(_read, result))

@@ -11,6 +11,10 @@ from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import Plan
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.files.compare import WHOLE, Edits, FolderFiles
+from skillctl.files.edits import (
+    edits_of,
+)
 from skillctl.files.paths import is_below
 from skillctl.files.private import NO_SOURCE, private_files
 from skillctl.files.walk import files_in, read_regular
@@ -55,7 +59,6 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.sources import Fetcher, Source, is_same_source, parse_source, recorded_source
 from skillctl.sources.contents import FileRemark
-from skillctl.state.edits import WHOLE, Edits, changes_between, edits_of, same_origin
 from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
 from skillctl.words import plural
@@ -227,9 +230,9 @@ def _plan_skill(
     destination = target.folder / name
     present = os.path.lexists(destination)
     edits = local_edits(target, name, before) if present else None
-    upstream = changes_between(before.unpatched, after.unpatched)
+    upstream = before.unpatched.changes_to(after.unpatched)
     if not upstream and not (edits and force):
-        if not same_origin(before, after):
+        if not before.has_origin_of(after):
             return SkillReport(
                 name, Action.RECORDED, before, after.with_files_of(before), edits=edits
             )
@@ -242,7 +245,7 @@ def _plan_skill(
         name, Action.UPDATED, before, after, upstream=upstream, conflicts=new.conflicts
     )
     installed = stale_version(target, name, before) or before
-    if not edits_of(destination, after):
+    if not edits_of(FolderFiles(destination), after.skill_files):
         edits = None  # The same edit was made upstream.
     elif not force and (edits or new.conflicts):
         return _refusal(target, report, before, edits)

@@ -4,18 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
+from skillctl.files.compare import Counts, Edits, RecordedFiles, compare
+from skillctl.files.private import SourceFiles
 from skillctl.gitignore import folders_above
 from skillctl.state import syntax
 from skillctl.state.document import document_bytes, read_document
 from skillctl.state.scopes import Scope
 from skillctl.web.credentials import has_private_parameter, marked_as_shortened, public_url
-
-if TYPE_CHECKING:
-    from skillctl.files.private import SourceFiles
 
 VERSION = 1
 
@@ -73,15 +72,35 @@ class LockEntry:
         return self if self.patch is None else self._with_files(self.patch, None)
 
     @property
-    def source_files(self) -> "SourceFiles":
+    def source_files(self) -> SourceFiles:
         """What `private_files` needs to know. A folder or archive on this disk is not published."""
-        from skillctl.files.private import SourceFiles  # `list` does not need it.
-
         source = self.unpatched
         published = {} if syntax.is_folder_path(self.source) else source.files
         hashes = {path: {sha, source.equivalent.get(path, sha)} for path, sha in published.items()}
         paths = self.files.keys() | source.files.keys()
         return SourceFiles(paths.union(*map(folders_above, paths)), hashes)
+
+    @property
+    def skill_files(self) -> RecordedFiles:
+        """Its files, to compare with a folder's or with another entry's."""
+        return RecordedFiles(
+            self.files,
+            self.equivalent,
+            frozenset(self.executable),
+            self.source_files,
+            is_link=self.is_link,
+        )
+
+    def changes_to(self, new: "LockEntry", *, execute_bits: bool = True) -> Edits:
+        """From a source that is a folder, line ends and generated files do not count."""
+        is_exact = self.has_exact_files and new.has_exact_files
+        counts = Counts(line_ends=is_exact, generated=is_exact, execute_bits=execute_bits)
+        return compare(self.skill_files, new.skill_files, counts)
+
+    def has_origin_of(self, other: "LockEntry") -> bool:
+        """Whether source, ref and path agree. A new commit alone is no reason to touch the lock."""
+        places = {(one.address.removesuffix(".git"), one.ref, one.path) for one in (self, other)}
+        return len(places) == 1
 
     @property
     def patched_paths(self) -> list[str]:

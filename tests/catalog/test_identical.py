@@ -63,3 +63,30 @@ def test_a_pipe_is_not_read(cli, copies):
     for folder in copies({}, {}):
         os.mkfifo(folder / "pipe")
     assert "(differs" in cli("list").out
+
+
+ADDED_RULES = "\n# Private files, listed by skillctl\n/notes\n# End of private files\n"
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_same"),
+    [
+        ({"shared.md": Link("../shared.md")}, {"shared.md": Link("../shared.md")}, False),
+        ({"run": Link("scripts/x.py")}, {"run": Link("./scripts/x.py")}, True),
+        ({"run": Link("scripts/x.py")}, {"run": "a link to scripts/x.py\n"}, False),
+        ({}, {"SKILL.md": skill_text().replace("\n", "\r\n")}, True),
+        ({}, {"SKILL.md": "\ufeff" + skill_text()}, False),
+        ({}, {".gitignore": ADDED_RULES}, True),
+        ({".gitignore": "a\n"}, {".gitignore": "a\n" + ADDED_RULES}, True),
+        ({}, {".gitignore": "a\n" + ADDED_RULES}, False),
+    ],
+)
+def test_list_and_diff_agree(cli, copies, ours, theirs, is_same):
+    folders = copies(ours, theirs)
+    for number, folder in enumerate(folders):
+        (folder.parent / "shared.md").write_text(f"text {number}\n")
+    assert ("(identical" if is_same else "(differs") in cli("list").out
+    result = cli("diff", *map(str, folders))
+    assert result.code == 0
+    assert ("the same" in result.out) == is_same

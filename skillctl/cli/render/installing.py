@@ -14,6 +14,7 @@ from skillctl.cli.render.page import Page, Span, Styled, pad
 from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import width
 from skillctl.env import Env
+from skillctl.files.compare import WHOLE, Edits
 from skillctl.install.report import (
     Action,
     AgentLink,
@@ -25,7 +26,6 @@ from skillctl.install.report import (
 )
 from skillctl.shell import Command, Hint
 from skillctl.sources import Source
-from skillctl.state.edits import WHOLE, Edits
 from skillctl.state.lock import LockEntry, patch_file
 from skillctl.state.syntax import is_folder_path
 from skillctl.state.target import Target

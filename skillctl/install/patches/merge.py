@@ -26,7 +26,6 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.sources import Fetcher
 from skillctl.sources.contents import SkillContents, check_paths
-from skillctl.state.edits import changes_between
 from skillctl.state.lock import LockEntry, Patch
 from skillctl.state.patch_format import line_ends_in, patch_digest, with_line_ends, with_originals
 from skillctl.state.target import Target
@@ -65,7 +64,7 @@ def carry_patches(
     for name, locked in skills.items():
         if locked.patch and isinstance(new := results.get(name), FetchedSkill):
             try:
-                if changes_between(locked.unpatched, new.locked):
+                if locked.unpatched.changes_to(new.locked):
                     patch = read_patch(target, name, locked.patch)
                     carried[name] = _merge(target, new, locked, patch, fetcher)
                 else:

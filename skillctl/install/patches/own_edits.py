@@ -7,7 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.errors import SkillctlError
+from skillctl.files.compare import WHOLE, Edits, FolderFiles
 from skillctl.files.content import FileContent, Files, digest
+from skillctl.files.edits import (
+    edits_of,
+)
 from skillctl.files.line_ends import CRLF, converted_by_git, style_of, with_ends_like, with_lf
 from skillctl.files.paths import steps_to
 from skillctl.files.private import is_skill_file, private_files
@@ -18,7 +22,6 @@ from skillctl.local_git import recorded_executables
 from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import Fetcher
-from skillctl.state.edits import WHOLE, Edits, edits_of
 from skillctl.state.lock import LockEntry
 from skillctl.state.machine import last_installed
 from skillctl.state.target import Target
@@ -33,7 +36,7 @@ class OwnEdits(NamedTuple):
 def own_edits(target: Target, name: str, base: LockEntry, fetcher: Fetcher) -> OwnEdits:
     """As `edits_of`, but an execute bit counts too, and so do line ends that git did not make."""
     folder = target.folder / name
-    edits = edits_of(folder, base)
+    edits = edits_of(FolderFiles(folder), base.skill_files)
     others = {path for path in base.files if not is_generated(path)}.difference(edits.paths)
     others -= private_files(folder, others, base.source_files).keys()
     present = {*edits.changed, *edits.added, *others}
@@ -70,7 +73,7 @@ def require_own_files(target: Target, name: str, locked: LockEntry) -> None:
         raise SkillctlError("missing", f"{name} is not on the disk", sync)
     if is_behind_lock(target, name, locked):
         raise SkillctlError("stale", f"{name} is unedited, and the lock has moved on", sync)
-    if edits_of(folder, locked).changed == (WHOLE,):
+    if edits_of(FolderFiles(folder), locked.skill_files).changed == (WHOLE,):
         message = f"a link or a file has taken the place of {name}'s folder"
         raise SkillctlError("cannot-patch", message, force_hint(target, name))
 

@@ -41,7 +41,7 @@ class MentionCheck:
         copies = (copy for merge in merges.values() for copy in merge.same.folders)
         self._index = CopyIndex(copies, snapshot.catalog.places)
         self._read: dict[str, SkillReferences] = {}
-        self._listing, self._is_same = cache(_listing), cache(_has_same_files)
+        self._listing, self._is_same = cache(_listing), cache(_has_files_of)
 
     def obstacles(self, merges: Merges) -> Iterator[MergeObstacle]:
         if not any(merge.vacated for merge in merges.values()):
@@ -171,7 +171,7 @@ def _listing(folder: str) -> frozenset[str]:
     return frozenset()
 
 
-def _has_same_files(old: str, new: str) -> bool:
+def _has_files_of(old: str, new: str) -> bool:
     """Whether `new` has each file of `old`, which is a file or a folder."""
     with suppress(OSError):
         if os.path.samefile(old, new):

@@ -46,7 +46,6 @@ from skillctl.install.tidy.merges import (
 )
 from skillctl.install.tidy.tracking import GitCheck
 from skillctl.shell import Hint
-from skillctl.state.edits import has_same_files
 from skillctl.state.lock import LockEntry
 from skillctl.state.machine import read_copies
 from skillctl.state.target import Target
@@ -156,7 +155,6 @@ class TidyPlanner:
                 name, "its SKILL.md cannot be read", Hint(self.target.command("doctor"))
             )
         destination = destination_for(self.target, same, self._lock)
-        same = self._without_current_copies(same, destination)
         versions = versions_of(same)
         if name not in self.named and (why := why_only_if_named(same, destination)):
             return self._unless_named(name, why)
@@ -186,17 +184,6 @@ class TidyPlanner:
             return None
         command = self.target.command("remove", self.snapshot.env.shorten(spare.path), "--force")
         return Hint(command, " trashes an identical copy")
-
-    def _without_current_copies(self, same: CopiesOfName, destination: str) -> CopiesOfName:
-        """An agent's copy may differ from its skill in the rules that keep a file out of git."""
-        folders = [
-            copy
-            for copy in same.folders
-            if copy.path not in self._own_copies
-            or is_identical(copy, same.folders[0])
-            or not has_same_files(Path(copy.path), Path(destination))
-        ]
-        return replace(same, folders=folders)
 
     def _without_own_copies(self, same: CopiesOfName, keeper: Copy) -> CopiesOfName:
         """A copy that skillctl made in place of a link, as with --copy, stays while it is right."""
