@@ -20,7 +20,6 @@ from skillctl.changes.steps import (
 )
 from skillctl.errors import SkillctlError
 from skillctl.state import machine, projects
-from skillctl.state.document import document_bytes, read_document
 from skillctl.state.lock import lock_bytes, parse_entry
 from skillctl.state.target import Target
 
@@ -55,7 +54,7 @@ def register(target: Target, steps: Sequence[Step]) -> None:
             return
         id_ = project.id or os.urandom(16).hex()
         disk.write_atomic(file, f"{id_}\n".encode())
-        _write_ids(target, {**known, id_: entry})
+        _write_ids(target, {id_: entry})
 
 
 def unregister(target: Target, new_folders: Sequence[Path]) -> None:
@@ -68,7 +67,7 @@ def unregister(target: Target, new_folders: Sequence[Path]) -> None:
         if os.listdir(own) == [projects.WITHOUT_GIT.name]:
             known = projects.known_projects(target.env)
             key = projects.this_project(target.env).key
-            _write_ids(target, {id_: entry for id_, entry in known.items() if entry.key != key})
+            _write_ids(target, {id_: None for id_, entry in known.items() if entry.key == key})
             disk.delete_folder(root / projects.WITHOUT_GIT)
 
 
@@ -83,11 +82,9 @@ def _is_anothers(file: Path, root: Path, known: dict[str, projects.KnownProject]
     return file.exists() and any(fs.is_same(projects.id_file(other), file) for other in others)
 
 
-def _write_ids(target: Target, known: dict[str, projects.KnownProject]) -> None:
-    file = projects.projects_file(target.env)
-    ids = {id_: entry._asdict() for id_, entry in known.items()}
-    document = read_document(file, projects.VERSION) | {"ids": ids}
-    disk.write_atomic(file, document_bytes(document, projects.VERSION))
+def _write_ids(target: Target, changed: dict[str, projects.KnownProject | None]) -> None:
+    env = target.env
+    disk.write_atomic(projects.projects_file(env), projects.projects_bytes(env, changed))
 
 
 def _note_copies(target: Target, steps: Sequence[PlaceStep]) -> None:

@@ -21,10 +21,11 @@ from skillctl.files.edits import (
     holds_only,
 )
 from skillctl.skillfile.names import folder_name
-from skillctl.state.document import document_bytes, read_document, string_list
+from skillctl.state.document import document_bytes, read_document
 from skillctl.state.lock import LockEntry, entry_json, parse_entry
 from skillctl.state.patch_format import patch_digest
 from skillctl.state.projects import keys_here, this_project
+from skillctl.state.records import as_record, read_record
 from skillctl.state.scopes import Scope
 from skillctl.state.syntax import is_folder_name
 from skillctl.state.target import Target
@@ -33,6 +34,23 @@ _VERSION = 1
 _RECORD = "record.json"
 _FILES = "files"
 _DISCARDED = ".discarded"
+
+
+class _StoredRecord(msgspec.Struct):
+    """An item's record as its file has it. `TrashItem` explains the fields."""
+
+    name: str
+    project: str | None
+    reason: str
+    at: datetime
+    expires: datetime | None
+    locked: dict[str, Any] | None
+    edited: bool = False
+    choice: tuple[str, bool] | None = None
+    links: dict[str, bool] | None = None
+    path: str | None = None
+    ignored: tuple[str, ...] = ()
+    agent_choices: tuple[tuple[str, str, bool], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,16 +108,12 @@ def files_of(item: Path) -> Path:
 
 def name_of(item: Path) -> str:
     """Empty if the item is gone, or its record cannot be read."""
-    with suppress(SkillctlError):
-        return str(read_document(item / _RECORD, _VERSION).get("name", ""))
-    return ""
+    return record.name if (record := _read_record(item)) else ""
 
 
 def ignored_in(item: Path) -> tuple[str, ...]:
     """The item's private files that git ignored where it was."""
-    with suppress(SkillctlError):
-        return tuple(string_list(read_document(item / _RECORD, _VERSION), "ignored", item))
-    return ()
+    return record.ignored if (record := _read_record(item)) else ()
 
 
 def new_item(env: Env, name: str) -> Path:
@@ -112,7 +126,7 @@ def read_trash(env: Env) -> list[TrashItem]:
     items = []
     for record in trash_folder(env).glob(f"*/{_RECORD}"):
         if os.path.lexists(record.with_name(_FILES)) and record.parent.suffix != _DISCARDED:
-            with suppress(SkillctlError, LookupError, TypeError, ValueError):
+            with suppress(SkillctlError, msgspec.ValidationError, ValueError, OverflowError):
                 items.append(_read_item(record))
     if here := keys_here(env, {item.project for item in items if item.project}):
         key = this_project(env).key
@@ -210,24 +224,31 @@ def expire(env: Env) -> None:
             disk.delete_folder(leftover)
 
 
+def _read_record(item: Path) -> _StoredRecord | None:
+    """None if the item is gone, or its record cannot be read."""
+    with suppress(SkillctlError):
+        return read_record(item / _RECORD, _StoredRecord, _VERSION)
+    return None
+
+
 def _read_item(file: Path) -> TrashItem:
-    record = read_document(file, _VERSION)
-    name, expires, locked = record["name"], record["expires"], record["locked"]
-    if not isinstance(name, str) or not is_folder_name(name):
+    document = read_document(file, _VERSION)
+    record = as_record(document, _StoredRecord)
+    if not is_folder_name(record.name):
         raise fs.damaged(file, "it names no skill")
     return TrashItem(
         file.parent,
-        name,
-        msgspec.convert(record["project"], str | None),
-        str(record["reason"]),
-        datetime.fromisoformat(record["at"]).astimezone(UTC),
-        datetime.fromisoformat(expires).astimezone(UTC) if expires else None,
-        parse_entry(name, locked, file) if locked else None,
-        bool(record.get("edited")),
-        record,
-        msgspec.convert(record.get("choice"), tuple[str, bool] | None),
-        msgspec.convert(record.get("links"), dict[str, bool] | None),
-        record.get("path"),
-        string_list(record, "ignored", file),
-        msgspec.convert(record.get("agent_choices", ()), tuple[tuple[str, str, bool], ...]),
+        record.name,
+        record.project,
+        record.reason,
+        record.at.astimezone(UTC),
+        record.expires and record.expires.astimezone(UTC),
+        parse_entry(record.name, record.locked, file) if record.locked else None,
+        record.edited,
+        document,
+        record.choice,
+        record.links,
+        record.path,
+        record.ignored,
+        record.agent_choices,
     )

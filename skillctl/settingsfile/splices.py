@@ -4,8 +4,7 @@ Settings files hold secrets, so a patch spells out a key, a value or a comment o
 has it more often than the old one. It finds all others by their place in the old text.
 
     back = TextPatch.between(written, original, syntax)
-    stored = json.dumps(back)
-    assert TextPatch.from_json(json.loads(stored)).apply(written) == original
+    assert back.apply(written) == original
 
 To go both ways, keep a patch for each direction.
 """
@@ -15,7 +14,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from hashlib import sha256
 from itertools import accumulate, groupby
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from skillctl.settingsfile.files import Syntax
 from skillctl.settingsfile.tokens import is_word, split_tokens
@@ -56,16 +55,6 @@ class TextPatch(NamedTuple):
             for was, now in runs
         )
         return cls(_digest(old), tuple(splices))
-
-    @classmethod
-    def from_json(cls, row: Any) -> Self:
-        """Raises `TypeError` or `ValueError` if the row has another shape."""
-        digest, rows = row
-        splices = (
-            Splice(int(start), int(end), tuple(map(_part_from_json, parts)))
-            for start, end, parts in rows
-        )
-        return cls(digest, tuple(splices))
 
     def apply(self, old: str) -> str | None:
         """The new text; None if `old` is not the text that the patch was made for."""
@@ -130,13 +119,6 @@ def _parts(tokens: list[str], run: range, taken_out: dict[str, tuple[int, int]])
             yield from (taken_out[token] for token in group)
         else:
             yield "".join(group)
-
-
-def _part_from_json(part: Any) -> Part:
-    if isinstance(part, str):
-        return part
-    start, end = part
-    return int(start), int(end)
 
 
 def _digest(text: str) -> str:

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from skillctl import fs
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.state.document import read_document
+from skillctl.state.document import document_bytes, read_document
 
-VERSION = 1
+_VERSION = 1
 WITHOUT_GIT = Path(".skillctl", "local")
 """The folder for the id of a project that is no repository."""
 
@@ -74,10 +74,27 @@ def projects_file(env: Env) -> Path:
 
 
 def known_projects(env: Env) -> dict[str, KnownProject]:
-    """By id. Without the file, a project is known by its path alone."""
-    with suppress(AttributeError, TypeError):
-        return {id_: KnownProject(**fields) for id_, fields in _read(env).get("ids", {}).items()}
-    return {}
+    """By id. Without an entry that can be read, a project is known by its path alone.
+
+    It is decoded without msgspec, because `list` asks here whether a project is trusted.
+    """
+    known = {}
+    for id_, fields in _ids(_read(env)).items():
+        match fields:
+            case {"key": str(key), "path": str(path)}:
+                known[id_] = KnownProject(key, path)
+    return known
+
+
+def projects_bytes(env: Env, changed: Mapping[str, KnownProject | None]) -> bytes:
+    """The file with these ids set, or with None dropped. All else in it stays."""
+    document = read_document(projects_file(env), _VERSION)
+    ids = _ids(document)
+    for id_, project in changed.items():
+        old = ids.pop(id_, None)
+        if project:
+            ids[id_] = (old if isinstance(old, dict) else {}) | project._asdict()
+    return document_bytes(document | {"ids": ids}, _VERSION)
 
 
 def id_file(root: Path) -> Path:
@@ -103,9 +120,13 @@ def _is_copy(root: Path, id_: str, last_seen: Path) -> bool:
 
 def _read(env: Env) -> dict[str, Any]:
     try:
-        return read_document(projects_file(env), VERSION)
+        return read_document(projects_file(env), _VERSION)
     except SkillctlError:
         return {}
+
+
+def _ids(document: Mapping[str, Any]) -> dict[str, Any]:
+    return ids if isinstance(ids := document.get("ids"), dict) else {}
 
 
 def _rebased(path: Path, old: Path, new: Path) -> Path:

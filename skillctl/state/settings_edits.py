@@ -7,13 +7,17 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec import Struct, ValidationError
+from msgspec.structs import astuple
+
 from skillctl import fs
 from skillctl.env import Env
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import SettingsFile, Syntax
-from skillctl.settingsfile.splices import TextPatch
+from skillctl.settingsfile.splices import Splice, TextPatch
 from skillctl.state.document import read_document
 from skillctl.state.projects import Project, keys_here, place_of, this_project
+from skillctl.state.records import as_record
 from skillctl.state.scopes import LASTING, Scope
 
 _VERSION = 1
@@ -57,6 +61,25 @@ class EditRecord(NamedTuple):
         """Its entries that the other record does not have."""
         theirs = set(map(repr, other.entries))  # An edit's value may be a dict, which has no hash.
         return [entry for entry in self.entries if repr(entry) not in theirs]
+
+
+class _StoredFile(Struct):
+    path: Path
+    syntax: Syntax
+    in_project: bool
+    seed: str
+
+
+class _StoredRecord(Struct):
+    """An `EditRecord` as its file has it."""
+
+    agent: str
+    file: _StoredFile
+    entries: tuple[RecordedEdit, ...]
+    created: tuple[Path, ...]
+    splices: TextPatch | None = None
+    rewind: tuple[str, int, int, str] | None = None
+    """What version 0.1.0 has in place of `splices`: one splice, from the first edit to the last."""
 
 
 class GoneProjectEdits(NamedTuple):
@@ -133,11 +156,12 @@ def record_files(env: Env, old: EditRecord, new: EditRecord) -> dict[Path, dict[
         "file": {**new.file._asdict(), "path": str(new.file.path)},
         "entries": new.entries,
         "created": list(map(str, new.created)),
-        "rewind": None,
         "splices": new.rewind,
     }
     outdated.pop(file := records_folder(env) / name, None)
-    return {file: fields, **outdated}
+    stored = read_document(file, _VERSION)  # Its unknown keys stay.
+    stored.pop("rewind", None)
+    return {file: stored | fields, **outdated}
 
 
 def _stored_like(env: Env, records: Sequence[EditRecord]) -> dict[Path, EditRecord]:
@@ -188,26 +212,13 @@ def _read(path: Path) -> EditRecord | None:
     if not fields:  # Another command has just removed it.
         return None
     try:
-        file = fields["file"]
-        return EditRecord(
-            fields["agent"],
-            SettingsFile(
-                Path(file["path"]), Syntax(file["syntax"]), file["in_project"], file["seed"]
-            ),
-            tuple(
-                RecordedEdit(project, name, enabled, SettingsEdit(tuple(container), *rest))
-                for project, name, enabled, (container, *rest) in fields["entries"]
-            ),
-            tuple(map(Path, fields["created"])),
-            _read_rewind(fields),
-        )
-    except (LookupError, TypeError, ValueError):
+        stored = as_record(fields, _StoredRecord)
+    except ValidationError as error:
         hint = "move it away; reset then leaves the edits that it recorded as they are"
-        raise fs.damaged(path, "it is not an undo record", hint) from None
-
-
-def _read_rewind(fields: dict[str, Any]) -> TextPatch | None:
-    if fields["rewind"]:  # Older releases stored one splice, from the first edit to the last.
-        digest, start, end, text = fields["rewind"]
-        return TextPatch.from_json([digest, [[start, end, [text]]]])
-    return TextPatch.from_json(fields["splices"]) if fields.get("splices") else None
+        raise fs.damaged(path, f"it is not an undo record: {error}", hint) from None
+    file = SettingsFile(*astuple(stored.file))
+    rewind = stored.splices
+    if stored.rewind:
+        digest, start, end, text = stored.rewind
+        rewind = TextPatch(digest, (Splice(start, end, (text,)),))
+    return EditRecord(stored.agent, file, stored.entries, stored.created, rewind)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from skillctl.settingsfile.files import Syntax
 from skillctl.settingsfile.splices import TextPatch
+from skillctl.state.records import as_record
 
 TOKENS = st.lists(st.sampled_from(['"a"', '"b"', '"c"', "1", "{", "}", ",", "\r\n", "/* d */"]))
 TEXTS = st.text("ab\"'\\#/*{},= \r\né", max_size=30)
@@ -14,7 +15,7 @@ TEXTS = st.text("ab\"'\\#/*{},= \r\né", max_size=30)
 
 def stored(old, new, syntax=Syntax.JSONC):
     text = json.dumps(TextPatch.between(old, new, syntax))
-    assert TextPatch.from_json(json.loads(text)).apply(old) == new
+    assert as_record(json.loads(text), TextPatch).apply(old) == new
     return text
 
 
