@@ -16,12 +16,14 @@ from skillctl.changes import disk, trash
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.compare import FolderFiles
-from skillctl.files.edits import (
-    edits_of,
-)
+from skillctl.files.edits import edits_of
+from skillctl.files.walk import read_regular
 from skillctl.shell import Hint
 from skillctl.state.document import read_document
 from skillctl.state.lock import parse_entry
+from skillctl.state.patch_format import patch_digest
+from skillctl.state.scopes import scope_file
+from skillctl.state.settings_edits import records_folder
 from skillctl.state.target import Target
 
 PREFIX = "unfinished-"
@@ -37,8 +39,13 @@ def trash_what_they_left(target: Target) -> list[SkillctlError]:
                 names |= dict.fromkeys(_trash_move(target, move, journal, file))
             for move in journal.get("moves", ()):
                 disk.delete_folder(_here(target, move["stage"]).parent)
+                if (item := move.get("trash_item")) and not _has_files(item):
+                    trash.discard(Path(item))
+            for swap in journal.get("patches", ()):
+                _take_back_patch(target, swap)
         except (KeyError, TypeError):
             raise fs.damaged(file, "it is not a journal") from None
+        _delete_drafts(target)
         file.unlink()
     hint = Hint(target.command("restore"), " lists the trash; then repeat the command")
     fact = "an older skillctl was cut short while it changed {}; what it set aside is in the trash"
@@ -83,8 +90,44 @@ def _trash_move(
             trash.write_record(item, record)
             trash.copy_in(item, aside)
             yield name
-    if move.get("trash_item") and os.path.lexists(trash.files_of(Path(move["trash_item"]))):
+    if move.get("trash_item") and _has_files(move["trash_item"]):
         yield name
+
+
+def _take_back_patch(target: Target, swap: dict[str, Any]) -> None:
+    """Put the old patch back if the new one was written and the lock was not."""
+    name, file = swap["name"], target.patch_file(swap["name"])
+    if target.project:
+        fs.require_inside(file, target.project)
+    disk.delete_drafts_of(file)
+    # The journal has a character for each byte.
+    old, new = (
+        None if swap[key] is None else swap[key].encode("latin-1") for key in ("old", "new")
+    )
+    locked = target.read_lock().get(name)
+    wanted = locked.patch.sha256 if locked and locked.patch else None
+    if old == new or read_regular(file) != new or wanted != (patch_digest(old) if old else None):
+        return
+    if new is not None:
+        trash.keep_file(target.env, name, file, new, is_patch=True)
+    if old is None:
+        file.unlink()
+    else:
+        disk.write_atomic(file, old)
+
+
+def _delete_drafts(target: Target) -> None:
+    """Those beside the lock and the choices would otherwise be committed."""
+    env = target.env
+    for file in (target.lock_file, scope_file(env, target.scope)):
+        disk.delete_drafts_of(fs.real_path(file))
+    for folder in (records_folder(env), trash.trashed_patches(env)):
+        for draft in disk.drafts_in(folder):
+            disk.clear_draft(draft)
+
+
+def _has_files(item: str) -> bool:
+    return os.path.lexists(trash.files_of(Path(item)))
 
 
 def _here(target: Target, stored: str) -> Path:

@@ -13,6 +13,7 @@ from skillctl.env import Env
 from tests.helpers import (
     CONFIG,
     FIXTURES,
+    STATE,
     Link,
     commit,
     git,
@@ -259,6 +260,9 @@ def test_list_needs_no_git_and_loads_nothing_heavy(home, project, skills, monkey
     write_skill(skills)
     write_tree(project, {".claude/skills/demo": Link("../../.agents/skills/demo")})
     write_tree(home, {f"{folder}/x": "" for folder in AGENT_FOLDERS})
+    trusted = json.dumps({"projects": [str(project)]})
+    ids = json.dumps({"ids": {"1": {"key": str(project), "path": str(project)}}})
+    write_tree(home / STATE, {"trusted.json": trusted, "projects.json": ids})
     program = """
 import sys
 from skillctl.cli.main import main

@@ -2,11 +2,23 @@
 
 import json
 import os
+from datetime import UTC, datetime
 from hashlib import sha256
 
 import pytest
 
-from tests.helpers import CONFIG, DATA, STATE, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import (
+    CONFIG,
+    DATA,
+    STATE,
+    Link,
+    commit,
+    git,
+    read_tree,
+    skill_text,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import trashed
 from tests.web_server import zipped
 
@@ -17,6 +29,10 @@ def digest(text):
 
 def document(**keys):
     return json.dumps({"version": 1, **keys})
+
+
+def state_folder(home, key):
+    return home / STATE / "installs" / digest(key)[:32]
 
 
 ENTRY = {
@@ -127,7 +143,7 @@ def test_the_record_of_copies(cli, home, project):
     write_skill(project / ".agents/skills")
     copy = write_skill(project / ".claude/skills")
     write_tree(project, {".skillctl/lock.json": document(skills={"demo": ENTRY})})
-    folder = home / f"{STATE}/installs" / digest(project)[:32]
+    folder = state_folder(home, project)
     write_tree(folder, {"copies.json": document(copies=[str(copy)])})
     assert (cli("remove", "demo").code, copy.exists()) == (0, False)
 
@@ -136,7 +152,7 @@ def test_the_receipts(cli, home, project):
     write_skill(project / ".agents/skills")
     newer = {**ENTRY, "files": {"SKILL.md": digest("newer")}}
     write_tree(project, {".skillctl/lock.json": document(skills={"demo": newer})})
-    folder = home / f"{STATE}/installs" / digest(project)[:32]
+    folder = state_folder(home, project)
     write_tree(folder, {"receipts.json": document(skills={"demo": ENTRY})})
     assert cli("sync", "--check", "--json").json["skills"][0]["status"] == "stale"
     assert not any(cli("show", "demo", "--json").json["skill"]["edits"].values())
@@ -144,7 +160,7 @@ def test_the_receipts(cli, home, project):
 
 OLD, NEW, NOTES = skill_text(), skill_text(body="New.\n"), "Mine."
 ITEM = f"{DATA}/trash/20261225T120000-abcdef-demo"
-SKILL, COPY = ".agents/skills/demo", ".claude/skills/demo"
+SKILL, COPY, LOCK = ".agents/skills/demo", ".claude/skills/demo", ".skillctl/lock.json"
 STAGES = ".agents/.skillctl-staging-0123456789ab/0", ".claude/.skillctl-staging-0123456789ab/1"
 NEW_ENTRY = {**ENTRY, "files": {"SKILL.md": digest(NEW)}}
 
@@ -181,7 +197,7 @@ def test_the_journal(cli, home, project, phase, edited, old_copy, new):
         "copies.json": document(copies=[str(project / COPY)]),
         "receipts.json": document(skills={"demo": ENTRY}),
     }
-    write_tree(home / f"{STATE}/installs" / digest(project)[:32], state)
+    write_tree(state_folder(home, project), state)
     if ITEM in edited:
         fields = {"name": "demo", "project": str(project), "reason": "replaced", "edited": True}
         record = document(**fields, at="2026-12-25T12:00:00+00:00", expires=None, locked=ENTRY)
@@ -200,10 +216,45 @@ def test_the_journal(cli, home, project, phase, edited, old_copy, new):
     assert read_tree(project / SKILL) == {"SKILL.md": OLD.encode(), "notes.md": NOTES.encode()}
 
 
+def test_what_a_killed_release_had_half_written(cli, home, project):
+    write_skill(project / ".agents/skills")
+    move = {"target": str(project / SKILL), "stage": str(project / STAGES[0]), "installs": False}
+    journal = document(
+        moves=[move | {"displaces": True, "trash_item": str(home / ITEM), "old_entry": ENTRY}],
+        entries={"demo": None},
+        patches=[{"name": "demo", "old": None, "new": "x"}],
+    )
+    write_tree(state_folder(home, project), {"unfinished-swapping.json": journal})
+    write_tree(home / ITEM, {".skillctl-record.json-0123456789ab.tmp": "{"})
+    lock = document(skills={"demo": ENTRY})
+    drafts = ".skillctl-lock.json-0123456789ab.tmp", "patches/.skillctl-demo.patch-0123456789ab.tmp"
+    write_tree(project / ".skillctl", {"lock.json": lock, **dict.fromkeys(drafts, "{")})
+    assert cli("sync").code == 0
+    assert read_tree(project / ".skillctl") == {"lock.json": lock.encode()}
+    assert not (home / ITEM).exists()
+
+
+@pytest.mark.parametrize("new", [None, "--- /dev/null\n+++ b/notes.md\n@@ -0,0 +1 @@\n+Next.\n"])
+def test_a_patch_that_a_killed_release_swapped_before_the_lock(cli, home, project, new):
+    old = "--- /dev/null\n+++ b/notes.md\n@@ -0,0 +1 @@\n+Ours.\n"
+    files = {**ENTRY["files"], "notes.md": digest("Ours.\n")}
+    entry = ENTRY | {"patch": {"sha256": digest(old), "files": files}}
+    write_tree(project / SKILL, {"SKILL.md": OLD, "notes.md": "Ours.\n"})
+    write_tree(project, {LOCK: document(skills={"demo": entry})})
+    if new:
+        write_tree(project, {".skillctl/patches/demo.patch": new})
+    journal = document(moves=[], entries={}, patches=[{"name": "demo", "old": old, "new": new}])
+    write_tree(state_folder(home, project), {"unfinished-swapping.json": journal})
+    assert cli("sync").code == 0
+    assert (project / ".skillctl/patches/demo.patch").read_text() == old
+    kept = [file.read_text() for file in (home / DATA).glob("trash/patches/*.patch")]
+    assert kept == ([new] if new else [])
+
+
 def test_the_record_of_a_removal(cli, home, project):
     write_tree(project, {".skillctl/skills.json": document(on=[], off=["Demo"])})
     record = document(folders=["demo"], names=["Demo"], agents=True, named=[])
-    folder = home / f"{STATE}/installs" / digest(project)[:32]
+    folder = state_folder(home, project)
     write_tree(folder, {"unfinished-removal.json": record})
     assert "a command was cut short" in cli("adopt").err
     assert not (folder / "unfinished-removal.json").exists()
@@ -220,6 +271,197 @@ def test_a_moved_project_and_a_trash_item_from_another_path(cli, home, project):
     write_tree(home / ITEM, {"record.json": record, "files/SKILL.md": OLD})
     cli("restore", "demo")
     assert read_tree(project) == {f"{COPY}/SKILL.md": OLD.encode()}
+
+
+@pytest.mark.parametrize("member", ["0", digest(OLD)])
+def test_the_originals(cli, home, project, member):
+    """9ab37e6 numbers the zip's members. The source has moved on, so only the zip has the base."""
+    write_tree(project, {"kit/skills/demo/SKILL.md": NEW, f"{SKILL}/SKILL.md": OLD + "Mine.\n"})
+    entry = ENTRY | {"source": "./kit", "ref": None, "commit": None}
+    write_tree(project, {".skillctl/lock.json": document(skills={"demo": entry})})
+    write_tree(state_folder(home, project), {"originals/demo.zip": zipped({member: OLD})})
+    lines = cli("diff", "demo").out.splitlines()
+    assert [line for line in lines if line[:1] in "+-" and line[1:2].isalpha()] == ["+Mine."]
+
+
+def test_a_git_skill_of_a6c99a6_takes_a_patch_and_an_update(cli, project, tmp_path):
+    """That release kept no originals, and its entries have neither `sha256` nor `equivalent`."""
+    git(tmp_path, "init", source := tmp_path / "kit")
+    commit(source, {"skills/demo/SKILL.md": OLD})
+    origin = {"source": source.as_uri(), "ref": None, "commit": git(source, "rev-parse", "HEAD")}
+    lock = document(skills={"demo": ENTRY | origin})
+    write_tree(project / SKILL, {"SKILL.md": OLD, "notes.md": NOTES})
+    write_tree(project, {".skillctl/lock.json": lock})
+    commit(source, {"skills/demo/SKILL.md": NEW})
+    assert (cli("patch", "demo", "--yes").code, cli("update", "--yes").code) == (0, 0)
+    assert read_tree(project / SKILL) == {"SKILL.md": NEW.encode(), "notes.md": NOTES.encode()}
+
+
+def test_the_ids_of_projects(cli, home, project):
+    """The project has moved. A bad entry and unknown keys do no harm, and they stay."""
+    key = str(project.with_name("first-place"))
+    ids = {"0" * 32: {"key": 7}, "1" * 32: {"key": key, "path": key, "note": "kept"}}
+    state = {"projects.json": document(ids=ids, other=1), "trusted.json": document(projects=[key])}
+    write_tree(home / STATE, state)
+    choices = document(on=["demo"], off=[])
+    write_tree(project, {".git/skillctl-id": "1" * 32 + "\n", ".skillctl/skills.json": choices})
+    write_skill(project / ".agents/skills")
+    [skill] = cli("list", "--json").json["skills"]
+    assert tuple(skill["state"].values()) == (True, "project")
+    assert cli("off", "demo", "--project").code == 0
+    ids["1" * 32]["path"] = str(project)
+    assert json.loads((home / STATE / "projects.json").read_text()) == json.loads(
+        document(ids=ids, other=1)
+    )
+
+
+def test_a_trash_item_with_its_choice_its_links_and_its_ignored_files(cli, home, project):
+    record = document(
+        name="demo",
+        project=str(project),
+        reason="removed",
+        edited=False,
+        at="2026-12-25T12:00:00.123456+00:00",
+        expires=None,
+        locked=ENTRY,
+        choice=["demo", False],
+        links={"claude-code": True},
+        ignored=["mine.txt"],
+    )
+    files = {"files/SKILL.md": OLD, "files/mine.txt": NOTES}
+    write_tree(home / ITEM, {"record.json": record, **files})
+    assert cli("restore", "demo", "--yes").code == 0
+    assert json.loads((project / ".skillctl/skills.json").read_text())["off"] == ["demo"]
+    assert not (project / COPY).is_symlink()
+    assert (project / COPY / "SKILL.md").read_text() == OLD
+    assert (project / SKILL / "mine.txt").read_text() == NOTES
+    assert "mine.txt" not in git(project, "status", "--porcelain", "--untracked-files=all")
+
+
+def test_the_undo_record_with_splices(cli, home, project):
+    write_skill(home / ".claude/skills")
+    text = '{"skillOverrides": {"demo": "off", "other": "off"}}'
+    settings = write_tree(home / ".claude", {"settings.json": text}) / "settings.json"
+    fields = {
+        "agent": "claude-code",
+        "file": {"path": str(settings), "syntax": "json", "in_project": False, "seed": ""},
+        "entries": [[None, "demo", False, [["skillOverrides"], "demo", None, "off", None, False]]],
+        "created": [],
+        "splices": [digest(text), [[20, 49, ["  ", [35, 42], ':"off"']]]],
+        "note": "kept",
+    }
+    record = home / f"{STATE}/undo/{digest(settings)[:32]}.json"
+    write_tree(record.parent, {record.name: document(**fields)})
+    write_tree(home, {f"{CONFIG}/skills.json": document(on=[], off=["demo"])})
+    write_skill(home / ".claude/skills", "more")
+    assert cli("off", "more").code == 0
+    assert json.loads(record.read_text())["note"] == "kept"
+    assert cli("reset", "demo", "more").code == 0
+    assert settings.read_text() == '{"skillOverrides": {  "other":"off"}}'
+
+
+def change_id():
+    """The history reaches back only 30 days, so the time cannot be spelled out."""
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-abcdef"
+
+
+def test_the_journal_of_steps(cli, home, project):
+    """`add`, killed when the skill was staged."""
+    steps = [
+        {"kind": "place", "skill": "demo", "path": SKILL, "before": None, "after": {"kind": "new"}},
+        {"kind": "lock", "skill": "demo", "path": LOCK, "before": None, "after": ENTRY},
+        {"kind": "installed", "skill": "demo", "before": None, "after": ENTRY},
+    ]
+    journal = document(id=change_id(), command=["add", "kit"], steps=steps, stages=[STAGES[0]])
+    write_tree(state_folder(home, project), {"journal-swapping.json": journal})
+    write_tree(project, {f"{STAGES[0]}.new/SKILL.md": OLD})
+    assert "a command was cut short" in cli("adopt").err
+    assert read_tree(project / ".agents") == {"skills/demo/SKILL.md": OLD.encode()}
+    assert json.loads((project / LOCK).read_text())["skills"] == {"demo": ENTRY}
+    assert "add kit" in cli("undo", "--list").out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs file modes and links")
+def test_a_history_entry_with_every_kind_of_step(cli, home, project):
+    id_, settings, choices = change_id(), ".claude/settings.json", ".skillctl/skills.json"
+    kept = home / DATA / "trash/for-undo" / id_
+    switched = '{"skillOverrides": {"demo": "off"}}'
+    edit = [["skillOverrides"], "demo", None, "off", None, False]
+    entries = [[str(project), "demo", False, edit]]
+    file = [settings, "json", True, ""]
+
+    def step(kind, path, before, after, **more):
+        return {
+            "kind": kind,
+            "skill": "demo",
+            "path": path,
+            "before": before,
+            "after": after,
+        } | more
+
+    def side(entries, text, splice):
+        record = ["claude-code", file, entries, [], None]
+        return {"record": record, "exists": True, "to_other_side": [digest(text), [splice]]}
+
+    trashed_one = {"kind": "trash", "locked": ENTRY, "item": str(home / ITEM)}
+    copy = {"kind": "copy", "of": str(kept / "1"), "is_agents": True}
+    link = {"kind": "link", "text": "../../.agents/skills/demo"}
+    folder_mark = sha256(b"SKILL.md\0%d\0%s" % (32, sha256(NEW.encode()).digest())).hexdigest()
+    link_mark = digest(f"\0{30}\0link {link['text']}")
+    steps = [
+        step("place", SKILL, trashed_one, {"kind": "new"}, written=folder_mark),
+        step("place", COPY, copy, link, is_extra=True, written=link_mark),
+        step("file", "notes.md", digest("Before."), digest("After.")),
+        step("mode", "run.sh", 0o644, 0o755),
+        step("lock", LOCK, ENTRY, NEW_ENTRY),
+        {"kind": "installed", "skill": "demo", "before": ENTRY, "after": NEW_ENTRY},
+        step("choice", choices, None, False),
+        step("choice", choices, None, True, agent="codex"),
+        {"kind": "trust", "before": False, "after": True},
+        {
+            "kind": "settings",
+            "path": settings,
+            "before": side([], '{"skillOverrides": { }}', [20, 21, ['"demo": "off"']]),
+            "after": side(entries, switched, [20, 33, [" "]]),
+        },
+    ]
+    undo_record = document(
+        agent="claude-code",
+        file={"path": str(project / settings), "syntax": "json", "in_project": True, "seed": ""},
+        entries=entries,
+        created=[],
+    )
+    change = document(id=id_, command=["update"], steps=steps, stages=STAGES)
+    write_tree(state_folder(home, project), {f"history/{id_}.json": change})
+    state = {
+        "trusted.json": document(projects=[str(project)]),
+        f"undo/{digest(project / settings)[:32]}.json": undo_record,
+    }
+    write_tree(home / STATE, state)
+    fields = {"name": "demo", "project": str(project), "reason": "replaced", "locked": ENTRY}
+    record = document(**fields, at="2026-12-25T12:00:00+00:00", expires=None)
+    write_tree(home / ITEM, {"record.json": record, "files/SKILL.md": OLD})
+    write_tree(kept, {"1/SKILL.md": OLD, digest("Before."): "Before."})
+    files = {
+        f"{SKILL}/SKILL.md": NEW,
+        COPY: Link(link["text"]),
+        "notes.md": "After.",
+        "run.sh": "",
+        LOCK: document(skills={"demo": NEW_ENTRY}),
+        choices: document(on=[], off=["demo"], agents={"codex": {"on": ["demo"], "off": []}}),
+        settings: switched,
+    }
+    write_tree(project, files)
+    (project / "run.sh").chmod(0o755)
+
+    assert cli("undo", "--yes").code == 0
+    after = read_tree(project)
+    assert after[f"{SKILL}/SKILL.md"] == after[f"{COPY}/SKILL.md"] == OLD.encode()
+    assert (after["notes.md"], after[settings]) == (b"Before.", b'{"skillOverrides": { }}')
+    assert (project / "run.sh").stat().st_mode & 0o777 == 0o644
+    assert json.loads(after[LOCK])["skills"] == {"demo": ENTRY}
+    assert b"demo" not in after.get(choices, b"")
+    assert json.loads((home / STATE / "trusted.json").read_text())["projects"] == []
 
 
 def test_the_config(cli, project):
