@@ -23,6 +23,7 @@ from skillctl.files.edits import (
     private_in,
 )
 from skillctl.files.walk import read_regular
+from skillctl.install.installed import Installed
 from skillctl.install.report import (
     Action,
     AgentLink,
@@ -31,7 +32,7 @@ from skillctl.install.report import (
 )
 from skillctl.sources import recorded_source
 from skillctl.state.lock import LockEntry
-from skillctl.state.machine import last_installed, read_copies
+from skillctl.state.machine import read_copies
 from skillctl.state.target import Target
 
 
@@ -45,14 +46,15 @@ class LinkOptions:
 
 
 def with_links(
-    target: Target, reports: Iterable[SkillReport], options: LinkOptions
+    installed: Installed, reports: Iterable[SkillReport], options: LinkOptions
 ) -> list[SkillReport]:
     """Each skill with what becomes of its links."""
+    target = installed.target
     copies = {fs.place_identity(path) for path in read_copies(target)}
     wanted, folders = needing_links(target, options.agents), []
     for agent, folder in link_folders(target, wanted):
         copy = options.copy or agent.id in options.copies_for
-        folders.append(_LinkFolder(target, agent.id, folder, agent in wanted, copy, copies))
+        folders.append(_LinkFolder(installed, agent.id, folder, agent in wanted, copy, copies))
 
     def linked(report: SkillReport) -> SkillReport:
         planned = (folder.plan(report) for folder in folders if report.path is None)
@@ -88,7 +90,7 @@ def link_folders(target: Target, wanted: Sequence[Profile]) -> list[tuple[Profil
 class _LinkFolder:
     """The skills folder of one agent that needs links."""
 
-    target: Target
+    installed: Installed
     agent: str
     folder: Path
     wanted: bool
@@ -96,6 +98,10 @@ class _LinkFolder:
     copy: bool
     copies: set[fs.Identity]
     """The copies that skillctl has made, for any agent."""
+
+    @property
+    def target(self) -> Target:
+        return self.installed.target
 
     def plan(self, report: SkillReport) -> AgentLink | None:
         """What a change means for the skill's link in this folder."""
@@ -116,17 +122,14 @@ class _LinkFolder:
             return AgentLink(self.agent, path, LinkStatus.UNCHANGED) if self.wanted else None
         if not path.is_symlink() and fs.identity(path) in self.copies:
             return self._plan_own_copy(report, path)
-        if (
-            report.after
-            and self._wants(report)
-            and holds_only(FolderFiles(path), report.after.skill_files)
-        ):
+        files = FolderFiles(path)
+        if report.after and self._wants(report) and holds_only(files, report.after.skill_files):
             # A teammate's committed copy: --copy takes it over.
             takes_over = self.copy and not self._is_source(report.after, path)
             return AgentLink(
                 self.agent, path, LinkStatus.COPIED if takes_over else LinkStatus.UNCHANGED
             )
-        if report.trashes and report.before and self._is_old_copy(report, report.before, path):
+        if report.trashes and report.before and self._is_old_copy(report, report.before, files):
             why = "skillctl has no record of making this copy, so it stays as it was"
             return AgentLink(self.agent, path, LinkStatus.BLOCKED, why)
         why = self._why_taken(path)
@@ -162,23 +165,20 @@ class _LinkFolder:
     def _is_mount_of_skill(self, path: Path) -> bool:
         return not path.is_symlink() and fs.is_same(path, self.target.folder / path.name)
 
-    def _is_old_copy(self, report: SkillReport, before: LockEntry, path: Path) -> bool:
+    def _is_old_copy(self, report: SkillReport, before: LockEntry, files: FolderFiles) -> bool:
         """Whether it has the version that is being replaced or removed."""
-        is_left_behind = report.after is None or not holds_only(
-            FolderFiles(path), report.after.skill_files
-        )
-        return is_left_behind and holds_only(FolderFiles(path), before.skill_files)
+        is_left_behind = report.after is None or not holds_only(files, report.after.skill_files)
+        return is_left_behind and holds_only(files, before.skill_files)
 
     def _plan_own_copy(self, report: SkillReport, path: Path) -> AgentLink:
         """A copy is edited unless it equals the skill as it is, as locked or as last installed."""
-        folder, locked = self.target.folder / report.name, report.before
-        if (locked and _is_copy_of(locked, path, folder)) or has_same_files(
-            FolderFiles(path), FolderFiles(folder)
-        ):
+        copy, skill = FolderFiles(path), self.installed.files(report.name)
+        folder, locked = skill.folder, report.before
+        if (locked and _is_copy_of(locked, copy, folder)) or has_same_files(copy, skill):
             is_new = report.writes or report.status is Action.PATCHED
             return self._plan_own(report, path, copies=is_new)
-        installed = last_installed(self.target).get(report.name)
-        if installed and _is_copy_of(installed, path, folder):
+        last = self.installed.last_versions.get(report.name)
+        if last and _is_copy_of(last, copy, folder):
             return self._plan_own(report, path, copies=report.writes or folder.is_dir())
         return AgentLink(self.agent, path, LinkStatus.BLOCKED, "this copy was edited, and is kept")
 
@@ -196,10 +196,8 @@ class _LinkFolder:
         )
 
 
-def _is_copy_of(version: LockEntry, copy: Path, skill: Path) -> bool:
+def _is_copy_of(version: LockEntry, copy: FolderFiles, skill: Path) -> bool:
     """Whether a copy is unedited, and has no ignored file that the skill's own folder lacks."""
-    if version.is_link or edits_of(FolderFiles(copy), version.skill_files):
+    if version.is_link or edits_of(copy, version.skill_files):
         return False
-    return all(
-        os.path.lexists(skill / path) for path in private_in(FolderFiles(copy), version.skill_files)
-    )
+    return all(os.path.lexists(skill / path) for path in private_in(copy, version.skill_files))

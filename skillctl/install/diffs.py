@@ -13,13 +13,11 @@ from skillctl.files.content import FileContent
 from skillctl.files.line_ends import with_lf
 from skillctl.files.private import private_files
 from skillctl.files.walk import read_regular
-from skillctl.install.last_installed import made_from
+from skillctl.install.installed import InstalledSkill
 from skillctl.install.patches.merge_base import version_files
 from skillctl.install.patches.own_edits import own_edits, require_own_files
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import Fetcher
-from skillctl.state.lock import LockEntry
-from skillctl.state.target import Target
 
 _MOST_BYTES = 1024 * 1024
 
@@ -32,14 +30,14 @@ class SkillDiff(NamedTuple):
     lines: list[str]
 
 
-def diff_with_lock(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillDiff:
+def diff_with_lock(skill: InstalledSkill, fetcher: Fetcher) -> SkillDiff:
     """From the version that the copy was made from, with its patch, to the files on the disk."""
-    require_own_files(target, name, locked)
-    base = made_from(target, name, locked)
-    edits, files = own_edits(target, name, base, fetcher)
-    old = version_files(target, name, base, edits.paths, fetcher)
+    require_own_files(skill)
+    name, base = skill.name, skill.made_from
+    edits, files = own_edits(skill.against(base), fetcher)
+    old = version_files(skill.target, name, base, edits.paths, fetcher)
     new = {path: files.get(path) for path in (*edits.changed, *edits.added)}
-    private = private_files(target.folder / name, edits.changed, base.source_files)
+    private = private_files(skill.folder, edits.changed, base.source_files)
     return SkillDiff(edits, list(_lines(edits, old, new, (f"a/{name}", f"b/{name}"), private)))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.changes.steps import Link
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.install.installed import Installed
 from skillctl.install.planning import placing
 from skillctl.install.report import (
     Action,
@@ -32,9 +33,10 @@ def linked_folder(target: Target, locked: LockEntry) -> Path:
 
 
 def link_report(
-    target: Target, name: str, before: LockEntry | None, after: LockEntry
+    installed: Installed, name: str, before: LockEntry | None, after: LockEntry
 ) -> SkillReport:
     """Make the link, unless it is there."""
+    target = installed.target
     place, folder = target.folder / name, linked_folder(target, after)
     report = SkillReport(
         name, Condition.UNCHANGED if before == after else Action.RECORDED, before, after
@@ -45,7 +47,7 @@ def link_report(
     inner = target.project and fs.path_inside(folder, target.project)
     text = os.path.relpath(target.base / inner, target.real_folder) if inner else folder
     status = Action.REPLACED if os.path.lexists(place) else Action.INSTALLED
-    return placing(target, replace(report, status=status), Link(str(text)))
+    return placing(installed, replace(report, status=status), Link(str(text)))
 
 
 def lost_folder(target: Target, name: str, locked: LockEntry) -> SkillReport | None:

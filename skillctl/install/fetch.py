@@ -10,6 +10,7 @@ from skillctl.changes.preview import temporary_skill
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.paths import join
+from skillctl.install.installed import Installed
 from skillctl.install.patches.git import Conflict
 from skillctl.install.report import Condition, Status
 from skillctl.shell import Hint
@@ -109,11 +110,11 @@ def fetch_all(
         yield results
 
 
-def require_same_lock(target: Target, skills: Mapping[str, LockEntry]) -> None:
+def require_same_lock(installed: Installed, skills: Mapping[str, LockEntry]) -> None:
     """Sources are fetched without the scope's mutex, so another command may have come between."""
-    lock = target.read_lock()
+    lock = installed.lock
     if any(lock.get(name) != locked for name, locked in skills.items()):
-        message = f"{target.lock_file} changed while its sources were being fetched"
+        message = f"{installed.target.lock_file} changed while its sources were being fetched"
         raise SkillctlError("changed-meanwhile", message, "nothing was done; try again")
 
 

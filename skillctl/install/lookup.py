@@ -9,6 +9,7 @@ from skillctl.catalog.names import is_glob, looks_like_path, match_names
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.install.installed import Installed
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
@@ -36,10 +37,12 @@ def matching_folders(typed: str, names: list[str]) -> list[str]:
     return [name for name in names if is_plain and name == folder_name(typed)]
 
 
-def managed_named(snapshot: Snapshot, target: Target, typed: Sequence[str]) -> dict[str, LockEntry]:
+def managed_named(
+    snapshot: Snapshot, installed: Installed, typed: Sequence[str]
+) -> dict[str, LockEntry]:
     """The lock's entries that the names or globs stand for; with none, every entry."""
-    lock = target.read_lock()
-    names = names_among(snapshot, target, typed, list(lock)) if typed else sorted(lock)
+    lock = installed.lock
+    names = names_among(snapshot, installed.target, typed, list(lock)) if typed else sorted(lock)
     return {name: lock[name] for name in names}
 
 

@@ -9,6 +9,7 @@ from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
 from skillctl.catalog.resources import list_resources
 from skillctl.errors import SkillctlError
 from skillctl.install.fetch import FetchedSkill, FetchResults
+from skillctl.install.installed import Installed
 from skillctl.install.report import SkillReport
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
@@ -43,9 +44,11 @@ def new_capabilities(
     return found
 
 
-def new_skills(target: Target, results: FetchResults, fetcher: Fetcher) -> Iterator[NewSkills]:
+def new_skills(
+    installed: Installed, results: FetchResults, fetcher: Fetcher
+) -> Iterator[NewSkills]:
     """Skills that were on offer at a locked commit were passed over, and are not named again."""
-    lock = target.read_lock()
+    lock = installed.lock
     by_tree: dict[SourceTree, list[FetchedSkill]] = {}
     for result in results.values():
         if isinstance(result, FetchedSkill) and result.name in lock:
@@ -58,7 +61,9 @@ def new_skills(target: Target, results: FetchResults, fetcher: Fetcher) -> Itera
         # This is only a remark, so a failure here must not stop the update.
         with suppress(SkillctlError, OSError), closing(tree):
             names = _further_names(tree, {it.contents.path for it in fetched}, commits, quiet)
-            if names := [name for name in names if not os.path.lexists(target.folder / name)]:
+            if names := [
+                name for name in names if not os.path.lexists(installed.target.folder / name)
+            ]:
                 yield NewSkills(tree.source, names, is_gain=bool(commits))
 
 

@@ -26,12 +26,8 @@ from skillctl.changes.steps import (
     Step,
     StoredEntry,
 )
-from skillctl.files.compare import FolderFiles
 from skillctl.files.content import Files
-from skillctl.files.edits import (
-    edits_of,
-)
-from skillctl.install.last_installed import made_from, stale_version
+from skillctl.install.installed import Installed
 from skillctl.install.patches.file import patch_plan
 from skillctl.install.report import (
     MOVED_LINKS,
@@ -43,12 +39,12 @@ from skillctl.install.report import (
     no_change,
 )
 from skillctl.state.lock import LockEntry, entry_json
-from skillctl.state.machine import last_installed, needs_originals, originals_file, read_copies
+from skillctl.state.machine import needs_originals, originals_file, read_copies
 from skillctl.state.target import Target
 
 
 def placing(
-    target: Target,
+    installed: Installed,
     report: SkillReport,
     new: Placed | None,
     files: Files | None = None,
@@ -59,15 +55,13 @@ def placing(
 
     With `over_link`, a link that is there is simply replaced.
     """
-    path = fs.real_place(report.path) if report.path else target.real_folder / report.name
+    path = fs.real_place(report.path) if report.path else installed.target.real_folder / report.name
     before: Placed | None = None
     if over_link and os.path.islink(path):
         before = Link(os.readlink(path))
     elif os.path.lexists(path):
-        name, locked = report.name, report.before
-        version = locked and (
-            stale_version(target, name, locked) or made_from(target, name, locked)
-        )
+        skill = report.before and installed.skill(report.name, report.before)
+        version = (skill.stale_version or skill.made_from) if skill else None
         before = InTrash("replaced" if new else "removed", _stored(version))
     if before is None and new is None:
         return report
@@ -108,8 +102,9 @@ def remembering(report: SkillReport, **lost: object) -> SkillReport:
     return replace(report, plan=replace(report.plan, steps=steps))
 
 
-def completed(target: Target, reports: Iterable[SkillReport]) -> list[SkillReport]:
+def completed(installed: Installed, reports: Iterable[SkillReport]) -> list[SkillReport]:
     """Each skill with all its steps. One that the disk would refuse is `failed`, and has none."""
+    target = installed.target
     copies = {fs.place_identity(path) for path in read_copies(target)}
     preflight, finished = Preflight(target), []
     for report in reports:
@@ -117,7 +112,7 @@ def completed(target: Target, reports: Iterable[SkillReport]) -> list[SkillRepor
         if whole.drops_patch:
             whole = _adding(whole, patch_plan(target, report.name, None))
         whole = _without_obstacles(preflight, whole)
-        finished.append(_adding(whole, Plan(tuple(_record_steps(target, whole)))))
+        finished.append(_adding(whole, Plan(tuple(_record_steps(installed, whole)))))
     return finished
 
 
@@ -201,28 +196,28 @@ def _is_only_a_link(step: Step) -> bool:
     return isinstance(step, PlaceStep) and step.is_extra and not fs.is_real_folder(step.path)
 
 
-def _record_steps(target: Target, report: SkillReport) -> Iterator[Step]:
+def _record_steps(installed: Installed, report: SkillReport) -> Iterator[Step]:
     """Its entry in the lock, and this machine's note of the version that it has."""
     name, after = report.name, report.after
     if after != report.before:
-        yield LockStep(name, target.lock_file, _stored(report.before), _stored(after))
-    noted = last_installed(target).get(name)
+        yield LockStep(name, installed.target.lock_file, _stored(report.before), _stored(after))
+    noted = installed.last_versions.get(name)
     lacks_files = (
-        after and needs_originals(after) and not os.path.exists(originals_file(target, name))
+        after
+        and needs_originals(after)
+        and not os.path.exists(originals_file(installed.target, name))
     )
-    if report.path is None and (after != noted or lacks_files) and _is_as_locked(target, report):
+    if report.path is None and (after != noted or lacks_files) and _is_as_locked(installed, report):
         yield InstalledStep(name, _stored(noted), _stored(after))
 
 
-def _is_as_locked(target: Target, report: SkillReport) -> bool:
+def _is_as_locked(installed: Installed, report: SkillReport) -> bool:
     """Whether the skill's place will hold the version in `after`, with or without edits to it."""
-    folder = target.folder / report.name
+    folder = installed.target.folder / report.name
     if report.after is None:
         return report.trashes or not folder.exists()
     # After `patch --drop`, `sync` must take the skill for edited, and not for stale.
     if report.writes or report.status in (Action.ADOPTED, Action.UNPATCHED):
         return True
-    is_unedited = bool(report.after.files) and not edits_of(
-        FolderFiles(folder), report.after.skill_files
-    )
-    return is_unedited and not stale_version(target, report.name, report.after)
+    skill = installed.skill(report.name, report.after)
+    return bool(report.after.files) and not skill.edits and not skill.stale_version

@@ -13,34 +13,26 @@ from skillctl.changes.steps import NewFolder
 from skillctl.changes.trash import TrashItem
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
-from skillctl.files.compare import FolderFiles
-from skillctl.files.content import digest
-from skillctl.files.edits import (
-    private_in,
-)
 from skillctl.files.ignored import ignored_among
 from skillctl.files.paths import steps_to
 from skillctl.files.private import NO_SOURCE, private_files, read_file
 from skillctl.files.walk import files_in
+from skillctl.install.installed import InstalledSkill
 from skillctl.shell import Command, Hint
 from skillctl.sources.contents import FileRemark
 from skillctl.state.lock import LockEntry
 
 
 def new_folder(
-    folder: Path, installed: LockEntry, new: Collection[str], displaced: Collection[str] = ()
+    skill: InstalledSkill, new: Collection[str], displaced: Collection[str] = ()
 ) -> NewFolder:
     """The version with the `new` files, which gets the private files from the old one's folder.
 
     What git ignored stays ignored. The `displaced` are left behind.
     """
-    paths = [
-        path
-        for path in private_in(FolderFiles(folder), installed.skill_files)
-        if path not in displaced
-    ]
+    paths = [path for path in skill.private if path not in displaced]
     carried = sorted(set(paths) - _clashing(paths, new))
-    ignored = ignored_among(folder, carried, partial(read_file, folder))
+    ignored = ignored_among(skill.folder, carried, partial(read_file, skill.folder))
     return NewFolder(tuple(carried), ignored=tuple(sorted(ignored)))
 
 
@@ -54,12 +46,12 @@ def private_in_trash(item: TrashItem, place: Path) -> tuple[str, ...]:
     return tuple(sorted(private | paths.intersection(item.ignored)))
 
 
-def in_the_way(folder: Path, installed: LockEntry, new: LockEntry) -> tuple[str, ...]:
+def in_the_way(skill: InstalledSkill, new: LockEntry) -> tuple[str, ...]:
     """The private files that cannot stay, since the new version needs their paths."""
-    paths = private_in(FolderFiles(folder), installed.skill_files)
+    paths = skill.private
     shared = new.files.keys() & paths
-    exposed = shared - private_files(folder, shared, new.source_files).keys()
-    exposed = {path for path in exposed if not _is_as_locked(folder, path, new)}
+    exposed = shared - private_files(skill.folder, shared, new.source_files).keys()
+    exposed = {path for path in exposed if skill.files.sha256(path) != new.files[path]}
     return tuple(sorted(exposed | _clashing(paths, new.files)))
 
 
@@ -69,21 +61,16 @@ def in_the_way_error(name: str, paths: tuple[str, ...], *otherwise: str | Comman
 
 
 def private_remarks(
-    folder: Path, installed: LockEntry, new: LockEntry, displaced: Collection[str]
+    skill: InstalledSkill, new: LockEntry, displaced: Collection[str]
 ) -> tuple[FileRemark, ...]:
     """For each private file at whose path the new version brings something new."""
     stays = "yours is private and stays, in place of the new version's"
     goes = "yours goes to the trash, since the new version has its own"
     return tuple(
         FileRemark(path, goes if path in displaced else stays)
-        for path in private_in(FolderFiles(folder), installed.skill_files)
-        if path in displaced or new.files.get(path) not in (None, installed.files.get(path))
+        for path in skill.private
+        if path in displaced or new.files.get(path) not in (None, skill.version.files.get(path))
     )
-
-
-def _is_as_locked(folder: Path, path: str, locked: LockEntry) -> bool:
-    data = read_file(folder, path)
-    return data is not None and digest(data) == locked.files[path]
 
 
 def _clashing(paths: Collection[str], files: Collection[str]) -> set[str]:

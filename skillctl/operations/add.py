@@ -20,17 +20,14 @@ from skillctl.doctor.linter import Linter
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.files.compare import FolderFiles
 from skillctl.files.edits import (
-    edits_of,
     lost_execute_bits,
-    private_in,
 )
 from skillctl.files.ignored import ignored_among
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.editable import link_report, require_folder
 from skillctl.install.fetch import FetchedSkill, fetch_skill
-from skillctl.install.last_installed import local_edits
+from skillctl.install.installed import Installed
 from skillctl.install.patches.merge import with_locked_patch
 from skillctl.install.planning import placing, with_execute_bits
 from skillctl.install.private import (
@@ -205,7 +202,9 @@ def add_skills(
         run = partial(
             run_install,
             target,
-            lambda: plan_add(target, fetched, options.links(snapshot), link=request.link),
+            lambda installed: plan_add(
+                installed, fetched, options.links(snapshot), link=request.link
+            ),
             keeping_choices(snapshot, target, options, trust=True),
             options,
         )
@@ -285,21 +284,22 @@ def fetch_selected(target: Target, tree: SourceTree, selection: Selection) -> li
 
 
 def plan_add(
-    target: Target, fetched: Sequence[FetchedSkill], link_options: LinkOptions, *, link: bool
+    installed: Installed, fetched: Sequence[FetchedSkill], link_options: LinkOptions, *, link: bool
 ) -> list[SkillReport]:
     """With `link`, each skill's place gets a link to its folder, as for `add --link`."""
-    lock, plan_one = target.read_lock(), _as_link if link else _as_copy
-    reports = [plan_one(target, new, lock.get(new.name)) for new in fetched]
-    return with_links(target, reports, link_options)
+    lock, plan_one = installed.lock, _as_link if link else _as_copy
+    reports = [plan_one(installed, new, lock.get(new.name)) for new in fetched]
+    return with_links(installed, reports, link_options)
 
 
-def _as_link(target: Target, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
+def _as_link(installed: Installed, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
     """Its entry records no files, since they are meant to change."""
     after = LockEntry(new.locked.source, None, None, new.locked.path, {}, is_link=True)
-    return link_report(target, new.name, before, after)
+    return link_report(installed, new.name, before, after)
 
 
-def _as_copy(target: Target, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
+def _as_copy(installed: Installed, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
+    target = installed.target
     if before and before.patch and not before.unpatched.changes_to(new.locked):
         with suppress(SkillctlError):  # A patch that cannot be used is dropped, as the plan says.
             new = with_locked_patch(target, new, before)
@@ -307,27 +307,27 @@ def _as_copy(target: Target, new: FetchedSkill, before: LockEntry | None) -> Ski
     destination = target.folder / name
     remarks = (*contents.remarks, *(_never_committed(contents) if target.project else ()))
     report = SkillReport(name, Action.INSTALLED, before, after, remarks=remarks)
-    if not os.path.lexists(destination):
-        return placing(target, report, NewFolder(), contents.as_files())
-    edits = local_edits(target, name, before) if before else None
+    if not installed.is_present(name):
+        return placing(installed, report, NewFolder(), contents.as_files())
+    old = installed.skill(name, before) if before else None
+    edits = old.local_edits if old else None
     is_same = before is not None and not before.changes_to(after)
     # Hashes that differ may be a line-end fix upstream, which the disk's comparison would miss.
     is_new_release = before and not edits and not is_same
-    if is_new_release or edits_of(FolderFiles(destination), after.skill_files):
+    if is_new_release or installed.skill(name, after).edits:
         folder = NewFolder()
-        if before and before.source == after.source:  # They may be secrets, for this source alone.
-            if displaced := in_the_way(destination, before, after):
+        if (
+            old and old.version.source == after.source
+        ):  # They may be secrets, for this source alone.
+            if displaced := in_the_way(old, after):
                 return no_change(name, Condition.FAILED, before, in_the_way_error(name, displaced))
-            folder = new_folder(destination, before, after.files)
-            remarks += private_remarks(destination, before, after, ())
-        elif before:
+            folder = new_folder(old, after.files)
+            remarks += private_remarks(old, after, ())
+        elif old:
             reason = "yours is private and goes to the trash, since this is another source"
-            remarks += tuple(
-                FileRemark(path, reason)
-                for path in private_in(FolderFiles(destination), before.skill_files)
-            )
+            remarks += tuple(FileRemark(path, reason) for path in old.private)
         report = replace(report, status=Action.REPLACED, edits=edits, remarks=remarks)
-        return placing(target, report, folder, contents.as_files())
+        return placing(installed, report, folder, contents.as_files())
     report = with_execute_bits(target, report, lost_execute_bits(destination, after.skill_files))
     if before and is_same and before.has_origin_of(after):
         status = Action.REPAIRED if report.sets_execute_bits else Condition.UNCHANGED

@@ -12,11 +12,7 @@ from skillctl.agents.shared.places import Layer
 from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError
-from skillctl.files.compare import FolderFiles
 from skillctl.files.content import digest
-from skillctl.files.edits import (
-    edits_of,
-)
 from skillctl.files.line_ends import with_lf
 from skillctl.install.fetch import (
     FetchedSkill,
@@ -25,6 +21,7 @@ from skillctl.install.fetch import (
     RecordedOrigin,
     fetch_all,
 )
+from skillctl.install.installed import Installed
 from skillctl.install.lookup import matching_folders
 from skillctl.install.other_installers import (
     GH,
@@ -63,7 +60,7 @@ def adopt_skills(
     target = open_nearest(snapshot, options)
     candidates = find_candidates(snapshot, target, patterns)
     with fetch_all(target, fetcher, locations_to_adopt(target, candidates)) as fetched:
-        plan_skills = partial(plan_adopt, target, candidates, fetched)
+        plan_skills = partial(plan_adopt, candidates=candidates, results=fetched)
         return run_install(target, plan_skills, lambda skills: None, options)
 
 
@@ -114,9 +111,9 @@ def locations_to_adopt(
 
 
 def plan_adopt(
-    target: Target, candidates: Mapping[str, ForeignSkill], results: FetchResults
+    installed: Installed, candidates: Mapping[str, ForeignSkill], results: FetchResults
 ) -> list[SkillReport]:
-    lock = target.read_lock()
+    lock = installed.lock
     reports = []
     for name, candidate in candidates.items():
         if name in lock:
@@ -124,20 +121,20 @@ def plan_adopt(
         elif name not in results:
             reports.append(no_change(name, Condition.FAILED, None, candidate.obstacle))
         else:
-            reports.append(_adopted(target, name, candidate, results[name]))
+            reports.append(_adopted(installed, name, candidate, results[name]))
     return reports
 
 
 def _adopted(
-    target: Target, name: str, candidate: ForeignSkill, result: FetchedSkill | FetchFailure
+    installed: Installed, name: str, candidate: ForeignSkill, result: FetchedSkill | FetchFailure
 ) -> SkillReport:
     copy, origin, _ = candidate
     remarks: tuple[FileRemark, ...] = ()
     if isinstance(result, FetchFailure):
         # With no hashes every file counts as an edit, so none is replaced without --force.
-        source = _source(target, origin)
+        source = _source(installed.target, origin)
         locked = LockEntry(
-            source.recorded_address(target.project),
+            source.recorded_address(installed.target.project),
             source.ref,
             None,
             origin.path or ".",
@@ -153,7 +150,7 @@ def _adopted(
             locked = replace(locked, equivalent={**locked.equivalent, **rewritten})
     if not origin.follows_ref:
         locked = replace(locked, ref=None)
-    edits = edits_of(FolderFiles(target.folder / name), locked.skill_files)
+    edits = installed.skill(name, locked).edits
     return SkillReport(name, Action.ADOPTED, None, locked, edits=edits, remarks=remarks)
 
 

@@ -7,15 +7,13 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.install.diffs import SkillDiff, diff_with_lock, folder_diff
-from skillctl.install.last_installed import lacks_pulled_change
+from skillctl.install.installed import Installed, InstalledSkill
 from skillctl.install.lookup import managed_named, target_holding
 from skillctl.operations.lookup import find_skill
 from skillctl.operations.patch import _locked_names
 from skillctl.shell import Command
 from skillctl.sources import Fetcher
-from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import Scope
-from skillctl.state.target import Target
 
 
 class DiffResult(NamedTuple):
@@ -39,30 +37,27 @@ def diff_skill(
     snapshot.validate()
     if other is not None:
         if scope:
-            target, folder, _ = _one_installed(snapshot, name, scope)
-            path = target.folder / folder
+            path = _one_installed(snapshot, name, scope).folder
         else:
             path = Path(find_skill(snapshot, name).path)
         copy = Path(find_skill(snapshot, other).path)
         diff = folder_diff(copy, path, labels=(env.shorten(copy), env.shorten(path)))
         return DiffResult(env, path.name, path, diff, copy)
-    target, folder, locked = _one_installed(snapshot, name, scope)
+    skill = _one_installed(snapshot, name, scope)
     return DiffResult(
         env,
-        folder,
-        target.folder / folder,
-        diff_with_lock(target, folder, locked, fetcher),
-        patch=target.patch_file(folder) if locked.patch else None,
-        patch_command=target.command("patch", folder),
-        lacks_pulled_change=lacks_pulled_change(target, folder, locked),
+        skill.name,
+        skill.folder,
+        diff_with_lock(skill, fetcher),
+        patch=skill.target.patch_file(skill.name) if skill.version.patch else None,
+        patch_command=skill.target.command("patch", skill.name),
+        lacks_pulled_change=skill.lacks_pulled_change,
     )
 
 
-def _one_installed(
-    snapshot: Snapshot, name: str, scope: Scope | None
-) -> tuple[Target, str, LockEntry]:
-    target = target_holding(snapshot.env, [name], scope, _locked_names)
-    (folder, locked), *others = managed_named(snapshot, target, [name]).items()
+def _one_installed(snapshot: Snapshot, name: str, scope: Scope | None) -> InstalledSkill:
+    installed = Installed(target_holding(snapshot.env, [name], scope, _locked_names))
+    (folder, locked), *others = managed_named(snapshot, installed, [name]).items()
     if others:
         raise SkillctlError(USAGE, f"{name} matches several skills", f"name one, such as {folder}")
-    return target, folder, locked
+    return installed.skill(folder, locked)

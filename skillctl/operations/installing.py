@@ -16,6 +16,7 @@ from skillctl.choices import ChoiceReport, reapply
 from skillctl.files.private import is_skill_file
 from skillctl.files.walk import files_in
 from skillctl.install.agent_links import LinkOptions
+from skillctl.install.installed import Installed
 from skillctl.install.lookup import target_holding
 from skillctl.install.planning import completed
 from skillctl.install.report import AgentLink, Condition, InstallResult, LinkStatus, SkillReport
@@ -78,7 +79,7 @@ def _replaces_something(result: InstallResult) -> bool:
 
 def run_install(
     target: Target,
-    plan_skills: Callable[[], Iterable[SkillReport]],
+    plan_skills: Callable[[Installed], Iterable[SkillReport]],
     choose: Choose,
     options: InstallOptions,
     ask: Ask | None = None,
@@ -88,7 +89,8 @@ def run_install(
 
     def decide() -> InstallResult:
         target.check()
-        skills = completed(target, plan_skills())
+        installed = Installed(target)
+        skills = completed(installed, plan_skills(installed))
         return InstallResult(target, skills, dry_run=True, choices=choose(skills))
 
     result, applied = run_plan(target.env, decide, options, ask, needs_consent)

@@ -23,6 +23,7 @@ from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.content import FileContent
 from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.installed import Installed
 from skillctl.install.planning import completed, placing
 from skillctl.install.report import (
     Action,
@@ -118,7 +119,7 @@ def _new_in_scope(
 ) -> NewSkill:
     prepare(target, options)
     namesakes = [copy.path for copy in snapshot.catalog.copies() if copy.skill.name == skill.name]
-    plan_skills = partial(_plan, snapshot, skill, target, options.links(snapshot))
+    plan_skills = partial(_plan, snapshot, skill, options.links(snapshot))
     result = run_install(target, plan_skills, keeping_choices(snapshot, target, options), options)
     (report,) = result.skills
     if report.problem:
@@ -138,20 +139,21 @@ def _new_in_scope(
 
 
 def _plan(
-    snapshot: Snapshot, skill: Skill, target: Target, links: LinkOptions
+    snapshot: Snapshot, skill: Skill, links: LinkOptions, installed: Installed
 ) -> list[SkillReport]:
+    target = installed.target
     name = skill.name
     _require_free(target.env, target.folder / name)
-    if name in target.read_lock():
+    if name in installed.lock:
         hint = Hint("choose another name, or first run ", target.command("remove", name))
         raise SkillctlError("in-the-way", f"the lock already has a skill named {name}", hint)
     report = SkillReport(name, Action.CREATED, None, None)
-    report = placing(target, report, NewFolder(), {SKILL_FILE: FileContent(skill.data)})
-    (report,) = with_links(target, [report], links)
+    report = placing(installed, report, NewFolder(), {SKILL_FILE: FileContent(skill.data)})
+    (report,) = with_links(installed, [report], links)
     for link in report.links:
         if link.status is not LinkStatus.UNCHANGED:
             _require_free(target.env, link.path)
-    for agent, reason in _reasons(snapshot, skill, completed(target, [report])[0].plan):
+    for agent, reason in _reasons(snapshot, skill, completed(installed, [report])[0].plan):
         if reason.verdict is Verdict.SKIPPED or name in snapshot.known_agents[agent].walk.skips:
             raise SkillctlError(USAGE, f"{agent} reserves the name {name}", "choose another name")
     return [report]

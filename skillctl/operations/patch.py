@@ -2,23 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import NewFolder
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.files.compare import Edits, FolderFiles
+from skillctl.files.compare import Edits
 from skillctl.files.content import Files
-from skillctl.files.edits import (
-    private_in,
-)
 from skillctl.files.private import Why, is_skill_file, private_files
-from skillctl.files.walk import files_in, is_generated
+from skillctl.files.walk import is_generated
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.fetch import require_same_lock
-from skillctl.install.last_installed import differing_paths, made_from
+from skillctl.install.installed import Installed, InstalledSkill, differing_paths
 from skillctl.install.lookup import managed_named
 from skillctl.install.patches.git import Conflict, Sides, merge
 from skillctl.install.patches.merge import new_faults, patch_problem, private_among, record_patch
@@ -65,12 +61,13 @@ def patch_skills(
     """Record the skills' edits, or forget their patches. A pulled change is merged in first."""
     target = open_scope_with_names(snapshot, patterns, options, _locked_names)
     target.check()
+    installed = Installed(target)
     reports = [
-        _plan_skill(target, name, locked, fetcher, drop=drop)
-        for name, locked in managed_named(snapshot, target, patterns).items()
+        _plan_skill(installed, name, locked, fetcher, drop=drop)
+        for name, locked in managed_named(snapshot, installed, patterns).items()
     ]
     choose = keeping_choices(snapshot, target, options, only_changed=True)
-    return run_install(target, lambda: plan_patch(target, reports), choose, options)
+    return run_install(target, lambda now: plan_patch(now, reports), choose, options)
 
 
 def _locked_names(target: Target) -> list[str]:
@@ -88,33 +85,39 @@ class _Conflicts(Exception):
 
 
 def _plan_skill(
-    target: Target, name: str, locked: LockEntry, fetcher: Fetcher, *, drop: bool
+    installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher, *, drop: bool
 ) -> SkillReport:
     """What `patch` does to one skill. It may fetch, so it runs before the scope's mutex is held."""
     try:
-        return (_drop if drop else _record)(target, name, locked, fetcher)
+        return (_drop if drop else _record)(installed, name, locked, fetcher)
     except _Conflicts as found:
         message = f"your edits to {name} conflict with the lock's newer changes"
-        again = target.command("patch", name, *(["--drop"] if drop else []))
+        again = installed.target.command("patch", name, *(["--drop"] if drop else []))
         steps = Hint("undo your lines that conflict, run ", again, ", and edit again")
-        why = SkillctlError("conflict", message, Hint(steps, "; or ", force_hint(target, name)))
+        why = SkillctlError(
+            "conflict", message, Hint(steps, "; or ", force_hint(installed.target, name))
+        )
         refused = no_change(name, Condition.CONFLICT, locked, why, found.edits)
         return replace(refused, conflicts=found.conflicts)
     except (SkillctlError, OSError) as error:
         return no_change(name, Condition.FAILED, locked, from_os_error(error))
 
 
-def plan_patch(target: Target, reports: Collection[SkillReport]) -> list[SkillReport]:
+def plan_patch(installed: Installed, reports: Collection[SkillReport]) -> list[SkillReport]:
     """An agent that has a copy in place of a link gets the patched files."""
-    require_same_lock(target, {report.name: report.before for report in reports if report.before})
-    return with_links(target, reports, LinkOptions())
+    require_same_lock(
+        installed, {report.name: report.before for report in reports if report.before}
+    )
+    return with_links(installed, reports, LinkOptions())
 
 
-def _record(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
-    require_own_files(target, name, locked)
-    base, source = made_from(target, name, locked), locked.unpatched
-    own = _recordable_edits(target, name, base, fetcher)
-    paths, files, merged_folder = _merge_pulled(target, name, base, locked, own, fetcher)
+def _record(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
+    target = installed.target
+    skill = installed.skill(name, locked)
+    require_own_files(skill)
+    base, source = skill.against(skill.made_from), locked.unpatched
+    own = _recordable_edits(base, fetcher)
+    paths, files, merged_folder = _merge_pulled(base, locked, own, fetcher)
     untouched = set(locked.patched_paths) - paths
     files = {**files, **version_files(target, name, locked, untouched, fetcher)}
     paths |= untouched
@@ -124,7 +127,7 @@ def _record(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> S
     reason = "left out of the patch, since it is private"
     remarks = tuple(FileRemark(path, reason) for path in sorted(private))
     report = _with_merged(
-        target, SkillReport(name, Action.PATCHED, locked, after, remarks=remarks), merged_folder
+        installed, SkillReport(name, Action.PATCHED, locked, after, remarks=remarks), merged_folder
     )
     if after == locked and not patch_problem(target, name, locked):
         return replace(report, status=Action.UPDATED if merged_folder else Condition.UNCHANGED)
@@ -133,23 +136,27 @@ def _record(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> S
     return with_patch(target, replace(report, edits=source.changes_to(after)), patch)
 
 
-def _drop(target: Target, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
+def _drop(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
     """What is left counts as edits to the locked source, so it must not lack a pulled version."""
     if not locked.patch:
         return no_change(name, Condition.UNCHANGED, locked)
-    base, source, merged_folder = made_from(target, name, locked).unpatched, locked.unpatched, None
-    if differing_paths(base, source) and fs.is_real_folder(target.folder / name):
-        own = _recordable_edits(target, name, base, fetcher)
-        *_, merged_folder = _merge_pulled(target, name, base, source, own, fetcher)
-    return _with_merged(target, SkillReport(name, Action.UNPATCHED, locked, source), merged_folder)
+    base = installed.skill(name, installed.skill(name, locked).made_from.unpatched)
+    source, merged_folder = locked.unpatched, None
+    if differing_paths(base.version, source) and fs.is_real_folder(base.folder):
+        own = _recordable_edits(base, fetcher)
+        *_, merged_folder = _merge_pulled(base, source, own, fetcher)
+    return _with_merged(
+        installed, SkillReport(name, Action.UNPATCHED, locked, source), merged_folder
+    )
 
 
-def _recordable_edits(target: Target, name: str, base: LockEntry, fetcher: Fetcher) -> OwnEdits:
-    edits, files = own = own_edits(target, name, base, fetcher)
+def _recordable_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
+    target, name = skill.target, skill.name
+    edits, files = own = own_edits(skill, fetcher)
     if SKILL_FILE in edits.deleted:
         hint = Hint(target.command("remove", name), " moves the rest of it to the trash")
         raise SkillctlError("cannot-patch", f"{name} has no {SKILL_FILE}", hint)
-    if private := sorted(private_files(target.folder / name, edits.changed, base.source_files)):
+    if private := sorted(private_files(skill.folder, edits.changed, skill.version.source_files)):
         message = f"a patch cannot hold {name}/{private[0]}, since {Why.KEY}"
         raise SkillctlError("cannot-patch", message, "move the key to a file of its own")
     advice = "take it away, or name it in the skill's .gitignore"
@@ -165,28 +172,24 @@ def _recordable_edits(target: Target, name: str, base: LockEntry, fetcher: Fetch
 
 
 def _merge_pulled(
-    target: Target,
-    name: str,
-    base: LockEntry,
-    locked: LockEntry,
-    own: OwnEdits,
-    fetcher: Fetcher,
+    skill: InstalledSkill, locked: LockEntry, own: OwnEdits, fetcher: Fetcher
 ) -> tuple[set[str], Files, _Merged | None]:
-    """The user's edits to `base`, as edits to `locked`.
+    """The user's edits to the version that `skill` is held against, as edits to `locked`.
 
     Returns the paths that may differ from `locked`, the files that are left at those paths, and the
     skill's new folder, if its present one lacks any of that.
     """
-    folder, edited = target.folder / name, set(own.edits.paths)
+    target, name, base = skill.target, skill.name, skill.version
+    folder, edited = skill.folder, set(own.edits.paths)
     pulled = {path for path in differing_paths(base, locked) if not is_generated(path)}
     pulled -= private_files(folder, pulled.intersection(base.files), base.source_files).keys()
     if not pulled:
         return edited, own.files, None
-    if blocked := in_the_way(folder, base, locked):
+    if blocked := in_the_way(skill, locked):
         message = f"the locked version of {name} has a file in the place of your {blocked[0]}"
         hint = Hint("move yours away, then run ", target.command("patch", name))
         raise SkillctlError("conflict", message, hint)
-    pulled.difference_update(private_in(FolderFiles(folder), base.skill_files))
+    pulled.difference_update(skill.private)
     paths = edited | pulled
     theirs = version_files(target, name, locked, paths, fetcher)
     old = {path: file for path, file in theirs.items() if path not in pulled}
@@ -198,17 +201,17 @@ def _merge_pulled(
     check_paths((locked.files.keys() - paths) | merged.keys())
     if merged == ours:
         return paths, merged, None
-    return paths, merged, _merged_folder(folder, base, ours, merged)
+    return paths, merged, _merged_folder(skill, ours, merged)
 
 
-def _merged_folder(folder: Path, base: LockEntry, old: Files, new: Files) -> _Merged:
+def _merged_folder(skill: InstalledSkill, old: Files, new: Files) -> _Merged:
     """The folder as it is, but with the `new` files in the place of the `old`."""
     changed = {path: file for path, file in new.items() if file != old.get(path)}
-    private = new_folder(folder, base, changed)
+    private = new_folder(skill, changed)
     dropped = {path for path in old if old[path] != new.get(path)}
-    carried = (set(files_in(folder)) - dropped - changed.keys()).union(private.carried)
+    carried = (set(skill.files.paths) - dropped - changed.keys()).union(private.carried)
     return _Merged(NewFolder(tuple(sorted(carried)), ignored=private.ignored), changed)
 
 
-def _with_merged(target: Target, report: SkillReport, merged: _Merged | None) -> SkillReport:
-    return placing(target, report, *merged) if merged else report
+def _with_merged(installed: Installed, report: SkillReport, merged: _Merged | None) -> SkillReport:
+    return placing(installed, report, *merged) if merged else report

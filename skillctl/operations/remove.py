@@ -1,6 +1,5 @@
 """`remove`: moving skills into the trash."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +11,8 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError
 from skillctl.fs import identity, place_identity
 from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.installed import Installed
 from skillctl.install.inventory import copies_meant, owner_of, take_inventory
-from skillctl.install.last_installed import local_edits, unlocked_names
 from skillctl.install.lookup import change_name, folders_meant, names_among
 from skillctl.install.planning import placing, remembering
 from skillctl.install.report import (
@@ -40,7 +39,7 @@ class _Removal(NamedTuple):
     target: Target
     names: Mapping[str, str]
     """The skills whose choices go with them, by folder; one outside the shared place by path."""
-    plan_skills: Callable[[], list[SkillReport]]
+    plan_skills: Callable[[Installed], list[SkillReport]]
 
 
 def remove_skills(
@@ -61,9 +60,9 @@ def remove_skills(
     def name_of(report: SkillReport) -> str | None:
         return names.get(str(report.path or report.name))
 
-    def plan_skills() -> Iterator[SkillReport]:
+    def plan_skills(installed: Installed) -> Iterator[SkillReport]:
         choices = load_choices(snapshot.env)
-        for report in plan_removal():
+        for report in plan_removal(installed):
             name = name_of(report) or ""
             held = {key.agent: on for key, on in choices.about(name, target.scope).items()}
             choice = (name, held.pop(None)) if None in held else None
@@ -97,16 +96,16 @@ def _managed_removal(
 ) -> _Removal:
     target = open_scope_with_names(snapshot, patterns, options, removable_names)
 
-    def folders_matching(words: Sequence[str]) -> list[str]:
-        return names_among(snapshot, target, words, removable_names(target))
+    def folders_matching(installed: Installed, words: Sequence[str]) -> list[str]:
+        return names_among(snapshot, target, words, _removable(installed))
 
     try:
-        folders = folders_matching(patterns)
+        folders = folders_matching(Installed(target), patterns)
     except SkillctlError as error:
         raise _pointing_to_force(snapshot, target, patterns, options.scope) or error from None
     names = {folder: target.skill_name(folder) for folder in folders}
     # The folders are looked up again, since another command may have removed one by then.
-    return _Removal(target, names, lambda: plan_remove(target, folders_matching(folders)))
+    return _Removal(target, names, lambda now: plan_remove(now, folders_matching(now, folders)))
 
 
 def _forced_removal(
@@ -118,11 +117,11 @@ def _forced_removal(
         found = [word for word in patterns if copies_meant(inventory, snapshot.env, word)]
         return [*removable_names(target), *found]
 
-    def plan_skills() -> list[SkillReport]:
-        return plan_forced_remove(snapshot.refreshed(), target, patterns)
+    def plan_skills(installed: Installed) -> list[SkillReport]:
+        return plan_forced_remove(snapshot.refreshed(), installed, patterns)
 
     target = open_scope_with_names(snapshot, patterns, options, words_matched)
-    reports, inventory = plan_skills(), take_inventory(snapshot, target)
+    reports, inventory = plan_skills(Installed(target)), take_inventory(snapshot, target)
     going = {place_identity(report.place(target)) for report in reports}
     going.update(place_identity(link.path) for report in reports for link in report.links)
     # A name keeps its choice while any copy of it is left.
@@ -173,24 +172,29 @@ def _needs_force(
 
 
 def removable_names(target: Target) -> list[str]:
-    return [*target.read_lock(), *unlocked_names(target)]
+    return _removable(Installed(target))
 
 
-def plan_remove(target: Target, names: Sequence[str]) -> list[SkillReport]:
-    lock, reports = target.read_lock(), []
+def _removable(installed: Installed) -> list[str]:
+    return [*installed.lock, *installed.unlocked_names]
+
+
+def plan_remove(installed: Installed, names: Sequence[str]) -> list[SkillReport]:
+    lock, reports = installed.lock, []
     for name in names:
-        locked, present = lock.get(name), os.path.lexists(target.folder / name)
-        edits = local_edits(target, name, locked) if locked and present else None
+        locked, present = lock.get(name), installed.is_present(name)
+        edits = installed.skill(name, locked).local_edits if locked and present else None
         report = SkillReport(name, Action.REMOVED, locked, None, edits=edits)
-        reports.append(placing(target, report, None))
-    return with_links(target, reports, LinkOptions())
+        reports.append(placing(installed, report, None))
+    return with_links(installed, reports, LinkOptions())
 
 
 def plan_forced_remove(
-    snapshot: Snapshot, target: Target, typed: Sequence[str]
+    snapshot: Snapshot, installed: Installed, typed: Sequence[str]
 ) -> list[SkillReport]:
     """Every copy that the words stand for, whoever installed it, with the links that lead to it."""
-    inventory, known = take_inventory(snapshot, target), removable_names(target)
+    target = installed.target
+    inventory, known = take_inventory(snapshot, target), _removable(installed)
     managed: set[str] = set()
     copies: dict[Path, Copy] = {}
     for word in typed:
@@ -203,7 +207,7 @@ def plan_forced_remove(
         copies |= {Path(copy.path): copy for copy in found}
     chosen = set(map(place_identity, copies))
     managed.update(name for name in known if place_identity(target.folder / name) in chosen)
-    reports = plan_remove(target, sorted(managed))
+    reports = plan_remove(installed, sorted(managed))
     # The lock's skills take their own links and copies along.
     covered = {place_identity(target.folder / name) for name in managed}
     covered.update(place_identity(it.path) for c in reports for it in c.links if not it.reason)
@@ -217,7 +221,7 @@ def plan_forced_remove(
             if link.real == copy.path
         ]
         removal = SkillReport(change_name(path), Action.REMOVED, None, None, path=path)
-        reports.append(placing(target, replace(removal, links=tuple(links)), None))
+        reports.append(placing(installed, replace(removal, links=tuple(links)), None))
     return reports
 
 

@@ -13,7 +13,7 @@ from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.files.walk import read_error
 from skillctl.fs import is_inside
 from skillctl.install.agent_links import LinkOptions, with_links
-from skillctl.install.last_installed import local_edits
+from skillctl.install.installed import Installed
 from skillctl.install.lookup import matching_folders
 from skillctl.install.patches.file import find_patch
 from skillctl.install.planning import placing, with_patch
@@ -55,10 +55,10 @@ def restore_skills(
     target = open_scope_with_names(snapshot, [pattern], options, trashed_names)
     items: dict[Path, TrashItem] = {}
 
-    def plan_skills() -> list[SkillReport]:
+    def plan_skills(installed: Installed) -> list[SkillReport]:
         items.clear()
         items.update((item.folder, item) for item in _items_named(target, pattern))
-        return plan_restore(snapshot, target, items.values(), options)
+        return plan_restore(snapshot, installed, items.values(), options)
 
     def lost_choices(reports: Sequence[SkillReport]) -> NewChoices:
         """A choice that the scope has made since then stays."""
@@ -90,26 +90,27 @@ def trashed_names(target: Target) -> list[str]:
 
 
 def plan_restore(
-    snapshot: Snapshot, target: Target, items: Iterable[TrashItem], options: InstallOptions
+    snapshot: Snapshot, installed: Installed, items: Iterable[TrashItem], options: InstallOptions
 ) -> list[SkillReport]:
     """A removed skill gets the links that it had, unless the options say otherwise."""
-    lock = target.read_lock()
+    lock = installed.lock
     is_told = snapshot.named_agents or options.no_agents
     by_links: dict[tuple[tuple[str, bool], ...] | None, list[SkillReport]] = {}
     for item in items:
         had = None if is_told or item.links is None else tuple(item.links.items())
-        by_links.setdefault(had, []).append(_restoration(target, item, lock.get(item.name)))
+        by_links.setdefault(had, []).append(_restoration(installed, item, lock.get(item.name)))
     reports = []
     for had, alike in by_links.items():
         links = options.links(snapshot)
         if had is not None:
             agents = [agent for agent in snapshot.known_agents.values() if agent.id in dict(had)]
             links = LinkOptions(agents, options.copy, [agent for agent, is_copy in had if is_copy])
-        reports += with_links(target, alike, links)
+        reports += with_links(installed, alike, links)
     return sorted(reports, key=lambda report: report.name)
 
 
-def _restoration(target: Target, item: TrashItem, before: LockEntry | None) -> SkillReport:
+def _restoration(installed: Installed, item: TrashItem, before: LockEntry | None) -> SkillReport:
+    target = installed.target
     if error := read_error(item.files):
         return no_change(item.name, Condition.FAILED, before, error)
     path = item.place(target.env)
@@ -118,9 +119,13 @@ def _restoration(target: Target, item: TrashItem, before: LockEntry | None) -> S
     report = SkillReport(item.name, Action.RESTORED, None, None)
     if item.path:
         is_link_to_skill = path.is_symlink() and is_inside(path, target.folder)
-        return placing(target, replace(report, path=path), coming, over_link=is_link_to_skill)
-    edits = local_edits(target, item.name, before) if before and os.path.lexists(path) else None
-    report = placing(target, replace(report, before=before, after=item.locked, edits=edits), coming)
+        return placing(installed, replace(report, path=path), coming, over_link=is_link_to_skill)
+    edits = (
+        installed.skill(item.name, before).local_edits if before and os.path.lexists(path) else None
+    )
+    report = placing(
+        installed, replace(report, before=before, after=item.locked, edits=edits), coming
+    )
     if not (item.locked and item.locked.patch):
         return report
     if (patch := find_patch(target, item.name, item.locked.patch)) is not None:

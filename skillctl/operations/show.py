@@ -154,10 +154,10 @@ def _origin(env: Env, copy: Copy, row: SkillRow) -> SkillOrigin | None:
 def _edits(env: Env, row: SkillRow) -> "Edits | None":
     if not (managed := row.managed):
         return None
-    from skillctl.install.last_installed import local_edits
+    from skillctl.install.installed import Installed
     from skillctl.state.target import Target
 
-    return local_edits(Target(env, managed.scope), managed.name, managed.locked)
+    return Installed(Target(env, managed.scope)).skill(managed.name, managed.locked).local_edits
 
 
 def _tokens(folder: str, path: str) -> int:

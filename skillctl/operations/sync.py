@@ -11,9 +11,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import NewFolder, Plan
 from skillctl.choices import drift
 from skillctl.errors import SkillctlError
-from skillctl.files.compare import FolderFiles
 from skillctl.files.edits import (
-    edits_of,
     lost_execute_bits,
 )
 from skillctl.files.paths import steps_to
@@ -30,7 +28,7 @@ from skillctl.install.fetch import (
     locked_location,
     require_same_lock,
 )
-from skillctl.install.last_installed import is_behind_lock, made_from, stale_version, unlocked_names
+from skillctl.install.installed import Installed
 from skillctl.install.patches.merge import patch_problem, with_locked_patch
 from skillctl.install.patches.own_edits import edit_hint
 from skillctl.install.planning import placing, with_execute_bits
@@ -59,7 +57,6 @@ from skillctl.shell import Hint
 from skillctl.sources import Fetcher, recorded_source
 from skillctl.sources.contents import FileRemark, list_contents
 from skillctl.state.lock import LockEntry
-from skillctl.state.machine import last_installed
 from skillctl.state.scopes import is_trusted, load_choices
 from skillctl.state.target import Target
 
@@ -69,10 +66,13 @@ def sync_skills(
 ) -> InstallResult:
     """Install what the lock records. It asks before it copies a folder from outside the project."""
     target = open_nearest(snapshot, options)
-    entries = target.read_lock()
+    at_start = Installed(target)
+    entries = at_start.lock
     load_choices(snapshot.env)  # A damaged file stops the command here, before the download.
-    with fetch_all(target, fetcher, locations_to_sync(target, entries)) as fetched:
-        plan_skills = partial(plan_sync, target, entries, fetched, options.links(snapshot))
+    with fetch_all(target, fetcher, locations_to_sync(at_start)) as fetched:
+        plan_skills = partial(
+            plan_sync, skills=entries, results=fetched, link_options=options.links(snapshot)
+        )
         choose = keeping_choices(snapshot, target, options, trust=True, all_of_scope=True)
         return run_install(target, plan_skills, choose, options, ask, outside_sources)
 
@@ -85,42 +85,43 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
     if target.project and not snapshot.named_agents and not is_trusted(env):
         # In a fresh clone, nothing has been set up yet for an agent that only the project names.
         agents = [agent for agent in agents if os.path.isdir(agent.user_folder(env))]
-    reports = check_sync(target, target.read_lock(), LinkOptions(agents, options.copy))
+    reports = check_sync(Installed(target), LinkOptions(agents, options.copy))
     drifts = drift(snapshot, target.scope) if agents else []
     repairable = [it for it in drifts if it.repairable and it.agent in agents]
     return InstallResult(target, reports, drifts=repairable)
 
 
-def locations_to_sync(target: Target, skills: Mapping[str, LockEntry]) -> dict[str, RecordedOrigin]:
+def locations_to_sync(installed: Installed) -> dict[str, RecordedOrigin]:
     """The skills that are missing or stale."""
     return {
-        name: locked_location(target, locked)
-        for name, locked in skills.items()
-        if not locked.is_link and _needs_install(target, name, locked)
+        name: locked_location(installed.target, locked)
+        for name, locked in installed.lock.items()
+        if not locked.is_link and _needs_install(installed, name, locked)
     }
 
 
 def plan_sync(
-    target: Target,
+    installed: Installed,
     skills: Mapping[str, LockEntry],
     results: FetchResults,
     link_options: LinkOptions,
 ) -> list[SkillReport]:
-    require_same_lock(target, skills)
+    require_same_lock(installed, skills)
     reports = [
-        *_locked_skills(target, skills, results),
-        *_unlocked_skills(target),
-        *_leftover_links(target),
+        *_locked_skills(installed, skills, results),
+        *_unlocked_skills(installed),
+        *_leftover_links(installed),
     ]
-    return with_links(target, reports, link_options)
+    return with_links(installed, reports, link_options)
 
 
-def check_sync(
-    target: Target, skills: Mapping[str, LockEntry], link_options: LinkOptions
-) -> list[SkillReport]:
+def check_sync(installed: Installed, link_options: LinkOptions) -> list[SkillReport]:
     """How the disk differs from the lock, found offline."""
-    reports = [*_locked_skills(target, skills, None), *_unlocked_skills(target)]
-    return [_as_drift(target, report) for report in with_links(target, reports, link_options)]
+    reports = [*_locked_skills(installed, installed.lock, None), *_unlocked_skills(installed)]
+    return [
+        _as_drift(installed.target, report)
+        for report in with_links(installed, reports, link_options)
+    ]
 
 
 def outside_folders(result: InstallResult) -> list[str]:
@@ -151,24 +152,26 @@ def outside_sources(result: InstallResult) -> list[str]:
     return [*outside_folders(result), *sorted(repositories)]
 
 
-def _needs_install(target: Target, name: str, locked: LockEntry) -> bool:
-    return not os.path.lexists(target.folder / name) or is_behind_lock(target, name, locked)
+def _needs_install(installed: Installed, name: str, locked: LockEntry) -> bool:
+    return not installed.is_present(name) or installed.skill(name, locked).is_behind_lock
 
 
 def _locked_skills(
-    target: Target, skills: Mapping[str, LockEntry], results: FetchResults | None
+    installed: Installed, skills: Mapping[str, LockEntry], results: FetchResults | None
 ) -> list[SkillReport]:
     """`results` is None for a check. What has not been fetched is only reported."""
+
+    target = installed.target
 
     def report(name: str, locked: LockEntry) -> SkillReport:
         if problem := patch_problem(target, name, locked):
             return no_change(name, Condition.FAILED, locked, problem)
         if locked.is_link:
-            return _relink(target, name, locked, is_check=results is None)
-        if not _needs_install(target, name, locked):
-            return _verify(target, name, locked)
+            return _relink(installed, name, locked, is_check=results is None)
+        if not _needs_install(installed, name, locked):
+            return _verify(installed, name, locked)
         if results and name in results:
-            return _install(target, name, locked, results[name])
+            return _install(installed, name, locked, results[name])
         return _not_installed(target, name, locked)
 
     return [_noting_stray_patch(target, report(name, locked)) for name, locked in skills.items()]
@@ -183,48 +186,51 @@ def _noting_stray_patch(target: Target, report: SkillReport) -> SkillReport:
     return replace(report, remarks=(*report.remarks, FileRemark(".", reason)))
 
 
-def _relink(target: Target, name: str, locked: LockEntry, *, is_check: bool) -> SkillReport:
+def _relink(installed: Installed, name: str, locked: LockEntry, *, is_check: bool) -> SkillReport:
+    target = installed.target
     if lost := lost_folder(target, name, locked):
         return lost
-    if not (_needs_install(target, name, locked) or (target.folder / name).is_symlink()):
+    if not (_needs_install(installed, name, locked) or (target.folder / name).is_symlink()):
         message = f"{name} is locked as a link, but something else is in its place, and is kept"
         why = SkillctlError(
             "edited", message, Hint("move it away, then run ", target.command("sync"))
         )
         return no_change(name, Condition.EDITED, locked, why)
-    report = link_report(target, name, locked, locked)
+    report = link_report(installed, name, locked, locked)
     if report.writes and is_check:
         return _not_installed(target, name, locked)
     return replace(report, status=Action.UPDATED) if report.trashes else report
 
 
-def _unlocked_skills(target: Target) -> list[SkillReport]:
+def _unlocked_skills(installed: Installed) -> list[SkillReport]:
     """They are only reported: a lock may lose an entry by mistake, or on another branch."""
-    return [no_change(name, Condition.UNLOCKED, None) for name in unlocked_names(target)]
+    return [no_change(name, Condition.UNLOCKED, None) for name in installed.unlocked_names]
 
 
-def _leftover_links(target: Target) -> list[SkillReport]:
+def _leftover_links(installed: Installed) -> list[SkillReport]:
     """The skills that a pull took from both the lock and the disk, whose links are left."""
-    names = sorted(last_installed(target).keys() - target.read_lock().keys())
+    names = sorted(installed.last_versions.keys() - installed.lock.keys())
     gone = (
-        no_change(n, Action.REMOVED, None) for n in names if not os.path.lexists(target.folder / n)
+        no_change(n, Action.REMOVED, None)
+        for n in names
+        if not os.path.lexists(installed.target.folder / n)
     )
-    reports = with_links(target, gone, LinkOptions())
+    reports = with_links(installed, gone, LinkOptions())
     return [replace(report, links=()) for report in reports if report.links]
 
 
-def _verify(target: Target, name: str, locked: LockEntry) -> SkillReport:
-    folder = target.folder / name
-    if edits := edits_of(FolderFiles(folder), locked.skill_files):
-        if error := read_error(folder):
+def _verify(installed: Installed, name: str, locked: LockEntry) -> SkillReport:
+    skill = installed.skill(name, locked)
+    if edits := skill.edits:
+        if error := read_error(skill.folder):
             return no_change(name, Condition.FAILED, locked, error)
-        edits = edits_of(FolderFiles(folder), made_from(target, name, locked).skill_files) or edits
-        hint = edit_hint(target, name, locked, edits)
+        edits = skill.against(skill.made_from).edits or edits
+        hint = edit_hint(skill, edits)
         why = SkillctlError("edited", f"{name} differs from the lock, and is kept as it is", hint)
         return no_change(name, Condition.EDITED, locked, why, edits)
-    lost = lost_execute_bits(folder, locked.skill_files)
+    lost = lost_execute_bits(skill.folder, locked.skill_files)
     status = Action.REPAIRED if lost else Condition.UNCHANGED
-    return with_execute_bits(target, SkillReport(name, status, locked, locked), lost)
+    return with_execute_bits(installed.target, SkillReport(name, status, locked, locked), lost)
 
 
 def _not_installed(target: Target, name: str, locked: LockEntry) -> SkillReport:
@@ -237,7 +243,7 @@ def _not_installed(target: Target, name: str, locked: LockEntry) -> SkillReport:
 
 
 def _install(
-    target: Target, name: str, locked: LockEntry, result: FetchedSkill | FetchFailure
+    installed: Installed, name: str, locked: LockEntry, result: FetchedSkill | FetchFailure
 ) -> SkillReport:
     """A skill that is missing or stale."""
     if isinstance(result, FetchFailure):
@@ -256,32 +262,33 @@ def _install(
         message = f"the files of {name} in {locked.source} do not match the hashes in the lock"
         if locked.commit and result.locked.commit != locked.commit:
             message = f"{locked.source} has lost commit {locked.commit}, and {name} has changed"
-        hint = Hint(target.command("update", name, "--diff"), " shows what the source has now")
+        hint = Hint(
+            installed.target.command("update", name, "--diff"), " shows what the source has now"
+        )
         return no_change(
             name, Condition.FAILED, locked, SkillctlError("hash-mismatch", message, hint)
         )
     if locked.patch:
         try:
-            result = with_locked_patch(target, result, locked)
+            result = with_locked_patch(installed.target, result, locked)
         except SkillctlError as error:
             return no_change(name, Condition.FAILED, locked, error)
     contents = replace(
         result.contents, executable=result.contents.executable | set(locked.executable)
     )
-    is_stale = os.path.lexists(target.folder / name)
+    is_stale = installed.is_present(name)
     status, remarks = Action.UPDATED if is_stale else Action.INSTALLED, tuple(contents.remarks)
-    folder = target.folder / name
     new = NewFolder()
     if is_stale:
-        installed = stale_version(target, name, locked) or locked
-        if displaced := in_the_way(folder, installed, locked):
+        old = installed.skill(name, installed.skill(name, locked).stale_version or locked)
+        if displaced := in_the_way(old, locked):
             return no_change(name, Condition.FAILED, locked, in_the_way_error(name, displaced))
-        new = new_folder(folder, installed, contents.files)
-        remarks += private_remarks(folder, installed, locked, ())
+        new = new_folder(old, contents.files)
+        remarks += private_remarks(old, locked, ())
     closed = tuple(sorted((contents.files.keys() & listed).difference(new.carried)))
     new = NewFolder(new.carried, closed, (*new.ignored, *closed))
     report = SkillReport(name, status, locked, locked, remarks=remarks)
-    return placing(target, report, new, contents.as_files())
+    return placing(installed, report, new, contents.as_files())
 
 
 def _read(skill: FetchedSkill, path: str) -> bytes | None:

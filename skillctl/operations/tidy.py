@@ -9,6 +9,7 @@ from skillctl.agents import is_detected
 from skillctl.catalog.names import is_glob
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.install.installed import Installed
 from skillctl.install.inventory import Inventory, copy_at, names_matching, take_inventory
 from skillctl.install.report import (
     Action,
@@ -60,7 +61,7 @@ def tidy_skills(
     def planner() -> TidyPlanner:
         return _planner(snapshot.refreshed(), target, patterns, keep, picked)
 
-    def plan_skills() -> Sequence[SkillReport]:
+    def plan_skills(_: Installed) -> Sequence[SkillReport]:
         plans.append(planner().plan())
         return plans[-1].result.skills
 

@@ -1,6 +1,5 @@
 """`update`: bringing installed skills up to date with their sources."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,10 +10,7 @@ from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import Plan
 from skillctl.errors import USAGE, SkillctlError
-from skillctl.files.compare import WHOLE, Edits, FolderFiles
-from skillctl.files.edits import (
-    edits_of,
-)
+from skillctl.files.compare import WHOLE, Edits
 from skillctl.files.paths import is_below
 from skillctl.files.private import NO_SOURCE, private_files
 from skillctl.files.walk import files_in, read_regular
@@ -29,7 +25,7 @@ from skillctl.install.fetch import (
     fetch_all,
     require_same_lock,
 )
-from skillctl.install.last_installed import is_behind_lock, local_edits, stale_version
+from skillctl.install.installed import Installed, InstalledSkill
 from skillctl.install.lookup import folders_meant, managed_named
 from skillctl.install.new_skills import NewSkills, new_capabilities, new_skills
 from skillctl.install.patches.merge import carry_patches
@@ -122,13 +118,14 @@ def update_skills(
     """
     options = replace(options, dry_run=options.dry_run or check)
     target = open_nearest(snapshot, options)
-    names = [name for word in patterns for name in names_from_source(target, word) or [word]]
-    entries = managed_named(snapshot, target, names)
+    at_start = Installed(target)
+    names = [name for word in patterns for name in names_from_source(at_start, word) or [word]]
+    entries = managed_named(snapshot, at_start, names)
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
 
-    def plan_skills() -> list[SkillReport]:
-        reports = plan_update(target, entries, fetched, force=force)
+    def plan_skills(installed: Installed) -> list[SkillReport]:
+        reports = plan_update(installed, entries, fetched, force=force)
         # Now, while the old files are still in place.
         capabilities.update(new_capabilities(target, reports, fetched))
         if diff:
@@ -141,9 +138,10 @@ def update_skills(
 
     with fetch_all(target, fetcher, locations_to_update(target, entries, ref)) as unpatched:
         fetched = carry_patches(target, entries, unpatched, fetcher)
-        gained = list(new_skills(target, fetched, fetcher))
+        gained = list(new_skills(at_start, fetched, fetcher))
         if check:  # A skill is outdated whether or not it could be replaced here.
-            result = InstallResult(target, [_as_checked(report) for report in plan_skills()])
+            reports = plan_skills(Installed(target))
+            result = InstallResult(target, list(map(_as_checked, reports)))
         else:
             choose = keeping_choices(snapshot, target, options, only_changed=True)
             result = run_install(target, plan_skills, choose, options, ask_about, _updates)
@@ -164,27 +162,28 @@ def _updates(result: InstallResult) -> bool:
     return bool(result.having(Action.UPDATED))
 
 
-def names_from_source(target: Target, typed: str) -> list[str]:
+def names_from_source(installed: Installed, typed: str) -> list[str]:
     """The installed skills that came from the source, if the word names one and no skill."""
-    if folders_meant(target, typed, list(target.read_lock())):
+    target = installed.target
+    if folders_meant(target, typed, list(installed.lock)):
         return []
     try:
         source = parse_source(target.env, typed)
     except SkillctlError:
         return []
-    if names := _installed_from(target, source):
+    if names := _installed_from(installed, source):
         return names
-    if (other := target.other) and _installed_from(other, source):
+    if (other := target.other) and _installed_from(Installed(other), source):
         message = f"only the {other.scope} scope has skills from {source}"
         raise SkillctlError("not-managed", message, f"use --{other.scope}")
     return []
 
 
-def _installed_from(target: Target, source: Source) -> list[str]:
+def _installed_from(installed: Installed, source: Source) -> list[str]:
     return [
         name
-        for name, locked in target.read_lock().items()
-        if is_same_source(source, recorded_source(locked, target.base))
+        for name, locked in installed.lock.items()
+        if is_same_source(source, recorded_source(locked, installed.target.base))
         and is_below(locked.path, source.path)
         and source.skill in (None, name)
     ]
@@ -205,38 +204,40 @@ def locations_to_update(
 
 
 def plan_update(
-    target: Target, skills: Mapping[str, LockEntry], results: FetchResults, *, force: bool
+    installed: Installed, skills: Mapping[str, LockEntry], results: FetchResults, *, force: bool
 ) -> list[SkillReport]:
-    require_same_lock(target, skills)
+    require_same_lock(installed, skills)
     reports = []
     for name, before in skills.items():
         if before.is_link:
             reports.append(
-                lost_folder(target, name, before) or no_change(name, Condition.LINKED, before)
+                lost_folder(installed.target, name, before)
+                or no_change(name, Condition.LINKED, before)
             )
         elif not isinstance(result := results[name], FetchFailure):
-            reports.append(_plan_skill(target, result, before, force=force))
+            reports.append(_plan_skill(installed, result, before, force=force))
         elif result.status is Condition.GONE:
             reports.append(no_change(name, Condition.GONE, before))
         else:
             reports.append(no_change(name, result.status, before, result.why))
-    return with_links(target, reports, LinkOptions())
+    return with_links(installed, reports, LinkOptions())
 
 
 def _plan_skill(
-    target: Target, new: FetchedSkill, before: LockEntry, *, force: bool
+    installed: Installed, new: FetchedSkill, before: LockEntry, *, force: bool
 ) -> SkillReport:
+    target = installed.target
     name, contents, after = new.name, new.contents, new.locked
-    destination = target.folder / name
-    present = os.path.lexists(destination)
-    edits = local_edits(target, name, before) if present else None
+    skill = installed.skill(name, before)
+    present = skill.is_present
+    edits = skill.local_edits if present else None
     upstream = before.unpatched.changes_to(after.unpatched)
     if not upstream and not (edits and force):
         if not before.has_origin_of(after):
             return SkillReport(
                 name, Action.RECORDED, before, after.with_files_of(before), edits=edits
             )
-        if is_behind_lock(target, name, before):
+        if skill.is_behind_lock:
             return no_change(name, Condition.STALE, before)
         return no_change(
             name, Condition.UNCHANGED if present else Condition.MISSING, before, edits=edits
@@ -244,36 +245,34 @@ def _plan_skill(
     report = SkillReport(
         name, Action.UPDATED, before, after, upstream=upstream, conflicts=new.conflicts
     )
-    installed = stale_version(target, name, before) or before
-    if not edits_of(FolderFiles(destination), after.skill_files):
+    old = skill.against(skill.stale_version or before)
+    if not skill.against(after).edits:
         edits = None  # The same edit was made upstream.
     elif not force and (edits or new.conflicts):
-        return _refusal(target, report, before, edits)
-    if (displaced := in_the_way(destination, installed, after)) and not force:
+        return _refusal(skill, report, edits)
+    if (displaced := in_the_way(old, after)) and not force:
         return _refusal_for_users_files(target, report, displaced)
     remarks = (*contents.remarks, *(_new_name_remarks(target, new) if present else ()))
-    remarks += private_remarks(destination, installed, after, displaced)
-    folder = new_folder(destination, installed, after.files, displaced)
+    remarks += private_remarks(old, after, displaced)
+    folder = new_folder(old, after.files, displaced)
     report = placing(
-        target, replace(report, edits=edits, remarks=remarks), folder, contents.as_files()
+        installed, replace(report, edits=edits, remarks=remarks), folder, contents.as_files()
     )
     return with_patch(target, report, new.patch)
 
 
-def _refusal(
-    target: Target, report: SkillReport, before: LockEntry, edits: Edits | None
-) -> SkillReport:
+def _refusal(skill: InstalledSkill, report: SkillReport, edits: Edits | None) -> SkillReport:
     """For edits that no patch records, or else for a conflict."""
-    name, report = report.name, replace(report, after=report.before)
+    target, name, report = skill.target, skill.name, replace(report, after=report.before)
     if edits:
         message = f"{name} has local edits, so it is not updated"
-        why = SkillctlError("edited", message, edit_hint(target, name, before, edits))
+        why = SkillctlError("edited", message, edit_hint(skill, edits))
         return replace(report, status=Condition.EDITED, edits=edits, conflicts=(), problem=why)
     message = f"the patch of {name} conflicts with its source, so it is not updated"
     again, force = target.command("patch", name), target.command("update", name, "--force")
     steps = Hint("undo your lines that conflict, run ", again, ", update, and edit again")
     hint = Hint(force, " drops the whole patch, and moves your copy to the trash")
-    if os.path.lexists(target.folder / name):
+    if skill.is_present:
         hint = Hint(steps, "; or ", hint)
     return replace(
         report, status=Condition.CONFLICT, problem=SkillctlError("conflict", message, hint)

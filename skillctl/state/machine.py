@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
-from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -21,23 +20,12 @@ _COPIES_VERSION = 1
 
 def last_installed(target: Target) -> Mapping[str, LockEntry]:
     """The version of each skill that was last seen whole on this machine."""
-    file = last_installed_file(target)
-    try:
-        status = file.stat()
-    except OSError:
-        return read_entries(file)
-    return _parse_once(file, (status.st_ino, status.st_size, status.st_ctime_ns))
+    return read_entries(last_installed_file(target))
 
 
 def last_installed_file(target: Target) -> Path:
     """It has the format of a lock."""
     return target.state_dir / "receipts.json"
-
-
-@lru_cache(maxsize=1)
-def _parse_once(file: Path, stamp: tuple[int, ...]) -> Mapping[str, LockEntry]:
-    """Every skill of a plan asks. `stamp` is only the cache's key, so that a change is seen."""
-    return read_entries(file)
 
 
 def copies_file(target: Target) -> Path:

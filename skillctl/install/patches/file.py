@@ -10,7 +10,7 @@ from skillctl.changes.trash import trashed_patch
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
 from skillctl.files.walk import read_regular
-from skillctl.install.last_installed import lacks_pulled_change
+from skillctl.install.installed import Installed
 from skillctl.local_git import committed_versions, would_ignore
 from skillctl.shell import Hint
 from skillctl.state.lock import Patch
@@ -64,8 +64,13 @@ def bad_patch(target: Target, name: str, cause: str) -> SkillctlError:
     file = target.env.shorten(target.patch_file(name))
     again, drop = target.command("patch", name), target.command("patch", name, "--drop")
     hint = Hint("get it back from git; or ", drop, " forgets the patch")
-    locked = target.read_lock().get(name)
-    if locked and (target.folder / name).is_dir() and not lacks_pulled_change(target, name, locked):
+    installed = Installed(target)
+    locked = installed.lock.get(name)
+    if (
+        locked
+        and (target.folder / name).is_dir()
+        and not installed.skill(name, locked).lacks_pulled_change
+    ):
         hint = Hint(hint, ", and ", again, " replaces it with only the edits on this disk")
     return SkillctlError("bad-patch", f"cannot use {file}: {cause}", hint)
 

@@ -1,30 +1,24 @@
 """What the user has changed in a skill since the version that their copy was made from."""
 
-import os
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.errors import SkillctlError
-from skillctl.files.compare import WHOLE, Edits, FolderFiles
+from skillctl.files.compare import WHOLE, Edits
 from skillctl.files.content import FileContent, Files, digest
-from skillctl.files.edits import (
-    edits_of,
-)
 from skillctl.files.line_ends import CRLF, converted_by_git, style_of, with_ends_like, with_lf
 from skillctl.files.paths import steps_to
 from skillctl.files.private import is_skill_file, private_files
 from skillctl.files.walk import is_executable, is_generated, is_made_by_tool, read_regular
-from skillctl.install.last_installed import is_behind_lock, lacks_pulled_change, not_committed
+from skillctl.install.installed import InstalledSkill
 from skillctl.install.patches.merge_base import force_hint, version_files
 from skillctl.local_git import recorded_executables
 from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import Fetcher
 from skillctl.state.lock import LockEntry
-from skillctl.state.machine import last_installed
-from skillctl.state.target import Target
 
 
 class OwnEdits(NamedTuple):
@@ -33,10 +27,9 @@ class OwnEdits(NamedTuple):
     """Those that were changed or added, if they are readable, regular files."""
 
 
-def own_edits(target: Target, name: str, base: LockEntry, fetcher: Fetcher) -> OwnEdits:
-    """As `edits_of`, but an execute bit counts too, and so do line ends that git did not make."""
-    folder = target.folder / name
-    edits = edits_of(FolderFiles(folder), base.skill_files)
+def own_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
+    """As its `edits`, but an execute bit counts too, and so do line ends that git did not make."""
+    folder, base, edits = skill.folder, skill.version, skill.edits
     others = {path for path in base.files if not is_generated(path)}.difference(edits.paths)
     others -= private_files(folder, others, base.source_files).keys()
     present = {*edits.changed, *edits.added, *others}
@@ -48,45 +41,44 @@ def own_edits(target: Target, name: str, base: LockEntry, fetcher: Fetcher) -> O
         if path in converted:
             # Without the version's own line ends, the disk's are the best that is known.
             with suppress(SkillctlError):
-                model = version_files(target, name, base, [path], fetcher).get(path)
+                model = version_files(skill.target, skill.name, base, [path], fetcher).get(path)
                 on_disk[path] = with_ends_like(with_lf(data), model.data if model else b"")
     changed = {path for path in others if (path in executable) != (path in base.executable)}
     changed |= others.intersection(differing) - converted
     # A clone that has not been synced never had the files that git ignores.
-    never_here = (
-        () if name in last_installed(target) else not_committed(target, name, edits.deleted)
-    )
+    never_here = () if skill.last_version else skill.not_committed(edits.deleted)
     deleted = tuple(path for path in edits.deleted if path not in never_here)
     edits = Edits(tuple(sorted(changed.union(edits.changed))), edits.added, deleted)
     paths = on_disk.keys() & edits.paths
     return OwnEdits(edits, {path: FileContent(on_disk[path], path in executable) for path in paths})
 
 
-def require_own_files(target: Target, name: str, locked: LockEntry) -> None:
+def require_own_files(skill: InstalledSkill) -> None:
     """Refuse a skill whose folder cannot be taken for some version and the user's edits."""
-    folder = target.folder / name
+    target, name = skill.target, skill.name
     sync = Hint(target.command("sync"), " installs the locked version")
-    if locked.is_link:
+    if skill.version.is_link:
         message = f"{name} is a link to its source, so it has no edits of its own"
         raise SkillctlError("cannot-patch", message, "edit it where it is")
-    if not os.path.lexists(folder):
+    if not skill.is_present:
         raise SkillctlError("missing", f"{name} is not on the disk", sync)
-    if is_behind_lock(target, name, locked):
+    if skill.is_behind_lock:
         raise SkillctlError("stale", f"{name} is unedited, and the lock has moved on", sync)
-    if edits_of(FolderFiles(folder), locked.skill_files).changed == (WHOLE,):
+    if skill.edits.changed == (WHOLE,):
         message = f"a link or a file has taken the place of {name}'s folder"
         raise SkillctlError("cannot-patch", message, force_hint(target, name))
 
 
-def edit_hint(target: Target, name: str, locked: LockEntry, edits: Edits) -> Hint:
+def edit_hint(skill: InstalledSkill, edits: Edits) -> Hint:
     """The ways out for an edited skill."""
+    target, name = skill.target, skill.name
     if edits.changed == (WHOLE,):
         return force_hint(target, name)
     for path in filter(is_skill_file, edits.added):
         if generated_among([path]):
             return Hint(f"move {name}/{path} away, since a patch cannot hold it")
     keep = Hint(target.command("patch", name), " keeps the edits")
-    if lacks_pulled_change(target, name, locked):
+    if skill.lacks_pulled_change:
         keep = Hint(keep, ", and merges in the lock's newer changes")
     return Hint(keep, "; ", force_hint(target, name))
 

@@ -12,6 +12,7 @@ from skillctl.catalog.identical import is_identical
 from skillctl.catalog.scan import holds_fixtures
 from skillctl.changes import steps
 from skillctl.files.walk import read_error, walk_files
+from skillctl.install.installed import Installed
 from skillctl.install.inventory import CopiesOfName
 from skillctl.install.lookup import change_name
 from skillctl.install.planning import placing, with_spares
@@ -50,7 +51,7 @@ class MergedCopies:
         return replace(self, links={**self.links, path: agent})
 
     def report(
-        self, target: Target, locked: LockEntry | None, owners: Mapping[str, str]
+        self, installed: Installed, locked: LockEntry | None, owners: Mapping[str, str]
     ) -> SkillReport:
         """`owners` has the agent for each of its copies' paths."""
         spares = tuple(Path(copy.path) for copy in self.vacated if copy is not self.keeper)
@@ -64,8 +65,8 @@ class MergedCopies:
         name = change_name(destination)
         report = SkillReport(name, status, locked, locked, links=tuple(links), path=destination)
         if self.moves:
-            report = placing(target, report, steps.Copy(Path(source)), over_link=True)
-        return with_spares(target, report, spares)
+            report = placing(installed, report, steps.Copy(Path(source)), over_link=True)
+        return with_spares(installed.target, report, spares)
 
 
 class MergeObstacle(NamedTuple):

@@ -15,6 +15,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
 from skillctl.install.agent_links import link_folders, needing_links
+from skillctl.install.installed import Installed
 from skillctl.install.inventory import CopiesOfName, Inventory, owner_of
 from skillctl.install.report import (
     Condition,
@@ -46,7 +47,6 @@ from skillctl.install.tidy.merges import (
 )
 from skillctl.install.tidy.tracking import GitCheck
 from skillctl.shell import Hint
-from skillctl.state.lock import LockEntry
 from skillctl.state.machine import read_copies
 from skillctl.state.target import Target
 from skillctl.words import first_few
@@ -154,7 +154,7 @@ class TidyPlanner:
             return MergeObstacle(
                 name, "its SKILL.md cannot be read", Hint(self.target.command("doctor"))
             )
-        destination = destination_for(self.target, same, self._lock)
+        destination = destination_for(self.target, same, self._installed.lock)
         versions = versions_of(same)
         if name not in self.named and (why := why_only_if_named(same, destination)):
             return self._unless_named(name, why)
@@ -199,7 +199,7 @@ class TidyPlanner:
         if all(copy.path != destination for copy in same.copies):
             if os.path.lexists(destination) or destination in claimed:
                 return f"{shorten(destination)} is taken by something else"
-            if os.path.basename(destination) in self._lock:
+            if os.path.basename(destination) in self._installed.lock:
                 return f"the lock has another skill for {shorten(destination)}"
         for copy in merge.vacated:
             if not all(
@@ -254,8 +254,8 @@ class TidyPlanner:
 
     def _report(self, outcome: MergedCopies | DifferingCopies | MergeObstacle) -> SkillReport:
         if isinstance(outcome, MergedCopies):
-            locked = self._lock.get(os.path.basename(outcome.destination))
-            return outcome.report(self.target, locked, self._owners)
+            locked = self._installed.lock.get(os.path.basename(outcome.destination))
+            return outcome.report(self._installed, locked, self._owners)
         name, same = outcome.name, self.inventory[outcome.name]
         first = Path(same.copies[0].path)
         report = SkillReport(name, Condition.LEFT_ALONE, None, None, path=first)
@@ -268,8 +268,8 @@ class TidyPlanner:
         return replace(report, status=Condition.DIFFERS, problem=problem)
 
     @cached_property
-    def _lock(self) -> dict[str, LockEntry]:
-        return self.target.read_lock()
+    def _installed(self) -> Installed:
+        return Installed(self.target)
 
     @cached_property
     def _own_copies(self) -> set[str]:
