@@ -41,6 +41,8 @@ _NO_BUNDLE = "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS"
 BLOCKING = ("off", _HIDDEN)
 
 _Levels = dict[SettingsFile, Settings]
+_Planned = dict[tuple[tuple[SettingsFile, bool], ...], list[SettingsFile | Obstacle]]
+"""One request's plans so far, by what the files say of a skill. Most skills share one."""
 
 
 def read_blocks(env: Env, load: Load) -> Blocks | None:
@@ -72,12 +74,13 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
     in_scope = project_files(env) if request.for_project else [user]
     levels = _read_levels([*here, *in_scope], request.load)
     original = _read_levels([user, *in_scope], request.load_original)
+    planned: _Planned = {}
     for skill in request.skills:
         if obstacle := _obstacle(env, request, skill):
             yield obstacle
             continue
         toggle = Toggle(skill.path_name, request.enabled, request.for_project, request.load)
-        for step in _plan_level(env, toggle, levels, original):
+        for step in _plan_level(env, toggle, levels, original, planned):
             yield (
                 SwitchEdit(skill, *step)
                 if isinstance(step, ToggleEdit)
@@ -87,7 +90,7 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
 
 def plan_built_in(env: Env, toggle: Toggle) -> Iterator[ToggleEdit | Obstacle]:
     levels = _read_levels([*settings_files(env), *project_files(env)], toggle.load)
-    yield from _plan_level(env, toggle, levels, {})
+    yield from _plan_level(env, toggle, levels, {}, {})
     if toggle.enabled and (setting := removed_by(env, toggle.load).get(toggle.name)):
         yield Obstacle(f"{setting} overrides it", "change that setting", contradicts=True)
 
@@ -107,12 +110,14 @@ def removed_by(env: Env, load: Load) -> dict[str, str]:
 
 
 def _plan_level(
-    env: Env, toggle: Toggle, levels: _Levels, original: _Levels
+    env: Env, toggle: Toggle, levels: _Levels, original: _Levels, planned: _Planned
 ) -> Iterator[ToggleEdit | Obstacle]:
     key = toggle.name
     level = _users_level(original, key) if toggle.enabled else _HIDDEN
     says = {file: levels[file][key] not in BLOCKING for file in levels if key in levels[file]}
-    for step in plan_scope(env, toggle, SETTING, says):
+    if (case := tuple(says.items())) not in planned:
+        planned[case] = list(plan_scope(env, toggle, SETTING, says))
+    for step in planned[case]:
         if isinstance(step, Obstacle):
             yield step
         else:
