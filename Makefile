@@ -46,6 +46,7 @@ bench:
 	.venv-bench/bin/python -m pip install --quiet . agnix==0.59.3 toktok-rs
 	.venv-bench/bin/python -m benchmarks.speed $(ARGS)
 	.venv-bench/bin/python -m benchmarks.growth
+	.venv-bench/bin/python -m benchmarks.changes
 
 .venv-run/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-run

@@ -10,13 +10,15 @@ from benchmarks.timing import SKILLCTL, Job, measure, peer, print_table
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repository", help="a git URL, or the folder of a clone")
+    parser.add_argument("repository", help="a git URL, or a repository's folder")
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--release", metavar="PROGRAM", help="another skillctl to time beside it")
     options = parser.parse_args()
     local = Path(options.repository)
     # Over file://, git really transfers a local repository instead of linking to it.
     # openskills takes an address for a git URL only if it ends in .git.
-    url = (local.resolve() / ".git").as_uri() if local.is_dir() else options.repository
+    git_folder = local / ".git" if (local / ".git").exists() else local
+    url = git_folder.resolve().as_uri() if local.is_dir() else options.repository
 
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch, "home")
@@ -27,6 +29,8 @@ def main() -> None:
 
         add = [SKILLCTL, "add", url]
         jobs = {"add": Job(add, home, prepare=fresh_home)}
+        if options.release:
+            jobs["add, other release"] = Job([options.release, *add[1:]], home, prepare=fresh_home)
         for name, *words in (
             ("openskills", "install", url, "--yes", "--global"),
             ("skills", "add", url, "--yes", "--global", "--agent", "codex"),

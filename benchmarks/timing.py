@@ -80,7 +80,8 @@ def run(job: Job, home: Path) -> Timing:
 
 def print_table(timings: Mapping[str, Timing], title: str, beside: str) -> None:
     """A Markdown table, with each time also as a ratio to that of the job named `beside`."""
-    print(f"\n| {title} | Seconds | × {beside} | Peak MB |\n|---|---|---|---|")
+    print(f"\n| {title} | Seconds | × {beside} | CPU seconds | Peak MB |\n|---|---|---|---|---|")
     for name, timing in timings.items():
         ratio = f"{timing.seconds / timings[beside].seconds:.2f}" if beside in timings else "–"
-        print(f"| {name} | {timing.seconds:.3f} | {ratio} | {timing.megabytes:.0f} |", flush=True)
+        used = f"{timing.cpu_seconds:.3f} | {timing.megabytes:.0f}"
+        print(f"| {name} | {timing.seconds:.3f} | {ratio} | {used} |", flush=True)
