@@ -85,6 +85,7 @@ def _remedy(view: View, kept: AgentCopy, spare: AgentCopy) -> str | None:
         return error.hint or by_hand
     for step in steps:
         if isinstance(step, CannotApply) and not step.elsewhere:
-            whose = f"the copy in {spare.place.namespace}" if spare.place.namespace else "your copy"
-            return Hint(f"to be rid of {whose}, ", step.remedy) if step.remedy else by_hand
+            if spare.from_plugin or not step.remedy:
+                return step.remedy or by_hand
+            return Hint("to be rid of your copy, ", step.remedy)
     return None

@@ -10,6 +10,16 @@ from skillctl.catalog.catalog import MergedCatalog
 from skillctl.catalog.names import is_glob, match_names, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
+from skillctl.choices.toggles import (
+    BUILT_IN,
+    PLUGIN,
+    is_project_plugin,
+    is_toggle,
+    needs_agent,
+    plugins_named,
+    select_plugins,
+    toggled_by,
+)
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.shell import Hint, skillctl_command
@@ -28,12 +38,29 @@ class SkillLookup:
             self._views[agent.id] = _views_here_and_at_root(self.snapshot, agent)
         return self._views[agent.id]
 
+    @property
+    def views_here(self) -> list[View]:
+        return [self.views(agent)[0] for agent in self.snapshot.agents]
+
+    def is_in_disabled_plugin(self, name: str) -> bool:
+        """Such a skill is in no view, and comes back with its plugin."""
+        plugins = (plugin for view in self.views_here for plugin in view.plugins)
+        return any(name.startswith(f"{it.name}:") for it in plugins if not it.enabled)
+
     def exists(self, name: str) -> bool:
+        if is_toggle(name) and any(toggled_by(view, name) for view in self.views_here):
+            return True
         return name in self.snapshot.catalog.winners or self.choice_names.get(name) == name
 
     def is_project_skill(self, name: str) -> bool:
         if winner := self.snapshot.catalog.winners.get(name):
             return self.snapshot.is_project_skill(winner)
+        if name.startswith(PLUGIN):
+            return any(
+                is_project_plugin(view, plugin)
+                for view in self.views_here
+                for plugin in plugins_named(view, name.removeprefix(PLUGIN))
+            )
         copies = (copy for view in self._all_views() for copy in view.by_choice_name.get(name, ()))
         return any(map(self.snapshot.is_project_skill, copies))
 
@@ -62,19 +89,32 @@ class SkillLookup:
 def select_skills(
     catalog: MergedCatalog, lookup: SkillLookup, patterns: Iterable[str], also: Collection[str]
 ) -> list[str]:
-    """The skills that names or globs mean. `also` holds names whose skill may be gone."""
-    selected = []
+    """The skills that names or globs mean. `also` holds names whose skill may be gone.
+
+    A glob never means a plugin or a built-in skill, unless it starts with `plugin/`.
+    """
+    selected, gone = [], [name for name in also if not is_toggle(name)]
     for typed in patterns:
+        if BUILT_IN + typed in also:
+            selected.append(BUILT_IN + typed)
+            if not (typed in also or lookup.exists(typed)):
+                continue
         if typed in catalog.winners or typed in also:
             selected.append(typed)
             continue
-        known = lookup.choice_names | {name: name for name in (*catalog.winners, *also)}
+        known = lookup.choice_names | {name: name for name in (*catalog.winners, *gone)}
         if typed not in known and any(copy.skill.name == typed for copy in catalog.skipped):
             catalog.find(typed)  # Raises with the reason, even if the name looks like a glob.
         if found := match_names(typed, known):
             selected += sorted({known[name] for name in found})
         elif inner := lookup.inner_names(typed):
             selected += inner
+        elif typed.startswith(PLUGIN):
+            selected += select_plugins(lookup.views_here, typed.removeprefix(PLUGIN), also)
+        elif lookup.exists(built_in := BUILT_IN + typed.removeprefix(BUILT_IN)):
+            if not lookup.snapshot.named_agents:
+                raise needs_agent(lookup.views_here, built_in)
+            selected.append(built_in)
         elif is_glob(typed):
             hint = Hint(skillctl_command("list"), " shows every name")
             raise SkillctlError("unknown-skill", f"no skill matches {typed}", hint)

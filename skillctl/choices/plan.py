@@ -15,6 +15,7 @@ from skillctl.changes.apply import RunOptions, run_plan
 from skillctl.changes.recovery import recover
 from skillctl.changes.settings import SettingsDraft
 from skillctl.changes.steps import ChoiceStep, Plan, Step, TrustStep
+from skillctl.choices.left_on import left_on
 from skillctl.choices.lookup import SkillLookup, select_skills
 from skillctl.choices.report import (
     CHOICE_OF,
@@ -32,6 +33,7 @@ from skillctl.choices.switches import (
     plan_agent,
     settings_steps,
 )
+from skillctl.choices.toggles import is_toggle
 from skillctl.choices.verify import verify_agent
 from skillctl.errors import USAGE, SkillctlError, from_os_error
 from skillctl.settingsfile.files import load_settings
@@ -82,11 +84,18 @@ def choose(
     With `only`, every other skill that the scope reaches goes off.
     If the snapshot names agents, the choice is for them alone. Otherwise it is for every agent,
     and replaces the agents' own choices for that skill in that scope.
+    A plugin's skill that no agent can turn off is left on. That raises if it was named, or if
+    nothing else is chosen.
     An unknown name or a damaged state file raises. An agent's damaged file does not: see
     `ChoiceReport.errors`.
     """
     whose = snapshot.agents if snapshot.named_agents else [None]
-    return _choose(snapshot, dict.fromkeys(whose, tuple(names)), enabled, scope, only, agents)
+    typed = tuple(names)
+    report = _choose(snapshot, dict.fromkeys(whose, typed), enabled, scope, only, agents)
+    for entry in report.left_on:
+        if not report.skills or set(typed).intersection(entry.names):
+            raise SkillctlError("cannot-switch", entry.message, entry.remedy)
+    return report
 
 
 def choose_per_agent(
@@ -123,12 +132,18 @@ def _choose(
             for old in planner.choices.about(key.name, key.scope):
                 if agent is None or old.agent in choice_ids(agent):
                     replaced[old] = None
+    going_off = [key for key, choice in updates.items() if choice is False]
+    stuck = left_on(planner.lookup, going_off) if agents else []
+    unreached = {(entry.scope, name) for entry in stuck for name in entry.names}
+    updates = {key: on for key, on in updates.items() if key[:2] not in unreached}
+    replaced = {key: None for key in replaced if key[:2] not in unreached}
     in_project = any(key.scope is Scope.PROJECT for key in updates)
     target = Target(snapshot.env, Scope.PROJECT if in_project else Scope.GLOBAL)
     if agents:
         updates |= _on_despite_global_off(planner.choices.changed(replaced, trust=False), updates)
     trust = enabled is True and in_project
-    return planner.report(target, updates, agents=agents, trust=trust, replaced=replaced)
+    report = planner.report(target, updates, agents=agents, trust=trust, replaced=replaced)
+    return report._replace(left_on=stuck)
 
 
 def _with_scopes(
@@ -148,6 +163,9 @@ def _with_scopes(
             where = default_scope(snapshot, project_skill=lookup.is_project_skill(name))
         else:
             where = resettable[name]
+        if where is Scope.CONVERSATION and is_toggle(name):
+            message = f"{name} can be switched only in an agent's settings, not in a conversation"
+            raise SkillctlError(USAGE, message, "give --global or --project")
         yield ChoiceKey(where, name)
 
 

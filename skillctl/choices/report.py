@@ -15,6 +15,7 @@ from skillctl.settingsfile.hunks import hunks
 from skillctl.state.scopes import Scope, State
 from skillctl.state.settings_edits import GoneProjectEdits
 from skillctl.state.target import Target
+from skillctl.words import first_few
 
 BLOCKED = (Verdict.OFF, Verdict.MANUAL)
 """The verdicts with which an agent honours `off`."""
@@ -38,6 +39,23 @@ class AgentResult(NamedTuple):
     """Why the verdict is not simply what was chosen."""
     remedy: str | None = None
     error: SkillctlError | None = None
+    parts: tuple[str, ...] = ()
+    """For a plugin, what it holds beside skills."""
+
+
+class LeftOn(NamedTuple):
+    """A plugin's skills that an `off` cannot reach, and why not in one agent."""
+
+    names: tuple[str, ...]
+    scope: Scope
+    agent: str
+    why: str
+    remedy: str | None
+
+    @property
+    def message(self) -> str:
+        stay = "stay" if self.names[1:] else "stays"
+        return f"{first_few(self.names)} {stay} on in {self.agent}: {self.why}"
 
 
 class ChoiceResult(NamedTuple):
@@ -98,6 +116,7 @@ class ChoiceReport(NamedTuple):
     """What each agent whose settings were planned for now sees from the current folder."""
     cleared: Sequence[GoneProjectEdits] = ()
     not_cleared: Sequence[SkillctlError] = ()
+    left_on: Sequence[LeftOn] = ()
 
     @property
     def errors(self) -> list[SkillctlError]:

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.agents.shared.profile import Profile
-from skillctl.agents.shared.switch import CannotApply, SwitchEdit, SwitchRequest
+from skillctl.agents.shared.switch import CannotApply, Obstacle, SwitchEdit, SwitchRequest, Toggle
 from skillctl.catalog.views import View
 from skillctl.changes.preflight import require_writable_file
 from skillctl.changes.settings import SettingsDraft, SettingsText, settings_step
 from skillctl.changes.steps import SettingsStep
 from skillctl.choices.blocks import stand_ins, unrecorded_blocks
 from skillctl.choices.lookup import SkillLookup
+from skillctl.choices.toggles import is_toggle, toggled_by
 from skillctl.env import Env
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import (
@@ -55,7 +56,7 @@ class AgentPlan:
     """What this command has finished for other agents, which may read the same files."""
     drafts: dict[Path, SettingsDraft] = field(default_factory=dict)
     edited: dict[tuple[Scope, str], list[Path]] = field(default_factory=dict)
-    cannot_apply: dict[tuple[Scope, str], CannotApply] = field(default_factory=dict)
+    cannot_apply: dict[tuple[Scope, str], CannotApply | Obstacle] = field(default_factory=dict)
     changed_since: dict[tuple[Scope, str], Path] = field(default_factory=dict)
     """The file in which an edit stays, because someone else has changed its value."""
 
@@ -89,6 +90,9 @@ def plan_agent(
         _note_users_blocks(plan, scope, _blocks(plan, views, scope, is_off - was_off))
         _add_edits(plan, views, scope, enabled=True)
         _add_edits(plan, views, scope, enabled=False)
+        for name, enabled in choices.items():
+            if enabled is not None and is_toggle(name):
+                _add_toggle_edits(plan, views, scope, name, enabled=enabled)
     return plan
 
 
@@ -142,6 +146,7 @@ def _take_back(plan: AgentPlan, scope: Scope) -> None:
 def _blocks(
     plan: AgentPlan, views: Sequence[View], scope: Scope, names: set[str]
 ) -> list[SwitchEdit]:
+    names = {name for name in names if not is_toggle(name)}
     if not names or not plan.agent.switch:
         return []
     request = _request(plan, views, scope, sorted(names), enabled=False)
@@ -202,18 +207,38 @@ def _add_edits(plan: AgentPlan, views: Sequence[View], scope: Scope, enabled: bo
     if not request.skills or not plan.agent.switch:
         return
     project = recorded_project(plan.env, scope)
-    ignored = {error.path: error for view in views for error in view.ignored}
     # A list, so that the switch has finished reading before the drafts change.
     for step in list(plan.agent.switch.plan(plan.env, request)):
         name = step.skill.choice_name
         if isinstance(step, CannotApply):
             plan.cannot_apply.setdefault((scope, name), step)
             continue
-        if step.file.path in ignored:
-            raise ignored[step.file.path]
-        draft = _draft(plan, step.file)
-        draft.add(RecordedEdit(project, name, enabled, step.edit))
-        plan.edited.setdefault((scope, name), []).append(draft.file.path)
+        _add_edit(plan, views, scope, step.file, RecordedEdit(project, name, enabled, step.edit))
+
+
+def _add_toggle_edits(
+    plan: AgentPlan, views: Sequence[View], scope: Scope, name: str, *, enabled: bool
+) -> None:
+    project = recorded_project(plan.env, scope)
+    for toggled in toggled_by(views[0], name):
+        toggle = Toggle(toggled.key, enabled, scope is Scope.PROJECT, plan.load)
+        for step in list(toggled.plan(plan.env, toggle)):
+            if isinstance(step, Obstacle):
+                plan.cannot_apply.setdefault((scope, name), step)
+            else:
+                entry = RecordedEdit(project, name, enabled, step.edit)
+                _add_edit(plan, views, scope, step.file, entry)
+
+
+def _add_edit(
+    plan: AgentPlan, views: Sequence[View], scope: Scope, file: SettingsFile, entry: RecordedEdit
+) -> None:
+    ignored = {error.path: error for view in views for error in view.ignored}
+    if file.path in ignored:
+        raise ignored[file.path]
+    draft = _draft(plan, file)
+    draft.add(entry)
+    plan.edited.setdefault((scope, entry.name), []).append(draft.file.path)
 
 
 def _draft(plan: AgentPlan, file: SettingsFile) -> SettingsDraft:

@@ -15,7 +15,9 @@ from skillctl.catalog.views import View
 from skillctl.choices.lookup import SkillLookup
 from skillctl.choices.report import BLOCKED, CHOICE_OF, AgentResult, Choice
 from skillctl.choices.switches import AgentPlan, plan_agent
+from skillctl.choices.toggles import PLUGIN, Toggled, is_toggle, toggled_by
 from skillctl.errors import SkillctlError
+from skillctl.settingsfile.files import load_settings
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.scopes import LASTING, Choices, Scope, scope_file
 from skillctl.state.settings_edits import read_edit_records
@@ -45,8 +47,10 @@ def verify_agent(
         base = AgentResult(plan.agent, None, files, error=error)
         if problems:
             return base._replace(why="its settings cannot be read")
+        if toggled := toggled_by(views[0], name, load_settings if error else plan.load):
+            return _toggle_result(plan, base, toggled, (scope, name))
         if not found:
-            return base._replace(verdict=Verdict.UNSEEN, why="it does not see this skill")
+            return base._replace(verdict=Verdict.UNSEEN, why=_why_unseen(plan.agent, name))
         (view, copy), (_, copy_at_root) = found[0], found[-1]
         base = base._replace(verdict=copy.verdict)
         if error:
@@ -65,6 +69,37 @@ def verify_agent(
         for scope, choices in plan.updates.items()
         for name, enabled in choices.items()
     }
+
+
+def _toggle_result(
+    plan: AgentPlan, base: AgentResult, toggled: Sequence[Toggled], key: tuple[Scope, str]
+) -> AgentResult:
+    scope, name = key
+    enabled, is_on = plan.updates[scope][name], any(each.enabled for each in toggled)
+    plugins = [each.plugin for each in toggled if each.plugin]
+    parts = tuple(dict.fromkeys(part for plugin in plugins for part in plugin.parts))
+    base = base._replace(verdict=Verdict.ON if is_on else Verdict.OFF, parts=parts)
+    obstacle = plan.cannot_apply.get(key)
+    if base.error:
+        return base._replace(why="its settings could not be changed")
+    if fault := next((it.fault for it in plugins if it.enabled and it.fault), None):
+        return base._replace(verdict=Verdict.SKIPPED, why=fault.message, remedy=fault.hint)
+    if enabled is None and (file := plan.changed_since.get(key)):
+        why = f"its value in {plan.env.shorten(file)} was changed since, and stays"
+        return base._replace(why=why)
+    if obstacle and (obstacle.elsewhere or is_on != enabled):
+        return base._replace(why=obstacle.why, remedy=obstacle.remedy)
+    if enabled is None and not is_on:
+        file = next((plugin.decided_by for plugin in plugins), None)
+        where = plan.env.shorten(file) if file else "another setting"
+        return base._replace(why=f"{where} has it off")
+    return base
+
+
+def _why_unseen(agent: Profile, name: str) -> str:
+    if not name.startswith(PLUGIN):
+        return "it does not see this skill"
+    return "it has no such plugin" if agent.plugin_manager else "skillctl cannot switch its plugins"
 
 
 def _why_not_as_chosen(
@@ -143,6 +178,9 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
         if lookup.exists(name):
             names.append(name)
             continue
+        # A teammate may have a plugin or an agent that this machine lacks.
+        if is_toggle(name) or lookup.is_in_disabled_plugin(name):
+            continue
         fact = "no skill here has that name"
         hint = Hint(skillctl_command("reset", name, flags=[f"--{scope}"]))
         file = scope_file(snapshot.env, scope)
@@ -160,12 +198,15 @@ def _contradictions(
     lookup: SkillLookup, agent: Profile, scope: Scope, choices: Mapping[str, bool]
 ) -> Iterator[ChoiceDrift]:
     env, at_root = lookup.snapshot.env, lookup.views(agent)[-1]
-    contrary = {
+    contrary: dict[str, AgentCopy | None] = {
         name: copy
         for name, enabled in choices.items()
         if (copy := _most_visible(at_root, name))
         and (copy.block if enabled else copy.verdict in ENABLED)
     }
+    for name, enabled in choices.items():
+        if any(each.enabled != enabled for each in toggled_by(at_root, name)):
+            contrary[name] = None
     if not contrary or at_root.problems:
         return
     records = read_edit_records(env)
@@ -175,10 +216,12 @@ def _contradictions(
         return
     for name, copy in contrary.items():
         repairable, obstacle = (scope, name) in plan.edited, plan.cannot_apply.get((scope, name))
-        if block := copy.block:
+        if block := copy and copy.block:
             fact = f"{block.setting} in {env.shorten(block.file)} blocks it for {agent.title}"
         elif repairable or (obstacle and obstacle.contradicts):
-            fact = f"{agent.title} still offers it to its model"
+            state = CHOICE_OF[not choices[name]]
+            does = "still offers it to its model" if copy else f"has it {state}"
+            fact = f"{agent.title} {does}"
         else:
             continue
         choice = CHOICE_OF[choices[name]]

@@ -11,6 +11,7 @@ from functools import partial
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.apply import RunOptions
 from skillctl.choices import ChoiceReport, choose, default_scope, make_choice
+from skillctl.choices.toggles import PLUGIN
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.operations.lookup import listed_skill
 from skillctl.state.scopes import ChoiceKey, Scope
@@ -31,10 +32,11 @@ def choose_skills(
     *,
     enabled: bool | None,
     only: bool = False,
+    plugins: Sequence[str] = (),
 ) -> ChoiceReport:
-    words = [*names, *snapshot.config.members(sets)]
+    words = [*names, *snapshot.config.members(sets), *(PLUGIN + name for name in plugins)]
     if not words:
-        hint = "give skills' names, a glob such as 'pdf*', or --set NAME"
+        hint = "give skills' names, a glob such as 'pdf*', --set NAME or --plugin NAME"
         raise SkillctlError(USAGE, "no skill was named", hint)
     decide = partial(
         choose, snapshot, words, enabled, options.scope, only=only, agents=options.agents

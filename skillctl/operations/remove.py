@@ -8,6 +8,7 @@ from typing import NamedTuple
 from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.names import looks_like_path, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.choices.left_on import way_to_turn_off
 from skillctl.errors import SkillctlError
 from skillctl.fs import identity, place_identity
 from skillctl.install.agent_links import LinkOptions, with_links
@@ -236,7 +237,7 @@ def _cannot_force(snapshot: Snapshot, target: Target, typed: str) -> SkillctlErr
     for copy in (copy for view in snapshot.views for copy in view.copies.values()):
         if typed in (copy.name, copy.choice_name) or copy.path == str(path):
             message = f"{copy.path} is no skill folder of your own, so it is left alone"
-            hint = Hint(skillctl_command("off", copy.choice_name), " turns it off")
+            hint = way_to_turn_off(snapshot, copy.choice_name)
             return SkillctlError("not-managed", message, hint)
     if looks_like_path(typed):
         message = f"{path} is not a skill in one of the agents' skills folders"

@@ -191,7 +191,7 @@ def test_claude_code_is_not_told_to_turn_off_one_skill_of_a_plugin(install, cli)
     install("claude-code")
     text = " ".join(lines(cli("list")))
     assert "sends 2 skills twice, such as far:alpha and kit:alpha" in text
-    assert "the copy in kit, " in text
+    assert "skillctl off --plugin kit --agent claude-code" in text
     assert "skillctl off kit:" not in text
     assert len(doubles(cli, "--global")) == 2
 

@@ -155,13 +155,14 @@ def test_claude_codes_name_only_survives_off_and_on(cli, home, project):
     assert read(project / ".claude/settings.json") == {"skillOverrides": {"mine": "name-only"}}
 
 
-def test_a_claude_code_plugins_skill_cannot_be_switched(outcome, home):
+def test_a_claude_code_plugins_skill_cannot_be_switched(cli, home):
     write_skill(home / "plugin/skills", "lint")
     installed = {"plugins": {"kit@shop": [{"installPath": str(home / "plugin")}]}}
     write(home, ".claude/plugins/installed_plugins.json", installed)
     settings = write(home, ".claude/settings.json", {"enabledPlugins": {"kit@shop": True}})
     why = "its setting does not apply to a plugin's skills"
-    assert outcome("claude-code", "off", "kit:*") == ("on", why)
+    result = cli("off", "kit:*", "--agent", "claude-code")
+    assert (result.code, why in result.err) == (1, True)
     assert list(read(settings)) == ["enabledPlugins"]
 
 

@@ -18,6 +18,7 @@ from skillctl.agents.claude_code.settings import (
     variables,
 )
 from skillctl.agents.shared.copies import AgentCopy, Block
+from skillctl.agents.shared.plugins import ways_to_switch
 from skillctl.agents.shared.switch import (
     Blocks,
     CannotApply,
@@ -127,7 +128,9 @@ def _plan_level(
 def _obstacle(env: Env, request: SwitchRequest, skill: AgentCopy) -> CannotApply | None:
     if skill.from_plugin:
         why = "its setting does not apply to a plugin's skills"
-        return CannotApply(skill, why, "disable the whole plugin, with /plugin")
+        plugin = skill.place.namespace or ""
+        ways = ways_to_switch(plugin, "claude-code", for_project=request.for_project)
+        return CannotApply(skill, why, None if request.enabled else ways)
     if request.enabled or skill.path_name not in built_in.SKILLS:
         return None
     if _replaces_built_in(env, request, skill):

@@ -18,6 +18,7 @@ from skillctl.settingsfile.files import (
     Syntax,
     load_settings,
 )
+from skillctl.shell import Hint, skillctl_command
 
 
 class PluginSource(NamedTuple):
@@ -78,6 +79,17 @@ class PluginManager(NamedTuple):
             if not plugin.enabled
         )
         return [*self.order(enabled), *disabled]
+
+
+def ways_to_switch(plugin: str, agent: str, *, for_project: bool = False) -> Hint:
+    """For a plugin's skill that the agent has no setting for."""
+    flags = ["--plugin", plugin, "--agent", agent, *["--project"] * for_project]
+    return Hint(
+        "to turn off the whole plugin, run ",
+        skillctl_command("off", flags=flags),
+        " or, to switch its skills one by one, run ",
+        skillctl_command("adopt", flags=flags),
+    )
 
 
 def read_plugin_manifest(path: Path) -> Settings:

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Names = Annotated[list[str] | None, options.skill_argument("NAME...", "Names or globs.")]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option("--plugin", metavar="NAME", help="A whole plugin, hooks and all. Repeatable."),
+]
 
 
 class ChoiceFlags(NamedTuple):
@@ -60,6 +64,7 @@ class ChoiceFlags(NamedTuple):
 def on(
     names: Names = None,
     sets: options.Sets = None,
+    plugins: Plugins = None,
     only: Annotated[
         bool, typer.Option("--only", help="Also turn off every other skill, in the same scope.")
     ] = False,
@@ -76,17 +81,21 @@ def on(
     from skillctl.operations.choose import choose_skills
 
     snapshot, how = flags.snapshot(), flags.checked()
-    report = choose_skills(snapshot, names or (), sets or (), how, enabled=True, only=only)
+    options.exclusive(only=only, plugin=bool(plugins))
+    report = choose_skills(
+        snapshot, names or (), sets or (), how, enabled=True, only=only, plugins=plugins or ()
+    )
     print_report(snapshot.env, report, as_json=as_json)
 
 
 @app.command(
     epilog="skillctl off pdf --agent codex\nskillctl off 'slack-*' --project --dry-run\n"
-    "skillctl off --unused --since 8w",
+    "skillctl off --plugin superpowers\nskillctl off --unused --since 8w",
 )
 def off(
     names: Names = None,
     sets: options.Sets = None,
+    plugins: Plugins = None,
     unused: Annotated[
         bool, typer.Option("--unused", help="The skills with no recorded use. Asks first.")
     ] = False,
@@ -109,6 +118,7 @@ def off(
     from skillctl.operations.choose import choose_skills
 
     snapshot, how = flags.snapshot(), flags.checked()
+    options.exclusive(unused=unused, plugin=bool(plugins))
     if unused and (names or sets):
         hint = Hint(
             "give one of them; ",
@@ -126,7 +136,9 @@ def off(
         ask = partial(ask_to_turn_off, agreed=yes or how.dry_run, as_json=as_json)
         print_turned_off(turn_off_unused(snapshot, since, how, show_progress, ask), as_json=as_json)
     else:
-        report = choose_skills(snapshot, names or (), sets or (), how, enabled=False)
+        report = choose_skills(
+            snapshot, names or (), sets or (), how, enabled=False, plugins=plugins or ()
+        )
         print_report(snapshot.env, report, as_json=as_json)
 
 
@@ -134,6 +146,7 @@ def off(
 def reset(
     names: Names = None,
     sets: options.Sets = None,
+    plugins: Plugins = None,
     *,
     flags: ChoiceFlags,
     as_json: options.Json = False,
@@ -146,7 +159,9 @@ def reset(
     from skillctl.operations.choose import choose_skills
 
     snapshot, how = flags.snapshot(), flags.checked()
-    report = choose_skills(snapshot, names or (), sets or (), how, enabled=None)
+    report = choose_skills(
+        snapshot, names or (), sets or (), how, enabled=None, plugins=plugins or ()
+    )
     print_report(snapshot.env, report, as_json=as_json)
 
 

@@ -12,6 +12,7 @@ from skillctl.choices.report import (
     ChoiceResult,
     SettingsChange,
 )
+from skillctl.choices.toggles import is_toggle, kind_and_name
 from skillctl.cli.output import diff_json, error_json
 from skillctl.cli.render.labels import verdict_label
 from skillctl.cli.render.page import Page, Span, draw_diff
@@ -23,6 +24,7 @@ from skillctl.words import first_few, listed
 
 _MOST_UNSEEN = 3
 _MOST_NAMES = 12
+_HINT = ("  hint: ", "cyan")
 _WHERE = {
     Scope.CONVERSATION: "in this conversation",
     Scope.PROJECT: "in this project",
@@ -45,6 +47,11 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
         _draw_outcomes(page, env, report, _outcomes_to_show(group[0]))
         for note in _notes(group):
             page.wrapped(note, lead=[("  note: ", "blue")])
+    for entry in report.left_on:
+        page.gap()
+        page.wrapped((entry.message, "yellow"), hang=2)
+        if entry.remedy:
+            page.pasteable(entry.remedy, _HINT)
     for left in report.cleared:
         page.gap()
         verb = "Would take" if report.dry_run else "Took"
@@ -69,6 +76,8 @@ def _draw_outcomes(
     unseen = unseen if len(unseen) > _MOST_UNSEEN else []
     for outcome in (it for it in outcomes if it not in unseen):
         facts = [f"{verbs[file]} {env.shorten(file)}" for file in outcome.files]
+        if outcome.parts:
+            facts.append(f"that covers its {listed(outcome.parts)} too")
         is_command = bool(commands_in(outcome.remedy))
         facts += filter(None, (outcome.why, None if is_command else outcome.remedy))
         verdict = verdict_label(outcome.verdict) if outcome.verdict else ("unknown", "red")
@@ -81,7 +90,7 @@ def _draw_outcomes(
     if unseen:
         page.wrapped((f"unseen by {listed(it.agent.id for it in unseen)}", "dim"), lead=["  "])
     for command in commands:  # On a line of its own, so that it can be copied.
-        page.line(("  hint: ", "cyan"), command)
+        page.pasteable(command, _HINT)
 
 
 def _draw_changes(page: Page, env: Env, changes: Sequence[SettingsChange]) -> None:
@@ -93,16 +102,25 @@ def _draw_changes(page: Page, env: Env, changes: Sequence[SettingsChange]) -> No
 
 
 def report_json(report: ChoiceReport) -> dict[str, Any]:
+    chosen = [chosen_json(each) for each in report.skills]
     return {
         "dry_run": report.dry_run,
-        "skills": [chosen_json(chosen) for chosen in report.skills],
+        "skills": [each for each in chosen if each["kind"] != "plugin"],
+        "plugins": [each for each in chosen if each["kind"] == "plugin"],
+        "left_on": [
+            {"name": name, "agent": entry.agent, "reason": entry.why, "remedy": entry.remedy}
+            for entry in report.left_on
+            for name in entry.names
+        ],
         "changes": [_change_json(change) for change in report.changes],
     }
 
 
 def chosen_json(chosen: ChoiceResult) -> dict[str, Any]:
+    kind, name = kind_and_name(chosen.name)
     return {
-        "name": chosen.name,
+        "name": name,
+        "kind": kind,
         "choice": chosen.choice,
         "scope": chosen.scope,
         "for_agents": list(chosen.for_agents) or None,
@@ -121,6 +139,7 @@ def _outcome_json(outcome: AgentResult) -> dict[str, Any]:
         "files": [str(file) for file in outcome.files],
         "reason": outcome.why,
         "remedy": outcome.remedy,
+        "parts": list(outcome.parts),
         "error": outcome.error and error_json(outcome.error),
     }
 
@@ -160,7 +179,12 @@ def _grouped(skills: Sequence[ChoiceResult]) -> list[list[ChoiceResult]]:
 
 
 def _outcomes_to_show(chosen: ChoiceResult) -> tuple[AgentResult, ...]:
-    """A reset that found no choice names only the agents that changed, failed or still block."""
+    """A reset that found no choice names only the agents that changed, failed or still block.
+
+    For a plugin or a built-in skill, the agents that lack it are left out.
+    """
+    if is_toggle(chosen.name):
+        return tuple(o for o in chosen.outcomes if o.files or o.verdict is not Verdict.UNSEEN)
     if chosen.changed or chosen.choice != "reset":
         return chosen.outcomes
     return tuple(o for o in chosen.outcomes if o.files or o.error or o.verdict in BLOCKED)
@@ -178,7 +202,7 @@ def _headline(page: Page, env: Env, group: Sequence[ChoiceResult], *, dry_run: b
     state: str = "unset" if first.choice == "reset" else first.choice
     # A conversation's file has a digest for its name, which tells a reader nothing.
     file = "" if first.scope is Scope.CONVERSATION else f" ({env.shorten(first.file)})"
-    every = [chosen.name for chosen in group]
+    every = [_label(chosen.name) for chosen in group]
     names = listed(every) if len(every) <= _MOST_NAMES else first_few(every)
     do = "do" if dry_run else "did"
     but = f", but the agents' settings {do} not say so" if catches_up else ""
@@ -186,6 +210,11 @@ def _headline(page: Page, env: Env, group: Sequence[ChoiceResult], *, dry_run: b
         but += f"; {exceptions}" if catches_up else f", but {exceptions}"
     state += f" for {listed(first.for_agents)}" if first.for_agents else ""
     page.wrapped((names, "bold"), f" {said} {state} {_WHERE[first.scope]}", (file, "dim"), but)
+
+
+def _label(choice_name: str) -> str:
+    kind, name = kind_and_name(choice_name)
+    return name if kind == "skill" else f"the {kind} {name}"
 
 
 def _exceptions(chosen: ChoiceResult) -> str:

@@ -12,7 +12,7 @@ from typing import Self, TextIO
 
 from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.text import defuse, encodable, safe, width
-from skillctl.shell import Command, Hint
+from skillctl.shell import Command, Hint, commands_in, parts_of
 
 Span = str | Command | tuple[str | Command, str]
 """Text or a command, alone or with a Rich style."""
@@ -76,6 +76,9 @@ class Page:
 
     def advice(self, fact: str, command: Command | None) -> None:
         """A fact and the command that deals with it, which stays on one line to be copied."""
+        if commands_in(fact)[1:]:
+            self.pasteable(fact, ("", ""))
+            return
         if command is None:
             self.wrapped(fact, hang=2)
             return
@@ -84,6 +87,23 @@ class Page:
             self.lines[-1] += inert([" ", (command, "cyan")])
         else:
             self.line("  ", (command, "cyan"))
+
+    def pasteable(self, hint: str, lead: Styled) -> None:
+        """A hint in which no command is wrapped. Several commands each get a line."""
+        if not commands_in(hint)[1:]:
+            self.line(lead, hint)
+            return
+        indent = " " * (width(lead[0]) or 2)
+        text, start = "", lead
+        for part in parts_of(hint):
+            if isinstance(part, Command):
+                self.wrapped(text.strip(), lead=[start], hang=len(indent))
+                self.line(indent, (part, "cyan"))
+                text, start = "", (indent, "")
+            else:
+                text += part
+        if text:
+            self.wrapped(text.strip(), lead=[indent])
 
     def table(
         self,
