@@ -18,7 +18,7 @@ _OTHER_NAMES = {
     "on": "enable",
     "off": "disable",
     "tidy": "clean dedupe prune",
-    "restore": "undo trash",
+    "restore": "trash",
     "usage": "stats",
     "search": "find",
     "new": "init create",
