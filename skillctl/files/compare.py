@@ -24,14 +24,12 @@ _EMPTY = digest(b"")
 
 
 class Counts(NamedTuple):
-    """What is a difference, besides a file's text."""
+    """What is a difference, besides a file's text. The rules that skillctl adds never are."""
 
     line_ends: bool = False
     execute_bits: bool = False
     generated: bool = False
     """Files such as those in `__pycache__`."""
-    added_rules: bool = False
-    """The lines that skillctl adds to a `.gitignore`, to keep private files out of git."""
 
 
 TEXT_ONLY = Counts()
@@ -80,9 +78,7 @@ class Hashes(NamedTuple):
 
     def accepted(self, counts: Counts) -> set[Hashable]:
         """Two files are the same if they have one of these in common."""
-        if counts.line_ends:
-            return {self.exact} if counts.added_rules else {self.exact, self.without_rules}
-        return {self.exact, self.with_lf} if counts.added_rules else set(self)
+        return {self.exact, self.without_rules} if counts.line_ends else set(self)
 
 
 class File(NamedTuple):
@@ -235,7 +231,7 @@ def is_same(old: SkillFiles, new: SkillFiles, path: str, counts: Counts = TEXT_O
 def paths_that_count(files: SkillFiles, other: SkillFiles, counts: Counts = TEXT_ONLY) -> set[str]:
     """A `.gitignore` that `other` lacks is left out if it has only the rules that skillctl adds."""
     paths = {path for path in files.paths if counts.generated or not is_generated(path)}
-    if IGNORE_FILE in paths and IGNORE_FILE not in other.paths and not counts.added_rules:
+    if IGNORE_FILE in paths and IGNORE_FILE not in other.paths:
         hashes = files.file(IGNORE_FILE).hashes
         if hashes and hashes.without_either == _EMPTY != hashes.exact:
             paths.remove(IGNORE_FILE)

@@ -59,7 +59,7 @@ def is_kept_in(original: Path, copy: Path) -> bool:
     ours = WholeFiles(original)
     if any(path.endswith("/") for path in ours.paths):  # A folder cannot be read.
         return False
-    found = compare(ours, WholeFiles(copy), Counts(line_ends=True, added_rules=True))
+    found = compare(ours, WholeFiles(copy), Counts(line_ends=True))
     try:
         return all(fs.is_special(original / path) for path in (*found.changed, *found.deleted))
     except OSError:
