@@ -48,14 +48,14 @@ class _ConfigRule(NamedTuple):
 
 
 class _ConfigRules(NamedTuple):
-    """The last rule for each name, and for each real path."""
+    """The last rule for each name, and for each path, both real and as it is written."""
 
     by_name: dict[str, _ConfigRule]
     by_path: dict[str, _ConfigRule]
 
-    def matching(self, name: str, real_file: str) -> list[_ConfigRule]:
+    def matching(self, name: str, *files: str) -> list[_ConfigRule]:
         """Weakest first."""
-        found = (self.by_name.get(name), self.by_path.get(real_file))
+        found = (self.by_name.get(name), *map(self.by_path.get, files))
         return sorted(rule for rule in found if rule)
 
 
@@ -64,7 +64,8 @@ def read_blocks(env: Env, load: Load) -> Blocks | None:
     rules, hidden = _read_rules(env, file, load), _listing_block(env, load)
 
     def block(skill: AgentCopy) -> Block | None:
-        matching = rules.matching(skill.name, skill.real_file)
+        # A link that is only planned is not on the disk, so the path as written counts too.
+        matching = rules.matching(skill.name, skill.real_file, os.path.join(skill.path, SKILL_FILE))
         if not _is_off(matching):
             return hidden
         project = "path" in matching[-1].table and _in_project(env, skill)
@@ -131,7 +132,8 @@ def _read_rules(env: Env, file: SettingsFile, load: Load) -> _ConfigRules:
         if isinstance(name, str) and path is None:
             rules.by_name[name.strip()] = rule
         elif isinstance(path, str) and name is None and "\0" not in path:
-            rules.by_path[str(fs.real_path(env.expand(path, file.path.parent)))] = rule
+            written = env.expand(path, file.path.parent)
+            rules.by_path[str(written)] = rules.by_path[str(fs.real_path(written))] = rule
     return rules
 
 
