@@ -1,14 +1,16 @@
 """Every test gets its own home folder and project, so the real ones are out of reach."""
 
 import os
+import shutil
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from skillctl.cli.main import main
 from skillctl.env import Env
-from tests.helpers import CONFIG, DATA, STATE, Result, git
+from tests.helpers import CONFIG, DATA, STATE, Result, git, spawn, spawn_under
 from tests.web_server import web_server
 
 settings.register_profile(
@@ -97,3 +99,15 @@ def site():
     """A web server on loopback, with no pages yet."""
     with web_server() as server:
         yield server
+
+
+@pytest.fixture
+def user():
+    """Run a command with no more than an ordinary user's rights, even if the tests run as root."""
+    if sys.platform == "win32":
+        pytest.skip("modes do not limit access here")
+    if os.geteuid() != 0:
+        return spawn
+    if not shutil.which("setpriv"):
+        pytest.skip("root cannot give up its rights without setpriv")
+    return partial(spawn_under, ["setpriv", "--bounding-set=-all", "--inh-caps=-all"])

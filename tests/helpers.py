@@ -77,6 +77,17 @@ def read_tree(root):
     }
 
 
+def users_files(root):
+    """Each path with its mode and its bytes or link, without git's folder and skillctl's state."""
+    own = {".git", STATE.partition("/")[0]}
+    tree = read_tree(root)
+    return {
+        name: (path.lstat().st_mode, tree.get(name))
+        for path in sorted(root.rglob("*"))
+        if own.isdisjoint((name := path.relative_to(root).as_posix()).split("/"))
+    }
+
+
 def git(repo, *args):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     done = subprocess.run(["git", *identity, *args], cwd=repo, check=True, capture_output=True)
@@ -104,6 +115,15 @@ def spawn(*args, **options):
     process = start(*args, **options)
     out, err = process.communicate()
     return Result(process.returncode, out, err)
+
+
+def spawn_under(wrapper, *args):
+    """Run skillctl through a program that changes its rights or its mounts."""
+    command = [*map(str, wrapper), *COMMAND, *map(str, args)]
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
 
 
 def in_terminal(*args, typed="", replies=None, **options):

@@ -187,6 +187,13 @@ def change_the_skill(world):
     world.run("update", "--check", "--diff", scope, code=1)
     world.run("update", "--diff", scope, yes)
     assert (world.skill / "notes.md").read_text() == "Two.\n"
+    world.run("undo", yes)
+    assert (world.skill / "notes.md").read_text() == "One.\n"
+    world.run("update", scope, yes)
+    world.run("sync", "--copy", scope, yes)
+    world.run("remove", "a", yes)
+    world.run("undo", "--list")
+    world.run("undo", yes)
     world.run("remove", "a", yes)
     world.run("restore", "a", yes)
     for path, text in PRIVATE_FILES.items():
@@ -194,7 +201,9 @@ def change_the_skill(world):
     world.run("new", "b", scope)
     world.run("adopt", scope, yes)
     world.run("tidy", scope, yes)
-    world.run("sync", "--copy", scope, yes)
+    write_tree(world.base, {".agents/skills/b/notes.md": "Mine.\n"})
+    for _ in range(2):
+        world.run("undo", "--force", yes)
 
 
 def add_from_elsewhere(world, site):

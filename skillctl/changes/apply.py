@@ -31,6 +31,7 @@ from skillctl.changes.steps import (
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.content import digest
+from skillctl.files.walk import fingerprint
 from skillctl.state.lock import LockEntry, parse_entry
 from skillctl.state.scopes import Scope
 from skillctl.state.target import Target
@@ -86,7 +87,7 @@ def run_plan(
     """Decide on a plan and apply it, asking first if it needs consent. A dry run only decides.
 
     Other commands wait meanwhile, but not while a question is open. The plan is then made again,
-    and must be the one that the user agreed to.
+    and must be the one that the user agreed to, and displace the same files.
     """
     if options.dry_run:
         decision = decide()
@@ -96,13 +97,18 @@ def run_plan(
         decision = decide()
         if not (ask and options.may_ask and needs_consent(decision)):
             return decision, _apply(decision.target, decision.plan, options)
+        agreed = decision.plan, _displaced(decision.plan)
     ask(decision)
     with exclusive(env, options.notify):
-        agreed, decision = decision, decide()
-        if decision.plan != agreed.plan:
+        decision = decide()
+        if (decision.plan, _displaced(decision.plan)) != agreed:
             message = f"{decision.target.folder} changed while the question was open"
             raise SkillctlError("changed-meanwhile", message, "nothing was done; try again")
         return decision, _apply(decision.target, decision.plan, options)
+
+
+def _displaced(plan: Plan) -> list[str]:
+    return [fingerprint(step.path) for step in of_kind(plan.steps, PlaceStep) if step.before]
 
 
 def write_loose_files(env: Env, plan: Plan, options: RunOptions) -> Applied:
@@ -155,7 +161,7 @@ def _apply(target: Target, plan: Plan, options: RunOptions) -> Applied:
 
 def _change_for(target: Target, plan: Plan, command: Sequence[str]) -> Change:
     """The plan, with a place named for all that it stages and displaces."""
-    id_ = history.new_id()
+    id_ = history.new_id(target.env)
     kept = history.kept_folder(target, id_)
 
     def with_destination(number: int, step: Step) -> Step:

@@ -42,7 +42,7 @@ class Change(Struct, omit_defaults=True):
 
     @property
     def at(self) -> datetime:
-        return datetime.strptime(self.id.partition("-")[0], _STAMP).replace(tzinfo=UTC)
+        return _time_of(self.id)
 
     @property
     def steps_made(self) -> list[Step]:
@@ -59,8 +59,13 @@ class PastChange(NamedTuple):
         return read_change(self.target, self.file)
 
 
-def new_id() -> str:
-    return f"{datetime.now(UTC):{_STAMP}}-{os.urandom(3).hex()}"
+def new_id(env: Env) -> str:
+    """It sorts after every earlier one, even if the clock has been put back."""
+    at = datetime.now(UTC)
+    for newest in past_changes(targets_here(env))[:1]:
+        with suppress(ValueError):
+            at = max(at, _time_of(newest.file.name) + timedelta(microseconds=1))
+    return f"{at:{_STAMP}}-{os.urandom(3).hex()}"
 
 
 def read_change(target: Target, file: Path) -> Change | None:
@@ -89,8 +94,11 @@ def past_changes(targets: list[Target]) -> list[PastChange]:
 
 
 def record(target: Target, change: Change, journal: Path) -> None:
-    """Make a finished journal the newest entry. One that takes an entry back goes with it."""
-    if change.undoes:
+    """Make a finished journal the newest entry. An `undo` goes, with the entry that it took back.
+
+    If a part of the `undo` was given up, the entry stays, so that the next `undo` tries it again.
+    """
+    if change.undoes and not change.given_up:
         discard(target, change.undoes, _folder(target) / f"{change.undoes}.json")
     if change.undoes or not visible(change.steps_made):
         discard(target, change.id, journal)
@@ -124,6 +132,10 @@ def _expire(env: Env) -> None:
     for folder in _for_undo(env).glob("[0-9]*"):
         if folder.name < oldest:
             disk.delete_folder(folder)
+
+
+def _time_of(change_id: str) -> datetime:
+    return datetime.strptime(change_id.partition("-")[0], _STAMP).replace(tzinfo=UTC)
 
 
 def _oldest_id() -> str:

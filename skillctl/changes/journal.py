@@ -92,11 +92,11 @@ class Journal:
 
     def swap(self) -> None:
         """Make every step. The lock comes last."""
-        first, last = self._around_moves(self.change.steps)
-        self._write(first)
+        first, last = self._around_moves()
+        self._write(first, self.change.texts)
         for move in self.moves:
             self._swap(move)
-        self._write(last)
+        self._write(last, self.change.texts)
 
     def recover(self) -> None:
         """Finish a killed command's change. Never back: a new folder may have been edited since."""
@@ -111,14 +111,14 @@ class Journal:
     def roll_back(self) -> None:
         """Take back a change that failed or was interrupted, unless it is already done."""
         if self.phase is Phase.SWAPPING:
-            first, last = self._around_moves(self.change.steps)
-            self._write(last, backwards=True)
+            first, last = self._around_moves()
+            self._take_back(last)
             for move in reversed(self.moves):
                 if move.installs and move.has_arrived:
                     self._keeper.copy_unless_spare(move, move.target)
                     disk.rename(move.target, move.new)
                 self._keeper.give_back(move)
-            self._write(first, backwards=True)
+            self._take_back(first)
             self.enter(Phase.STAGING)
         self.recover()
 
@@ -153,24 +153,26 @@ class Journal:
             else:
                 history.discard(self.target, self.change.id, self.file)
 
-    def _around_moves(self, steps: Sequence[Step]) -> tuple[list[Step], list[Step]]:
+    def _around_moves(self) -> tuple[list[Step], list[Step]]:
         """The steps to write before the folders move, and those to write after.
 
         A skill is never in place without its `off`, so the switches come before a skill that
         arrives, and after one that leaves.
         """
-        switches = [step for step in steps if isinstance(step, _SWITCHES)]
+        steps = self.change.steps
+        switches: list[Step] = [step for step in steps if isinstance(step, _SWITCHES)]
         files: list[Step] = [*of_kind(steps, FileStep), *of_kind(steps, LockStep)]
         if any(move.installs for move in self.moves):
-            return [*switches], files
+            return switches, files
         return [], [*switches, *files]
 
-    def _write(self, steps: Sequence[Step], *, backwards: bool = False) -> None:
-        texts = self.change.texts
-        if backwards:
-            steps = [inverted(step) for step in reversed(steps)]
-            texts = [inverted(text) for text in texts]
+    def _write(self, steps: Sequence[Step], texts: Sequence[FileStep]) -> None:
         values.write(self.target, steps, texts, history.kept_folder(self.target, self.change.id))
+
+    def _take_back(self, steps: Sequence[Step]) -> None:
+        """A file that someone else has changed, which may be why the change failed, stays."""
+        texts = [inverted(text) for text in self.change.texts]
+        self._write_what_can_be([inverted(step) for step in reversed(steps)], texts)
 
     def _swap(self, move: Move) -> None:
         if move.displaces and not move.has_left and os.path.lexists(move.target):
@@ -181,8 +183,8 @@ class Journal:
     def _resume_swap(self) -> None:
         """A skill whose own move can no longer be made keeps its links, patch and entry too."""
         change, skills = self.change, set[str]()
-        first, last = self._around_moves(change.steps)
-        given_up = self._resume_writes(first, change.texts)
+        first, last = self._around_moves()
+        given_up = self._write_what_can_be(first, change.texts)
         for move in self.moves:
             if move.name in skills:
                 given_up.append(move.step)
@@ -201,23 +203,23 @@ class Journal:
             )
         ids = set(map(id, given_up))
         rest = [step for step in last if id(step) not in ids]
-        ids.update(map(id, self._resume_writes(rest, () if skills else change.texts)))
+        ids.update(map(id, self._write_what_can_be(rest, () if skills else change.texts)))
         if ids:
             change.given_up = [n for n, step in enumerate(change.steps) if id(step) in ids]
             self.save()
 
-    def _resume_writes(self, steps: Sequence[Step], texts: Sequence[FileStep]) -> list[Step]:
-        """Returns the steps that were given up. Only a lock that cannot be written stops it."""
+    def _write_what_can_be(self, steps: Sequence[Step], texts: Sequence[FileStep]) -> list[Step]:
+        """Returns the steps that were given up: files and settings that are changed or closed."""
         given_up: list[Step] = []
         for step in steps:
             if isinstance(step, FileStep | SettingsStep):
                 try:
-                    self._write([step])
-                except SkillctlError as error:
-                    self.warnings.append(error)
+                    self._write([step], ())
+                except (SkillctlError, PermissionError) as error:
+                    self.warnings.append(from_os_error(error))
                     given_up.append(step)
         rest = [step for step in steps if not isinstance(step, FileStep | SettingsStep)]
-        values.write(self.target, rest, texts, history.kept_folder(self.target, self.change.id))
+        self._write(rest, texts)
         return given_up
 
     def _warn_given_up(self, place: Path) -> None:

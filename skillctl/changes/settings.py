@@ -1,6 +1,6 @@
 """An agent's settings file while it is edited in memory, and the step that comes of that."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from copy import deepcopy
 from functools import cached_property
 from itertools import takewhile
@@ -148,20 +148,23 @@ def settings_step(
     return SettingsStep(file.path, *sides, tuple(unrecorded))
 
 
-def after_step(step: SettingsStep, present: SettingsText) -> tuple[SettingsText, list[str]]:
+def after_step(
+    step: SettingsStep, present: SettingsText, except_for: Set[str] = frozenset()
+) -> tuple[SettingsText, list[str]]:
     """What a step makes of a file as it is now, and the skills whose values are in the way.
 
     If nobody else has written to the file, that is exact to the byte. Otherwise the step's own
-    values are set, and all else stays. A step that is already made changes nothing.
+    values are set, and all else stays. A step that is already made changes nothing. The values of
+    the skills in `except_for` stay too.
     """
     old, new = step.before.record, step.after.record
-    if present.record.entries in (old.entries, new.entries):
+    if not except_for and present.record.entries in (old.entries, new.entries):
         if (text := _spliced(step.before, present.text)) is not None:
             return SettingsText(text if step.after.exists else None, new), []
         if _spliced(step.after, present.text) is not None:
             return SettingsText(present.text, new), []
     draft = SettingsDraft(present)
-    dropped = {repr(entry) for entry in old.lacking_in(new)}
+    dropped = {repr(entry) for entry in old.lacking_in(new) if entry.name not in except_for}
     in_the_way = [
         entry.name
         for entry in draft.entries
@@ -169,7 +172,7 @@ def after_step(step: SettingsStep, present: SettingsText) -> tuple[SettingsText,
     ]
     draft.take_back(lambda entry: repr(entry) in dropped)
     for entry in new.lacking_in(old):
-        if entry.edit.shared or entry in draft.entries:
+        if entry.edit.shared or entry in draft.entries or entry.name in except_for:
             continue
         if entry.is_users_block or is_made(draft.settings, entry.edit):
             draft.entries.append(entry)

@@ -1,9 +1,10 @@
 """`undo`: taking back the newest change as a whole, and listing the history."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import stat
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +16,11 @@ from skillctl.changes.apply import RunOptions, run_plan
 from skillctl.changes.history import Change, kept_folder, past_changes
 from skillctl.changes.preflight import Preflight
 from skillctl.changes.recovery import recover
-from skillctl.changes.settings import after_step
+from skillctl.changes.settings import after_step, settings_step
 from skillctl.changes.steps import (
     ChoiceStep,
     Copy,
     FileStep,
-    InstalledStep,
     InTrash,
     Link,
     LockStep,
@@ -31,6 +31,7 @@ from skillctl.changes.steps import (
     SettingsStep,
     Step,
     StoredEntry,
+    TrustStep,
     inverted,
     of_kind,
 )
@@ -39,7 +40,7 @@ from skillctl.errors import SkillctlError
 from skillctl.files.content import Files
 from skillctl.files.walk import fingerprint
 from skillctl.shell import Hint, skillctl_command
-from skillctl.state.lock import entry_json
+from skillctl.state.lock import LockEntry, entry_json
 from skillctl.state.scopes import read_scope
 from skillctl.state.target import Target, targets_here
 from skillctl.words import first_few
@@ -123,53 +124,65 @@ class _Planner:
         self._kept = kept_folder(target, change.id)
         self._contents: dict[Path, Files | bytes | None] = {}
         self._lost_skills: set[str] = set()
-        self._scopes: dict[Path, dict[tuple[str, str | None], bool]] = {}
+        """Those whose files cannot come back. They keep their links, entries and switches too."""
+        self._read_scope = cache(read_scope)
         self.obstacles: list[Obstacle] = []
 
     def plan(self) -> Plan:
-        steps = [step for made in reversed(self._change.steps_made) for step in self._inverse(made)]
-        # A skill whose files cannot come back keeps its links, its patch and its entry too.
-        kinds = PlaceStep | FileStep | ModeStep | LockStep | InstalledStep
-        steps = [s for s in steps if not (isinstance(s, kinds) and s.skill in self._lost_skills)]
+        made = self._change.steps_made[::-1]
+        for step in made:
+            if isinstance(step, PlaceStep | FileStep) and (why := self._why_lost(step)):
+                self.obstacles.append(Obstacle(step.path, why))
+                self._lost_skills.add(step.skill)
+        steps = [inverse for step in made if (inverse := self._inverse(step))]
         for text in () if self._lost_skills else self._change.texts:
-            if values.digest_of(text.path) == text.after and values.is_kept(
-                self._kept, text.before
-            ):
+            is_as_left = values.digest_of(text.path) == text.after
+            if is_as_left and values.is_kept(self._kept, text.before):
                 self._contents[text.path] = values.kept_bytes(self._kept, text.before)
         return Plan(tuple(steps), self._contents, self._change.id, tuple(self._change.new_folders))
 
-    def _inverse(self, made: Step) -> Iterator[Step]:
+    def _why_lost(self, made: PlaceStep | FileStep) -> str | None:
         if isinstance(made, PlaceStep):
-            yield from self._place(made)
-        elif isinstance(made, FileStep):
-            yield from self._file(inverted(made))
-        elif isinstance(made, SettingsStep):
-            yield from self._settings(inverted(made))
-        elif isinstance(made, LockStep):
-            yield self._from(self._entry(made.skill), inverted(made), f"entry for {made.skill}")
-        elif isinstance(made, ChoiceStep):
-            if made.path not in self._scopes:
-                self._scopes[made.path] = read_scope(made.path)
-            present = self._scopes[made.path].get((made.skill, made.agent))
-            yield self._from(present, inverted(made), f"choice for {made.skill}")
-        elif not isinstance(made, ModeStep):
-            yield inverted(made)
-        elif made.path.is_file():
-            yield self._from(made.path.stat().st_mode & 0o7777, inverted(made), "mode")
+            if fs.real_path(made.path.parent) != made.path.parent:
+                return "is now behind a link"
+            if not _can_come_back(made.before):
+                return "had files that are no longer in the trash"
+        elif (present := values.digest_of(made.path)) != made.before:
+            if present != made.after and fs.is_link(made.path):
+                return "is now a link"
+            if not values.is_kept(self._kept, made.before):
+                return "had a version that is no longer in the trash"
+        return None
+
+    def _inverse(self, made: Step) -> Step | None:
+        if isinstance(made, SettingsStep):
+            return self._settings(inverted(made))
+        if isinstance(made, TrustStep):
+            return inverted(made)
+        if made.skill in self._lost_skills:
+            return None
+        if isinstance(made, PlaceStep):
+            return self._place(made)
+        if isinstance(made, FileStep):
+            return self._file(inverted(made))
+        if isinstance(made, LockStep):
+            return self._from(self._entry(made.skill), inverted(made), f"entry for {made.skill}")
+        if isinstance(made, ChoiceStep):
+            present = self._read_scope(made.path).get((made.skill, made.agent))
+            return self._from(present, inverted(made), f"choice for {made.skill}")
+        if isinstance(made, ModeStep):
+            if not made.path.is_file():
+                return None
+            return self._from(stat.S_IMODE(made.path.stat().st_mode), inverted(made), "mode")
+        return inverted(made)
 
     def _from(self, present: Any, step: LockStep | ChoiceStep | ModeStep, what: str) -> Step:
         if present not in (step.before, step.after):
             self.obstacles.append(Obstacle(step.path, f"has had its {what} changed since"))
         return msgspec.structs.replace(step, before=present)
 
-    def _place(self, made: PlaceStep) -> Iterator[Step]:
+    def _place(self, made: PlaceStep) -> Step | None:
         path, is_there = made.path, os.path.lexists(made.path)
-        if fs.real_path(path.parent) != path.parent:
-            yield from self._lose(made, "is now behind a link")
-            return
-        if not _can_come_back(made.before):
-            yield from self._lose(made, "had files that are no longer in the trash")
-            return
         is_as_left = is_there == bool(made.after) and (
             not is_there or fingerprint(path) == made.written
         )
@@ -177,8 +190,9 @@ class _Planner:
             why = "has changed since" if is_there else "has gone since"
             self.obstacles.append(Obstacle(path, why))
         before = self._going(made, is_as_left=is_as_left) if is_there else None
-        if before or made.before:
-            yield PlaceStep(made.skill, path, before, _coming(made.before), made.is_extra)
+        if not (before or made.before):
+            return None
+        return PlaceStep(made.skill, path, before, _coming(made.before), made.is_extra)
 
     def _going(self, made: PlaceStep, *, is_as_left: bool) -> Placed:
         """What becomes of what is at the place now."""
@@ -193,40 +207,32 @@ class _Planner:
         is_own_place = made.path.parent == self._target.real_folder
         return InTrash("replaced" if made.before else "removed", locked if is_own_place else None)
 
-    def _file(self, step: FileStep) -> Iterator[Step]:
-        present = values.digest_of(step.path)
-        if present == step.after:
-            return
-        if not values.is_kept(self._kept, step.after):
-            yield from self._lose(step, "had a version that is no longer in the trash")
-            return
+    def _file(self, step: FileStep) -> Step | None:
+        if (present := values.digest_of(step.path)) == step.after:
+            return None
         if is_changed := present != step.before:
             self.obstacles.append(Obstacle(step.path, "has changed since"))
         self._contents[step.path] = values.kept_bytes(self._kept, step.after)
-        yield msgspec.structs.replace(step, before=present, to_trash=step.to_trash or is_changed)
+        return msgspec.structs.replace(step, before=present, to_trash=step.to_trash or is_changed)
 
-    def _settings(self, step: SettingsStep) -> Iterator[Step]:
+    def _settings(self, step: SettingsStep) -> Step | None:
         """Only skillctl's own values count. One that was changed since stays as it is."""
         try:
-            _, names = after_step(step, values.present_settings(self._target.env, step))
+            present = values.present_settings(self._target.env, step)
+            after, names = after_step(step, present, except_for=self._lost_skills)
         except SkillctlError as error:
             self.obstacles.append(Obstacle(step.path, f"cannot be edited ({error.message})"))
-            return
+            return None
         if names:
             why = f"has had its value for {first_few(list(dict.fromkeys(names)))} changed since"
             self.obstacles.append(Obstacle(step.path, why))
-        yield step
-
-    def _lose(self, step: PlaceStep | FileStep, why: str) -> Iterator[Step]:
-        self.obstacles.append(Obstacle(step.path, why))
-        self._lost_skills.add(step.skill)
-        return iter(())
+        return settings_step(present, after, step.unrecorded) if after != present else None
 
     def _entry(self, name: str) -> StoredEntry | None:
         return entry_json(self._lock[name]) if name in self._lock else None
 
     @cached_property
-    def _lock(self) -> dict[str, Any]:
+    def _lock(self) -> dict[str, LockEntry]:
         has_entries = of_kind(self._change.steps, LockStep) or self._change.stages
         return self._target.read_lock() if has_entries else {}
 

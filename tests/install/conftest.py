@@ -1,12 +1,7 @@
-import os
-import shutil
-import sys
-from functools import partial
-
 import pytest
 
-from tests.helpers import commit, spawn, write_tree
-from tests.install.support import skills, spawn_under
+from tests.helpers import commit, write_tree
+from tests.install.support import skills
 
 pytest.register_assert_rewrite("tests.install.one_folder")
 
@@ -37,15 +32,3 @@ def claude(home):
 def folder(home):
     """A place for a source that is a plain folder."""
     return home.parent / "source"
-
-
-@pytest.fixture
-def user():
-    """Run a command with no more than an ordinary user's rights, even if the tests run as root."""
-    if sys.platform == "win32":
-        pytest.skip("modes do not limit access here")
-    if os.geteuid() != 0:
-        return spawn
-    if not shutil.which("setpriv"):
-        pytest.skip("root cannot give up its rights without setpriv")
-    return partial(spawn_under, ["setpriv", "--bounding-set=-all", "--inh-caps=-all"])

@@ -15,7 +15,7 @@ import pytest
 from skillctl.changes.trash import read_trash
 from skillctl.cli.main import main
 from skillctl.env import Env
-from tests.helpers import COMMAND, CONFIG, Result, git, read_tree, skill_text
+from tests.helpers import CONFIG, git, read_tree, skill_text
 
 _WRITES = {"os.rename", "os.mkdir", "os.symlink", "os.remove", "os.rmdir", "os.chmod"}
 
@@ -133,15 +133,6 @@ def serving(handler):
             yield server
         finally:
             server.shutdown()
-
-
-def spawn_under(wrapper, *args):
-    """Run skillctl through a program that changes its rights or its mounts."""
-    command = [*map(str, wrapper), *COMMAND, *map(str, args)]
-    done = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False
-    )
-    return Result(done.returncode, done.stdout, done.stderr)
 
 
 def with_hook(args, hook):
