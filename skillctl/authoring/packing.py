@@ -13,7 +13,7 @@ from skillctl.files.private import SourceFiles
 from skillctl.files.walk import is_made_by_tool
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.base import FileType
-from skillctl.sources.contents import FileRemark, SkillContents, list_contents
+from skillctl.sources.contents import SkillContents, list_contents
 from skillctl.sources.folder import FolderSource, FolderTree
 
 _MARK = b"skillctl pack"
@@ -23,20 +23,18 @@ _UNIX = 3
 
 
 def files_to_pack(folder: Path, source: SourceFiles) -> SkillContents:
-    """The files of the skill in a real folder, with a remark for each path that is left out."""
+    """The files of the skill in a real folder, and why each other path is left out."""
     tree = _TreeToPack(folder)
     contents = list_contents(tree, "", source=source)
-    contents.remarks = sorted(
-        FileRemark(path, reason.removeprefix("left out: ").replace("the source", "the skill"))
-        for path, reason in (*contents.remarks, *tree.left_out.items())
-    )
+    for path, why in tree.left_out.items():
+        contents.leave_out(path, why)
     _check(folder, contents)
     return contents
 
 
 def _check(folder: Path, contents: SkillContents) -> None:
     if SKILL_FILE not in contents.files:
-        why = dict(contents.remarks).get(SKILL_FILE, "it is not there")
+        why = contents.left_out.get(SKILL_FILE, "it is not there")
         message = f"{folder / SKILL_FILE} cannot be packed: {why}"
         raise SkillctlError("outside-skill", message, "put the file itself in the skill's folder")
     if sum(map(contents.tree.size, contents.files.values())) > limits.SKILL_BYTES:
@@ -49,6 +47,8 @@ def _check(folder: Path, contents: SkillContents) -> None:
 
 class _TreeToPack(FolderTree):
     """It hides generated files and earlier packs, so that no link leads to them either."""
+
+    noun = "the skill"
 
     def __init__(self, folder: Path) -> None:
         super().__init__(FolderSource(str(folder)))

@@ -52,11 +52,20 @@ def _private_through_links(folder: str, paths: list[str], source: SourceFiles) -
 
 
 def read_resource(
-    folder: str, path: str, source: SourceFiles = NO_SOURCE, *, follow_links: bool = True
+    folder: str,
+    path: str,
+    source: SourceFiles = NO_SOURCE,
+    *,
+    follow_links: bool = True,
+    label: str | None = None,
 ) -> str:
-    """The text of one file of a skill. An absolute `path` must lie in the folder too."""
+    """The text of one file of a skill. An absolute `path` must lie in the folder too.
+
+    An error calls the folder by its `label`, if it has one.
+    """
+    label = label or folder
     if len(path) > _LONGEST_PATH:
-        message = f"{folder} has no file with a path of over {_LONGEST_PATH:,} characters"
+        message = f"{label} has no file with a path of over {_LONGEST_PATH:,} characters"
         raise SkillctlError("not-found", message)
     file = Path(folder, path)
     if "\0" in path or ".." in Path(path).parts or not fs.is_inside(file, folder):
@@ -67,22 +76,22 @@ def read_resource(
         known = (
             resource.path for resource in list_resources(folder, source, follow_links=follow_links)
         )
-        raise SkillctlError("not-found", f"{folder} has no file {path}", did_you_mean(path, known))
+        raise SkillctlError("not-found", f"{label} has no file {path}", did_you_mean(path, known))
     inner = Path(os.path.relpath(fs.real_place(file), fs.real_path(folder))).as_posix()
     if why := _private_through_links(folder, [inner], source).get(inner):
         message = f"{path} is private, since {why}"
         raise SkillctlError("private-file", message, "skillctl passes on no private file")
-    return read_as_text(file)
+    return read_as_text(file, Path(label, path))
 
 
-def read_as_text(file: Path) -> str:
+def read_as_text(file: Path, label: Path | None = None) -> str:
     """For a file that is known to be a resource."""
     try:
         with file.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except OSError as error:
-        raise SkillctlError("io", f"{error.strerror}: {file}") from None
-    return _as_text(data, file)
+        raise SkillctlError("io", f"{error.strerror}: {label or file}") from None
+    return _as_text(data, label or file)
 
 
 def require_no_link(path: str) -> None:

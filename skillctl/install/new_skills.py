@@ -1,7 +1,7 @@
 """What is new in the sources that `update` has fetched: capabilities, and further skills."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from skillctl.errors import SkillctlError
 from skillctl.install.fetch import FetchedSkill, FetchResults
 from skillctl.install.installed import Installed
 from skillctl.install.report import SkillReport
+from skillctl.shell import Command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
 from skillctl.sources import Fetcher, Source, SourceTree
@@ -26,6 +27,15 @@ class NewSkills(NamedTuple):
     names: list[str]
     is_gain: bool
     """Whether they came after the locked commits. A source with no commits cannot tell."""
+    command: Command
+    """It adds the first of them."""
+
+
+def add_command(target: Target, source: Source, names: Sequence[str], *flags: str) -> Command:
+    """A command that adds skills of a source to the scope."""
+    skills = (word for name in names for word in ("--skill", name))
+    ref = ("--ref", source.ref) if source.ref else ()
+    return target.command("add", source.address_to_repeat, *ref, *skills, *flags)
 
 
 def new_capabilities(
@@ -64,7 +74,8 @@ def new_skills(
             if names := [
                 name for name in names if not os.path.lexists(installed.target.folder / name)
             ]:
-                yield NewSkills(tree.source, names, is_gain=bool(commits))
+                command = add_command(installed.target, tree.source, names[:1])
+                yield NewSkills(tree.source, names, is_gain=bool(commits), command=command)
 
 
 def _further_names(

@@ -28,6 +28,7 @@ from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.editable import link_report, require_folder
 from skillctl.install.fetch import FetchedSkill, fetch_skill
 from skillctl.install.installed import Installed
+from skillctl.install.new_skills import add_command
 from skillctl.install.patches.merge import with_locked_patch
 from skillctl.install.planning import placing, with_execute_bits
 from skillctl.install.private import (
@@ -50,18 +51,22 @@ from skillctl.operations.installing import (
     prepare,
     run_install,
 )
+from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
 from skillctl.sources.contents import FileRemark, SkillContents, prefetch_all
 from skillctl.sources.index import SourceIndex, read_index
+from skillctl.sources.manifests import Plugin
 from skillctl.sources.needs import NeedFinder
 from skillctl.sources.selection import SelectedSkill, Selection, select
 from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import Scope, load_choices
 from skillctl.state.target import Target
 from skillctl.words import first_few
+
+_MISSING = "missing-skill"
 
 Totals = Mapping[str, ListingCost | None]
 """By agent."""
@@ -97,6 +102,17 @@ class ListingCostChange(NamedTuple):
         return self.after.over_budget and self.after.characters > self.before.characters
 
 
+class PluginParts(NamedTuple):
+    """Skills that come from a plugin may count on the rest of it."""
+
+    larger: Sequence[Plugin]
+    """The plugins that have more than skills."""
+    dependent: Sequence[str]
+    """The skills that use their plugin's files."""
+    to_install: Sequence[str]
+    """The ids of the plugins that are worth installing whole."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class AddResult(InstallResult):
     source: Source
@@ -113,6 +129,40 @@ class AddResult(InstallResult):
     @property
     def errors(self) -> list[SkillctlError]:
         return [*self.selection.failures(str(self.source)), *super().errors]
+
+    @property
+    def warnings_to_ask_with(self) -> list[SkillctlError]:
+        """The user has just declined the needed skills that the source has."""
+        return [*self.selection.warnings, *_absent_need_warnings(self), *_budget_warnings(self)]
+
+    @property
+    def closing_warnings(self) -> list[SkillctlError]:
+        found = [*self.selection.warnings, *_need_warnings(self), *_budget_warnings(self)]
+        return [*found, *filter(None, [self.source.address_warning])]
+
+    @property
+    def unseen_warnings(self) -> list[SkillctlError]:
+        seen = self.selection.warnings if self.was_asked else ()
+        return [warning for warning in self.closing_warnings if warning not in seen]
+
+    def met_needs(self, name: str) -> list[str]:
+        """A missing need is left to the closing warning, which has the command that installs it."""
+        return [need for need in self.summaries[name].needs if need not in self.missing]
+
+    def findings_to_show(self, name: str) -> list[Finding]:
+        """Those that no closing warning repeats."""
+        findings = self.summaries[name].findings
+        return [finding for finding in findings if not (finding.rule == _MISSING and self.missing)]
+
+    @property
+    def plugin_parts(self) -> PluginParts:
+        skills = [chosen.found for chosen in self.selection.selected]
+        dependent = [found for found in skills if found.uses_plugin_files]
+        plugins = {found.plugin for found in skills if found.plugin}
+        larger = sorted(plugin for plugin in plugins if plugin.other_parts)
+        wanted = sorted({found.plugin for found in dependent if found.plugin}) or larger[:1]
+        ids = [f"{plugin.name}@{plugin.marketplace}" for plugin in wanted if plugin.marketplace]
+        return PluginParts(larger, [found.name for found in dependent], ids)
 
 
 @dataclass(frozen=True)
@@ -402,3 +452,29 @@ def as_installed(
             losers = snapshot.catalog.shadowed.get(skill.name, ())
             shadows = tuple(copy.path for copy in losers if copy.real not in own)
             yield report.name, replace(summary, shadows=shadows)
+
+
+def _budget_warnings(result: AddResult) -> Iterator[SkillctlError]:
+    for agent, _, cost in (total for total in result.totals if total.passes_budget):
+        verb = "would be" if result.dry_run else "is"
+        message = f"{agent} {verb} past its budget ({cost.demand}): {cost.listing.overflow}"
+        yield SkillctlError("over-budget", message, "take fewer skills, or turn some off")
+
+
+def _need_warnings(result: AddResult) -> Iterator[SkillctlError]:
+    if names := result.missing_on_offer:
+        hint = Hint(add_command(result.target, result.source, names, "--with-needed"))
+        yield SkillctlError(_MISSING, f"needed, but not installed: {_needs(result, names)}", hint)
+    yield from _absent_need_warnings(result)
+
+
+def _absent_need_warnings(result: AddResult) -> Iterator[SkillctlError]:
+    if absent := [name for name in result.missing if name not in result.missing_on_offer]:
+        yield SkillctlError(_MISSING, f"needed, but not in this source: {_needs(result, absent)}")
+
+
+def _needs(result: AddResult, names: Sequence[str]) -> str:
+    by_users: dict[str, list[str]] = {}
+    for name in names:
+        by_users.setdefault(first_few(result.missing[name], 2), []).append(name)
+    return "; ".join(f"{', '.join(needed)} (for {users})" for users, needed in by_users.items())

@@ -70,7 +70,7 @@ def pack_skill(
         size=len(data),
         sha256=sha256(data).hexdigest(),
         files=sorted(contents.files),
-        left_out=contents.remarks,
+        left_out=sorted(map(FileRemark._make, contents.left_out.items())),
         exceeded={it.name: list(exceeded_limits(it, skill, sizes, len(data))) for it in SERVICES},
         plan=plan,
         dry_run=options.dry_run,

@@ -79,12 +79,10 @@ def show_in_source(
     from skillctl.install.fetch import preview
 
     with preview(snapshot.env, source, name, ref, fetcher) as (folder, entry):
-        try:
-            detail = describe(snapshot, copy_at(snapshot, folder), file, entry.source_files)
-        except SkillctlError as error:
-            # The temporary folder means nothing to the reader.
-            message = error.message.replace(str(folder), folder.name)
-            raise SkillctlError(error.code, message, error.hint) from None
+        copy, known = copy_at(snapshot, folder), entry.source_files
+        detail = describe(snapshot, copy, source=known)
+        if file is not None:  # The temporary folder's path means nothing to the reader.
+            detail = detail._replace(file=_read_file(copy, file, known, label=folder.name))
     origin = SkillOrigin(None, entry.source, entry.ref, entry.commit, entry.path, entry.sha256)
     row = detail.row._replace(
         scope="source", agents={}, state=UNSET, withheld=False, agent_states={}
@@ -127,9 +125,10 @@ def describe(
     )
 
 
-def _read_file(copy: Copy, path: str, source: SourceFiles) -> ShownFile:
+def _read_file(copy: Copy, path: str, source: SourceFiles, label: str | None = None) -> ShownFile:
     folder = copy.skill.folder if path == copy.skill.file_name else copy.path
-    return ShownFile(path, read_resource(folder, path, source, follow_links=not copy.in_workspace))
+    text = read_resource(folder, path, source, follow_links=not copy.in_workspace, label=label)
+    return ShownFile(path, text)
 
 
 def _as_known(snapshot: Snapshot, copy: Copy) -> Copy:

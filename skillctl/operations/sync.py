@@ -1,12 +1,10 @@
 """`sync`: the disk is made to match the lock, which is never written."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from urllib.request import url2pathname
 
-from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import NewFolder, Plan
 from skillctl.choices import drift
@@ -18,7 +16,7 @@ from skillctl.files.paths import steps_to
 from skillctl.files.private import private_files
 from skillctl.files.walk import read_error
 from skillctl.install.agent_links import LinkOptions, with_links
-from skillctl.install.editable import link_report, linked_folder, lost_folder
+from skillctl.install.editable import link_report, lost_folder
 from skillctl.install.fetch import (
     FetchedSkill,
     FetchFailure,
@@ -29,6 +27,7 @@ from skillctl.install.fetch import (
     require_same_lock,
 )
 from skillctl.install.installed import Installed
+from skillctl.install.outside import OutsideSources, outside_sources
 from skillctl.install.patches.merge import patch_problem, with_locked_patch
 from skillctl.install.patches.own_edits import edit_hint
 from skillctl.install.planning import placing, with_execute_bits
@@ -47,14 +46,13 @@ from skillctl.install.report import (
     no_change,
 )
 from skillctl.operations.installing import (
-    Ask,
     InstallOptions,
     keeping_choices,
     open_nearest,
     run_install,
 )
 from skillctl.shell import Hint
-from skillctl.sources import Fetcher, recorded_source
+from skillctl.sources import Fetcher
 from skillctl.sources.contents import FileRemark, list_contents
 from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import is_trusted, load_choices
@@ -62,19 +60,27 @@ from skillctl.state.target import Target
 
 
 def sync_skills(
-    snapshot: Snapshot, options: InstallOptions, fetcher: Fetcher, ask: Ask
+    snapshot: Snapshot,
+    options: InstallOptions,
+    fetcher: Fetcher,
+    ask: Callable[[OutsideSources], None],
 ) -> InstallResult:
     """Install what the lock records. It asks before it copies a folder from outside the project."""
     target = open_nearest(snapshot, options)
     at_start = Installed(target)
     entries = at_start.lock
     load_choices(snapshot.env)  # A damaged file stops the command here, before the download.
+
+    def ask_about(result: InstallResult) -> None:
+        if outside := outside_sources(result):
+            ask(outside)
+
     with fetch_all(target, fetcher, locations_to_sync(at_start)) as fetched:
         plan_skills = partial(
             plan_sync, skills=entries, results=fetched, link_options=options.links(snapshot)
         )
         choose = keeping_choices(snapshot, target, options, trust=True, all_of_scope=True)
-        return run_install(target, plan_skills, choose, options, ask, outside_sources)
+        return run_install(target, plan_skills, choose, options, ask_about, outside_sources)
 
 
 def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
@@ -122,34 +128,6 @@ def check_sync(installed: Installed, link_options: LinkOptions) -> list[SkillRep
         _as_drift(installed.target, report)
         for report in with_links(installed, reports, link_options)
     ]
-
-
-def outside_folders(result: InstallResult) -> list[str]:
-    """The folders and archives outside a project that its lock would have copied into it."""
-    if (project := result.target.project) is None:
-        return []
-    entries = (report.after for report in result.skills if report.writes and report.after)
-    paths = {locked.source: recorded_source(locked, project).local_path for locked in entries}
-    for report in result.skills:
-        if report.writes and report.after and report.after.is_link:
-            folder = linked_folder(result.target, report.after)
-            paths.pop(report.after.source, None)
-            paths[str(folder)] = folder
-    return sorted(it for it, path in paths.items() if path and not fs.is_inside(path, project))
-
-
-def outside_sources(result: InstallResult) -> list[str]:
-    """As `outside_folders`, and the repositories outside the project that a `file:` URL names."""
-    if (project := result.target.project) is None:
-        return []
-    sources = {report.after.source for report in result.skills if report.writes and report.after}
-    repositories = (
-        url
-        for url in sources
-        if url.startswith("file://")
-        and not fs.is_inside(url2pathname(url.removeprefix("file://")), project)
-    )
-    return [*outside_folders(result), *sorted(repositories)]
 
 
 def _needs_install(installed: Installed, name: str, locked: LockEntry) -> bool:

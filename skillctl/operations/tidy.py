@@ -8,7 +8,9 @@ from typing import NamedTuple
 from skillctl.agents import is_detected
 from skillctl.catalog.names import is_glob
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.install.diffs import folder_diff
 from skillctl.install.installed import Installed
 from skillctl.install.inventory import Inventory, copy_at, names_matching, take_inventory
 from skillctl.install.report import (
@@ -29,8 +31,19 @@ from skillctl.state.scopes import load_choices
 from skillctl.state.target import Target
 
 
+class VersionDiff(NamedTuple):
+    labels: tuple[str, str]
+    lines: Sequence[str]
+
+
+class Disagreement(NamedTuple):
+    copies: DifferingCopies
+    diffs: Sequence[VersionDiff]
+    """From the first version to each of the others."""
+
+
 class TidyQuestions(NamedTuple):
-    pick: Callable[[DifferingCopies], str | None] | None
+    pick: Callable[[Disagreement], str | None] | None
     """Asks which folder to keep. None where nobody can be asked."""
     confirm: Callable[[TidyPlan], None]
     """Shows the plan, and raises unless the user agrees."""
@@ -40,6 +53,8 @@ class TidyQuestions(NamedTuple):
 class TidyResult(InstallResult):
     tidy: TidyPlan
     named: Collection[str]
+    disagreements: Sequence[Disagreement]
+    """Empty if the user was asked about them."""
     was_asked: bool
     """Whether the user has already seen the plan, and agreed to it."""
 
@@ -69,7 +84,8 @@ def tidy_skills(
         questions.confirm(replace(plans[-1], result=result))
 
     if questions.pick and options.may_ask:
-        answers = [questions.pick(copies) for copies in planner().disagreements()]
+        differing = planner().disagreements()
+        answers = [questions.pick(_with_diffs(target.env, copies)) for copies in differing]
         picked += (Path(answer) for answer in answers if answer)
     choose = keeping_choices(snapshot, target, options, only_changed=True)
     result = run_install(target, plan_skills, choose, options, ask, _tidies)
@@ -78,7 +94,23 @@ def tidy_skills(
         views = snapshot.refreshed().views
         tidy = replace(tidy, after={view.agent.id: agent_load(view) for view in views})
     was_asked = _tidies(result) and options.may_ask
-    return TidyResult(**result.fields, tidy=tidy, named=patterns, was_asked=was_asked)
+    disagreements = [
+        _with_diffs(target.env, outcome)
+        for outcome in tidy.outcomes
+        if isinstance(outcome, DifferingCopies) and not was_asked
+    ]
+    return TidyResult(
+        **result.fields, tidy=tidy, named=patterns, disagreements=disagreements, was_asked=was_asked
+    )
+
+
+def _with_diffs(env: Env, copies: DifferingCopies) -> Disagreement:
+    first, *others = (Path(version[0].path) for version in copies.versions)
+    diffs = []
+    for other in others:
+        labels = env.shorten(first), env.shorten(other)
+        diffs.append(VersionDiff(labels, folder_diff(first, other, labels=labels).lines))
+    return Disagreement(copies, diffs)
 
 
 def _with_every_agent(snapshot: Snapshot, target: Target) -> Snapshot:

@@ -28,6 +28,7 @@ from skillctl.install.fetch import (
 from skillctl.install.installed import Installed, InstalledSkill
 from skillctl.install.lookup import folders_meant, managed_named
 from skillctl.install.new_skills import NewSkills, new_capabilities, new_skills
+from skillctl.install.outside import OutsideSources, outside_sources
 from skillctl.install.patches.merge import carry_patches
 from skillctl.install.patches.own_edits import edit_hint
 from skillctl.install.planning import placing, with_patch
@@ -70,6 +71,7 @@ class UpdateQuestion(NamedTuple):
     diffs: Diffs
     """Empty unless they were asked for beforehand."""
     make_diffs: Callable[[], Diffs]
+    outside: OutsideSources | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +136,7 @@ def update_skills(
 
     def ask_about(result: InstallResult) -> None:
         make_diffs = partial(diffs_of, target, result.skills, fetched)
-        ask(UpdateQuestion(result, capabilities, diffs, make_diffs))
+        ask(UpdateQuestion(result, capabilities, diffs, make_diffs, outside_sources(result)))
 
     with fetch_all(target, fetcher, locations_to_update(target, entries, ref)) as unpatched:
         fetched = carry_patches(target, entries, unpatched, fetcher)
@@ -156,6 +158,12 @@ def update_skills(
             "update", *(entries if patterns else ()), flags=[f"--{target.scope}"]
         ),
     )
+
+
+def needing_force(result: InstallResult) -> set[str]:
+    """The skills whose edits or conflicts keep them from being updated."""
+    not_updated = result.having(Condition.CONFLICT, Condition.EDITED, Condition.OUTDATED)
+    return {report.name for report in not_updated if report.edits or report.conflicts}
 
 
 def _updates(result: InstallResult) -> bool:

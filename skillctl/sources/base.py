@@ -164,6 +164,9 @@ class BrokenPath(Exception):
 class SourceTree(ABC):
     """A source's files. Paths are relative, with forward slashes; the root is ""."""
 
+    noun = "the source"
+    """What a message calls the whole tree."""
+
     source: Source
     commit: str | None = None
     downloads_to_search: ClassVar[bool] = False
@@ -239,7 +242,7 @@ class SourceTree(ABC):
                 continue
             if name == "..":
                 if not here:
-                    raise BrokenPath("leads out of the source")
+                    raise BrokenPath(f"leads out of {self.noun}")
                 here, file_type = here.rpartition("/")[0], FileType.FOLDER
                 continue
             found = self.children(here).get(name) if file_type is FileType.FOLDER else None
@@ -250,7 +253,7 @@ class SourceTree(ABC):
                 continue
             target = self.link_target(join(here, name))
             if target.startswith("/"):
-                raise BrokenPath("leads out of the source")
+                raise BrokenPath(f"leads out of {self.noun}")
             if (links := links + 1) > _MOST_LINKS:
                 raise BrokenPath("loops")
             ahead += target.split("/")[::-1]

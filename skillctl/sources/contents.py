@@ -40,6 +40,8 @@ class SkillContents:
     """For each path in the skill, the path in the source that has its bytes."""
     executable: set[str] = field(default_factory=set)
     remarks: list[FileRemark] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Why each path that the source has is not among the files."""
     private: set[str] = field(default_factory=set)
     """The private files and folders that it has, whether left out or wanted."""
     patched: Files = field(default_factory=dict)
@@ -53,6 +55,10 @@ class SkillContents:
         if path in self.large_files:
             return self.large_files[path]
         return self.tree.read(self.files[path])
+
+    def leave_out(self, path: str, why: str) -> None:
+        self.left_out[path] = why
+        self.remarks.append(FileRemark(path, f"left out: {why}"))
 
     def with_files(self, patched: Files, replaced: Collection[str]) -> "SkillContents":
         """The same skill, with `patched` in the place of the `replaced` files."""
@@ -155,14 +161,14 @@ def list_contents(
                 try:
                     in_source, file_type = _follow(tree, in_source, entered)
                 except BrokenPath as how:
-                    contents.remarks.append(FileRemark(in_skill, f"left out: a link that {how}"))
+                    contents.leave_out(in_skill, f"a link that {how}")
                     continue
                 why = why or _private_in(tree, path, {in_source: file_type}, source).get(in_source)
             if why:
                 contents.private.add(in_skill)
             if why and not any(is_below(file, in_skill) for file in wanted):
                 if not is_generated(name):
-                    contents.remarks.append(FileRemark(in_skill, f"left out: {why}"))
+                    contents.leave_out(in_skill, str(why))
             elif file_type is FileType.FOLDER:
                 ahead.append((in_skill, (*entered, in_source)))
             elif file_type in REGULAR:
@@ -170,7 +176,7 @@ def list_contents(
                 if file_type is FileType.EXECUTABLE:
                     contents.executable.add(in_skill)
             else:
-                contents.remarks.append(FileRemark(in_skill, f"left out: {_NOT_COPIED[file_type]}"))
+                contents.leave_out(in_skill, _NOT_COPIED[file_type])
         if len(entered) > limits.DEPTH:
             raise _too_large(f"{limits.DEPTH} levels of folders")
         if max(len(contents.files), len(seen) - len(contents.files)) > limits.SKILL_FILES:

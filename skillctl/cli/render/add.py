@@ -18,7 +18,6 @@ from skillctl.cli.output import (
 from skillctl.cli.render import labels
 from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.installing import (
-    add_command,
     ask_to_replace,
     choices_json,
     draw_choices,
@@ -32,7 +31,6 @@ from skillctl.cli.render.installing import (
 from skillctl.cli.render.page import Page, Span, pad
 from skillctl.cli.render.source_listing import draw_left_out, left_out_json, skill_json
 from skillctl.cli.render.text import token_count, width
-from skillctl.errors import SkillctlError
 from skillctl.install.report import (
     Action,
     Condition,
@@ -47,7 +45,6 @@ from skillctl.words import first_few, listed, plural
 _MOST_FINDINGS = 3
 _MOST_PLUGINS = 5
 _INDENT = "    "
-_MISSING = "missing-skill"
 
 
 def terminal_questions() -> AddQuestions | None:
@@ -79,9 +76,7 @@ def _ask_to_install(result: AddResult) -> None:
         _draw_table(page, result)
         _draw_totals(page, result)
         page.gap()
-    print_warnings(
-        [*result.selection.warnings, *_absent_need_warnings(result), *_budget_warnings(result)]
-    )
+    print_warnings(result.warnings_to_ask_with)
     if any(report.trashes for report in result.skills):
         ask_to_replace(result)
     else:
@@ -101,16 +96,13 @@ def print_addition(result: AddResult, *, as_json: bool) -> None:
         _draw_plugin_parts(page, result)
     draw_left_out(page, result.selection)
     draw_choices(page, result)
-    warnings = [*result.selection.warnings, *_need_warnings(result), *_budget_warnings(result)]
-    warnings += filter(None, [result.source.address_warning])
     if not as_json:
         page.flush()
-    seen = result.selection.warnings if result.was_asked else ()
-    print_warnings(warning for warning in warnings if warning not in seen)
-    print_install(page, _addition_json(result, warnings), result, as_json=as_json)
+    print_warnings(result.unseen_warnings)
+    print_install(page, _addition_json(result), result, as_json=as_json)
 
 
-def _addition_json(result: AddResult, warnings: Sequence[SkillctlError]) -> dict[str, Any]:
+def _addition_json(result: AddResult) -> dict[str, Any]:
     data = plan_json(result)
     for skill in data["skills"]:
         skill.update(_summary_json(result.summaries[skill["name"]]))
@@ -120,7 +112,7 @@ def _addition_json(result: AddResult, warnings: Sequence[SkillctlError]) -> dict
         "choices": choices_json(result),
         "needs": list(result.missing),
         "totals": {total.agent: total.after.tokens for total in result.totals},
-        "warnings": [error_json(warning) for warning in warnings],
+        "warnings": [error_json(warning) for warning in result.closing_warnings],
     }
 
 
@@ -142,37 +134,8 @@ def _draw_totals(page: Page, result: AddResult) -> None:
     )
 
 
-def _budget_warnings(result: AddResult) -> Iterator[SkillctlError]:
-    for agent, _, cost in (total for total in result.totals if total.passes_budget):
-        verb = "would be" if result.dry_run else "is"
-        message = f"{agent} {verb} past its budget ({cost.demand}): {cost.listing.overflow}"
-        yield SkillctlError("over-budget", message, "take fewer skills, or turn some off")
-
-
-def _need_warnings(result: AddResult) -> Iterator[SkillctlError]:
-    if names := result.missing_on_offer:
-        hint = Hint(add_command(result.target, result.source, names, "--with-needed"))
-        yield SkillctlError(_MISSING, f"needed, but not installed: {_needs(result, names)}", hint)
-    yield from _absent_need_warnings(result)
-
-
-def _absent_need_warnings(result: AddResult) -> Iterator[SkillctlError]:
-    if absent := [name for name in result.missing if name not in result.missing_on_offer]:
-        yield SkillctlError(_MISSING, f"needed, but not in this source: {_needs(result, absent)}")
-
-
-def _needs(result: AddResult, names: Sequence[str]) -> str:
-    by_users: dict[str, list[str]] = {}
-    for name in names:
-        by_users.setdefault(first_few(result.missing[name], 2), []).append(name)
-    return "; ".join(f"{', '.join(needed)} (for {users})" for users, needed in by_users.items())
-
-
 def _draw_plugin_parts(page: Page, result: AddResult) -> None:
-    """Skills that come from a plugin may count on the rest of it."""
-    skills = [chosen.found for chosen in result.selection.selected]
-    dependent = [found for found in skills if found.uses_plugin_files]
-    larger = sorted({it.plugin for it in skills if it.plugin and it.plugin.other_parts})
+    larger, dependent, ids = result.plugin_parts
     if dependent or larger:
         page.gap()
     if larger:
@@ -181,11 +144,10 @@ def _draw_plugin_parts(page: Page, result: AddResult) -> None:
         names = first_few([plugin.name for plugin in larger], _MOST_PLUGINS)
         page.wrapped(f"The {noun} {names} also {verb} {parts}, which add does not install.")
     if dependent:
-        names = first_few([found.name for found in dependent])
+        names = first_few(dependent)
         fact = "These use ${CLAUDE_PLUGIN_ROOT}, which is set only inside their plugin:"
         page.wrapped((fact, "yellow"), f" {names}.")
-    wanted = sorted({it.plugin for it in dependent if it.plugin}) or larger[:1]
-    if ids := [f"{it.name}@{it.marketplace}" for it in wanted if it.marketplace]:
+    if ids:
         page.hint("Claude Code installs a whole plugin:")
         page.line(
             "  ", Command("claude", "plugin", "marketplace", "add", result.source.address_to_repeat)
@@ -235,10 +197,9 @@ def _draw_table(page: Page, result: AddResult) -> None:
 
 def _notes(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
     summary, shorten = result.summaries[report.name], result.target.env.shorten
-    # A missing need is left to the closing warning, which has the command that installs it.
-    if met := [name for name in summary.needs if name not in result.missing]:
+    if met := result.met_needs(report.name):
         yield [("needs: ", "dim"), ", ".join(met)]
-    findings = [it for it in summary.findings if not (it.rule == _MISSING and result.missing)]
+    findings = result.findings_to_show(report.name)
     if summary.shadowed_by:
         yield [(f"shadowed by {shorten(summary.shadowed_by)}", "yellow")]
     for path in summary.shadows:

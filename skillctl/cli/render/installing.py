@@ -24,11 +24,9 @@ from skillctl.install.report import (
     SkillReport,
     Status,
 )
-from skillctl.shell import Command, Hint
-from skillctl.sources import Source
+from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry, patch_file
 from skillctl.state.syntax import is_folder_path
-from skillctl.state.target import Target
 from skillctl.words import first_few, listed, plural
 
 NOTHING_INSTALLED = "skillctl has installed nothing"
@@ -198,13 +196,6 @@ def status_label(status: Status, *, dry_run: bool) -> Styled:
         return status.value, _STYLES.get(status, "yellow")
     words = f"would {_ACTIONS[status]}" if dry_run else status.value
     return f"{words} in the lock" if status is Action.RECORDED else words, "green"
-
-
-def add_command(target: Target, source: Source, names: Sequence[str], *flags: str) -> Command:
-    """A command that adds skills of a source to the scope."""
-    skills = (word for name in names for word in ("--skill", name))
-    ref = ("--ref", source.ref) if source.ref else ()
-    return target.command("add", source.address_to_repeat, *ref, *skills, *flags)
 
 
 def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:

@@ -12,17 +12,15 @@ from skillctl.cli.render.installing import (
     result_json,
 )
 from skillctl.cli.render.page import Page
-from skillctl.cli.render.update import _from_outside
+from skillctl.install.outside import OutsideSources
 from skillctl.install.report import (
     InstallResult,
 )
-from skillctl.operations.sync import outside_folders
 
 
-def ask_about_outside_folders(result: InstallResult) -> None:
-    """A script may fetch a `file:` URL unasked, like any other: the lock's hashes decide."""
-    if can_ask() or outside_folders(result):
-        confirm(f"{_from_outside(result)}. Go on?", _from_outside(result))
+def ask_about_outside_folders(outside: OutsideSources) -> None:
+    if can_ask() or outside.stops_a_script:
+        confirm(f"{outside.message}. Go on?", outside.message)
 
 
 def print_sync(result: InstallResult, *, as_json: bool) -> None:

@@ -1,7 +1,6 @@
 """`tidy`: what moves, what is left alone, each agent's load, and the questions that it asks."""
 
 import sys
-from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from skillctl.cli.render.installing import TRY_GLOBAL, print_install, result_jso
 from skillctl.cli.render.page import Page, Span, draw_diff
 from skillctl.cli.render.text import token_count
 from skillctl.env import Env
-from skillctl.install.diffs import folder_diff
 from skillctl.install.report import (
     Action,
     Condition,
@@ -24,7 +22,7 @@ from skillctl.install.report import (
 from skillctl.install.tidy.effects import AgentLoad
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.install.tidy.plan import DifferingCopies, TidyPlan
-from skillctl.operations.tidy import TidyQuestions, TidyResult
+from skillctl.operations.tidy import Disagreement, TidyQuestions, TidyResult
 from skillctl.shell import Command, Hint
 from skillctl.words import first_few, listed, plural
 
@@ -39,12 +37,12 @@ def tidy_questions(env: Env, *, as_json: bool) -> TidyQuestions:
     return TidyQuestions(pick, partial(_ask_to_tidy, as_json=as_json))
 
 
-def _ask_which_to_keep(env: Env, disagreement: DifferingCopies) -> str | None:
+def _ask_which_to_keep(env: Env, disagreement: Disagreement) -> str | None:
     with Page(sys.stderr) as page:
         page.line()
         _draw_disagreement(page, env, disagreement, most=_LONG_DIFF)
         page.gap()
-    paths = {str(n): version[0].path for n, version in enumerate(disagreement.versions, 1)}
+    paths = {str(n): version[0].path for n, version in enumerate(disagreement.copies.versions, 1)}
     prompt = f"Keep which? The rest go to the trash; Enter skips [{'/'.join(paths)}]"
     while answer := typer.prompt(prompt, "", show_default=False, err=True).strip():
         if answer in paths:
@@ -77,7 +75,7 @@ def print_tidy(result: TidyResult, *, as_json: bool) -> None:
         ]
         draw_report(page, tidy.result.target.env, report._replace(skills=changed))
     if not result.was_asked:
-        _draw_disagreements(page, tidy, result.named)
+        _draw_disagreements(page, result)
         print_warnings(tidy.warnings)
     print_install(page, _tidy_json(result), result, as_json=as_json)
 
@@ -173,23 +171,19 @@ def _draw_way_back(page: Page, tidy: TidyPlan) -> None:
         page.advice(fact, tidy.result.target.command("restore"))
 
 
-def _draw_disagreements(page: Page, tidy: TidyPlan, named: Collection[str]) -> None:
-    for outcome in tidy.outcomes:
-        if isinstance(outcome, DifferingCopies):
-            most = _LONG_DIFF if outcome.name in named else _BRIEF_DIFF
-            page.gap()
-            _draw_disagreement(page, tidy.result.target.env, outcome, most=most)
+def _draw_disagreements(page: Page, result: TidyResult) -> None:
+    for disagreement in result.disagreements:
+        most = _LONG_DIFF if disagreement.copies.name in result.named else _BRIEF_DIFF
+        page.gap()
+        _draw_disagreement(page, result.target.env, disagreement, most=most)
 
 
-def _draw_disagreement(page: Page, env: Env, disagreement: DifferingCopies, *, most: int) -> None:
-    name, versions = disagreement
+def _draw_disagreement(page: Page, env: Env, disagreement: Disagreement, *, most: int) -> None:
+    name, versions = disagreement.copies
     page.wrapped((name, "bold"), f" has {len(versions):,} versions:")
     for n, version in enumerate(versions, 1):
         page.wrapped(listed(env.shorten(copy.path) for copy in version), lead=[f"  {n}  "])
-    first, *others = (Path(version[0].path) for version in versions)
-    for other in others:
-        labels = env.shorten(first), env.shorten(other)
-        lines = folder_diff(first, other, labels=labels).lines
+    for labels, lines in disagreement.diffs:
         draw_diff(page, lines[:most])
         if lines[most:]:
             page.advice("For the rest", Command("git", "diff", "--no-index", *labels))

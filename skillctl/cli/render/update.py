@@ -11,7 +11,6 @@ from skillctl.cli.output import can_ask, confirm, declined, diff_json
 from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.installing import (
     NOTHING_INSTALLED,
-    add_command,
     draw_changes,
     draw_choices,
     draw_plan_or,
@@ -22,13 +21,11 @@ from skillctl.cli.render.installing import (
 from skillctl.cli.render.page import Page, draw_diff
 from skillctl.install.report import (
     Action,
-    Condition,
     InstallResult,
 )
-from skillctl.operations.sync import outside_sources
-from skillctl.operations.update import Diffs, UpdateQuestion, UpdateResult
+from skillctl.operations.update import Diffs, UpdateQuestion, UpdateResult, needing_force
 from skillctl.shell import Hint
-from skillctl.words import first_few, listed, plural
+from skillctl.words import first_few, plural
 
 
 def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
@@ -37,9 +34,9 @@ def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
         _draw_diffs(page, question.result, question.diffs)
         draw_changes(page, question.result, dry_run=True)
         _draw_new_capabilities(page, question.capabilities)
-        if outside_sources(question.result):
+        if question.outside:
             page.gap()
-            page.wrapped((f"{_from_outside(question.result)}.", "yellow"))
+            page.wrapped((f"{question.outside.message}.", "yellow"))
         page.gap()
     count = plural(len(question.result.having(Action.UPDATED)), "skill")
     if can_ask() and not question.diffs:
@@ -90,8 +87,7 @@ def _update_json(result: UpdateResult) -> dict[str, Any]:
 
 
 def _draw_diffs(page: Page, result: InstallResult, diffs: Diffs) -> None:
-    not_updated = result.having(Condition.CONFLICT, Condition.EDITED, Condition.OUTDATED)
-    refused = {report.name for report in not_updated if report.edits or report.conflicts}
+    refused = needing_force(result)
     for name, lines in diffs.items():
         remark = f"{name} is updated only with --force, which would do this:"
         draw_diff(page, [remark, *lines] if lines and name in refused else lines)
@@ -107,15 +103,8 @@ def _draw_new_capabilities(page: Page, capabilities: Mapping[str, Capabilities])
 
 def _draw_new_skills(page: Page, result: UpdateResult) -> None:
     target = result.target
-    for source, names, is_gain in result.new_skills:
+    for source, names, is_gain, command in result.new_skills:
         fact = "has gained" if is_gain else "also offers"
         page.gap()
         page.wrapped(f"{target.env.shorten(str(source))} {fact} {first_few(names)}.")
-        page.line((Hint("hint: ", add_command(target, source, names[:1])), "dim"))
-
-
-def _from_outside(result: InstallResult) -> str:
-    sources = listed(outside_sources(result))
-    return (
-        f"{result.target.lock_file} would bring files into the project from outside it: {sources}"
-    )
+        page.line((Hint("hint: ", command), "dim"))

@@ -88,19 +88,19 @@ def regressions(
         was, will_be = _reach(best), max(map(_reach, new), default=_Reach.NOWHERE)
         hint = None
         if will_be < was:
-            why = f"{title} would lose {{}}"
+            verb, rest = "would lose", ""
             if new:
                 reason = explain(after, new[0].path, new[0].real)
-                why, hint = f"{why}: {reason.why}", reason.remedy
+                rest, hint = f": {reason.why}", reason.remedy
         elif was is _Reach.OFF and will_be is _Reach.USABLE:
-            why = f"{title} has {{}} off, and would turn it on"
+            verb, rest = "has", " off, and would turn it on"
         elif _count_offered(new) > max(_count_offered(old), 1):
-            why = f"{title} would list {{}} twice"
+            verb, rest = "would list", " twice"
         else:
             continue
         for name in _causes(best, merges):
             which = "it" if name == best.choice_name else best.name
-            yield MergeObstacle(name, why.replace("{}", which, 1), hint, link=best.real)
+            yield MergeObstacle(name, f"{title} {verb} {which}{rest}", hint, link=best.real)
 
 
 def gains_while_off(

@@ -1,0 +1,56 @@
+"""The sources on this machine, but outside a project, that its lock would take files from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import url2pathname
+
+from skillctl import fs
+from skillctl.install.editable import linked_folder
+from skillctl.install.report import InstallResult
+from skillctl.sources import recorded_source
+from skillctl.words import listed
+
+
+@dataclass(frozen=True)
+class OutsideSources:
+    lock_file: Path
+    folders: Sequence[str]
+    """Folders and archives."""
+    repositories: Sequence[str]
+    """Those that a `file:` URL names."""
+
+    @property
+    def stops_a_script(self) -> bool:
+        """A script may fetch a `file:` URL unasked, like any other: the lock's hashes decide."""
+        return bool(self.folders)
+
+    @property
+    def message(self) -> str:
+        sources = listed([*self.folders, *self.repositories])
+        return f"{self.lock_file} would bring files into the project from outside it: {sources}"
+
+
+def outside_sources(result: InstallResult) -> OutsideSources | None:
+    target = result.target
+    if (project := target.project) is None:
+        return None
+    entries = [report.after for report in result.skills if report.writes and report.after]
+    paths = {locked.source: recorded_source(locked, project).local_path for locked in entries}
+    for locked in entries:
+        if locked.is_link:
+            folder = linked_folder(target, locked)
+            paths.pop(locked.source, None)
+            paths[str(folder)] = folder
+    folders = sorted(
+        name for name, path in paths.items() if path and not fs.is_inside(path, project)
+    )
+    repositories = sorted(
+        url
+        for url in {locked.source for locked in entries}
+        if url.startswith("file://")
+        and not fs.is_inside(url2pathname(url.removeprefix("file://")), project)
+    )
+    return (
+        OutsideSources(target.lock_file, folders, repositories) if folders or repositories else None
+    )
