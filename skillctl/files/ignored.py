@@ -82,7 +82,9 @@ class _Matcher:
     def _takes_everything(self, base: str, rule: Rule) -> bool:
         """Without its SKILL.md a folder is no skill, so a rule for that file counts too."""
         anything = self._skill + _ANY_NAME + ("" if base == self._skill else "/")
-        return any(self._verdict([(base, rule)], it) for it in (anything, self._skill + SKILL_FILE))
+        return any(
+            self._verdict([(base, rule)], path) for path in (anything, self._skill + SKILL_FILE)
+        )
 
     def _verdict(self, rules: _Rules, path: str) -> bool:
         for base, rule in reversed(rules):

@@ -91,7 +91,9 @@ def fetch_all(
 
         def fetch(wanted: Mapping[str, RecordedOrigin]) -> None:
             for source in dict.fromkeys(location.source for location in wanted.values()):
-                its_own = {name: it for name, it in wanted.items() if it.source == source}
+                its_own = {
+                    name: origin for name, origin in wanted.items() if origin.source == source
+                }
                 try:
                     # Closed at once, or a long lock would keep a git running for each source.
                     with closing(open_sources.enter_context(source.open(fetcher))) as tree:
@@ -134,14 +136,16 @@ def _fetch_from(
             located[name] = _locate(target, tree, name, path)
         except PermissionError as error:
             located[name] = FetchFailure(Condition.FAILED, from_os_error(error))
-    prefetch_all(tree, (it for it in located.values() if isinstance(it, SkillContents)))
+    prefetch_all(
+        tree, (contents for contents in located.values() if isinstance(contents, SkillContents))
+    )
     results: dict[str, FetchedSkill | FetchFailure] = {}
-    for name, it in located.items():
+    for name, contents in located.items():
         try:
-            if isinstance(it, FetchFailure):
-                results[name] = it
+            if isinstance(contents, FetchFailure):
+                results[name] = contents
             else:
-                results[name] = fetch_skill(target, name, it, locations[name].hashes)
+                results[name] = fetch_skill(target, name, contents, locations[name].hashes)
         except (SkillctlError, OSError) as error:
             results[name] = FetchFailure(Condition.FAILED, from_os_error(error))
     return results

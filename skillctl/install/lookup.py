@@ -71,7 +71,9 @@ def target_holding(
     targets = targets_here(env)
     known = {target.scope: names_at(target) for target in targets}
     holders = [
-        it for it in targets if any(folders_meant(it, word, known[it.scope]) for word in typed)
+        target
+        for target in targets
+        if any(folders_meant(target, word, known[target.scope]) for word in typed)
     ]
     if len(holders) > 1:
         message = f"both this project and the global scope have {' or '.join(typed)}"
@@ -83,7 +85,9 @@ def _not_managed(snapshot: Snapshot, target: Target, name: str) -> SkillctlError
     if (other := target.other) and folders_meant(other, name, list(other.read_lock())):
         message = f"{name} is installed in the {other.scope} scope, not the {target.scope} one"
         return SkillctlError("not-managed", message, f"use --{other.scope}")
-    paths = [it.path for it in snapshot.catalog.copies() if match_names(name, [it.skill.name])]
+    paths = [
+        copy.path for copy in snapshot.catalog.copies() if match_names(name, [copy.skill.name])
+    ]
     if "/" not in name and not name.startswith(".") and name and (target.folder / name).exists():
         paths.append(str(target.folder / name))
     if paths:
@@ -105,7 +109,9 @@ def folders_meant(target: Target, typed: str, known: list[str]) -> list[str]:
             if place.name in known:
                 return [place.name]
             wanted = fs.name_on_disk(target.folder, place.name)
-            if found := [it for it in known if fs.name_on_disk(target.folder, it) == wanted]:
+            if found := [
+                folder for folder in known if fs.name_on_disk(target.folder, folder) == wanted
+            ]:
                 return found
     if (found := matching_folders(typed, known)) or os.path.lexists(target.folder / typed):
         return found

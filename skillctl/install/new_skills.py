@@ -65,12 +65,12 @@ def new_skills(
             by_tree.setdefault(result.contents.tree, []).append(result)
     quiet = fetcher._replace(progress=lambda message: None)
     for tree, fetched in by_tree.items():
-        commits = {commit for it in fetched if (commit := lock[it.name].commit)}
+        commits = {commit for new in fetched if (commit := lock[new.name].commit)}
         if tree.commit in commits:
             continue
         # This is only a remark, so a failure here must not stop the update.
         with suppress(SkillctlError, OSError), closing(tree):
-            names = _further_names(tree, {it.contents.path for it in fetched}, commits, quiet)
+            names = _further_names(tree, {new.contents.path for new in fetched}, commits, quiet)
             if names := [
                 name for name in names if not os.path.lexists(installed.target.folder / name)
             ]:

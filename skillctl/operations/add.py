@@ -226,8 +226,8 @@ def add_skills(
     with open_typed(source, fetcher) as tree:
         address = tree.source.recorded_address(target.project)
         locked = {entry.path for entry in lock.values() if entry.source == address}
-        offer, selection = _select(tree, request.patterns, locked, to_take=True)
-        finder = NeedFinder(offer, _installed_names(snapshot, target))
+        index, selection = _select(tree, request.patterns, locked, to_take=True)
+        finder = NeedFinder(index, _installed_names(snapshot, target))
         selection = _ask_for_selection(
             selection, finder, questions, with_needed=request.with_needed
         )
@@ -277,8 +277,8 @@ def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> So
     source = parse_source(snapshot.env, request.address, request.ref)
     snapshot.validate()
     with open_typed(source, fetcher) as tree:
-        offer, selection = _select(tree, request.patterns, to_take=False)
-        finder = NeedFinder(offer, installed=())
+        index, selection = _select(tree, request.patterns, to_take=False)
+        finder = NeedFinder(index, installed=())
         selection = _ask_for_selection(selection, finder, None, with_needed=request.with_needed)
         needs = {found.name: finder.needs_of(found) for found, _ in selection.selected}
         return SourceListing(snapshot.env, tree.source, tree.commit, selection, needs)
@@ -288,8 +288,8 @@ def _select(
     tree: SourceTree, patterns: Sequence[str], locked: Container[str] = (), *, to_take: bool
 ) -> tuple[SourceIndex, Selection]:
     named = [tree.source.skill, *patterns] if tree.source.skill else patterns
-    offer = read_index(tree, tree.source.path, to_take=to_take and not named)
-    return offer, select(offer, named, locked)
+    index = read_index(tree, tree.source.path, to_take=to_take and not named)
+    return index, select(index, named, locked)
 
 
 def _ask_for_selection(
@@ -402,7 +402,9 @@ def summarise(
     """What is known of a skill before it is written."""
     found, contents = chosen
     file = str(target.folder / found.name / SKILL_FILE)
-    findings = [replace(it, path=file) for it in graded_findings(found.skill, snapshot.targets)]
+    findings = [
+        replace(finding, path=file) for finding in graded_findings(found.skill, snapshot.targets)
+    ]
     capabilities = contents.capabilities(found.skill)
     return AddedSkill(found.skill, capabilities, finder.needs_of(found), findings)
 

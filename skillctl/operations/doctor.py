@@ -98,7 +98,9 @@ def doctor(
         own = linter.check_file(subject, rules, () if is_blocked else trees)
         findings += own
         in_skill_file = (finding for finding in own if finding.path == subject.skill.origin)
-        source_lines |= {it: subject.line(it.line) for it in in_skill_file if it.line}
+        source_lines |= {
+            finding: subject.line(finding.line) for finding in in_skill_file if finding.line
+        }
     findings += _check_together(linter, found, skills, scopes, options.paths)
     findings.sort(key=lambda finding: (finding.path, finding.line or 0, finding.column or 0))
 

@@ -205,7 +205,9 @@ def _as_applied(skills: Sequence[SkillReport], applied: Applied) -> list[SkillRe
 
     def with_outcome(report: SkillReport) -> SkillReport:
         paths = paths_of(report.plan.steps)
-        if error := next((applied.failures[it] for it in paths if it in applied.failures), None):
+        if error := next(
+            (applied.failures[path] for path in paths if path in applied.failures), None
+        ):
             return replace(report, status=Condition.FAILED, problem=error)
         return replace(report, links=tuple(map(as_made, report.links)))
 

@@ -73,7 +73,9 @@ class SkillRow(NamedTuple):
         """Without those that are only about agents that the user does not have."""
         if self.skill.skipped or not self.agents:
             return list(self.findings)
-        return [it for it in self.findings if not it.agents or self.affected_by(it)]
+        return [
+            finding for finding in self.findings if not finding.agents or self.affected_by(finding)
+        ]
 
     def affected_by(self, finding: Finding) -> list[str]:
         """The user's agents that a finding names. A flaw affects only one that reads the file."""
@@ -316,7 +318,9 @@ def count_repeated(found: SkillList) -> Counter[str]:
             by_name.setdefault((row.scope, row.name), set()).add(row.real)
     # The copies that `add --copy` makes stand in for links.
     as_links = {
-        row.name for row in found.skills if row.managed and all(it.identical for it in row.shadows)
+        row.name
+        for row in found.skills
+        if row.managed and all(shadow.identical for shadow in row.shadows)
     }
     return Counter(
         layer for (layer, name), reals in by_name.items() if len(reals) > 1 and name not in as_links
@@ -361,7 +365,9 @@ class RowMaker:
             if cost and cost.listing.budget
         }
         self._offered_names = {
-            view.agent.id: {it.choice_name for it in view.copies.values() if it.verdict in OFFERED}
+            view.agent.id: {
+                copy.choice_name for copy in view.copies.values() if copy.verdict in OFFERED
+            }
             for view in snapshot.views
         }
         is_for_one = snapshot.named_agents and len(snapshot.agents) == 1

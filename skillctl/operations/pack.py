@@ -71,7 +71,10 @@ def pack_skill(
         sha256=sha256(data).hexdigest(),
         files=sorted(contents.files),
         left_out=sorted(map(FileRemark._make, contents.left_out.items())),
-        exceeded={it.name: list(exceeded_limits(it, skill, sizes, len(data))) for it in SERVICES},
+        exceeded={
+            service.name: list(exceeded_limits(service, skill, sizes, len(data)))
+            for service in SERVICES
+        },
         plan=plan,
         dry_run=options.dry_run,
         warnings=list(_warnings(env, skill)),

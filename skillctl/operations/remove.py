@@ -130,12 +130,14 @@ def _forced_removal(
         name
         for name, same in inventory.items()
         if any(
-            going.isdisjoint((place_identity(Path(it.path)), identity(it.real)))
-            for it in same.copies
+            going.isdisjoint((place_identity(Path(copy.path)), identity(copy.real)))
+            for copy in same.copies
         )
     }
     folders = [str(report.path or report.name) for report in reports]
-    names = {it: name for it in folders if (name := target.skill_name(it)) not in staying}
+    names = {
+        folder: name for folder in folders if (name := target.skill_name(folder)) not in staying
+    }
     return _Removal(target, names, plan_skills)
 
 
@@ -145,9 +147,9 @@ def _pointing_to_force(
     """The refusal of the first word that stands only for skills that skillctl did not install."""
     env = snapshot.env
     holders = [target] if scope else targets_here(env)
-    managed = {it.scope: removable_names(it) for it in holders}
+    managed = {holder.scope: removable_names(holder) for holder in holders}
     for word in patterns:
-        if any(folders_meant(it, word, managed[it.scope]) for it in holders):
+        if any(folders_meant(holder, word, managed[holder.scope]) for holder in holders):
             continue
         for holder in holders:
             if copies := copies_meant(take_inventory(snapshot, holder), env, word):
@@ -211,7 +213,9 @@ def plan_forced_remove(
     reports = plan_remove(installed, sorted(managed))
     # The lock's skills take their own links and copies along.
     covered = {place_identity(target.folder / name) for name in managed}
-    covered.update(place_identity(it.path) for c in reports for it in c.links if not it.reason)
+    covered.update(
+        place_identity(link.path) for c in reports for link in c.links if not link.reason
+    )
     for path, copy in copies.items():
         goes_with_its_folder = copy.path != copy.real and Path(copy.real) in copies
         if goes_with_its_folder or place_identity(path) in covered:

@@ -65,10 +65,13 @@ def restore_skills(
         held = load_choices(snapshot.env)
         failed = {report.name for report in reports if report.status is Condition.FAILED}
         restored = [item for item in items.values() if item.name not in failed]
-        lost = [(it.choice[0], None, it.choice[1]) for it in restored if it.choice]
+        lost = [(item.choice[0], None, item.choice[1]) for item in restored if item.choice]
         return {
             ChoiceKey(target.scope, name, agent): enabled
-            for name, agent, enabled in (*lost, *(c for it in restored for c in it.agent_choices))
+            for name, agent, enabled in (
+                *lost,
+                *(c for item in restored for c in item.agent_choices),
+            )
             if not held.about(name, target.scope)
         }
 

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 def search_here(snapshot: Snapshot, words: Sequence[str], limit: int) -> SearchResult:
     query, copies = _query(words), _one_of_each_name(snapshot)
-    texts = [SkillText(it.choice_name, it.skill.description, it.skill.body) for it in copies]
+    texts = [
+        SkillText(copy.choice_name, copy.skill.description, copy.skill.body) for copy in copies
+    ]
     with Ranking(texts) as ranking:
         hits = [
             SearchHit(texts[n].name, texts[n].description, matched, copy=copies[n])
@@ -61,7 +63,7 @@ def _one_of_each_name(snapshot: Snapshot) -> list[Copy]:
     catalog = snapshot.catalog
     known = {copy.real for copy in catalog.copies()}
     views = snapshot.views
-    agent_only = (it for view in views for it in view.copies.values() if it.real not in known)
+    agent_only = (copy for view in views for copy in view.copies.values() if copy.real not in known)
     by_name: dict[str, Copy] = {}
     for copy in (*catalog.winners.values(), *agent_only, *catalog.skipped):
         by_name.setdefault(copy.choice_name, copy)

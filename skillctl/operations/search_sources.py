@@ -57,16 +57,18 @@ def find_in_sources(
     offered: list[_Offered] = []
     for source in dict.fromkeys(sources):
         with _noting(result.errors), open_typed(source, fetcher) as tree:
-            opened, offer = tree.source, read_index(tree, tree.source.path)
-            selection = select(offer, [opened.skill] if opened.skill else [])
+            opened, index = tree.source, read_index(tree, tree.source.path)
+            selection = select(index, [opened.skill] if opened.skill else [])
             result.warnings += filter(None, (*selection.warnings, opened.address_warning))
             undecided = selection.undecided
-            rivals = [found for found in offer.skills if found.path in undecided]
+            rivals = [found for found in index.skills if found.path in undecided]
             offered += [_Offered(opened, found) for found, _ in selection.selected]
             offered += [_Offered(opened, found, shares_name=True) for found in rivals]
             if selection.selected or not rivals:
                 result.errors += selection.failures(str(opened))
-    texts = [SkillText(it.name, it.skill.description, it.skill.body) for _, it, _ in offered]
+    texts = [
+        SkillText(found.name, found.skill.description, found.skill.body) for _, found, _ in offered
+    ]
     with Ranking(texts) as ranking:
         ranked = [
             _source_hit(snapshot, offered[n], words) for n, words in ranking.closest(query, limit)
@@ -142,7 +144,9 @@ def _installed(
 ) -> Copy | None:
     """A copy of this name that came from the source, or has the same SKILL.md."""
     env = snapshot.env
-    addresses = {source.recorded_address(it).removesuffix(".git") for it in (None, env.project)}
+    addresses = {
+        source.recorded_address(project).removesuffix(".git") for project in (None, env.project)
+    }
     for copy in snapshot.catalog.copies():
         if os.path.basename(copy.path) != name:
             continue

@@ -93,7 +93,7 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
         agents = [agent for agent in agents if os.path.isdir(agent.user_folder(env))]
     reports = check_sync(Installed(target), LinkOptions(agents, options.copy))
     drifts = drift(snapshot, target.scope) if agents else []
-    repairable = [it for it in drifts if it.repairable and it.agent in agents]
+    repairable = [drifted for drifted in drifts if drifted.repairable and drifted.agent in agents]
     return InstallResult(target, reports, drifts=repairable)
 
 

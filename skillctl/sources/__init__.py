@@ -115,6 +115,6 @@ def is_same_source(typed: Source, recorded: Source) -> bool:
     spellings = {str(typed), typed.local_path.as_uri() if typed.local_path else str(typed)}
     addresses = {str(recorded), str(recorded).partition(WELL_KNOWN)[0]}
     return bool(
-        {it.removesuffix(".git") for it in spellings}
-        & {it.removesuffix(".git") for it in addresses}
+        {spelling.removesuffix(".git") for spelling in spellings}
+        & {address.removesuffix(".git") for address in addresses}
     )

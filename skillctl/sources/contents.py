@@ -149,7 +149,7 @@ def list_contents(
         folder, entered = ahead.pop()
         children = tree.children(entered[-1])
         private = _private_in(
-            tree, path, {join(entered[-1], n): it for n, it in children.items()}, source
+            tree, path, {join(entered[-1], n): kind for n, kind in children.items()}, source
         )
         for name in sorted(children):
             file_type = children[name]

@@ -109,7 +109,7 @@ class FolderTree(SourceTree):
         entries = ask_git(
             self._root, "--literal-pathspecs", "ls-files", "-z", "--stage", "--", path
         )
-        return next((it.split()[1] for it in entries if it.startswith("160000")), None)
+        return next((entry.split()[1] for entry in entries if entry.startswith("160000")), None)
 
     def repository_url(self) -> str:
         urls = ask_git(self._root, "config", "-z", "--local", "remote.origin.url")

@@ -76,7 +76,11 @@ def read_index(tree: SourceTree, start: str = "", *, to_take: bool = False) -> S
     skills = find_skills(tree, start, to_take=to_take)
     root = tree.resolve(start)[0]
     plugins, remote, warnings = read_manifests(tree, root)
-    submodules = [it for it in read_submodules(tree) if _is_unsearched(it.path or "", root, skills)]
+    submodules = [
+        module
+        for module in read_submodules(tree)
+        if _is_unsearched(module.path or "", root, skills)
+    ]
     skills = _mark_shared_builds(tree, _as_published(skills, plugins, root))
     return SourceIndex(tree, skills, [*submodules, *remote], plugins, warnings)
 
@@ -94,7 +98,10 @@ def _as_published(
     """If the manifests publish any skill, hold back the others, but for builds for other agents."""
     nearest_first = sorted(plugins, key=lambda plugin: -len(plugin.root))
     skills = [
-        replace(found, plugin=next((it for it in nearest_first if it.publishes(found.path)), None))
+        replace(
+            found,
+            plugin=next((plugin for plugin in nearest_first if plugin.publishes(found.path)), None),
+        )
         for found in skills
     ]
     published = {found.name for found in skills if found.plugin and not found.skill.skipped}
@@ -119,7 +126,7 @@ def _mark_shared_builds(tree: SourceTree, skills: Sequence[FoundSkill]) -> list[
     for found in offered:
         if found.name in builds and not (found.in_agent_folder or is_in_plugin(tree, found.path)):
             del builds[found.name]
-    return [replace(it, is_shared_build=builds.get(it.name) is it) for it in skills]
+    return [replace(found, is_shared_build=builds.get(found.name) is found) for found in skills]
 
 
 def find_skills(tree: SourceTree, start: str = "", *, to_take: bool = False) -> list[FoundSkill]:

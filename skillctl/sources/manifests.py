@@ -211,12 +211,12 @@ def _add_arguments(
         # Only this short form can hold a path.
         words, wanted = [posixpath.join(github[1], path).rstrip("/")], list(skills)
     elif syntax.is_git_url(url) or (os.path.isabs(url) and url.isprintable()):
-        words, wanted = [url], [join(path, it) for it in skills] or list(filter(None, [path]))
+        words, wanted = [url], [join(path, skill) for skill in skills] or list(filter(None, [path]))
     else:
         return ()
     if syntax.is_ref(ref):
         words += ["--ref", ref]
-    return (*words, *(word for it in wanted for word in ("--skill", f"./{it}")))
+    return (*words, *(word for folder in wanted for word in ("--skill", f"./{folder}")))
 
 
 def _beside(address: str, relative: str) -> str:
@@ -226,7 +226,9 @@ def _beside(address: str, relative: str) -> str:
 
 
 def _plugin_file(tree: SourceTree, root: str) -> str | None:
-    return next(filter(None, (tree.find(join(root, it), *REGULAR) for it in _PLUGIN_FILES)), None)
+    return next(
+        filter(None, (tree.find(join(root, file), *REGULAR) for file in _PLUGIN_FILES)), None
+    )
 
 
 def _listed_skills(manifest: _Json) -> list[str]:

@@ -14,7 +14,7 @@ from skillctl.sources.selection import Selection, select
 
 @dataclass(frozen=True)
 class NeedFinder:
-    offer: SourceIndex
+    index: SourceIndex
     installed: Container[str]
     """The names that the scope already has."""
 
@@ -25,7 +25,9 @@ class NeedFinder:
     def missing(self, selection: Selection) -> dict[str, list[str]]:
         """Each needed skill that is neither selected nor installed, with those that need it."""
         taken = {chosen.found.name for chosen in selection.selected}
-        taken |= {path.rpartition("/")[2] for it in selection.selected for path in it.nested}
+        taken |= {
+            path.rpartition("/")[2] for chosen in selection.selected for path in chosen.nested
+        }
         missing: dict[str, list[str]] = {}
         for found, _ in selection.selected:
             for name in self.needs_of(found):
@@ -35,7 +37,11 @@ class NeedFinder:
 
     def on_offer(self, names: Collection[str]) -> list[str]:
         """Those of the names that the source has."""
-        return [name for name in sorted(names) if any(it.name == name for it in self._whole.skills)]
+        return [
+            name
+            for name in sorted(names)
+            if any(found.name == name for found in self._whole.skills)
+        ]
 
     def with_needed(self, selection: Selection) -> Selection:
         """The selection with all that it needs from the source, and all that those need."""
@@ -46,22 +52,25 @@ class NeedFinder:
             paths = {chosen.found.path for chosen in more.selected}
             selection = replace(
                 selection,
-                selected=sorted(selection.selected + more.selected, key=lambda it: it.found.name),
-                left_out=[it for it in selection.left_out if it.path not in paths] + more.left_out,
+                selected=sorted(
+                    selection.selected + more.selected, key=lambda chosen: chosen.found.name
+                ),
+                left_out=[skill for skill in selection.left_out if skill.path not in paths]
+                + more.left_out,
             )
         return selection
 
     @cached_property
     def _whole(self) -> SourceIndex:
         """An address may name one folder of a source, and a needed skill lie in another."""
-        return read_index(self.offer.tree) if self.offer.tree.source.path else self.offer
+        return read_index(self.index.tree) if self.index.tree.source.path else self.index
 
     @cached_property
     def _names(self) -> dict[str, str]:
         """The name to install by, for each name or folder that may stand for a skill."""
-        skills = self.offer.skills
+        skills = self.index.skills
         return {
-            **{name: name for name in _skills_beside(self.offer.tree)},
+            **{name: name for name in _skills_beside(self.index.tree)},
             **{found.path.rpartition("/")[2]: found.name for found in skills},
             **{found.name: found.name for found in skills},
         }

@@ -85,7 +85,7 @@ class Selection:
 
 
 def select(
-    offer: SourceIndex, patterns: Sequence[str] = (), locked: Container[str] = ()
+    index: SourceIndex, patterns: Sequence[str] = (), locked: Container[str] = ()
 ) -> Selection:
     """Every skill meant for installing, or those that a name, glob, path or plugin matches.
 
@@ -93,13 +93,13 @@ def select(
     """
     selection = Selection(named=bool(patterns))
     if patterns:
-        wanted = _by_patterns(offer, patterns, selection)
+        wanted = _by_patterns(index, patterns, selection)
     else:
-        wanted = _by_default(offer.skills, selection)
-        selection.elsewhere, selection.warnings = offer.elsewhere, offer.warnings
+        wanted = _by_default(index.skills, selection)
+        selection.elsewhere, selection.warnings = index.elsewhere, index.warnings
     by_name: dict[str, list[SelectedSkill]] = {}
     for found in wanted:
-        if failure := offer.tree.download_failure(found.path):
+        if failure := index.tree.download_failure(found.path):
             is_fault = selection.named or failure.code != "other-source"
             selection.left_out.append(LeftOutSkill(found.name, found.path, failure, is_fault))
             continue
@@ -107,7 +107,7 @@ def select(
             if found.skill.skipped:
                 cause = graded_findings(found.skill, ())[0]
                 raise SkillctlError("skipped-skill", cause.message, cause.hint)
-            chosen = SelectedSkill(found, list_contents(offer.tree, found.path))
+            chosen = SelectedSkill(found, list_contents(index.tree, found.path))
             by_name.setdefault(found.name, []).append(chosen)
         except (SkillctlError, PermissionError) as error:
             selection.leave(found, from_os_error(error))
@@ -139,39 +139,39 @@ def _travels_with(found: FoundSkill, parent: FoundSkill) -> bool:
 
 
 def _by_patterns(
-    offer: SourceIndex, patterns: Sequence[str], selection: Selection
+    index: SourceIndex, patterns: Sequence[str], selection: Selection
 ) -> list[FoundSkill]:
     wanted: dict[str, FoundSkill] = {}
-    for pattern in _split_at_commas(offer, patterns):
-        matches = _matches(offer.skills, pattern, offer.tree.source.path)
+    for pattern in _split_at_commas(index, patterns):
+        matches = _matches(index.skills, pattern, index.tree.source.path)
         usual = [found for found in matches if not (found.held_back or found.nested)]
         wanted |= {found.path: found for found in usual or matches}
         if not matches:
-            why = _no_match(offer, pattern)
+            why = _no_match(index, pattern)
             selection.left_out.append(LeftOutSkill(pattern, None, why, asked=True))
     return list(wanted.values())
 
 
-def _split_at_commas(offer: SourceIndex, patterns: Sequence[str]) -> Iterator[str]:
+def _split_at_commas(index: SourceIndex, patterns: Sequence[str]) -> Iterator[str]:
     """`a,b` stands for two names, unless it matches as it is."""
     for pattern in patterns:
         words = [word.strip() for word in pattern.split(",") if word.strip()]
         is_list = (
-            "," in pattern and words and not _matches(offer.skills, pattern, offer.tree.source.path)
+            "," in pattern and words and not _matches(index.skills, pattern, index.tree.source.path)
         )
         yield from words if is_list else [pattern]
 
 
-def _no_match(offer: SourceIndex, pattern: str) -> SkillctlError:
-    for other in offer.elsewhere:
+def _no_match(index: SourceIndex, pattern: str) -> SkillctlError:
+    for other in index.elsewhere:
         if pattern == other.name or skill_folder(pattern) == other.path:
             return other.why
-    if any(plugin.name == pattern for plugin in offer.plugins):
+    if any(plugin.name == pattern for plugin in index.plugins):
         hint = "add installs only skills; the agent itself installs a whole plugin"
         return SkillctlError("unknown-skill", f"the plugin {pattern} has no skill", hint)
-    names = [it.name for it in offer.skills] + [it.name for it in offer.elsewhere]
+    names = [found.name for found in index.skills] + [nested.name for nested in index.elsewhere]
     hint = did_you_mean(pattern, names) or "add --list shows what it offers"
-    message = f"{offer.tree.source} has no skill {pattern or 'with an empty name'}"
+    message = f"{index.tree.source} has no skill {pattern or 'with an empty name'}"
     return SkillctlError("unknown-skill", message, hint)
 
 
@@ -211,9 +211,11 @@ def _choose_among(
         selection.selected += same_name
         return
     same_name.sort(key=lambda chosen: (chosen.found.in_agent_folder, chosen.found.path.count("/")))
-    first = min(_preference(it.found, locked) for it in same_name)
+    first = min(_preference(chosen.found, locked) for chosen in same_name)
     preferred = {
-        it.contents.content_ids() for it in same_name if _preference(it.found, locked) == first
+        chosen.contents.content_ids()
+        for chosen in same_name
+        if _preference(chosen.found, locked) == first
     }
     if len(preferred) > 1:
         for found, _ in same_name:
@@ -221,12 +223,12 @@ def _choose_among(
             hint = f"pick one by its path, such as {_path_option(found)}"
             selection.leave(found, SkillctlError("duplicate-name", message, hint))
         return
-    best = next(it for it in same_name if it.contents.content_ids() in preferred)
+    best = next(chosen for chosen in same_name if chosen.contents.content_ids() in preferred)
     selection.selected.append(best)
     why = "is the build for .agents/skills" if best.found.is_shared_build else "has the same name"
     if best.found.path in locked and not best.found.is_shared_build:
         why = "is already installed"
-    for found in (it.found for it in same_name if it is not best):
+    for found in (chosen.found for chosen in same_name if chosen is not best):
         message = f"{best.found.path or '.'} {why} and is taken instead"
         hint = f"pick this one with {_path_option(found)}"
         selection.leave(found, SkillctlError("duplicate-name", message, hint), fault=False)

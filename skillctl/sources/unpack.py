@@ -150,7 +150,7 @@ def _require_within_limits(members: Sequence[_Member], label: str) -> None:
 
 
 def _kept_files(members: Sequence[_Member], label: str) -> Iterator[tuple[str, _Member]]:
-    named = [(safe_path(it.name, label), it) for it in members if it.name != "/"]
+    named = [(safe_path(member.name, label), member) for member in members if member.name != "/"]
     files = {path for path, member in named if member.file_type in REGULAR}
     for path, member in named:
         if member.file_type is FileType.FOLDER or _LEFT_BY_TOOLS.intersection(path.split("/")):

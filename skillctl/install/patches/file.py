@@ -90,7 +90,10 @@ def earlier_patch(target: Target, name: str, locked: Patch) -> bytes | None:
     folder = target.lock_file.parent
     path = target.patch_file(name).relative_to(folder).as_posix()
     versions = (files[path] for files in committed_versions(folder, [path]) if files)
-    return next((as_written(it) for it in versions if patch_digest(it) == locked.sha256), None)
+    return next(
+        (as_written(version) for version in versions if patch_digest(version) == locked.sha256),
+        None,
+    )
 
 
 def _checked_file(target: Target, name: str) -> Path:

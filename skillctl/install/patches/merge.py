@@ -93,8 +93,8 @@ def record_patch(
     if not differing:
         return source, None
     original, edited = _only(original, differing), _only(edited, differing)
-    files = {path: it for path, it in source.files.items() if path not in original}
-    equivalent = {path: it for path, it in source.equivalent.items() if path in files}
+    files = {path: sha256 for path, sha256 in source.files.items() if path not in original}
+    equivalent = {path: sha256 for path, sha256 in source.equivalent.items() if path in files}
     executable = [path for path in source.executable if path in files]
     for path, file in edited.items():
         files[path] = digest(file.data)
@@ -118,7 +118,7 @@ def new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
 
     def faults(files: Files) -> dict[str, str]:
         found = parse_bytes(files[SKILL_FILE].data, SKILL_FILE).findings
-        return {it.rule: it.message for it in found if it.flaws}
+        return {finding.rule: finding.message for finding in found if finding.flaws}
 
     if any(SKILL_FILE not in files for files in (merged, *sides)):
         return ()
@@ -166,10 +166,10 @@ def _apply_without_base(
         return file._replace(data=with_crlf(file.data)) if path in locked.equivalent else file
 
     try:
-        return {path: restored(path, it) for path, it in apply_patch(patch, source).items()}, ()
+        return {path: restored(path, file) for path, file in apply_patch(patch, source).items()}, ()
     except PatchRefused as error:
         paths = locked.patched_paths
-        path = next((it for it in paths if f" {it}:" in f" {error.message}"), paths[0])
+        path = next((path for path in paths if f" {path}:" in f" {error.message}"), paths[0])
     with suppress(PatchRefused):
         apply_patch(patch, source, reverse=True)
         return source, ()  # The source has taken the patch in.

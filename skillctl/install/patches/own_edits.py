@@ -35,7 +35,9 @@ def own_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
     present = {*edits.changed, *edits.added, *others}
     executable = _executables(folder, present, base)
     on_disk = {path: data for path in present if (data := read_regular(folder / path)) is not None}
-    differing = {path: it for path, it in on_disk.items() if digest(it) != base.files.get(path)}
+    differing = {
+        path: data for path, data in on_disk.items() if digest(data) != base.files.get(path)
+    }
     converted = _converted(folder, differing, base)
     for path, data in differing.items():
         if path in converted:
