@@ -36,14 +36,19 @@ def as_bytes(content):
 
 
 @contextmanager
-def web_server():
-    """It answers from `pages`, by path, and notes each request's target and login in `asked`."""
+def web_server(tls=None):
+    """It answers from `pages`, by path, and notes each request's target and login in `asked`.
+
+    A page may be a function, which is given the request's handler.
+    """
     done = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.server.asked.append((self.path, self.headers.get("Authorization")))
             page = self.server.pages.get(self.path.partition("?")[0], Reply(404))
+            if callable(page) and (page := page(self)) is None:
+                return
             if page is STALL:
                 done.wait()
                 return
@@ -57,7 +62,7 @@ def web_server():
         def log_message(self, *_):
             pass
 
-    with serving(Handler) as server:
+    with serving(Handler, tls) as server:
         server.pages, server.asked = {}, []
         try:
             yield server

@@ -125,9 +125,12 @@ def git_server(root, login=None):
 
 
 @contextmanager
-def serving(handler):
+def serving(handler, tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.url, server.sent, server.packs = f"http://127.0.0.1:{server.server_port}", 0, 0
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server
