@@ -39,15 +39,26 @@ _SENTENCE = re.compile(
 _OPTIONAL = re.compile(r"\b(?:optional(?:ly)?|if (?:available|installed)|instead)\b", re.I)
 _NEGATED = re.compile(r"(?:\b(?:not?|never|no longer)|n't) \Z", re.I)
 
-_SENTENCE_END = re.compile(r"[.!?]\s|\n[ \t>]*(?:\n|[-*|#]|\d+\.)")
+_SENTENCE_END = re.compile(r"[.!?]\s|。|\n[ \t>]*(?:\n|[-*|#]|\d+\.)")
 _ONLY_RELATED = re.compile(r"related|see also|further reading|next steps", re.I)
 _NEEDS_HEADING = re.compile(r"[#\s]*(?:prerequisites?|required|dependencies)\b", re.I)
+_FIRMLY = r"\b(?:first|always|must|prerequisites?|required)\W+"
+_READ = r"(?:read|load|follow)"
 _INSISTED_ON = re.compile(
-    r"(?:(?:\A[\W\d]*|\b(?:first|always|must|prerequisites?|required)\W+)(?:read|load|follow)"
-    r"|\b(?:requires|depends on|prerequisites?))\W+(?:(?:the )?[\w-]+\W+)?\Z",
+    rf"(?:(?:\A[\W\d]*|{_FIRMLY}|\bbefore\b[^,]{{0,60}},\W+){_READ}"
+    r"|\b(?:requires|depends on|prerequisites?))\W+(?:(?:the )?[\w-]+\W+)?\Z"
+    # Words may lie between a firm order and its link. The Chinese says "must" or "first", "read".
+    rf"|(?:\bmust (?:first )?{_READ}\b|(?:\bmust |必须|务必|先)[^,，]{{0,12}}读)"
+    r"[^,;，；]{0,40}\Z",
     re.I,
 )
-_CONDITIONAL = re.compile(r"\b(?:if|when|unless|see|for (?:more|details))\b", re.I)
+_CONDITIONAL = re.compile(
+    r"\b(?:if|when|unless|see|for (?:more|details))\b|如果|若|如需|详见|参见", re.I
+)
+_DENIED = re.compile(r"\b(?:not|never)\b\W+(?:\w+\W+)?(?:read|load|follow)|无需|不必|不要", re.I)
+_LINK_TEXT = re.compile(r"(?<=\[)[^][]*(?:\]\(<?)?\Z")
+_BULLET = r"[ \t>]*(?:[-*]|\d+\.) "
+_LIST_INTRO = re.compile(rf"^(.*)[:：][*_ \r]*\n\s*?(?:{_BULLET}.*\n)*{_BULLET}[*`\[]*\Z", re.M)
 
 _REQUIRING_KEY = re.compile(r"require[sd]|depend(?:s|encies)|prerequisites", re.I)
 _LISTED_NAME = re.compile(rf"(?P<plugin>{_PLUGIN})?(?P<name>{_NAME})")
@@ -104,9 +115,12 @@ def _is_cross_reference(text: str, path: re.Match[str]) -> bool:
         return True
     if not text.startswith(f"/{SKILL_FILE}", path.end(1)):
         return False
-    before = _SENTENCE_END.split(text[max(path.start() - 300, 0) : path.start()])[-1]
+    lead = _LINK_TEXT.sub("", text[max(path.start() - 300, 0) : path.start()])
+    # An item of a list continues the sentence that introduces the list.
+    intro = _LIST_INTRO.search(lead)
+    before = _SENTENCE_END.split(f"{intro[1]} " if intro else lead)[-1]
     after = _SENTENCE_END.split(text[path.end() : path.end() + 200])[0]
-    if _CONDITIONAL.search(before) or _OPTIONAL.search(before + after):
+    if _CONDITIONAL.search(before) or _DENIED.search(before) or _OPTIONAL.search(before + after):
         return True
     return not (_NEEDS_HEADING.match(heading) or _INSISTED_ON.search(before))
 
