@@ -29,6 +29,10 @@ _HOOK_VARIABLES = (
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 )
+# Warnings of git and ssh, and the empty lines and rules of a server's banner.
+_NOISE = re.compile(r"(?:remote:)?\W*\Z|(?:remote: )?(?:warning|hint):|\*\* |@ ", re.I)
+_LABEL = re.compile(r"\A(?:(?:remote|fatal|error): )+(?:unable to access '.*?': )?", re.I)
+_NO_REMOTE = "fatal: Could not read from remote repository."
 
 
 class Mode(NamedTuple):
@@ -100,9 +104,12 @@ class GitTimeout(GitError):
 
 def cause_in(stderr: str) -> str:
     """The line of git's error text that says what went wrong."""
-    lines = (line.strip() for line in stderr.splitlines())
-    causes = (line for line in lines if line and not line.startswith(("warning:", "hint:")))
-    return re.sub(r"^(fatal|error): (unable to access '.*?': )?", "", next(causes, "git failed"))
+    lines = [line for line in map(str.strip, stderr.splitlines()) if not _NOISE.match(line)]
+    if _NO_REMOTE in lines[1:]:
+        # ssh may print a server's greeting first, so its cause comes last.
+        lines = lines[: lines.index(_NO_REMOTE)]
+        lines = [line for line in lines if _LABEL.match(line)] or lines[-1:]
+    return _LABEL.sub("", lines[0]) if lines else "git failed"
 
 
 def git_program() -> str | None:

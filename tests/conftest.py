@@ -41,6 +41,7 @@ def home(tmp_path, monkeypatch):
                 monkeypatch.setenv(variable, str(home / "AppData" / folder))
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_SSH_COMMAND", "false")  # So that no test reaches a real host.
     monkeypatch.setenv("SKILLCTL_SEARCH_URL", "unset:")  # So that no test asks the real index.
     monkeypatch.chdir(home)
     env = Env.from_process()

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
-from skillctl.sources.archive import ArchiveSource
+from skillctl.sources.archive import ArchiveSource, is_digest
 from skillctl.sources.base import FORMS, Fetcher, Source, SourceTree, git_timeout
 from skillctl.sources.folder import FolderSource
-from skillctl.sources.git import GIT_HOSTS, GitSource
+from skillctl.sources.git import SURELY_GIT, GitSource
 from skillctl.sources.git_repository import GitFailed
 from skillctl.sources.site import WELL_KNOWN, NoIndex, SiteSource
-from skillctl.sources.unpack import NotAnArchive
+from skillctl.sources.unpack import NotAnArchive, UnusableArchive
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
 from skillctl.web import urls
@@ -34,7 +34,6 @@ __all__ = [
 # Tried in order, so a path that exists wins over owner/repo. Git takes all that is left.
 _KINDS: tuple[type[Source], ...] = (SiteSource, ArchiveSource, FolderSource, GitSource)
 
-_SURELY_GIT = re.compile(rf"\A\w+://(?:[^/]*@)?(?:{GIT_HOSTS})/|\.git\Z|/_git/")
 _ANSWERED_GIT = re.compile(r"repository 'http.*' not found|not valid|returned error|redirect")
 
 
@@ -53,51 +52,59 @@ def parse_source(env: Env, typed: str, ref: str | None = None) -> Source:
         raise SkillctlError(USAGE, f"the address has another ref than --ref {ref}", "give one")
     if ref is None and source.ref is not None and not syntax.is_ref(source.ref):
         raise SkillctlError(USAGE, "the address names no valid ref", "give a branch, tag or commit")
+    if is_digest(ref) and source == GitSource(source.address) and urls.is_allowed(source.address):
+        source = ArchiveSource(source.address)
     return source.at_ref(source.ref if ref is None else ref)
 
 
 @contextmanager
 def open_typed(source: Source, fetcher: Fetcher) -> Iterator[SourceTree]:
-    """Open a typed source. Only a server can tell a repository from a site, or from a `.skill`."""
+    """Open a typed source. Only a server can tell a repository from an archive or a site."""
     with ExitStack() as opened:
         try:
             tree = opened.enter_context(source.open(fetcher))
-        except SkillctlError as first:
-            if not (other := _other_reading(source, first)):
-                raise
-            try:
-                tree = opened.enter_context(other.open(fetcher))
-            except SkillctlError as second:
-                raise _likelier(first, second, other) from None
+        except SkillctlError as error:
+            tree = _open_otherwise(source, error, fetcher, opened)
         yield tree
 
 
-def _other_reading(source: Source, error: SkillctlError) -> Source | None:
-    """What else the address may be, now that its server has said that it is not this."""
-    if isinstance(source, ArchiveSource):
-        is_other = isinstance(error, NotAnArchive) or error.code in ("not-found", "no-access")
-        return source.as_repository if is_other else None
-    is_plain = source == GitSource(source.address) and not _SURELY_GIT.search(source.address)
+def _open_otherwise(
+    source: Source, first: SkillctlError, fetcher: Fetcher, opened: ExitStack
+) -> SourceTree:
+    """Try what else the address may be, now that its server has said that it is not this."""
+    if isinstance(source, ArchiveSource) and source.as_repository and _is_no_archive(first):
+        with suppress(SkillctlError):
+            return opened.enter_context(source.as_repository.open(fetcher))
+    if not _may_be_no_repository(source, first):
+        raise first
+    has_path = source.address.count("/") > 2
+    # An archive goes first, since a site's index is also looked for at the server's root.
+    if has_path:
+        try:
+            return opened.enter_context(ArchiveSource(source.address).open(fetcher))
+        except SkillctlError as error:
+            if isinstance(error, UnusableArchive):
+                raise
+    try:
+        return opened.enter_context(SiteSource(source.address).open(fetcher))
+    except NoIndex:
+        if not has_path:
+            raise
+    # An address with a path was more likely meant as a repository.
+    message = f"{first.message}; it is no archive, and has no index of skills either"
+    raise SkillctlError(first.code, message, first.hint)
+
+
+def _is_no_archive(error: SkillctlError) -> bool:
+    return isinstance(error, NotAnArchive) or error.code in ("not-found", "no-access")
+
+
+def _may_be_no_repository(source: Source, error: SkillctlError) -> bool:
+    is_plain = source == GitSource(source.address) and not SURELY_GIT.search(source.address)
     is_other = error.code in ("no-git", "no-access", "empty-source") or (
         isinstance(error, GitFailed) and bool(_ANSWERED_GIT.search(error.stderr))
     )
-    return (
-        SiteSource(source.address)
-        if is_plain and is_other and urls.is_allowed(source.address)
-        else None
-    )
-
-
-def _likelier(first: SkillctlError, second: SkillctlError, other: Source) -> SkillctlError:
-    """An address with a path was more likely meant as a repository, and one without as a site."""
-    if not isinstance(other, SiteSource):
-        return first
-    has_path = other.address.count("/") > 2
-    if not (has_path and isinstance(second, NoIndex)):
-        return second
-    return SkillctlError(
-        first.code, f"{first.message}; it has no index of skills either", first.hint
-    )
+    return is_plain and is_other and urls.is_allowed(source.address)
 
 
 def kind_of(locked: LockEntry) -> type[Source]:

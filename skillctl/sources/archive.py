@@ -1,4 +1,4 @@
-"""A .zip, .skill or .tar.gz as a source: a file on this machine, or an address to download."""
+"""An archive as a source, on this machine or as a download; and the address of one SKILL.md."""
 
 import os
 import re
@@ -12,24 +12,38 @@ from urllib.parse import unquote, urlsplit
 from skillctl import fs, limits
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.files.content import Files
+from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.base import Fetcher, FileType, Source, SourceTree
-from skillctl.sources.git import GIT_HOSTS, GitSource
-from skillctl.sources.unpack import too_large, unpack, without_wrapper
+from skillctl.sources.git import (
+    NAME_REF_AND_FOLDER,
+    GitSource,
+    has_download_query,
+    is_web_page,
+)
+from skillctl.sources.git_repository import GIT_HOSTS
+from skillctl.sources.unpack import Entries, Entry, NotAnArchive, too_large, unpack, without_wrapper
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
 from skillctl.web.credentials import public_url
 
 _ENDING = re.compile(r"\.(?:zip|skill|tar\.gz|tgz)\Z", re.I)
-_GITHUB_DOWNLOAD = re.compile(
+# Addresses on a git host that are downloads, whatever their ending.
+_HOSTED_DOWNLOAD = re.compile(
     r"https://(?:codeload\.github\.com|api\.github\.com/repos)/[^/]+/[^/]+/(?:zip|tar)"
+    r"|https://github\.com/[^/]+/[^/]+/(?:(?:zip|tar)ball(?:/|\Z)|releases/(?:latest/)?download/)"
+    r"|https?://[^/]+/api/v4/projects/[^/]+/repository/archive\Z"
 )
+_DIGEST = re.compile(r"sha256=[0-9a-f]{64}")
+_ONE_SKILL = re.compile(r"/skill\.md\Z", re.I)
+_WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|\?xml)", re.I)
 _GITHUB_PAGE = re.compile(r"\A(https://github\.com/[^/]+/[^/]+)/blob/")
 _REPOSITORY = re.compile(rf"https?://(?:[^/]*@)?(?:{GIT_HOSTS})/[^/]+/[^/]+|.*/_git/[^/]+")
 
 
 @dataclass(frozen=True)
 class ArchiveSource(Source):
+    """Its only kind of ref is `sha256=HEX`, which pins the bytes as a commit would."""
+
     wrapper: str = field(default="", compare=False)
     """The folder that holds all of its files, once that is known."""
 
@@ -51,15 +65,20 @@ class ArchiveSource(Source):
     def _from_url(cls, typed: str) -> Source | None:
         url, _, ref = typed.partition("#")
         file = public_url(url).partition("?")[0]
-        is_archive = _GITHUB_DOWNLOAD.match(file) or (file.count("/") > 2 and _ENDING.search(file))
+        if not (syntax.is_git_url(file) and file.count("/") > 2):
+            return None
+        if _is_one_skill(file):
+            # A repository's page gives the skill's other files too.
+            return None if is_web_page(file) else cls(url, ref if _DIGEST.fullmatch(ref) else None)
+        is_archive = _HOSTED_DOWNLOAD.match(file) or _ENDING.search(file) or has_download_query(url)
         # Many a repository is called NAME.skill.
         is_repository = _REPOSITORY.fullmatch(file) or (ref and url.endswith(".skill"))
-        if is_repository or not (is_archive and syntax.is_git_url(file)):
+        if not ref.startswith("sha256=") and (is_repository or not is_archive):
             return None
-        if ref:
-            message = f"{public_url(url)} is an archive, so nothing can follow # in its address"
-            raise SkillctlError("bad-source", message, "leave that out")
-        return cls(_GITHUB_PAGE.sub(r"\1/raw/", url))
+        if ref and not _DIGEST.fullmatch(ref):
+            message = f"{public_url(url)} is an archive, so only sha256=DIGEST can follow #"
+            raise SkillctlError("bad-source", message, "leave that out, or give 64 hex digits")
+        return cls(_GITHUB_PAGE.sub(r"\1/raw/", url), ref or None)
 
     @classmethod
     def recognizes(cls, locked: LockEntry) -> bool:
@@ -67,17 +86,24 @@ class ArchiveSource(Source):
 
     @classmethod
     def from_record(cls, recorded: str, ref: str | None, base: Path) -> Source:
-        return cls(
-            str(fs.real_path(base / recorded)) if syntax.is_folder_path(recorded) else recorded
-        )
+        is_path = syntax.is_folder_path(recorded)
+        address = str(fs.real_path(base / recorded)) if is_path else recorded
+        return cls(address, ref if is_digest(ref) else None)
 
     @contextmanager
     def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
         data = self._read(fetcher)
-        wrapper, files = without_wrapper(unpack(data, str(self)))
-        yield ArchiveTree(replace(self, wrapper=wrapper), files, sha256(data).hexdigest())
+        digest = sha256(data).hexdigest()
+        if self.ref not in (None, f"sha256={digest}"):
+            message = f"{self} has the SHA-256 {digest}, and not the one that it is pinned to"
+            hint = "if its author has changed it, add it again with the new digest"
+            raise SkillctlError("hash-mismatch", message, hint)
+        wrapper, entries = self._unpack(data)
+        yield ArchiveTree(replace(self, wrapper=wrapper), entries, digest)
 
     def with_ref(self, ref: str) -> Source:
+        if is_digest(ref):
+            return replace(self, ref=ref)
         if self.as_repository:
             return self.as_repository.with_ref(ref)
         message = f"{self} is an archive, so it has no ref {ref}"
@@ -87,7 +113,7 @@ class ArchiveSource(Source):
     def as_repository(self) -> Source | None:
         """The git repository that its address could also name."""
         is_ambiguous = not self.local_path and re.fullmatch(r"[^?;]*\.skill", self.address)
-        return GitSource(self.address) if is_ambiguous else None
+        return GitSource(self.address) if is_ambiguous and not self.ref else None
 
     @property
     def local_path(self) -> Path | None:
@@ -95,8 +121,25 @@ class ArchiveSource(Source):
 
     @property
     def name(self) -> str:
-        file = self.local_path.name if self.local_path else urlsplit(str(self)).path
+        file = self.local_path.name if self.local_path else _ONE_SKILL.sub("", self._url_path)
         return self.wrapper or _ENDING.sub("", unquote(file.rpartition("/")[2]))
+
+    @property
+    def _url_path(self) -> str:
+        return urlsplit(str(self)).path
+
+    def _unpack(self, data: bytes) -> tuple[str, Entries]:
+        if not self.local_path and _is_one_skill(self._url_path):
+            if _WEB_PAGE.match(data):
+                message = f"{self} is a web page, and not the file itself"
+                raise SkillctlError("bad-source", message, "give the address of the raw file")
+            return "", {SKILL_FILE: Entry(FileType.FILE, data)}
+        try:
+            return without_wrapper(unpack(data, str(self)))
+        except NotAnArchive as error:
+            if "?" in self.address and not _ENDING.search(self._url_path):
+                error.hint = f"for a repository, drop what follows ?, and {NAME_REF_AND_FOLDER}"
+            raise
 
     def _read(self, fetcher: Fetcher) -> bytes:
         if (file := self.local_path) is None:
@@ -109,19 +152,31 @@ class ArchiveSource(Source):
         return file.read_bytes()
 
 
+def is_digest(ref: str | None) -> bool:
+    return bool(ref and _DIGEST.fullmatch(ref))
+
+
+def _is_one_skill(path: str) -> bool:
+    return bool(_ONE_SKILL.search(path))
+
+
 class ArchiveTree(SourceTree):
-    def __init__(self, source: Source, files: Files, digest: str) -> None:
+    def __init__(self, source: Source, entries: Entries, digest: str) -> None:
         self.source = source
-        self._files, self._digest = files, digest
+        self._entries, self._digest = entries, digest
         self._folders: dict[str, dict[str, FileType]] = {}
-        for path, file in files.items():
-            self._add(path, FileType.EXECUTABLE if file.is_executable else FileType.FILE)
+        for path, entry in entries.items():
+            self._add(path, entry.file_type)
 
     def children(self, folder: str) -> Mapping[str, FileType]:
         return self._folders.get(folder, {})
 
+    def link_target(self, path: str) -> str:
+        target = self.read(path)
+        return target.decode(errors="replace") if len(target) <= limits.PATH_CHARACTERS else "/"
+
     def read(self, path: str) -> bytes:
-        return self._files[path].data
+        return self._entries[path].data
 
     def download_digest(self, folder: str) -> str:
         return self._digest

@@ -23,7 +23,7 @@ from skillctl.sources.base import (
     SourceTree,
     skill_folder,
 )
-from skillctl.sources.git_repository import GitFailed, ScratchRepository
+from skillctl.sources.git_repository import GIT_HOSTS, GitFailed, ScratchRepository
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
 from skillctl.web.credentials import (
@@ -33,8 +33,8 @@ from skillctl.web.credentials import (
     require_whole,
 )
 
-GIT_HOSTS = r"(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)"
-"""A pattern for the hosts where HOST/OWNER/NAME is always a repository."""
+SURELY_GIT = re.compile(rf"\A\w+://(?:[^/]*@)?(?:{GIT_HOSTS})/|\.git/?\Z|/_git/")
+NAME_REF_AND_FOLDER = "name a branch with --ref and a folder with --skill"
 
 _SHORTHAND = re.compile(
     r"(?P<repo>[A-Za-z0-9][\w-]*/[\w.-]+)(?:/(?P<path>[^@]*))?(?:@(?P<skill>.+))?"
@@ -44,8 +44,16 @@ _BARE_HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/[^/]+/.")
 # GitLab's form goes first: its groups nest, and one of them may be called "tree".
 _WEB_PAGES = (
     re.compile(r"(https?://.+?)/-/(?:tree|blob|raw)/(.+)"),
-    re.compile(r"(https?://[^/]+/[^/]+/[^/]+)/(?:tree|blob|raw)/(.+)"),
+    re.compile(r"(https://(?:[^/]*@)?bitbucket\.org/[^/]+/[^/]+)/src(?:/|\Z)(.*)"),
+    # Gitea and Forgejo say what kind of ref follows.
+    re.compile(
+        r"(https?://(?!github\.com/)[^/]+/[^/]+/[^/]+)/(?:src|raw)/(?:branch|tag|commit)/(.+)"
+    ),
+    re.compile(r"(https?://(?!gist\.)[^/]+/[^/]+/[^/]+)/(?:tree|blob|raw)/(.+)"),
 )
+_GITHUB_RAW = re.compile(r"\A(https://(?:[^/]*@)?)raw\.githubusercontent\.com(/[^/]+/[^/]+)/")
+# Other tools take owner/repo@ref. A version or a commit's id is no skill's name.
+_AT_VERSION = re.compile(r"(?!file:)(.*[^/]/[^/@][^@]*)@(v?\d+\.\d[\w.+-]*|[0-9a-f]{40})")
 _AZURE_REPOSITORY = re.compile(r"https?://.+/_git/[^/]+/?")
 # Azure DevOps starts a version with two letters for its kind. A commit needs no prefix.
 _AZURE_VERSIONS = {"GB": "refs/heads/", "GT": "refs/tags/", "GC": ""}
@@ -75,6 +83,9 @@ class GitSource(Source):
         """`owner/repo[/path][@skill]`, a git URL or a web page's; all but a page take `#ref`."""
         text, _, fragment = _without_abbreviation(typed).partition("#")
         text, _, query = text.partition("?")
+        hides_ref = bool(fragment) and not text.startswith("file:")
+        if not (fragment or is_web_page(text)) and (versioned := _AT_VERSION.fullmatch(text)):
+            text, fragment = versioned.groups()
         if short := _SHORTHAND.fullmatch(text):
             url = f"https://github.com/{short['repo']}"
             path = skill_folder(short["path"] or "")
@@ -87,10 +98,9 @@ class GitSource(Source):
             raise _unknown_parameter(text)
         if not text.startswith(("http://", "https://")):
             text = public_url(text)  # No other transport takes a password, and ssh would print it.
-        for form in _WEB_PAGES:
-            if page := form.fullmatch(text):
-                return cls(page[1], ref_and_path=unquote(page[2]).strip("/"))
-        source = cls(text.rstrip("/"), hides_ref=bool(fragment) and not text.startswith("file:"))
+        if page := _web_page(text):
+            return cls(page[1], ref_and_path=unquote(page[2]).strip("/") or None)
+        source = cls(text.rstrip("/"), hides_ref=hides_ref)
         # Only a browser adds a query, and then the fragment is a place on its page.
         return source._with_query(query) if query else source._with_fragment(fragment)
 
@@ -157,6 +167,25 @@ class GitSource(Source):
         return source if self.ref else source.at_ref("/".join(parts[:cut]))
 
 
+def is_web_page(url: str) -> bool:
+    """Whether it shows a file or a folder of a repository."""
+    return bool(_web_page(url))
+
+
+def has_download_query(url: str) -> bool:
+    """Whether it has a parameter that no repository takes, and nothing else says that it is one."""
+    text, _, query = url.partition("?")
+    names = (name for name, _ in parse_qsl(query, keep_blank_values=True))
+    is_repository = SURELY_GIT.search(text) or is_web_page(text)
+    return not is_repository and not all(map(_VIEW_PARAMETER.fullmatch, names))
+
+
+def _web_page(url: str) -> re.Match[str] | None:
+    """The repository's address, and the ref and path that follow it."""
+    url = _GITHUB_RAW.sub(r"\1github.com\2/raw/", url)
+    return next(filter(None, (form.fullmatch(url) for form in _WEB_PAGES)), None)
+
+
 def _without_abbreviation(typed: str) -> str:
     """Spell out `github:owner/repo`, `gitlab:group/repo` and a URL that has no scheme."""
     if prefix := _HOST_PREFIX.match(typed):
@@ -172,7 +201,7 @@ def _lacks_scheme(url: str) -> bool:
 
 def _unknown_parameter(url: str) -> SkillctlError:
     message = f"the address of {public_url(url)} has a parameter that skillctl does not understand"
-    hint = "leave it out, and name a branch with --ref and a folder with --skill"
+    hint = f"leave it out, and {NAME_REF_AND_FOLDER}"
     return SkillctlError("bad-source", message, hint)
 
 

@@ -9,12 +9,26 @@ from contextlib import ExitStack, suppress
 
 from skillctl import limits
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.git import GitError, GitTimeout, cause_in, fetching, git_program, run_git, running_git
+from skillctl.git import (
+    GitError,
+    GitTimeout,
+    Mode,
+    cause_in,
+    fetching,
+    git_program,
+    run_git,
+    running_git,
+)
 from skillctl.local_git import settings_for_folder
 from skillctl.shell import Command, Hint
 from skillctl.sources.base import Fetcher, Source
 from skillctl.web.credentials import public_text
 
+GIT_HOSTS = r"(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)"
+"""A pattern for the hosts where HOST/OWNER/NAME is always a repository."""
+
+_HTTPS = re.compile(r"https://(?:www\.)?([\w.-]+)/([\w.-]+(?:/[\w.-]+)+?)(?:\.git)?")
+_SSH_SECONDS = 15.0
 _REMOTE = "skillctl-source"
 _NAMES_ONLY = "--filter=blob:none"
 _EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
@@ -26,6 +40,8 @@ _DENIED = re.compile(
     r"could not read (Username|Password)|Authentication failed|Permission denied \(|"
     r"returned error: 40[13]|Host key verification failed"
 )
+# A host says this of a private repository too, to a login that may not see it.
+_NOT_FOUND = re.compile(r"repository ('.*' )?not found|project .* could not be found", re.I)
 
 
 class GitFailed(SkillctlError):
@@ -37,10 +53,13 @@ class GitFailed(SkillctlError):
         files = ", ".join(unread_settings)
         aside = files and f"; git reads {files} only in a repository that matches its includeIf"
         code, hint = "unreachable", f"check the address and the network{aside}"
-        if _DENIED.search(stderr):
+        if "Host key verification failed" in stderr:
+            code, hint = "no-access", "connect to the host once with ssh, and check its key"
+        elif _DENIED.search(stderr):
             code, cause = "no-access", f"it is private, or does not exist ({cause})"
-            hint = "check the address; for a private one, set up a git credential helper or ssh key"
-            hint += aside
+            hint = _login_hint(source, aside)
+        elif _NOT_FOUND.search(stderr):
+            hint = _login_hint(source, aside)
         elif repository := _OTHER_OWNER.search(stderr):
             trust = Command("git", "config", "--global", "--add", "safe.directory", repository[1])
             code, hint = "no-access", Hint("another user owns it; if you trust them, run ", trust)
@@ -60,6 +79,9 @@ class ScratchRepository:
         self._folder_settings = settings_for_folder(os.curdir)
         self._running = ExitStack()
         self._reader: subprocess.Popen[bytes] | None = None
+        self._url = source.address
+        # Where an ssh key may do, nobody is asked for a password until that has been tried.
+        self._ssh_url = _as_ssh(source.address, hosts=GIT_HOSTS)
         self._start_empty()
 
     def fetch_commit(self, ref: str) -> str:
@@ -154,15 +176,35 @@ class ScratchRepository:
     def _start_empty(self) -> None:
         """Move to a new repository. In a partial one, git would go on asking for single objects."""
         self._folder = tempfile.mkdtemp(dir=self._scratch)
-        self._mode = fetching(
+        self._run("init", "--quiet", "--bare", "--template=", f"--object-format={self._hash}")
+
+    @property
+    def _mode(self) -> Mode:
+        interactive = self._fetcher.interactive and not self._ssh_url
+        return self._mode_for(self._url, self._fetcher.timeout, interactive=interactive)
+
+    def _mode_for(self, url: str, seconds: float, *, interactive: bool) -> Mode:
+        return fetching(
             self._folder,
             *(f"include.path={file}" for file, applies in self._folder_settings.items() if applies),
             # The URL is a setting of each run only, so that its password never reaches the disk.
-            f"remote.{_REMOTE}.url={self._source.address}",
-            seconds=self._fetcher.timeout,
-            interactive=self._fetcher.interactive,
+            f"remote.{_REMOTE}.url={url}",
+            seconds=seconds,
+            interactive=interactive,
         )
-        self._run("init", "--quiet", "--bare", "--template=", f"--object-format={self._hash}")
+
+    def _finds_another_login(self) -> bool:
+        """After a refusal over https: move to ssh if that works, or else let git ask."""
+        url, self._ssh_url = self._ssh_url, None
+        if url is None:
+            return False
+        mode = self._mode_for(url, min(self._fetcher.timeout, _SSH_SECONDS), interactive=False)
+        try:
+            run_git(mode, self._folder, "ls-remote", _REMOTE, "HEAD")
+        except GitError:
+            return self._fetcher.interactive
+        self._url = url
+        return True
 
     def _fetch_ref(self, ref: str, *options: str, shallow: bool = True) -> str:
         try:
@@ -200,8 +242,27 @@ class ScratchRepository:
             hint = "try again, or allow more seconds with SKILLCTL_GIT_TIMEOUT"
             raise SkillctlError("timeout", message, hint) from None
         except GitError as error:
+            is_refused = _DENIED.search(error.stderr) or _NOT_FOUND.search(error.stderr)
+            if is_refused and self._finds_another_login():
+                return self._output(*args, stdin=stdin)
             unread = [file for file, applies in self._folder_settings.items() if not applies]
             raise GitFailed(self._source, error.stderr, unread) from None
+
+
+def _as_ssh(url: str, hosts: str = ".*") -> str | None:
+    """The usual ssh address of a repository whose https address has no login or port."""
+    found = _HTTPS.fullmatch(url)
+    return f"git@{found[1]}:{found[2]}.git" if found and re.fullmatch(hosts, found[1]) else None
+
+
+def _login_hint(source: Source, aside: str) -> str:
+    advice = "check the address; for a private one, set up a git credential helper or ssh key"
+    if ssh_url := _as_ssh(source.address):
+        advice = (
+            "check the address; for a private one, set up a git credential helper, "
+            f"or add {ssh_url} with an ssh key"
+        )
+    return advice + aside
 
 
 def _require_git(source: Source) -> None:

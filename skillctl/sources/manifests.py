@@ -15,13 +15,23 @@ from typing import Any, NamedTuple
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import is_below, join, steps_to
 from skillctl.shell import Command, Hint, skillctl_command
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.limits import FILE_BYTES
+from skillctl.sources.archive import is_digest
 from skillctl.sources.base import REGULAR, FileType, SourceTree
 from skillctl.state import syntax
 from skillctl.web.credentials import url_to_repeat
 from skillctl.words import first_few
 
-_MARKETPLACE = ".claude-plugin/marketplace.json"
+_CLAUDE_MARKETPLACE = ".claude-plugin/marketplace.json"
+_MARKETPLACES = (
+    _CLAUDE_MARKETPLACE,
+    ".agents/plugins/marketplace.json",
+    ".cursor-plugin/marketplace.json",
+)
+# Other programs have a plugin.json too, so only its schema marks one of Agent Plugins.
+_PORTABLE_FILE = "plugin.json"
+_PORTABLE_SCHEMA = "https://agent-plugins.org/schemas/"
 _PLUGIN_FOLDERS = (".claude-plugin", ".codex-plugin", ".cursor-plugin")
 _PLUGIN_FILES = tuple(f"{folder}/plugin.json" for folder in _PLUGIN_FOLDERS)
 _SUBMODULES = ".gitmodules"
@@ -30,13 +40,14 @@ _OTHER_PARTS = {
     "commands": "commands",
     "hooks": "hooks",
     ".mcp.json": "MCP servers",
+    "mcp.json": "MCP servers",
 }
 
 _GITHUB = re.compile(r"(?:https://github\.com/)?([A-Za-z0-9][\w-]*/[\w.-]+?)(?:\.git)?/?")
 _HOST = re.compile(r"\w+://[^/]*|[^/:]+:")
 _NOT_FETCHED = {
     "command": "a plugin made by running a command, which skillctl never does",
-    "npm": "a plugin from npm, which is no source for skillctl",
+    "npm": "a plugin from npm, which skillctl does not download",
 }
 
 _Json = Mapping[str, Any]
@@ -83,7 +94,8 @@ class NestedSource(NamedTuple):
 
 def manifest_files(start: str) -> list[str]:
     """The files that `read_manifests` and `read_submodules` begin with."""
-    return [_SUBMODULES, *(join(start, file) for file in (_MARKETPLACE, *_PLUGIN_FILES))]
+    files = (*_MARKETPLACES, *_PLUGIN_FILES, _PORTABLE_FILE)
+    return [_SUBMODULES, *(join(start, file) for file in files)]
 
 
 def read_manifests(
@@ -94,19 +106,18 @@ def read_manifests(
     The warnings say what keeps the manifests from telling which skills are published.
     """
     faults: list[str] = []
-    marketplace = _read_json(tree, tree.find(join(start, _MARKETPLACE), *REGULAR), faults)
+    name, marketplace = _read_marketplace(tree, start, faults)
     local, remote = _listed_plugins(tree, start, marketplace)
-    files = {root: _plugin_file(tree, root) for root in (start, *(root for root, _ in local))}
-    tree.prefetch(filter(None, files.values()))
-    manifests = {root: _read_json(tree, file, faults) for root, file in files.items()}
+    files = {root: _plugin_files(tree, root) for root in (start, *(root for root, _ in local))}
+    tree.prefetch(file for pair in files.values() for file in pair if file)
+    manifests = {root: _read_plugin(tree, *pair, faults) for root, pair in files.items()}
 
-    name = _text(marketplace, "name") if not start else ""  # Claude Code looks only at the root.
     plugins = [
-        _plugin(tree, root, entry, manifests[root], name, is_whole=root == start)
+        _plugin(tree, root, entry, manifests[root] or {}, name, is_whole=root == start)
         for root, entry in local
     ]
-    if files[start] and all(plugin.root != start for plugin in plugins):
-        plugins.append(_plugin(tree, start, {}, manifests[start], "", is_whole=True))
+    if (own := manifests[start]) is not None and all(plugin.root != start for plugin in plugins):
+        plugins.append(_plugin(tree, start, {}, own, "", is_whole=True))
     if absent := [f"{path} of {plugin.name}" for plugin in plugins for path in plugin.absent]:
         faults.append(f"a manifest lists what is not there: {first_few(absent, 3)}")
     hint = "add may take more than its author meant; --skill names the ones you want"
@@ -116,7 +127,11 @@ def read_manifests(
 def is_in_plugin(tree: SourceTree, path: str) -> bool:
     """Whether a folder above it is a plugin or a marketplace."""
     folders = ("", *steps_to(path)[:-1])
-    return any(tree.children(folder).keys() & _PLUGIN_FOLDERS for folder in folders)
+    return any(
+        tree.children(folder).keys() & _PLUGIN_FOLDERS
+        or _is_portable(tree, tree.find(join(folder, _PORTABLE_FILE), *REGULAR))
+        for folder in folders
+    )
 
 
 def read_submodules(tree: SourceTree) -> Iterator[NestedSource]:
@@ -138,6 +153,19 @@ def read_submodules(tree: SourceTree) -> Iterator[NestedSource]:
             yield NestedSource(posixpath.basename(path), path, "a git submodule", add)
 
 
+def _read_marketplace(tree: SourceTree, start: str, faults: list[str]) -> tuple[str, _Json]:
+    """The first that lists a plugin, and its name if Claude Code would find it.
+
+    A source with several lists the same skills in each, often as builds that differ.
+    """
+    for file in _MARKETPLACES:
+        marketplace = _read_json(tree, tree.find(join(start, file), *REGULAR), faults)
+        if marketplace.get("plugins"):
+            is_found = join(start, file) == _CLAUDE_MARKETPLACE
+            return _text(marketplace, "name") if is_found else "", marketplace
+    return "", {}
+
+
 def _listed_plugins(
     tree: SourceTree, start: str, marketplace: _Json
 ) -> tuple[list[tuple[str, _Json]], list[NestedSource]]:
@@ -145,7 +173,9 @@ def _listed_plugins(
     base = _text(_object(marketplace.get("metadata")), "pluginRoot")
     local, remote = [], []
     for entry in map(_object, _as_list(marketplace.get("plugins"))):
-        source = entry.get("source")
+        if _text(_object(entry.get("policy")), "installation") == "NOT_AVAILABLE":
+            continue
+        source = _plugin_source(entry.get("source"))
         if isinstance(source, dict):
             remote.append(_remote_plugin(entry, source))
         elif isinstance(source, str):
@@ -155,12 +185,21 @@ def _listed_plugins(
     return local, remote
 
 
+def _plugin_source(source: object) -> object:
+    """In Claude Code's form: a path for a plugin in the source, and an object for any other."""
+    if isinstance(source, str):
+        return {"source": "url", "url": source} if syntax.is_git_url(source) else source
+    kind, url, path = (_text(_object(source), key) for key in ("source", "url", "path"))
+    return f"./{path}" if kind == "local" or url in (".", "./") else source
+
+
 def _plugin(
     tree: SourceTree, root: str, entry: _Json, manifest: _Json, marketplace: str, *, is_whole: bool
 ) -> Plugin:
     """`is_whole` says that the plugin is the whole source, and not a folder in it."""
     if entry.get("strict") is False:  # The marketplace's entry then stands alone.
         manifest = {}
+    is_portable = _text(manifest, "$schema").startswith(_PORTABLE_SCHEMA)
     found = {
         path: tree.find(join(root, path).removesuffix("/SKILL.md"), FileType.FOLDER)
         for path in (*_listed_skills(entry), *_listed_skills(manifest))
@@ -171,13 +210,20 @@ def _plugin(
     # A list adds to the usual folder, unless it picks among the skills of a whole source.
     is_choice = _listed_skills(entry) or any(is_below(folder, usual) for folder in folders)
     if not folders:
-        folders = [root, usual]
+        folders = _skills_right_in(tree, usual) if is_portable else [root, usual]
     elif not (is_whole and is_choice):
         folders.append(usual)
-    parts = tuple(label for name, label in _OTHER_PARTS.items() if name in tree.children(root))
+    held = (label for name, label in _OTHER_PARTS.items() if name in tree.children(root))
+    parts = tuple(dict.fromkeys(held))
     name = _text(entry, "name") or _text(manifest, "name") or posixpath.basename(root)
     linked = [real for folder in folders for real in _where_links_lead(tree, folder)]
     return Plugin(name, root, (*folders, *linked), marketplace, parts, absent)
+
+
+def _skills_right_in(tree: SourceTree, folder: str) -> list[str]:
+    real = tree.find(folder, FileType.FOLDER)
+    paths = [join(real, name) for name in tree.children(real)] if real is not None else []
+    return [path for path in paths if tree.find(join(path, SKILL_FILE), *FileType)]
 
 
 def _where_links_lead(tree: SourceTree, folder: str) -> Iterator[str]:
@@ -193,9 +239,14 @@ def _remote_plugin(entry: _Json, source: _Json) -> NestedSource:
     name, kind = _text(entry, "name") or "a plugin", _text(source, "source")
     if kind in _NOT_FETCHED:
         return NestedSource(name, None, _NOT_FETCHED[kind])
+    ref = _text(source, "sha") or _text(source, "ref")
+    if kind == "archive" and "sha256" in source:
+        ref = f"sha256={_text(source, 'sha256').lower()}"
+        if not is_digest(ref):
+            return NestedSource(name, None, "a plugin whose sha256 is not 64 hex digits")
     add = _add_arguments(
         _text(source, "repo") or _text(source, "url"),
-        ref=_text(source, "sha") or _text(source, "ref"),
+        ref=ref,
         path=_clean(_text(source, "path")),
         skills=tuple(filter(None, map(_clean, _listed_skills(entry)))),
     )
@@ -225,10 +276,25 @@ def _beside(address: str, relative: str) -> str:
     return host + posixpath.normpath(posixpath.join(address.removeprefix(host), relative))
 
 
-def _plugin_file(tree: SourceTree, root: str) -> str | None:
-    return next(
-        filter(None, (tree.find(join(root, file), *REGULAR) for file in _PLUGIN_FILES)), None
-    )
+def _plugin_files(tree: SourceTree, root: str) -> tuple[str | None, str | None]:
+    """One agent's own manifest, and the file that may be a portable one."""
+    own = (tree.find(join(root, file), *REGULAR) for file in _PLUGIN_FILES)
+    return next(filter(None, own), None), tree.find(join(root, _PORTABLE_FILE), *REGULAR)
+
+
+def _read_plugin(
+    tree: SourceTree, own: str | None, portable: str | None, faults: list[str]
+) -> _Json | None:
+    """An agent's list of skills says more than the portable manifest, which can have none."""
+    manifest = _read_json(tree, own, faults) if own else None
+    if _listed_skills(manifest or {}) or not _is_portable(tree, portable):
+        return manifest
+    fields = _read_json(tree, portable, faults)
+    return {key: fields.get(key) for key in ("$schema", "name")}
+
+
+def _is_portable(tree: SourceTree, file: str | None) -> bool:
+    return bool(file and _PORTABLE_SCHEMA in _read(tree, file))
 
 
 def _listed_skills(manifest: _Json) -> list[str]:

@@ -171,6 +171,8 @@ def _no_match(index: SourceIndex, pattern: str) -> SkillctlError:
         return SkillctlError("unknown-skill", f"the plugin {pattern} has no skill", hint)
     names = [found.name for found in index.skills] + [nested.name for nested in index.elsewhere]
     hint = did_you_mean(pattern, names) or "add --list shows what it offers"
+    if index.tree.commit and pattern == index.tree.source.skill:
+        hint = f"{hint} (for a branch or a tag, give {command_line('--ref', pattern)} and no @)"
     message = f"{index.tree.source} has no skill {pattern or 'with an empty name'}"
     return SkillctlError("unknown-skill", message, hint)
 

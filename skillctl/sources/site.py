@@ -14,11 +14,12 @@ from urllib.parse import quote, urlsplit
 from skillctl import limits
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.files.content import FileContent, Files
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.archive import ArchiveTree
-from skillctl.sources.base import Fetcher, FileType, Source, SourceTree
+from skillctl.sources.base import BrokenPath, Fetcher, FileType, Source, SourceTree
 from skillctl.sources.unpack import (
+    Entries,
+    Entry,
     require_no_clash,
     require_size,
     safe_path,
@@ -160,6 +161,14 @@ class SiteTree(SourceTree):
         skill, inside = self._locate(folder)
         return skill.children(inside)
 
+    def link_target(self, path: str) -> str:
+        skill, inside = self._locate(path)
+        try:
+            skill.resolve(inside)
+        except BrokenPath:
+            return "/"  # Another skill of the site is not covered by this one's digest.
+        return skill.link_target(inside)
+
     def read(self, path: str) -> bytes:
         skill, inside = self._locate(path)
         return skill.read(inside)
@@ -202,13 +211,13 @@ class SiteTree(SourceTree):
                 raise SkillctlError("bad-reply", f"it has no {SKILL_FILE} at its root", _TELL_OWNER)
         except SkillctlError as error:
             self._failures[name] = error
-            files, digest = {SKILL_FILE: FileContent(b"")}, ""
+            files, digest = {SKILL_FILE: Entry(FileType.FILE, b"")}, ""
         self._sizes.append(sum(len(file.data) for file in files.values()))
         require_size(sum(self._sizes), str(self.source))
         return ArchiveTree(self.source, files, digest)
 
 
-def _fetch_checked(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files, str]:
+def _fetch_checked(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Entries, str]:
     """Version 0.2.0: one download, a SKILL.md or an archive, which must have the listed digest."""
     kind, link, digest = map(index.entries[name].get, ("type", "url", "digest"))
     if kind not in ("skill-md", "archive"):
@@ -221,11 +230,11 @@ def _fetch_checked(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files
         message = f"{shown} does not match the digest in the index"
         raise SkillctlError("hash-mismatch", message, f"try again later, or {_TELL_OWNER}")
     if kind == "skill-md":
-        return {SKILL_FILE: FileContent(data)}, wanted[1]
+        return {SKILL_FILE: Entry(FileType.FILE, data)}, wanted[1]
     return without_wrapper(unpack(data, shown))[1], wanted[1]
 
 
-def _fetch_listed(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files, str]:
+def _fetch_listed(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Entries, str]:
     """Version 0.1.0: each file beside the index. The digest is that of their `sha256sum` lines."""
     listed, label = index.entries[name].get("files"), f"the entry for {name}"
     if not isinstance(listed, list) or not all(isinstance(path, str) for path in listed):
@@ -239,6 +248,6 @@ def _fetch_listed(index: SiteIndex, name: str, fetcher: Fetcher) -> tuple[Files,
         link = quote(f"{name}/{path}", errors="replace")
         data = fetcher.download(urls.follow(index.url, link)).data
         require_size(size := size + len(data), label)
-        files[path] = FileContent(data)
+        files[path] = Entry(FileType.FILE, data)
         lines.update(f"{sha256(data).hexdigest()}  {path}\n".encode(errors="replace"))
     return files, lines.hexdigest()

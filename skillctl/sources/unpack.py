@@ -1,31 +1,34 @@
-"""Reading a zip or a gzipped tar into memory. One unsafe entry refuses the whole archive."""
+"""Reading a zip or a gzipped tar into memory. A path that escapes refuses the whole archive."""
 
 import gzip
 import io
 import posixpath
 import re
 import stat
+import struct
 import tarfile
-import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 from skillctl import limits
 from skillctl.errors import SkillctlError
-from skillctl.files.content import FileContent, Files
-from skillctl.files.paths import join, steps_to
-from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.base import REGULAR, FileType
 
 _LEFT_BY_TOOLS = {".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 _APPLE_DOUBLE = b"\x00\x05\x16\x07"
 _ZIP_ENTRY = b"PK\x01\x02"
-# A name in another code page than the zip format's own turns into box-drawing characters.
-_MISREAD = re.compile("[\u2500-\u259f]")
+_UTF8_FLAG = 1 << 11
+_UNICODE_PATH_FIELD = 0x7075
+_ACCENTED = bytes([*range(0x80, 0x9B), *range(0xA0, 0xA6)]).decode("cp437")
+# Read in the zip format's own code page, another page's names give symbols, or runs of accents.
+_MISREAD = re.compile(
+    rf"[^ -~{_ACCENTED}]|[{_ACCENTED}](?:[@\[\\\]^`{{|}}~]|[A-Z]?[{_ACCENTED}])"
+    rf"|(?<![A-Za-z])[{_ACCENTED}](?![A-Za-z]{{2}})"
+)
 _ESCAPES = re.compile(r"\A(?:/|[A-Za-z]:)|(?:\A|/)\.\.(?:/|\Z)|\0")
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -55,16 +58,29 @@ class NotAnArchive(SkillctlError):
     """The bytes are something else, such as a web page."""
 
 
+class UnusableArchive(SkillctlError):
+    """The bytes are an archive, but one that is damaged or refused."""
+
+
+class Entry(NamedTuple):
+    file_type: FileType
+    data: bytes
+    """A file's contents, or a link's target."""
+
+
+Entries = Mapping[str, Entry]
+"""By path. A folder has no entry."""
+
+
 class _Member(NamedTuple):
     name: str
     file_type: FileType
     size: int
     read: Callable[[], bytes]
-    """Its contents, or a link's target."""
 
 
-def unpack(data: bytes, label: str) -> Files:
-    """The archive's files, without those that only Finder, Explorer or git put there."""
+def unpack(data: bytes, label: str) -> Entries:
+    """What the archive holds, without the files that only Finder, Explorer or git put there."""
     # By content, since servers and people give archives the wrong type and ending.
     if not data.startswith((b"PK", b"\x1f\x8b")):
         hint = "check that it is the archive itself, and not a page about it"
@@ -73,25 +89,24 @@ def unpack(data: bytes, label: str) -> Files:
     try:
         members = list(islice(list_members(data, label), limits.ARCHIVE_FILES + 1))
         _require_within_limits(members, label)
-        kept = list(_kept_files(members, label))
+        kept = list(_kept_members(members, label))
         require_no_clash([path for path, _ in kept], label)
-        files = {
-            path: FileContent(member.read(), member.file_type is FileType.EXECUTABLE)
-            for path, member in kept
-        }
+        entries = {path: Entry(member.file_type, member.read()) for path, member in kept}
     except _DAMAGE as error:
         hint = f"fetch it again, or {_PACK_AGAIN}"
-        raise SkillctlError("bad-source", f"{label} is damaged: {error}", hint) from None
-    return {path: file for path, file in files.items() if not _is_apple_double(path, file)}
+        raise UnusableArchive("bad-source", f"{label} is damaged: {error}", hint) from None
+    except SkillctlError as error:
+        raise UnusableArchive(error.code, error.message, error.hint) from None
+    return {path: entry for path, entry in entries.items() if not _is_apple_double(path, entry)}
 
 
-def without_wrapper(files: Files) -> tuple[str, Files]:
-    """The name of the one folder that holds everything, if any, and the files from there down."""
-    wrapper = next(iter(files), "").partition("/")[0]
+def without_wrapper(entries: Entries) -> tuple[str, Entries]:
+    """The name of the one folder that holds everything, if any, and the entries from there down."""
+    wrapper = next(iter(entries), "").partition("/")[0]
     # A folder such as .claude says what its skills are, so it is part of their paths.
-    if wrapper.startswith(".") or not all(path.startswith(f"{wrapper}/") for path in files):
-        return "", files
-    return wrapper, {path.partition("/")[2]: file for path, file in files.items()}
+    if wrapper.startswith(".") or not all(path.startswith(f"{wrapper}/") for path in entries):
+        return "", entries
+    return wrapper, {path.partition("/")[2]: entry for path, entry in entries.items()}
 
 
 def safe_path(name: str, label: str) -> str:
@@ -106,19 +121,18 @@ def safe_path(name: str, label: str) -> str:
 
 
 def require_no_clash(paths: Sequence[str], label: str) -> None:
-    """Refuse a file that comes twice or is also a folder, and names that differ only in case."""
+    """Refuse a file that comes twice, or is also a folder."""
     seen: dict[str, str] = {}
     characters = 0
     for file in paths:
         path, spelled = file, file
         while path:
-            key = unicodedata.normalize("NFC", path).casefold()
-            if key in seen and (path == file or seen[key] != spelled):
-                message = f"{seen[key]} and {spelled} in {label} would take the same place"
+            if path in seen and (path == file or seen[path] != spelled):
+                message = f"{seen[path]} and {spelled} in {label} would take the same place"
                 raise SkillctlError("unsafe-path", message, _PACK_AGAIN)
-            if key in seen:
+            if path in seen:
                 break  # The folders above it have been checked.
-            seen[key] = spelled
+            seen[path] = spelled
             # A few deep paths can stand for millions of folders.
             if len(seen) > 2 * limits.ARCHIVE_FILES:
                 raise too_large(label, f"{2 * limits.ARCHIVE_FILES:,} files and folders")
@@ -149,51 +163,24 @@ def _require_within_limits(members: Sequence[_Member], label: str) -> None:
     require_size(sum(abs(member.size) for member in members), label)
 
 
-def _kept_files(members: Sequence[_Member], label: str) -> Iterator[tuple[str, _Member]]:
+def _kept_members(members: Sequence[_Member], label: str) -> Iterator[tuple[str, _Member]]:
     named = [(safe_path(member.name, label), member) for member in members if member.name != "/"]
-    files = {path for path, member in named if member.file_type in REGULAR}
     for path, member in named:
-        if member.file_type is FileType.FOLDER or _LEFT_BY_TOOLS.intersection(path.split("/")):
-            continue
-        if member.file_type is FileType.LINK and _is_unneeded_link(path, member, files):
-            continue
-        if member.file_type not in REGULAR:
-            what = "a link" if member.file_type is FileType.LINK else "not a regular file"
-            hint = "unpack it yourself and add the folder, or add its git repository"
-            raise SkillctlError("unsafe-path", f"{path} in {label} is {what}", hint)
-        yield path, member
+        is_left_by_tools = _LEFT_BY_TOOLS.intersection(path.split("/"))
+        if member.file_type is not FileType.FOLDER and not is_left_by_tools:
+            yield path, member
 
 
-def _is_unneeded_link(path: str, link: _Member, files: Set[str]) -> bool:
-    """One that is part of no skill, and leads to a file of the archive.
-
-    Many a repository links AGENTS.md to CLAUDE.md, and its download would otherwise be refused.
-    """
-    folder, name = posixpath.split(path)
-    if name == SKILL_FILE or link.size > limits.PATH_CHARACTERS:
-        return False
-    if any(join(above, SKILL_FILE) in files for above in ("", *steps_to(folder))):
-        return False
-    return posixpath.normpath(posixpath.join(folder, link.read().decode(errors="replace"))) in files
-
-
-def _is_apple_double(path: str, file: FileContent) -> bool:
+def _is_apple_double(path: str, entry: Entry) -> bool:
     """macOS's tar keeps a file's attributes beside it, in `._NAME`."""
-    return posixpath.basename(path).startswith("._") and file.data.startswith(_APPLE_DOUBLE)
+    return posixpath.basename(path).startswith("._") and entry.data.startswith(_APPLE_DOUBLE)
 
 
 def _zip_members(data: bytes, label: str) -> Iterator[_Member]:
     # ZipFile reads every entry first, which for a million takes seconds and a gigabyte.
     if data.count(_ZIP_ENTRY) > limits.ARCHIVE_FILES:
         raise too_large(label, f"{limits.ARCHIVE_FILES:,} files")
-    try:
-        # Finder writes names in UTF-8 without saying so.
-        archive = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8")
-    except UnicodeDecodeError:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        if any(map(_MISREAD.search, archive.namelist())):
-            message = f"{label} does not say how its file names are encoded"
-            raise SkillctlError("bad-source", message, _UNPACK_IT) from None
+    archive = zipfile.ZipFile(io.BytesIO(data))
 
     def read(info: zipfile.ZipInfo) -> bytes:
         with archive.open(info) as file:
@@ -205,12 +192,40 @@ def _zip_members(data: bytes, label: str) -> Iterator[_Member]:
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             message = f"{label} is compressed by another method than deflate"
             raise SkillctlError("bad-source", message, _UNPACK_IT)
-        yield _Member(info.filename, _zip_type(info), info.file_size, partial(read, info))
+        name = _zip_name(info, label)
+        yield _Member(name, _zip_type(name, info), info.file_size, partial(read, info))
 
 
-def _zip_type(info: zipfile.ZipInfo) -> FileType:
+def _zip_name(info: zipfile.ZipInfo, label: str) -> str:
+    name = info.orig_filename
+    if info.flag_bits & _UTF8_FLAG:
+        return name
+    stored = name.encode("cp437")
+    try:
+        # Finder writes names in UTF-8 without saying so.
+        return (_unicode_path(info.extra, stored) or stored).decode()
+    except UnicodeDecodeError:
+        if not _MISREAD.search(name):
+            return name
+    message = f"{label} does not say how its file names are encoded, and they are not UTF-8"
+    raise SkillctlError("bad-source", message, _UNPACK_IT)
+
+
+def _unicode_path(extra: bytes, stored: bytes) -> bytes | None:
+    """The name in UTF-8. Its field has a checksum of the stored name, in case that was changed."""
+    start = struct.pack("<BL", 1, zlib.crc32(stored))
+    at = 0
+    while at + 4 <= len(extra):
+        kind, size = struct.unpack_from("<HH", extra, at)
+        value = extra[at + 4 : (at := at + 4 + size)]
+        if kind == _UNICODE_PATH_FIELD and value.startswith(start):
+            return value.removeprefix(start)
+    return None
+
+
+def _zip_type(name: str, info: zipfile.ZipInfo) -> FileType:
     mode = info.external_attr >> 16
-    if info.filename.endswith(("/", "\\")) or stat.S_ISDIR(mode):
+    if name.endswith(("/", "\\")) or stat.S_ISDIR(mode):
         return FileType.FOLDER
     file_type = _ZIP_TYPES.get(stat.S_IFMT(mode), FileType.SPECIAL)
     return FileType.EXECUTABLE if file_type is FileType.FILE and mode & stat.S_IXUSR else file_type
@@ -228,13 +243,20 @@ def _tar_members(data: bytes, label: str) -> Iterator[_Member]:
         file = archive.extractfile(info) if info.isreg() else None
         return file.read() if file else info.linkname.encode(errors="replace")
 
+    files: dict[str, _Member] = {}
     for info in archive:
         _require_short(info.name, label)
         _require_short(info.linkname, label)
         if len(info.pax_headers) > limits.HEADER_FIELDS:
             raise too_large(label, f"{limits.HEADER_FIELDS} header fields for a file")
         info.pax_headers = {}  # Each entry has its own copy of the archive's global fields.
-        yield _Member(info.name, _tar_type(info), info.size, partial(read, info))
+        member = _Member(info.name, _tar_type(info), info.size, partial(read, info))
+        # A hard link is another name for a file that came before it.
+        if info.islnk() and (first := files.get(posixpath.normpath(info.linkname))):
+            member = first._replace(name=info.name)
+        if member.file_type in REGULAR:
+            files[posixpath.normpath(info.name)] = member
+        yield member
 
 
 def _checked_headers(plain: bytes, label: str) -> type[tarfile.TarInfo]:
@@ -269,4 +291,4 @@ def _tar_type(info: tarfile.TarInfo) -> FileType:
         return FileType.EXECUTABLE if info.mode & stat.S_IXUSR else FileType.FILE
     if info.isdir():
         return FileType.FOLDER
-    return FileType.LINK if info.issym() or info.islnk() else FileType.SPECIAL
+    return FileType.LINK if info.issym() else FileType.SPECIAL

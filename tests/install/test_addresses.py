@@ -203,7 +203,7 @@ def test_a_wrong_azure_page_installs_nothing(cli, home, versions, end):
     "typed",
     [
         "https://example.invalid/kit.git?ref=v1",
-        "https://example.invalid/kit?path=/skills/a",
+        "https://github.com/team/kit?path=/skills/a",
         "https://example.invalid/kit;branch=v1",
         "git@example.invalid:team/kit?ref=v1",
         "team/kit?ref=v1",

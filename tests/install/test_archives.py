@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tarfile
 from hashlib import sha256
 
 import pytest
@@ -94,22 +93,11 @@ def test_a_manifest_in_the_wrapping_folder_counts(cli, home):
     assert installed(home) == ["pdf"]
 
 
-def test_a_link_between_a_repositorys_own_files_is_passed_over(cli, home):
-    files = under("kit", skills("pdf") | {"CLAUDE.md": "Notes.", "AGENTS.md": "CLAUDE.md"})
-    write_tree(home, {"a.zip": zipped(files, {"kit/AGENTS.md": 0o120777})})
-    assert statuses(cli("add", "a.zip", "--json")) == {"pdf": "installed"}
-
-
 REFUSED = {
-    "link out": (zipped(under("pdf") | {"x": "../y"}, {"x": 0o120777}), "unsafe-path"),
     "parent": (zipped(PDF | {"../x": ""}), "unsafe-path"),
     "parent on Windows": (zipped(PDF | {"a\\..\\..\\x": ""}), "unsafe-path"),
     "absolute": (tarred(PDF | {"/x": ""}), "unsafe-path"),
     "drive": (zipped(PDF | {"C:\\x": ""}), "unsafe-path"),
-    "zip link": (zipped(PDF | {"x": "SKILL.md"}, {"x": 0o120777}), "unsafe-path"),
-    "tar link": (tarred(PDF | {"x": ""}, {"x": tarfile.SYMTYPE}), "unsafe-path"),
-    "hard link": (tarred(PDF | {"x": ""}, {"x": tarfile.LNKTYPE}), "unsafe-path"),
-    "pipe": (tarred(PDF | {"x": ""}, {"x": tarfile.FIFOTYPE}), "unsafe-path"),
     "twice": (zipped(PDF | {"./SKILL.md": ""}), "unsafe-path"),
     "case": (zipped(PDF | {"Notes/b.md": ""}), "unsafe-path"),
     "file after folder": (zipped(PDF | {"notes": ""}), "unsafe-path"),
