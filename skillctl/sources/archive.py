@@ -67,7 +67,7 @@ class ArchiveSource(Source):
         file = public_url(url).partition("?")[0]
         if not (syntax.is_git_url(file) and file.count("/") > 2):
             return None
-        if _is_one_skill(file):
+        if _is_one_skill(file) and not _REPOSITORY.fullmatch(file):
             # A repository's page gives the skill's other files too.
             return None if is_web_page(file) else cls(url, ref if _DIGEST.fullmatch(ref) else None)
         is_archive = _HOSTED_DOWNLOAD.match(file) or _ENDING.search(file) or has_download_query(url)

@@ -216,6 +216,7 @@ def test_a_cloned_lock_reads_an_outside_archive_only_after_the_question(cli, hom
         ("team/kit.skill", GitSource("https://github.com/team/kit.skill")),
         ("https://github.com/team/kit.skill", GitSource("https://github.com/team/kit.skill")),
         ("https://a.invalid/kit.skill#v2", GitSource("https://a.invalid/kit.skill", "v2")),
+        ("https://github.com/team/skill.md", GitSource("https://github.com/team/skill.md")),
         ("https://a.zip", GitSource("https://a.zip")),
         (
             "https://github.com/team/kit/blob/main/a.skill",
