@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import git, posix_only, write_tree
+from tests.helpers import git, in_terminal, posix_only, write_tree
 from tests.install.support import git_server, lock, statuses
 
 pytestmark = posix_only
@@ -73,3 +73,16 @@ def test_the_cause_is_found_among_banners_and_warnings(cli, home, ssh, printed, 
     write_tree(home, {"printed": printed})
     ssh(f"cat {home / 'printed'} >&2; exit 255")
     assert cli("add", "git@a.invalid:team/kit", "--json").json["error"]["message"].endswith(cause)
+
+
+def test_on_a_terminal_git_asks_for_a_password_only_after_ssh(home, ssh, private, monkeypatch):
+    ssh(f"echo ssh >> {home / 'order'}; exit 255")
+    script = f"""#!/bin/sh
+    [ "$GIT_TERMINAL_PROMPT" = 0 ] && exit 1
+    echo asked >> {home / "order"}
+    case "$1" in Username*) echo ann;; *) echo secret;; esac
+    """
+    (write_tree(home, {"ask.sh": script}) / "ask.sh").chmod(0o755)
+    monkeypatch.setenv("GIT_ASKPASS", str(home / "ask.sh"))
+    assert in_terminal("add", "team/kit", "--list").code == 0
+    assert (home / "order").read_text().split()[:2] == ["ssh", "asked"]
