@@ -90,8 +90,15 @@ def test_a_malformed_digest_gives_no_command(cli, folder):
     assert not item.get("add")
 
 
-def test_a_skill_that_must_be_read_first_comes_along(cli, home, folder):
-    body = "You MUST read [the rules](../b/SKILL.md) first.\n"
-    write_tree(folder, skills("a", body=body) | skills("b", "c"))
-    assert cli("add", folder, "-s", "a", "--with-needed").code == 0
+@pytest.mark.parametrize(
+    "body",
+    [
+        "You MUST read [the rules](../b/SKILL.md) first.",
+        "You MUST read [the rules for logging in](../b/SKILL.md) first.",
+        "动手前 MUST 用工具读取 [`../b/SKILL.md`](../b/SKILL.md)。",
+    ],
+)
+def test_a_skill_that_must_be_read_first_comes_along(cli, home, folder, body):
+    commit(folder, skills("a", body=body) | skills("b", "c"))
+    assert cli("add", folder.as_uri(), "-s", "a", "--with-needed").code == 0
     assert installed(home) == ["a", "b"]
