@@ -229,6 +229,7 @@ def _listing(env: Env) -> Listing:
         window=None if chosen else ContextWindow(tokens),
         built_in=[BuiltInEntry(name, size, size) for name, size in _BUILT_IN_CHARACTERS.items()],
         overflow="the user's skills lose their descriptions first, then the project's",
+        last_line_end=False,
         fit=describe_those_that_fit,
     )
 

@@ -69,7 +69,8 @@ class ListingCost(NamedTuple):
 
     @property
     def needed_characters(self) -> int:
-        return self.characters + self.built_in_characters
+        total = self.characters + self.built_in_characters
+        return total if self.listing.last_line_end else max(total - 1, 0)
 
     @property
     def demand(self) -> Demand | None:
@@ -211,7 +212,6 @@ def _text(copy: AgentCopy, listing: Listing, description: str) -> str:
 
 
 def _description(copy: AgentCopy, listing: Listing) -> str:
-    fields = copy.parsed.fields if listing.appended_field else {}
-    appended = fields.get(listing.appended_field or "")
+    appended = listing.appended(copy.parsed)
     text = f"{copy.description} - {appended}" if appended else copy.description
     return listing.escape(text)[: listing.description_chars]

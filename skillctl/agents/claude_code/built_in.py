@@ -20,6 +20,9 @@ LISTED_COMMANDS = {"init": 68, "security-review": 91}
 
 LISTED = LISTED_SKILLS | LISTED_COMMANDS
 
+LINE_BREAKS = {"claude-api": (104, 817)}
+"""The offsets of the line breaks in each description that has any."""
+
 SKILLS = frozenset(
     LISTED.keys() | {"batch", "debug", "deep-research", "doctor", "run-skill-generator", "verify"}
 )

@@ -15,17 +15,22 @@ from skillctl.agents.claude_code.settings import (
     variables,
 )
 from skillctl.agents.shared.overflow import describe_those_that_fit
+from skillctl.agents.shared.parsing import javascript_text
 from skillctl.agents.shared.profile import BuiltInEntry, BuiltInSkill, ContextWindow, Listing
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Load, Settings, load_settings
+from skillctl.skillfile.entries import ValueKind
+from skillctl.skillfile.skill import Skill
 
 _SHORT_WINDOW, _LONG_WINDOW = 200_000, 1_000_000
 _FAMILIES = {"default": "opus", "best": "opus", "opusplan": "sonnet"}
 _OLDER_MODEL = re.compile(r"claude-(?:3|(?:sonnet|haiku)-4|opus-4-[56])")
-_INVISIBLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]+"
-)
+_INVISIBLE = "[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]+"
+_SYMBOL = "[\xa9\xae\u203c-\u2b55\U0001f000-\U0001faff]"
+_STYLE = "[\ufe0f\U0001f3fb-\U0001f3ff]"
+_COMPOSED_EMOJI = f"{_SYMBOL}(?:{_STYLE}|\u200d{_SYMBOL})+|[0-9#*]\ufe0f\u20e3"
+"""Several characters that are drawn as one picture."""
 _WEEK_SECONDS = 7 * 24 * 60 * 60
 
 
@@ -41,8 +46,8 @@ def listing(env: Env) -> Listing:
         "- {name}: {description}\n",
         name_entry="- {name}\n",
         renamed="{folder} ({name})",
-        appended_field="when_to_use",
-        escape=_escape,
+        appended=_when_to_use,
+        escape=lambda description: _cut(_escape(description), _description_chars(settings)),
         description_chars=_description_chars(settings),
         name_only=frozenset(name for name, level in levels.items() if level == "name-only"),
         built_in=tuple(_built_in_entries(env, settings, load_settings)),
@@ -50,6 +55,7 @@ def listing(env: Env) -> Listing:
         window=None if fixed else window,
         overflow="the least used skills lose their descriptions",
         measure=_columns,
+        last_line_end=False,
         count_tokens=lambda text: round((len(text) - text.count("\n")) / characters_per_token),
         fit=describe_those_that_fit,
         rank=lambda entry: (-scores.get(entry.folder, 0), entry.place, entry.folder.lower()),
@@ -57,10 +63,14 @@ def listing(env: Env) -> Listing:
 
 
 def _columns(text: str) -> int:
-    """It measures as a terminal does, so a Chinese character counts twice."""
+    """It measures as a terminal does, so a Chinese character counts twice and an accent not."""
     if text.isascii():
         return len(text)
-    return len(text) + sum(unicodedata.east_asian_width(char) in "WF" for char in text)
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else 1
+        for char in re.sub(_COMPOSED_EMOJI, "  ", text)
+        if unicodedata.category(char) not in ("Mn", "Me")
+    )
 
 
 def _description_chars(settings: Settings) -> int:
@@ -68,7 +78,31 @@ def _description_chars(settings: Settings) -> int:
 
 
 def _escape(description: str) -> str:
-    return _INVISIBLE.sub(" ", description).replace("<", "&lt;").replace(">", "&gt;")
+    pattern = _INVISIBLE if description.isascii() else f"(?P<emoji>{_COMPOSED_EMOJI})|{_INVISIBLE}"
+    visible = re.sub(pattern, lambda found: found[0] if found.lastgroup else " ", description)
+    return visible.replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _cut(description: str, most: int) -> str:
+    """It counts as JavaScript does, in units of UTF-16."""
+    units = description.encode("utf-16-le", "surrogatepass")
+    if len(units) <= 2 * most:
+        return description
+    return units[: 2 * max(most - 1, 0)].decode("utf-16-le", "replace") + "…"
+
+
+def _when_to_use(skill: Skill) -> str:
+    entry = skill.entries.get("when_to_use")
+    if entry is None or not entry.value:
+        return ""
+    return javascript_text(entry) if entry.kind is ValueKind.NUMBER else _as_text(entry.value)
+
+
+def _as_text(value: object) -> str:
+    """As JavaScript prints it."""
+    if isinstance(value, list):
+        return ",".join(map(_as_text, value))
+    return "[object Object]" if isinstance(value, dict) else str(value)
 
 
 class _Model(NamedTuple):
@@ -110,6 +144,9 @@ def _built_in_entries(env: Env, settings: Settings, load: Load) -> Iterator[Buil
     removed = removed_by(env, load)
     for name, uncut in built_in.LISTED.items():
         characters = min(uncut, len(f"- {name}: \n") + _description_chars(settings))
+        # A line break takes no room, and the cut replaces the last character that it leaves.
+        breaks = built_in.LINE_BREAKS.get(name, ())
+        characters -= sum(offset < _description_chars(settings) - 1 for offset in breaks)
         level, name_alone = jsonc.table(settings, SETTING).get(name), len(f"- {name}\n")
         if name in removed or level in BLOCKING:
             continue

@@ -140,8 +140,8 @@ class Listing(NamedTuple):
     """In place of `entry`, for a skill that is listed without its description."""
     renamed: str = "{name}"
     """What stands for {name} where that is not the skill's {folder}."""
-    appended_field: str | None = None
-    """A frontmatter field that it adds to the description."""
+    appended: Callable[[Skill], str] = lambda skill: ""
+    """What it adds to the description from the rest of the frontmatter."""
     escape: Callable[[str], str] = str
     """What it does to a description before it cuts it."""
     description_chars: int | None = None
@@ -155,6 +155,8 @@ class Listing(NamedTuple):
     window: ContextWindow | None = None
     measure: Callable[[str], int] = len
     """How much of the budget an entry takes."""
+    last_line_end: bool = True
+    """Whether the line end of the last entry takes room too."""
     count_tokens: Callable[[str], int] = estimate_tokens
     """What some entries cost. An agent that reports a figure of its own has its way here."""
     built_in: Sequence[BuiltInEntry] = ()
