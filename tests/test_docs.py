@@ -32,7 +32,7 @@ def run_examples(cli, home, project):
         for line in "".join(blocks).splitlines():
             match shlex.split(line, comments=True):
                 case ["skillctl", *words]:
-                    asks = words[0] == "tidy" or "--unused" in words
+                    asks = words[0] == "tidy" or bool({"--unused", "--to-fit"} & set(words))
                     result = cli(*words, *(["--yes"] if asks else []))
                     assert result.code == 0, f"{line}\n{result.out}{result.err}"
                     assert "warning:" not in result.err, line

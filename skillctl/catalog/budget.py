@@ -8,10 +8,11 @@ from typing import NamedTuple
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.overflow import EntrySize
 from skillctl.agents.shared.places import Holds, Layer
-from skillctl.agents.shared.profile import Clash, Listing
+from skillctl.agents.shared.profile import Clash, Listing, Profile
 from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
+from skillctl.shell import Command, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 
 
@@ -87,6 +88,15 @@ class ListingCost(NamedTuple):
     def over_budget(self) -> bool:
         return self.demand is not None and self.demand.needed > self.demand.room
 
+    @property
+    def excess(self) -> tuple[int, int]:
+        """The characters and the entries that must go for the listing to fit."""
+        budget, most = self.listing.budget, self.listing.max_entries
+        return (
+            0 if budget is None else max(self.needed_characters - budget, 0),
+            0 if most is None else max(self.entry_count - most, 0),
+        )
+
     def names(self, listed: Listed) -> list[str]:
         """The names of the skills that the budget has cut in this way."""
         cut = (
@@ -95,6 +105,12 @@ class ListingCost(NamedTuple):
             if entry.sent != entry.wanted or listed is Listed.UNKNOWN
         )
         return [entry.copy.name for entry in cut if entry.listed is listed]
+
+
+def fit_command(agent: Profile) -> Command | None:
+    """What brings an agent within its budget. None if it has no setting to turn a skill off."""
+    flags = ("--to-fit", "--agent", agent.id)
+    return skillctl_command("off", flags=flags) if agent.switch else None
 
 
 def offered_copies(view: View, cost: ListingCost | None) -> list[AgentCopy]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from skillctl.agents import AGENTS
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
-from skillctl.catalog.budget import ListingCost, listing_cost
+from skillctl.catalog.budget import ListingCost, fit_command, listing_cost
 from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.severity import graded_findings
@@ -460,7 +461,9 @@ def _budget_warnings(result: AddResult) -> Iterator[SkillctlError]:
     for agent, _, cost in (total for total in result.totals if total.passes_budget):
         verb = "would be" if result.dry_run else "is"
         message = f"{agent} {verb} past its budget ({cost.demand}): {cost.listing.overflow}"
-        yield SkillctlError("over-budget", message, "take fewer skills, or turn some off")
+        fit = fit_command(AGENTS[agent])
+        hint = Hint("take fewer skills, or make room with ", fit) if fit else "take fewer skills"
+        yield SkillctlError("over-budget", message, hint)
 
 
 def _need_warnings(result: AddResult) -> Iterator[SkillctlError]:

@@ -1,24 +1,25 @@
 """`usage` and `off --unused`: which skills are used, and what turning off the others saves."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.agents import AGENTS
+from skillctl.agents.shared.profile import Profile
 from skillctl.catalog.budget import listing_cost
 from skillctl.catalog.names import name_filter
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.changes.recovery import recover
-from skillctl.changes.steps import Plan
-from skillctl.choices import ChoiceReport, choose, make_choice
+from skillctl.choices import ChoiceReport, make_choice
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.operations.choose import ChoiceOptions
 from skillctl.state.scopes import Scope
-from skillctl.state.target import Target
 from skillctl.usage.history import History, Progress, read_history
 from skillctl.usage.skills import SkillUsage, skill_usage
+from skillctl.usage.trial import is_for_conversation, plan_off, try_off, view_after
 from skillctl.usage.window import Window, parse_since
 
 
@@ -37,6 +38,10 @@ class AgentUsage(NamedTuple):
     total: int | None
     total_after: int | None
     """Its total once the unused skills are off. None, like `total`, where that is unknown."""
+    to_turn_off: Sequence[str] = ()
+    """The unused skills that would go off in this agent, costliest first."""
+    not_switchable: Sequence[str] = ()
+    """Those that would go off too, if it had a setting that could do it."""
 
     @property
     def saved(self) -> int | None:
@@ -55,7 +60,9 @@ class UsageReport(NamedTuple):
 
     @property
     def to_turn_off(self) -> list[str]:
-        return [skill.name for skill in self.skills if skill.can_go_off]
+        """In any agent."""
+        going = {name for agent in self.agents for name in agent.to_turn_off}
+        return [skill.name for skill in self.skills if skill.name in going]
 
 
 class OffUnusedResult(NamedTuple):
@@ -66,34 +73,60 @@ class OffUnusedResult(NamedTuple):
 def report_usage(snapshot: Snapshot, query: UsageQuery, progress: Progress) -> UsageReport:
     snapshot.validate()
     env, wanted = snapshot.env, name_filter(query.pattern)
-    window = Window(
-        since=None if query.since is None else parse_since(query.since),
-        project=env.require_project() if query.scope is Scope.PROJECT else None,
-    )
-    histories = [read_history(snapshot, v, window, progress) for v in _views(snapshot)]
-    histories = [h for h in histories if h.view.agent in snapshot.agents or h.has_records]
+    window = window_for(env, query.since, query.scope)
+    histories = read_histories(snapshot, window, progress)
     warnings = [problem for view in snapshot.views for problem in view.problems]
-    warnings += (warning for history in histories for warning in _warnings(env, history))
+    warnings += (warning for history in histories for warning in record_warnings(env, history))
     skills = [
         skill
         for skill in skill_usage(snapshot, histories, window)
         if wanted(skill.name) and (skill.unused or not query.unused)
     ]
-    report = UsageReport(env, query, window, skills, (), ())
-
-    # A dry run knows which agents can turn a skill off, and which copy then takes its place.
-    after: dict[str, View | None]
     try:
-        trial = _turn_off(snapshot, report)
-        after = {view.agent.id: view for view in trial.views}
-        warnings += trial.errors
+        agents, errors = _savings(snapshot, query, histories, skills)
     except SkillctlError as error:
-        after = dict.fromkeys(history.view.agent.id for history in histories)
-        warnings.append(error)
-    agents = [
-        AgentUsage(h, _total(h.view), _total(after.get(h.view.agent.id, h.view))) for h in histories
-    ]
-    return report._replace(agents=agents, warnings=list({w.message: w for w in warnings}.values()))
+        agents, errors = [AgentUsage(h, _total(h.view), None) for h in histories], [error]
+    distinct = {warning.message: warning for warning in (*warnings, *errors)}
+    return UsageReport(env, query, window, skills, agents, list(distinct.values()))
+
+
+def window_for(env: Env, since: str | None, scope: Scope | None) -> Window:
+    return Window(
+        since=None if since is None else parse_since(since),
+        project=env.require_project() if scope is Scope.PROJECT else None,
+    )
+
+
+def read_histories(snapshot: Snapshot, window: Window, progress: Progress) -> list[History]:
+    histories = [read_history(snapshot, view, window, progress) for view in _views(snapshot)]
+    return [h for h in histories if h.view.agent in snapshot.agents or h.has_records]
+
+
+def _savings(
+    snapshot: Snapshot,
+    query: UsageQuery,
+    histories: Sequence[History],
+    skills: Sequence[SkillUsage],
+) -> tuple[list[AgentUsage], list[SkillctlError]]:
+    """A dry run knows which agents can turn a skill off, and which copy then takes its place."""
+    wanted: dict[Profile, list[str]] = {}
+    for skill in skills:
+        for agent in skill.passed_over_by:
+            wanted.setdefault(agent, []).append(skill.name)
+    trial = try_off(snapshot, wanted, query.scope)
+    going = wanted if is_for_conversation(snapshot, query.scope) else trial.switched
+    report = trial.report
+    if going != wanted or not query.agents:
+        report = plan_off(snapshot, going, query.scope, agents=query.agents)
+
+    def usage(history: History) -> AgentUsage:
+        view, own = history.view, going.get(history.view.agent, [])
+        switched = set(own)
+        stuck = [name for name in wanted.get(view.agent, ()) if name not in switched]
+        after = view_after(snapshot, report, view)
+        return AgentUsage(history, _total(view), _total(after), own, stuck)
+
+    return [usage(history) for history in histories], trial.report.errors
 
 
 def turn_off_unused(
@@ -109,15 +142,9 @@ def turn_off_unused(
     query = UsageQuery(since, options.scope, agents=options.agents)
     report = report_usage(snapshot, query, progress)
     ask(report)
-    choices = make_choice(snapshot, lambda: _turn_off(snapshot, report), options)
-    return OffUnusedResult(report, choices)
-
-
-def _turn_off(snapshot: Snapshot, report: UsageReport) -> ChoiceReport:
-    if not (names := sorted(report.to_turn_off)):
-        return ChoiceReport(Target(snapshot.env, Scope.GLOBAL), Plan())
-    query = report.query
-    return choose(snapshot, names, False, query.scope, agents=query.agents)
+    names = {agent.history.view.agent: agent.to_turn_off for agent in report.agents}
+    decide = partial(plan_off, snapshot, names, options.scope, agents=options.agents)
+    return OffUnusedResult(report, make_choice(snapshot, decide, options))
 
 
 def _views(snapshot: Snapshot) -> list[View]:
@@ -126,12 +153,12 @@ def _views(snapshot: Snapshot) -> list[View]:
     return [*snapshot.views, *(() if snapshot.named_agents else map(snapshot.view, others))]
 
 
-def _total(view: View | None) -> int | None:
-    cost = listing_cost(view) if view else None
+def _total(view: View) -> int | None:
+    cost = listing_cost(view)
     return cost.tokens if cost else None
 
 
-def _warnings(env: Env, history: History) -> Iterator[SkillctlError]:
+def record_warnings(env: Env, history: History) -> Iterator[SkillctlError]:
     def counted(files: Sequence[Path]) -> str:
         first = env.shorten(files[0])
         return f"{len(files):,} records, such as {first}" if files[1:] else f"1 record, {first}"

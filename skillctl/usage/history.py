@@ -35,7 +35,9 @@ class History:
     oldest: datetime | None = None
     """With `conversations`, this tells of all the records, not only of those since some time."""
     has_recent: bool = False
-    """Whether any record was written within the window."""
+    """Whether a conversation began, or used a skill, within the window.
+
+    The time of a file does not show this: a backup is restored, and a database is opened."""
     uses: dict[str, Counter[Asker | None]] = field(default_factory=dict)
     last_used: dict[str, datetime] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
@@ -92,16 +94,18 @@ class _Tally:
         history = self.history
         if not self.window.has_folder(conversation.folder):
             return
-        history.has_recent |= with_uses
+        history.has_recent |= with_uses and self.window.has_time(conversation.started.timestamp())
         if not conversation.nested:
             history.conversations += 1
             history.oldest = min(conversation.started, history.oldest or conversation.started)
         for use in conversation.uses if with_uses else ():
             if isinstance(use, Damage):
                 history.damaged.setdefault(file, set()).update(self.names.named_in(use))
-            elif self._counts(use) and (name := self.names.used_in(use)):
-                history.uses.setdefault(name, Counter())[use.by] += 1
-                history.last_used[name] = max(use.time, history.last_used.get(name, use.time))
+            elif self._counts(use):
+                history.has_recent = True
+                if name := self.names.used_in(use):
+                    history.uses.setdefault(name, Counter())[use.by] += 1
+                    history.last_used[name] = max(use.time, history.last_used.get(name, use.time))
 
     def _counts(self, use: Use) -> bool:
         is_copy = use.key is not None and use.key in self.keys

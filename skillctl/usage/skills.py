@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from skillctl.agents.shared.copies import Copy
+from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.records import Asker
 from skillctl.agents.shared.verdict import ENABLED, LOADED, Verdict
 from skillctl.catalog.snapshot import Snapshot
@@ -22,8 +23,8 @@ class SkillUsage(NamedTuple):
     last_used: datetime | None
     covered: bool
     """An agent that keeps records loads the skill, and no unreadable record can hide a use."""
-    offered: bool
-    """An agent with records, which `off` would reach, offers it to its model."""
+    offered_by: Sequence[History]
+    """The agents with records, which `off` would reach, that offer it to their model."""
     is_new: bool
     """Its SKILL.md is newer than the window, so it has had less time to be used."""
 
@@ -40,8 +41,15 @@ class SkillUsage(NamedTuple):
         return self.covered and not self.uses
 
     @property
-    def can_go_off(self) -> bool:
-        return self.unused and self.offered and not self.is_new
+    def offered(self) -> bool:
+        return bool(self.offered_by)
+
+    @property
+    def passed_over_by(self) -> list[Profile]:
+        """The agents that had the chance to use it within the window, if none did."""
+        if not self.unused or self.is_new:
+            return []
+        return list(dict.fromkeys(h.view.agent for h in self.offered_by if h.has_recent))
 
 
 def skill_usage(
@@ -68,7 +76,7 @@ def skill_usage(
             by_agent={history.view.agent.id: history.uses[name].total() for history in users},
             last_used=max((history.last_used[name] for history in users), default=None),
             covered=bool(recorded) and not hidden,
-            offered=any(v in ENABLED and h.view.agent in snapshot.agents for h, v in recorded),
+            offered_by=[h for h, v in recorded if v in ENABLED and h.view.agent in snapshot.agents],
             is_new=window.since is not None and _changed_within(window, copies[name]),
         )
 

@@ -64,8 +64,8 @@ def test_claude_code_takes_a_budget_from_the_environment(catalog, monkeypatch):
 @pytest.mark.parametrize(
     ("agent", "settings", "entry"),
     [
-        ("claude-code", {}, f"- demo: {'x' * 1000} - {'y' * 533}\n"),
-        ("claude-code", {CLAUDE: '{"skillListingMaxDescChars": 3}'}, "- demo: xxx\n"),
+        ("claude-code", {}, f"- demo: {'x' * 1000} - {'y' * 532}…\n"),
+        ("claude-code", {CLAUDE: '{"skillListingMaxDescChars": 3}'}, "- demo: xx…\n"),
         ("claude-code", {CLAUDE: '{"skillOverrides": {"demo": "name-only"}}'}, "- demo\n"),
         ("codex", {}, "- demo: (file: r1/demo/SKILL.md)\n"),
         (
@@ -96,9 +96,9 @@ def test_an_unknown_catalog_is_not_guessed(agent, settings, home, catalog):
 @pytest.mark.parametrize(
     ("files", "characters"),
     [
-        ({}, 6451),
-        ({CLAUDE: '{"skillOverrides": {"dataviz": "off"}}'}, 6451 - 1448),
-        ({".claude/skills/dataviz/SKILL.md": "Plots."}, 6451 - 1448),
+        ({}, 6449),
+        ({CLAUDE: '{"skillOverrides": {"dataviz": "off"}}'}, 6449 - 1448),
+        ({".claude/skills/dataviz/SKILL.md": "Plots."}, 6449 - 1448),
         ({CLAUDE: '{"disableBundledSkills": true}'}, 276),
         ({CLAUDE: '{"permissions": {"deny": ["Skill"]}}'}, 0),
     ],

@@ -143,7 +143,8 @@ def test_a_damaged_file_costs_a_warning_not_the_list(cli, project, skills, file)
 
 def run_hints(cli, out):
     """Paste each command that the output names, and return what they print."""
-    results = [cli(*shlex.split(hint)) for hint in re.findall(r"(?m)skillctl (.*)$", out)]
+    hints = [shlex.split(hint) for hint in re.findall(r"(?m)skillctl (.*)$", out)]
+    results = [cli(*hint, *(["--dry-run"] if "--to-fit" in hint else [])) for hint in hints]
     assert results
     assert [result.err for result in results if result.code] == []
     return " ".join(result.text for result in results)
@@ -222,7 +223,8 @@ def test_with_no_such_name_it_points_to_descriptions(cli, skills, pattern):
 
 
 @pytest.mark.parametrize("command", ["list", "list --agent copilot", "agents"])
-def test_hints_work_when_pasted(cli, home, skills, command):
+def test_hints_work_when_pasted(cli, home, skills, monkeypatch, command):
+    monkeypatch.setenv("COPILOT_ALLOW_ALL", "true")  # It then trusts the project's settings.
     write_tree(home, {".codex/x": "", ".copilot/x": ""})
     for n in range(16):
         write_skill(skills, f"s{n:02}", description="x" * 1000)

@@ -109,6 +109,15 @@ def json_keys(run, home, project):
     write_lines(home / ".claude/projects/project/one.jsonl", use, "cut off")
     yield from keys("usage", "--since", "2025-12-31")
     yield from keys("off", "--unused", "--since", "2025-12-31", "--dry-run")
+    settings = home / ".claude/settings.json"
+    earlier = settings.read_bytes() if settings.exists() else b"{}"
+    write_tree(home, {".claude/skills/wordy/SKILL.md": skill_text("wordy", "Long. " * 200)})
+    settings.write_text('{"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "7500"}}', encoding="utf-8")
+    yield from keys("off", "--to-fit", "--dry-run")
+    settings.write_text('{"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "100"}}', encoding="utf-8")
+    yield from keys("off", "--to-fit", "--dry-run")
+    settings.write_bytes(earlier)
+    shutil.rmtree(home / ".claude/skills/wordy")
     yield from keys("show", "absent")
     write_tree(project, {".agents/skills/chart-maker/notes.md": "mine"})
     shutil.rmtree(project / ".agents/skills/brand-voice")

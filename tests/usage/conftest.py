@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from tests.helpers import write_skill
+from tests.helpers import write_skill, write_tree
 from tests.usage.records import backdate
 
 
@@ -24,3 +26,16 @@ def counts(cli):
         return {s["name"]: (s["uses"], s["by_model"], s["by_person"]) for s in used}
 
     return run
+
+
+@pytest.fixture
+def claude_plugin(home):
+    """The skills folder of `kit`, a plugin that is enabled in Claude Code."""
+    kit = home / ".claude/plugins/cache/shop/kit/1"
+    installs = {"kit@shop": [{"scope": "user", "installPath": str(kit)}]}
+    files = {
+        "plugins/installed_plugins.json": json.dumps({"version": 2, "plugins": installs}),
+        "settings.json": '{"enabledPlugins": {"kit@shop": true}}',
+    }
+    write_tree(home / ".claude", files)
+    return kit / "skills"

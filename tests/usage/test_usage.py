@@ -94,9 +94,10 @@ def test_a_wide_name_is_cut_by_columns(used, skills, cli):
     assert f"\n{'文' * 12}… " in cli("usage").out
 
 
-def test_the_hint_turns_off_what_was_shown(used, cli):
+def test_the_hint_turns_off_what_was_shown(used, project, cli):
+    backdate(write_skill(project / ".agents/skills", "local") / "SKILL.md")
     hint = cli("usage", "--since", "2026-01-02", "--project", "-a", "codex").out.splitlines()[-1]
-    assert names(cli(*hint.split("skillctl")[1].split(), "--yes", "--json")) == ["chart", "idle"]
+    assert names(cli(*hint.split("skillctl")[1].split(), "--yes", "--json")) == ["local"]
 
 
 def test_with_no_records_nothing_is_unused(skills, cli):
@@ -130,7 +131,7 @@ def test_off_lowers_each_total_by_what_usage_said(used, skills, home, project, c
     assert cli("off", "--unused", "--yes", "--json").json["agents"] == said
     saved = {agent: before[agent] - total for agent, total in totals(cli).items()}
     assert saved == {agent["id"]: agent["tokens"]["unused"] for agent in said}
-    assert min(saved.values()) > 0
+    assert [agent for agent, tokens in saved.items() if tokens] == ["codex"]
 
 
 def test_nothing_is_written_without_consent(used, home, cli):
@@ -158,11 +159,3 @@ def test_list_and_show_load_no_reader(used):
         "print([name for name in sys.modules if name.endswith(('.records', 'skillctl.usage'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).splitlines()[-1] == b"[]"
-
-
-def test_it_says_where_a_lack_of_uses_says_little(skills, home, cli):
-    (home / ".qwen").mkdir()
-    backdate(write_lines(codex_file(home), codex_start(home), codex_person(skills / "pdf")))
-    text = cli("off", "--unused", "--dry-run").text
-    assert "There was no conversation at all in that time in Codex." in text
-    assert "also offered in Qwen Code, where uses are not known." in text

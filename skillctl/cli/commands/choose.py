@@ -90,7 +90,7 @@ def on(
 
 @app.command(
     epilog="skillctl off pdf --agent codex\nskillctl off 'slack-*' --project --dry-run\n"
-    "skillctl off --plugin superpowers\nskillctl off --unused --since 8w",
+    "skillctl off --plugin superpowers\nskillctl off --unused --since 8w\nskillctl off --to-fit",
 )
 def off(
     names: Names = None,
@@ -99,9 +99,18 @@ def off(
     unused: Annotated[
         bool, typer.Option("--unused", help="The skills with no recorded use. Asks first.")
     ] = False,
+    to_fit: Annotated[
+        bool,
+        typer.Option(
+            "--to-fit",
+            help="The fewest skills that bring each agent within budget. Asks first.",
+        ),
+    ] = False,
     since: Annotated[
         str | None,
-        options.since_option(f"With --unused: look back this far, not {options.UNUSED_SINCE}."),
+        options.since_option(
+            f"Count uses this far back, not {options.UNUSED_SINCE} (--unused) or ever (--to-fit)."
+        ),
     ] = None,
     yes: options.Yes = False,
     *,
@@ -126,9 +135,20 @@ def off(
             " shows what it would pick from",
         )
         raise SkillctlError(USAGE, "--unused cannot be combined with names or --set", hint)
-    if since is not None and not unused:
-        raise SkillctlError(USAGE, "--since needs --unused", "add --unused, or leave out --since")
-    if unused:
+    if to_fit and (names or sets or plugins or unused):
+        message = "--to-fit cannot be combined with names, --set, --plugin or --unused"
+        raise SkillctlError(USAGE, message, "turn those off first, then run --to-fit alone")
+    if since is not None and not (unused or to_fit):
+        message = "--since needs --unused or --to-fit"
+        raise SkillctlError(USAGE, message, "add one of them, or leave out --since")
+    if to_fit:
+        from skillctl.cli.render.fit import ask_to_fit, print_fitted
+        from skillctl.cli.render.usage import show_progress
+        from skillctl.operations.fit import turn_off_to_fit
+
+        agree = partial(ask_to_fit, agreed=yes or how.dry_run, as_json=as_json)
+        print_fitted(turn_off_to_fit(snapshot, since, how, show_progress, agree), as_json=as_json)
+    elif unused:
         from skillctl.cli.render.usage import ask_to_turn_off, print_turned_off, show_progress
         from skillctl.operations.usage import turn_off_unused
 

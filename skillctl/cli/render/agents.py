@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from skillctl.agents.shared.verdict import Verdict
-from skillctl.catalog.budget import Listed, ListingCost
+from skillctl.catalog.budget import Listed, ListingCost, fit_command
 from skillctl.cli.output import error_json, print_json, print_warnings
 from skillctl.cli.render.labels import NOBODY, past_budget
 from skillctl.cli.render.page import Page, Span, Styled
@@ -120,6 +120,8 @@ def _remarks(summary: AgentSummary) -> Iterator[tuple[str, Command | None]]:
             yield f"has a start hook from the plugin {plugin.id}; its text is not counted.", None
     if cost and cost.over_budget:
         yield f"is {past_budget(cost)}", own_list
+        if fit := fit_command(agent):
+            yield "needs fewer skills", fit
     if cost and (window := cost.listing.window):
         budget = f"has a budget of {cost.listing.budget:,} characters"
         assumed = f"a window of {window.tokens:,} tokens for {window.model or 'its default model'}"

@@ -10,7 +10,7 @@ from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import Verdict
-from skillctl.catalog.budget import offered_copies
+from skillctl.catalog.budget import fit_command, offered_copies
 from skillctl.catalog.names import name_filter
 from skillctl.catalog.sent_twice import SentTwice, off_command
 from skillctl.catalog.severity import by_severity
@@ -360,6 +360,8 @@ def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, C
             fact = f"{agent.title} is {labels.past_budget(cost)}"
             flags = ("--agent", agent.id, *(("--sort", "catalog") if found.agent else ()))
             yield fact, skillctl_command("list", flags=flags)
+            if fit := fit_command(agent):
+                yield "To make it fit", fit
         yield from _sent_twice(view, found.sent_twice[agent.id])
     yield from _outside_catalog(found)
     if rows and not found.views:

@@ -49,15 +49,24 @@ def ask_to_turn_off(report: UsageReport, *, agreed: bool, as_json: bool) -> None
     asks = bool(report.to_turn_off) and not agreed
     if asks or not as_json:
         with Page(sys.stderr if as_json else None) as page:
-            if report.to_turn_off:
-                page.wrapped((f"{skills} to turn off", "bold"), ", costliest first:")
-                page.wrapped(", ".join(report.to_turn_off), lead=["  "])
-            else:
-                page.wrapped(("Nothing to turn off.", "bold"))
+            _draw_going(page, report)
             _draw_limits(page, report)
             _draw_agents(page, report)
     if asks:
         confirm(f"Turn off {skills}?", f"this would turn off {skills}")
+
+
+def _draw_going(page: Page, report: UsageReport) -> None:
+    """Agents that lose the same skills share a list."""
+    titles: dict[tuple[str, ...], list[str]] = {}
+    for usage in (usage for usage in report.agents if usage.to_turn_off):
+        titles.setdefault(tuple(usage.to_turn_off), []).append(usage.history.view.agent.title)
+    for names, agents in titles.items():
+        going = f"{plural(len(names), 'skill')} to turn off"
+        page.wrapped((going, "bold"), f" in {listed(agents)}, costliest first:")
+        page.wrapped(", ".join(names), lead=["  "])
+    if not titles:
+        page.wrapped(("Nothing to turn off.", "bold"))
 
 
 def print_turned_off(result: OffUnusedResult, *, as_json: bool) -> None:
@@ -139,6 +148,10 @@ def _draw_limits(page: Page, report: UsageReport) -> None:
             skill.name for skill in report.skills if skill.unused and skill.offered and skill.is_new
         ],
     }
+    for usage in report.agents:
+        groups[f"Cannot be turned off in {usage.history.view.agent.title}"] = [
+            *usage.not_switchable
+        ]
     for label, names in groups.items():
         if names:
             page.wrapped(f"{label}: {first_few(names, 5)}.", hang=2)
@@ -161,7 +174,7 @@ def _cautions(report: UsageReport) -> Iterator[str]:
     """Where a lack of recorded uses says little."""
     histories = [agent.history for agent in report.agents]
     if idle := [h.view.agent.title for h in histories if h.conversations and not h.has_recent]:
-        yield f"There was no conversation at all in that time in {listed(idle)}."
+        yield f"No conversation began in that time in {listed(idle)}, so nothing goes off there."
     going = set(report.to_turn_off)
     unread = [
         history.view.agent.title
@@ -170,7 +183,7 @@ def _cautions(report: UsageReport) -> Iterator[str]:
         and any(copy.choice_name in going for copy in history.view.offered())
     ]
     if unread:
-        yield f"Some unused skills are also offered in {listed(unread)}, where uses are not known."
+        yield f"Unused skills stay on in {listed(unread)}, where uses are not known."
 
 
 def _draw_hint(page: Page, report: UsageReport, named_agents: Sequence[str]) -> None:
@@ -223,7 +236,7 @@ def _date(time: datetime | None) -> str:
 
 def _records_json(report: UsageReport) -> dict[str, Any]:
     return {
-        "since": _time_json(report.window.since),
+        "since": time_json(report.window.since),
         "agents": [_agent_json(agent) for agent in report.agents],
         "warnings": [error_json(warning) for warning in report.warnings],
     }
@@ -237,7 +250,7 @@ def _skill_json(skill: SkillUsage) -> dict[str, Any]:
         "uses": skill.uses,
         "by_model": skill.by_asker[Asker.MODEL],
         "by_person": skill.by_asker[Asker.PERSON],
-        "last_used": _time_json(skill.last_used),
+        "last_used": time_json(skill.last_used),
         "agents": skill.by_agent,
         "tokens": {"catalog": skill.copy.skill.tokens.catalog},
         "unused": skill.unused if skill.uses or skill.covered else None,
@@ -249,11 +262,12 @@ def _agent_json(usage: AgentUsage) -> dict[str, Any]:
     return {
         "id": history.view.agent.id,
         "conversations": history.conversations,
-        "oldest": _time_json(history.oldest),
+        "oldest": time_json(history.oldest),
         "unreadable": len({*history.unreadable, *history.damaged}),
+        "off": usage.to_turn_off,
         "tokens": {"total": usage.total, "unused": usage.saved, "after": usage.total_after},
     }
 
 
-def _time_json(time: datetime | None) -> str | None:
+def time_json(time: datetime | None) -> str | None:
     return time.isoformat(timespec="seconds").replace("+00:00", "Z") if time else None

@@ -11,7 +11,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog import sent_twice as twice
-from skillctl.catalog.budget import listing_cost
+from skillctl.catalog.budget import fit_command, listing_cost
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
@@ -160,7 +160,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
 
     An agent sends its list of skills with every request. Past its budget it shortens the list
     without a word, so the model stops choosing some skills. Shorten the largest descriptions, or
-    turn skills off. `skillctl agents` shows each budget.
+    let `skillctl off --to-fit` choose skills to turn off. `skillctl agents` shows each budget.
 
     Only agents that are detected or named count, and only when no PATH narrows the run.
     """
@@ -171,6 +171,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
         if not (cost and cost.demand and cost.over_budget and own):
             continue
         needed, room, unit = cost.demand
+        fit = fit_command(view.agent)
         by_size = sorted(cost.entries.values(), key=lambda entry: -len(entry.wanted))
         largest = ", ".join(f"{entry.copy.name} ({len(entry.wanted):,})" for entry in by_size[:3])
         yield Problem(
@@ -178,7 +179,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
             f"{view.agent.title}'s list of skills takes {needed:,} {unit} "
             f"and has room for {room:,}, so {cost.listing.overflow}; "
             f"the largest are {largest}",
-            Hint("shorten descriptions, or turn skills off with ", skillctl_command("off", "NAME")),
+            Hint("shorten descriptions, or ", *(("run ", fit) if fit else ("remove skills",))),
             agents=(view.agent.id,),
         )
 
