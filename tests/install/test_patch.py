@@ -517,7 +517,8 @@ def test_a_skill_goes_by_the_name_that_its_patch_gives_it(cli, upstream, skill):
 def test_a_killed_drop_leaves_the_files(cli, patched):
     for step in count(1):
         code = with_hook(["patch", "pdf", "--drop"], at_step(step, kill))
-        cli("sync")
+        synced = cli("sync")  # Once the patch is dropped, its lines are edits.
+        assert synced.code == 0 or "differs from the lock" in synced.err
         assert (patched / "SKILL.md").read_text() == text(last="Ours.")
         if code == 0:
             break
