@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,8 @@ from skillctl.files.walk import CLOSED_WHOLE, files_in, is_generated, walk
 WHOLE = "."
 """The path that has changed when a link or a file has taken the folder's own place."""
 
-_EMPTY = digest(b"")
+_EMPTY = b"", digest(b"")
+_SMALL_BYTES = 64 * 1024
 
 
 class Counts(NamedTuple):
@@ -64,12 +65,12 @@ class Hashes(NamedTuple):
     without_either: Hashable
 
     @classmethod
-    def of(cls, path: str, data: bytes) -> "Hashes":
+    def of(cls, path: str, data: bytes, key: Callable[[bytes], Hashable]) -> "Hashes":
         plain = with_lf(data)
         if plain is data and not path.endswith(IGNORE_FILE):
-            return cls.only(digest(data))
+            return cls.only(key(data))
         forms = data, plain, without_added_rules(path, data), without_added_rules(path, plain)
-        hashes = {form: digest(form) for form in set(forms)}
+        hashes = {form: key(form) for form in set(forms)}
         return cls(*(hashes[form] for form in forms))
 
     @classmethod
@@ -147,10 +148,13 @@ class FolderFiles:
             return File(None if key is None else Hashes.only(key))
         with open(place, "rb", buffering=0) as stream:
             if status.st_size <= limits.SKILL_BYTES:
-                hashes = Hashes.of(path, stream.read())
+                hashes = Hashes.of(path, stream.read(), self._key)
             else:
                 hashes = Hashes.only(file_digest(stream, sha256).hexdigest())
         return File(hashes, bool(status.st_mode & stat.S_IXUSR), is_regular=True)
+
+    def _key(self, data: bytes) -> Hashable:
+        return digest(data)
 
     def _key_of_other(self, place: Path) -> Hashable:
         """What identifies something that is no regular file. A skill is installed with none."""
@@ -165,7 +169,7 @@ class CopyFiles(FolderFiles):
         super().__init__(folder)
         self._known = known.keys()
         for path, data in known.items():
-            self._files[path] = File(Hashes.of(path, data), is_regular=True)
+            self._files[path] = File(Hashes.of(path, data, self._key), is_regular=True)
 
     @cached_property
     def paths(self) -> Set[str]:
@@ -174,6 +178,10 @@ class CopyFiles(FolderFiles):
         if CLOSED_WHOLE in paths and os.path.isfile(self._folder):
             return self._known  # A command that is one file has no others.
         return paths | self._known
+
+    def _key(self, data: bytes) -> Hashable:
+        """It is only compared with its own kind, so `list` is spared the hashing of small files."""
+        return data if len(data) <= _SMALL_BYTES else digest(data)
 
     def _key_of_other(self, place: Path) -> Hashable:
         """Two links are the same if they have one target, or the same one in their own skills."""
@@ -233,7 +241,7 @@ def paths_that_count(files: SkillFiles, other: SkillFiles, counts: Counts = TEXT
     paths = {path for path in files.paths if counts.generated or not is_generated(path)}
     if IGNORE_FILE in paths and IGNORE_FILE not in other.paths:
         hashes = files.file(IGNORE_FILE).hashes
-        if hashes and hashes.without_either == _EMPTY != hashes.exact:
+        if hashes and hashes.without_either in _EMPTY and hashes.exact not in _EMPTY:
             paths.remove(IGNORE_FILE)
     return paths
 

@@ -24,9 +24,9 @@ def test_update_hashes_each_file_once_before_it_applies(cli, project, outdated, 
     hashed, parsed, at_apply = Counter(), Counter(), []
     hashes_of, read_document, apply_plan = compare.Hashes.of, lock.read_document, apply._apply
 
-    def hashing(path, data):
+    def hashing(path, data, key):
         hashed[data] += 1
-        return hashes_of(path, data)
+        return hashes_of(path, data, key)
 
     def parsing(path, *rest):
         parsed[path] += 1
