@@ -5,6 +5,7 @@ It is apart from `lock` so that `list` loads msgspec only where there is an entr
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -60,12 +61,7 @@ class StoredEntry(StoredFiles):
     shortened: bool | None = None
 
     def unsafe_keys(self) -> Iterator[str]:
-        if not (syntax.is_folder_path(self.source) or syntax.is_git_url(self.source)):
-            yield "source"
-        if self.ref is not None and not syntax.is_ref(self.ref):
-            yield "ref"
-        if self.commit is not None and not syntax.is_commit(self.commit):
-            yield "commit"
+        yield from _unsafe_in_origin(self.source, self.ref, self.commit)
         if self.path != "." and not syntax.is_contained(self.path):
             yield "path"
         yield from super().unsafe_keys()
@@ -91,6 +87,17 @@ def checked_entry(name: str, fields: Any, file: Path) -> StoredEntry:
     if entry.link and (entry.patch or not syntax.is_folder_path(entry.source)):
         raise fs.damaged(file, f"the link {name} must have a folder as its source, and no patch")
     return entry
+
+
+@cache
+def _unsafe_in_origin(source: str, ref: str | None, commit: str | None) -> tuple[str, ...]:
+    """Many entries share one origin."""
+    is_safe = {
+        "source": syntax.is_folder_path(source) or syntax.is_git_url(source),
+        "ref": ref is None or syntax.is_ref(ref),
+        "commit": commit is None or syntax.is_commit(commit),
+    }
+    return tuple(key for key in is_safe if not is_safe[key])
 
 
 def _are_contained(paths: Collection[str]) -> bool:

@@ -35,7 +35,7 @@ _WHERE = {
 def print_report(env: Env, report: ChoiceReport, *, as_json: bool) -> None:
     page = Page()
     draw_report(page, env, report)
-    data = report_json(report)
+    data = report_json(report) if as_json else {}  # Its diffs take time.
     print_change(page, data, report.plan, report.errors, dry_run=report.dry_run, as_json=as_json)
 
 
