@@ -1,11 +1,7 @@
 """Whether two copies of a skill can stand in for each other."""
 
 from skillctl.agents.shared.copies import Copy
-from skillctl.files.compare import CopyFiles, Counts, compare
 from skillctl.skillfile import SKILL_FILE
-
-BETWEEN_COPIES = Counts(execute_bits=True)
-"""What counts for `list`, `diff`, `tidy` and `doctor` alike."""
 
 
 def is_identical(one: Copy, other: Copy) -> bool:
@@ -17,5 +13,8 @@ def is_identical(one: Copy, other: Copy) -> bool:
         return True
     if one.skill.data != other.skill.data and one.skill.text != other.skill.text:
         return False
+    # Loads OpenSSL, which a `list` without duplicates does not need.
+    from skillctl.files.compare import BETWEEN_COPIES, CopyFiles, compare
+
     ours, theirs = (CopyFiles(copy.real, {SKILL_FILE: copy.skill.data}) for copy in (one, other))
     return not compare(ours, theirs, BETWEEN_COPIES)

@@ -33,6 +33,10 @@ class Counts(NamedTuple):
     """Files such as those in `__pycache__`."""
 
 
+BETWEEN_COPIES = Counts(execute_bits=True)
+"""What counts between two copies of a skill, for `list`, `diff`, `tidy` and `doctor` alike."""
+
+
 TEXT_ONLY = Counts()
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
-from skillctl.catalog.identical import BETWEEN_COPIES
-from skillctl.files.compare import CopyFiles, Edits, compare
+from skillctl.files.compare import BETWEEN_COPIES, CopyFiles, Edits, compare
 from skillctl.files.content import FileContent
 from skillctl.files.line_ends import with_lf
 from skillctl.files.private import private_files

@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
-from skillctl.files.compare import Counts, Edits, RecordedFiles, compare
 from skillctl.files.private import SourceFiles
 from skillctl.gitignore import folders_above
 from skillctl.state import syntax
 from skillctl.state.document import document_bytes, read_document
 from skillctl.state.scopes import Scope
 from skillctl.web.credentials import has_private_parameter, marked_as_shortened, public_url
+
+if TYPE_CHECKING:  # Loaded where it is used, because `list` compares no files.
+    from skillctl.files.compare import Edits, RecordedFiles
 
 VERSION = 1
 
@@ -81,8 +83,10 @@ class LockEntry:
         return SourceFiles(paths.union(*map(folders_above, paths)), hashes)
 
     @property
-    def skill_files(self) -> RecordedFiles:
+    def skill_files(self) -> "RecordedFiles":
         """Its files, to compare with a folder's or with another entry's."""
+        from skillctl.files.compare import RecordedFiles
+
         return RecordedFiles(
             self.files,
             self.equivalent,
@@ -91,8 +95,10 @@ class LockEntry:
             is_link=self.is_link,
         )
 
-    def changes_to(self, new: "LockEntry", *, execute_bits: bool = True) -> Edits:
+    def changes_to(self, new: "LockEntry", *, execute_bits: bool = True) -> "Edits":
         """From a source that is a folder, line ends and generated files do not count."""
+        from skillctl.files.compare import Counts, compare
+
         is_exact = self.has_exact_files and new.has_exact_files
         counts = Counts(line_ends=is_exact, generated=is_exact, execute_bits=execute_bits)
         return compare(self.skill_files, new.skill_files, counts)
