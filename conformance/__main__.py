@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from conformance import check, corpus, install, latest, recording, usage
+from conformance import check, corpus, install, latest, per_agent, recording, usage
 from conformance.driver import Driver
 from conformance.drivers import DRIVERS
 from conformance.sandbox import ProgramError, temporary_root
@@ -22,6 +22,8 @@ def main() -> int:
         return not corpus.compare(options.folder, drivers, options.cache, offered=options.offered)
     if options.command == "usage":
         return _check_usage(drivers)
+    if options.command == "per-agent":
+        return _check_per_agent(drivers)
     known = {name for driver in drivers for name in scenarios_for(driver)}
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"no scenario {unknown[0]}; there are {', '.join(sorted(known))}")
@@ -48,6 +50,8 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run)
     summary = "have the real programs use skills, and compare skillctl's counts"
     commands.add_parser("usage", parents=[shared], help=summary)
+    summary = "give skills to some agents only, and ask the real programs after each command"
+    commands.add_parser("per-agent", parents=[shared], help=summary)
     summary = "measure agreement on a folder of SKILL.md files"
     command = commands.add_parser("corpus", parents=[shared], help=summary)
     command.add_argument("folder", type=Path)
@@ -83,6 +87,14 @@ def _check_usage(drivers: Sequence[Driver]) -> bool:
         failed |= bool(problems)
         heading = f"{'FAIL' if problems else 'ok  '} {driver.id} usage"
         print(heading, *problems, sep="\n     ", flush=True)
+    return failed
+
+
+def _check_per_agent(drivers: Sequence[Driver]) -> bool:
+    failed = False
+    for heading, problems in per_agent.check(drivers):
+        failed |= bool(problems)
+        print(f"{'FAIL' if problems else 'ok  '} {heading}", *problems, sep="\n     ", flush=True)
     return failed
 
 

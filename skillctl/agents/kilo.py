@@ -109,6 +109,8 @@ def _plan(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply
     It then allows every shell command. An empty object prevents that, and sets no rule.
     """
     config_files = _config_files(env)
+    if request.enabled and request.for_project and _has_opencodes_rules(config_files, request.load):
+        config_files = config_files._replace(project=[Path(".kilo", name) for name in _NAMES[::-1]])
     steps = list(plan_choice(config_files, request))
     yield from steps
     first = next((step for step in steps if isinstance(step, SwitchEdit)), None)
@@ -117,6 +119,12 @@ def _plan(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply
     users = [file for file in config_files.files if file.path.parent == _home(env)]
     if all(_read_or_nothing(request.load, file).keys() <= {"$schema"} for file in users):
         yield first._replace(edit=SettingsEdit(("permission",), "bash", None, {}, shared=True))
+
+
+def _has_opencodes_rules(config_files: ConfigFiles, load: Load) -> bool:
+    """A project's opencode.json outranks its kilo.json. Only the files in `.kilo` outrank both."""
+    files = (it for it in config_files.files if it.path.name in config.CONFIG_NAMES)
+    return any(file.in_project and "permission" in _read_or_nothing(load, file) for file in files)
 
 
 # Skills
@@ -180,6 +188,7 @@ PROFILE = Profile(
     own_rules=_own_rules,
     needs_description=True,
     listing=opencode.PROFILE.listing,
+    inherits_project_settings_of="opencode",
     switch=permission_switch(_config_files)._replace(plan=_plan),
     ignored_settings=_ignored_settings,
 )

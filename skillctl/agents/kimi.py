@@ -233,7 +233,8 @@ def _edit(skill: AgentCopy, rule: _Rule, request: SwitchRequest) -> SettingsEdit
         return None
     if is_in_scope and (enabled or request.for_project):
         return SettingsEdit(_KEYS, None, rule, {**rule, "enabled": enabled})
-    selector = {"path": skill.real_file} if request.for_project else {"name": skill.name}
+    by_path = request.for_project or request.spares_others
+    selector = {"path": skill.real_file} if by_path else {"name": skill.name}
     return SettingsEdit(_KEYS, None, None, {**selector, "enabled": enabled})
 
 

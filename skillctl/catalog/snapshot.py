@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from skillctl.agents import active_agents, known_agents, target_agents
+from skillctl.agents import active_agents, choice_ids, is_detected, known_agents, target_agents
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.profile import Profile
@@ -86,6 +86,13 @@ class Snapshot:
         return active_agents(self.env, self.config, self.named_agents)
 
     @cached_property
+    def every_agent(self) -> tuple[Profile, ...]:
+        """With the configured and the detected agents, whichever were named."""
+        chosen = {*self.agents, *active_agents(self.env, self.config)}
+        known = self.known_agents.values()
+        return tuple(agent for agent in known if agent in chosen or is_detected(agent, self.env))
+
+    @cached_property
     def targets(self) -> tuple[Profile, ...]:
         return target_agents(self.config, self.named_agents)
 
@@ -112,8 +119,9 @@ class Snapshot:
     def choices(self) -> Choices:
         return load_choices(self.env, self.conversation)
 
-    def state(self, copy: Copy) -> State:
-        return self.choices.state(copy.choice_name, project_skill=self.is_project_skill(copy))
+    def state(self, copy: Copy, agent: Profile | None = None) -> State:
+        ids = choice_ids(agent) if agent else ()
+        return self.choices.state(copy.choice_name, ids, project_skill=self.is_project_skill(copy))
 
     def is_project_skill(self, copy: Copy) -> bool:
         """Whether the project supplies it, which includes the `dirs` of its config."""

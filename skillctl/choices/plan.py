@@ -3,6 +3,7 @@
 Every change of a choice, from the command line, the ui or the library, is planned here.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,16 @@ from skillctl.changes.apply import RunOptions, run_plan
 from skillctl.changes.recovery import recover
 from skillctl.changes.settings import SettingsDraft
 from skillctl.changes.steps import ChoiceStep, Plan, Step, TrustStep
+from skillctl.choices.asked import Wishes, keys_for
 from skillctl.choices.left_on import left_on
+from skillctl.choices.limits import (
+    LimitChange,
+    LimitLookup,
+    LockKey,
+    keeps_from,
+    not_installed_error,
+    read_limits,
+)
 from skillctl.choices.lookup import SkillLookup, select_skills
 from skillctl.choices.report import (
     CHOICE_OF,
@@ -34,9 +44,10 @@ from skillctl.choices.switches import (
     settings_steps,
 )
 from skillctl.choices.toggles import is_toggle
-from skillctl.choices.verify import verify_agent
+from skillctl.choices.verify import limit_result, verify_agent
 from skillctl.errors import USAGE, SkillctlError, from_os_error
 from skillctl.settingsfile.files import load_settings
+from skillctl.state.lock import EVERY_AGENT
 from skillctl.state.scopes import (
     LASTING,
     UNSET,
@@ -56,6 +67,9 @@ from skillctl.state.settings_edits import (
     read_edit_records,
 )
 from skillctl.state.target import Target
+
+_LimitOutcomes = dict[LockKey, list[tuple[str, AgentResult]]]
+"""For each limited skill, the agents' results, each with the name that it is about."""
 
 
 def make_choice(
@@ -107,12 +121,14 @@ def choose_per_agent(
     agents: bool = True,
 ) -> ChoiceReport:
     """As `choose`, with names of its own for each of the snapshot's agents, in one plan."""
-    return _choose(snapshot, dict(names.items()), enabled, scope, False, agents)
+    return _choose(
+        snapshot, {agent: list(its) for agent, its in names.items()}, enabled, scope, False, agents
+    )
 
 
 def _choose(
     snapshot: Snapshot,
-    names: Mapping[Profile | None, Iterable[str]],
+    names: Mapping[Profile | None, Collection[str]],
     enabled: bool | None,
     scope: Scope | None,
     only: bool,
@@ -125,6 +141,8 @@ def _choose(
     replaced: dict[ChoiceKey, None] = {}
     for agent, patterns in names.items():
         chosen = dict.fromkeys(_with_scopes(planner, patterns, scope, enabled is None), enabled)
+        if enabled and agent:
+            planner.require_installed(agent, set(patterns).intersection(k.name for k in chosen))
         if only:
             chosen = _with_others_off(planner.lookup, chosen)
         for key, choice in chosen.items():
@@ -206,15 +224,18 @@ def reapply(
     *,
     trust: bool,
     agents: bool,
+    limits: LimitChange,
+    earlier: Snapshot,
 ) -> ChoiceReport:
     """Plan to give the agents the choices that the scopes hold, along with those in `made`.
 
     `names` has the skills for each scope, or None for all. The edits of choices that a scope has
     lost are taken back. With all of the global scope, so is what projects that are gone have left.
     An untrusted project's `on` list is passed over, unless it gets `trust`.
+    `snapshot` has the skills as the command leaves them, and `earlier` as it found them.
     """
     snapshot.validate()
-    planner = _Planner(snapshot)
+    planner = _Planner(snapshot, limits, earlier)
     choices = planner.choices
     updates: dict[ChoiceKey, bool | None] = {}
     for scope, wanted in names.items() if agents else ():
@@ -242,7 +263,9 @@ def _check_scope(snapshot: Snapshot, scope: Scope | None) -> None:
 class _Planner:
     """One change of choices, with what skillctl's own files hold before it."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(
+        self, snapshot: Snapshot, limits: LimitChange | None = None, earlier: Snapshot | None = None
+    ) -> None:
         self.snapshot, self.lookup = snapshot, SkillLookup(snapshot)
         self.choices = load_choices(snapshot.env, snapshot.conversation)
         self.records = read_edit_records(snapshot.env)
@@ -253,8 +276,25 @@ class _Planner:
             for scope in self.choices.scopes
         }
         """The skills for which each scope has a choice, or an edit of some agent's settings."""
+        self.limits = limits or LimitChange(held := read_limits(snapshot.env), held, set())
+        limited = {**self.limits.before, **self.limits.after}
+        self._limited = LimitLookup(self.lookup, limited)
+        self._limited_earlier = (
+            LimitLookup(SkillLookup(earlier), limited) if earlier else self._limited
+        )
         self._finished: list[FinishedDraft] = []
         self._changes: list[SettingsChange] = []
+
+    def require_installed(self, agent: Profile, names: Iterable[str]) -> None:
+        """Refuse to turn on for an agent a skill that is installed only for others."""
+        for skill in self.limits.after:
+            target = Target(self.snapshot.env, skill[0])
+            name = target.skill_name(skill[1])
+            if name in names and keeps_from(self.limits.after, skill, agent):
+                found = self._limited.copies(agent).get((skill[0], name))
+                copies = self.lookup.views(agent)[0].by_choice_name.get(name, ())
+                if all(found and copy.real in found.reals for copy in copies):
+                    raise not_installed_error(target, skill[1], agent)
 
     def report(
         self,
@@ -269,16 +309,21 @@ class _Planner:
         """`replaced` has the choices that are dropped to make way for `updates`."""
         before, every = self.choices, {**(replaced or {}), **updates}
         after = before.changed(every, trust=trust)
-        lasting = [key for key in updates if key.scope in LASTING]
-        outcomes: dict[ChoiceKey, list[AgentResult]] = {key: [] for key in updates}
-        views = []
-        for agent in self._agents_to_change(lasting) if agents and lasting else ():
-            if keys := _keys_for(agent, lasting):
-                results, view = self._plan_agent(agent, keys, after)
-                views.append(view)
-                for place, result in results.items():
-                    outcomes[keys[place]].append(result)
-        skills = self._results(updates, outcomes, after)
+        outcomes, by_skill, views = self._plan_agents(updates if agents else {}, after, agents)
+        # Edits that serve a limit alone are reported with the limit, and not as a dropped choice.
+        limited = {name for results in by_skill.values() for name, _ in results}
+        chosen = {
+            key: enabled
+            for key, enabled in updates.items()
+            if not (self.limits.skills and key.name in limited)
+            or before.about(key.name, key.scope)
+            or after.about(key.name, key.scope)
+        }
+        skills = self._results(chosen, outcomes, after)
+        limits = [
+            limit_result(skill, self.limits.after.get(skill, EVERY_AGENT), by_skill[skill], views)
+            for skill in sorted(self.limits.skills)
+        ]
         cleared, warnings = self._clear_gone_projects() if clears_gone else ([], [])
         steps: list[Step] = [
             ChoiceStep(key.name, self._file(key.scope), old, enabled, key.agent)
@@ -298,7 +343,40 @@ class _Planner:
             views,
             cleared,
             warnings,
+            limits=limits,
         )
+
+    def _plan_agents(
+        self, updates: NewChoices, after: Choices, gives_limits: bool
+    ) -> tuple[dict[ChoiceKey, list[AgentResult]], _LimitOutcomes, list[View]]:
+        """Each agent's results, by choice and by limited skill, and its view afterwards."""
+        lasting = [key for key in updates if key.scope in LASTING]
+        reached = self._agents_to_change(lasting) if lasting else []
+        # A limit is about the agents that were not named, so it goes to them all.
+        every = self.snapshot.every_agent if gives_limits and self.limits.skills else ()
+        outcomes: dict[ChoiceKey, list[AgentResult]] = defaultdict(list)
+        by_skill: _LimitOutcomes = defaultdict(list)
+        views = []
+        for agent in self.snapshot.known_agents.values():
+            keys = keys_for(agent, lasting) if agent in reached else {}
+            limited = self._limited_names(agent) if agent in every or agent in reached else {}
+            if not (keys or limited):
+                continue
+            results, view = self._plan_agent(agent, list({**keys, **limited}), after)
+            views.append(view)
+            for (scope, name), result in results.items():
+                if key := keys.get((scope, name)):
+                    outcomes[key].append(result)
+                if skill := limited.get((scope, name)):
+                    by_skill[skill].append((name, result))
+        return outcomes, by_skill, views
+
+    def _limited_names(self, agent: Profile) -> dict[tuple[Scope, str], LockKey]:
+        """The names that the agent has, or had, for the skills whose limits are given to it."""
+        if not self.limits.skills:
+            return {}
+        found = self._limited_earlier.copies(agent) | self._limited.copies(agent)
+        return {key: it.skill for key, it in found.items() if it.skill in self.limits.skills}
 
     def _file(self, scope: Scope) -> Path:
         return scope_file(self.snapshot.env, scope, self.snapshot.conversation)
@@ -342,7 +420,12 @@ class _Planner:
         snapshot = self.snapshot
         ids = {agent.id for agent in snapshot.agents}
         settings = {agent.settings_id for agent in snapshot.agents}
-        sharing = (a for a in AGENTS.values() if a.settings_id in settings and a.id not in ids)
+        sharing = [
+            agent
+            for agent in AGENTS.values()
+            if agent.id not in ids
+            and {agent.settings_id, agent.inherits_project_settings_of} & settings
+        ]
         ids |= {agent.id for agent in sharing if is_detected(agent, snapshot.env)}
         if not snapshot.named_agents:
             edited = {s: edited_skills(snapshot.env, self.records, s) for s in self.choices.scopes}
@@ -354,11 +437,17 @@ class _Planner:
     ) -> tuple[dict[tuple[Scope, str], AgentResult], View]:
         """Plan and verify. A failure goes into the results, so that it stops no other agent."""
         snapshot, earlier = self.snapshot, tuple(self._finished)
-        held, updates = (_asked_of(agent, keys, choices) for choices in (self.choices, after))
-        plan, error = AgentPlan(snapshot.env, agent, updates), None
+        wishes = Wishes(after, self.limits.after, self.lookup, self._limited)
+        updates, only = wishes.asked_of(agent, keys)
+        held = self._held_before(agent, keys)
+        ids = choice_ids(agent)
+        narrowed = {key for key in only if self.choices.in_scope(*key, ids) is False}
+        plan, error = AgentPlan(snapshot.env, agent, updates, only=only), None
         written: set[Path] = set()
         try:
-            plan = plan_agent(self.lookup, agent, self.records, updates, earlier, held)
+            plan = plan_agent(
+                self.lookup, agent, self.records, updates, earlier, held, only, narrowed
+            )
             written = self._finish(agent, plan.drafts.values())
         except (SkillctlError, OSError) as failure:
             error = from_os_error(failure)
@@ -366,7 +455,18 @@ class _Planner:
         views = [
             resolve_view(agent, view.env, snapshot.cache, load) for view in self.lookup.views(agent)
         ]
-        return verify_agent(plan, views, written, error, after), views[0]
+        return verify_agent(plan, views, written, error, wishes), views[0]
+
+    def _held_before(self, agent: Profile, keys: Collection[tuple[Scope, str]]) -> ChoiceUpdates:
+        """A limit counts even if its skill was not on the disk, as in a fresh clone."""
+        ids = choice_ids(agent)
+        limited = self._limited_earlier.copies(agent) | self._limited.copies(agent)
+        held: dict[Scope, dict[str, bool | None]] = defaultdict(dict)
+        for scope, name in keys:
+            found = limited.get((scope, name))
+            was_kept = found and keeps_from(self.limits.before, found.skill, agent)
+            held[scope][name] = False if was_kept else self.choices.in_scope(scope, name, ids)
+        return held
 
     def _finish(self, agent: Profile, drafts: Iterable[SettingsDraft]) -> set[Path]:
         """Returns the files whose text changes."""
@@ -399,28 +499,6 @@ class _Planner:
             except (SkillctlError, OSError) as error:
                 errors.append(from_os_error(error))
         return cleared, errors
-
-
-def _keys_for(agent: Profile, keys: Iterable[ChoiceKey]) -> dict[tuple[Scope, str], ChoiceKey]:
-    """The choices that concern an agent: for each skill its own, else the one for every agent."""
-    ids = choice_ids(agent)
-    found: dict[tuple[Scope, str], ChoiceKey] = {}
-    for key in keys:
-        if key.agent == agent.id:
-            found[key.scope, key.name] = key
-        elif key.agent is None or key.agent in ids:
-            earlier = found.get((key.scope, key.name))
-            found[key.scope, key.name] = earlier if earlier and earlier.agent else key
-    return found
-
-
-def _asked_of(agent: Profile, keys: Iterable[tuple[Scope, str]], choices: Choices) -> ChoiceUpdates:
-    """The global scope comes first, since a project's settings build on the user's."""
-    ids = choice_ids(agent)
-    asked: dict[Scope, dict[str, bool | None]] = {scope: {} for scope in LASTING}
-    for scope, name in keys:
-        asked[scope][name] = choices.in_scope(scope, name, ids)
-    return {scope: names for scope, names in asked.items() if names}
 
 
 def _is_for_project(key: str, entry: RecordedEdit) -> bool:

@@ -12,6 +12,7 @@ from skillctl.errors import SkillctlError
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Syntax
 from skillctl.settingsfile.hunks import hunks
+from skillctl.state.lock import ForAgents
 from skillctl.state.scopes import Scope, State
 from skillctl.state.settings_edits import GoneProjectEdits
 from skillctl.state.target import Target
@@ -86,6 +87,18 @@ class ChoiceResult(NamedTuple):
         return deciding if narrower and CHOICE_OF[self.state.enabled] != self.choice else None
 
 
+class LimitResult(NamedTuple):
+    """What the agents do with a skill that is, or was, installed for only some of them."""
+
+    name: str
+    scope: Scope
+    agents: ForAgents
+    outcomes: tuple[AgentResult, ...]
+    """Of the agents that it is not for and that see it, and of those whose settings changed."""
+    not_kept: tuple[tuple[str, int], ...]
+    """The agents that offer it all the same, each with the tokens that it costs per request."""
+
+
 class SettingsChange(NamedTuple):
     """An agent's settings file before and after; None where there is no file."""
 
@@ -117,9 +130,11 @@ class ChoiceReport(NamedTuple):
     cleared: Sequence[GoneProjectEdits] = ()
     not_cleared: Sequence[SkillctlError] = ()
     left_on: Sequence[LeftOn] = ()
+    limits: Sequence[LimitResult] = ()
 
     @property
     def errors(self) -> list[SkillctlError]:
         """What kept an agent's settings from being read or written. Any one means exit 1."""
-        found = (o.error for chosen in self.skills for o in chosen.outcomes if o.error)
+        outcomes = [it.outcomes for it in self.skills] + [it.outcomes for it in self.limits]
+        found = (outcome.error for each in outcomes for outcome in each if outcome.error)
         return list({error.message: error for error in (*found, *self.not_cleared)}.values())

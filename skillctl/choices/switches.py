@@ -3,12 +3,14 @@
 Each function raises `SkillctlError` for a file that must be left alone.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.switch import CannotApply, Obstacle, SwitchEdit, SwitchRequest, Toggle
 from skillctl.catalog.views import View
@@ -30,6 +32,9 @@ from skillctl.state.settings_edits import EditRecord, RecordedEdit, recorded_pro
 
 ChoiceUpdates = Mapping[Scope, Mapping[str, bool | None]]
 """What one agent is to do, by scope and skill: True for on, False for off, None for neither."""
+
+SomeCopies = Mapping[tuple[Scope, str], Set[str]]
+"""By scope and skill, the real folders of the only copies that an update is about."""
 
 
 class FinishedDraft(NamedTuple):
@@ -54,6 +59,7 @@ class AgentPlan:
     records: Sequence[EditRecord] = ()
     earlier: Sequence[FinishedDraft] = ()
     """What this command has finished for other agents, which may read the same files."""
+    only: SomeCopies = field(default_factory=dict)
     drafts: dict[Path, SettingsDraft] = field(default_factory=dict)
     edited: dict[tuple[Scope, str], list[Path]] = field(default_factory=dict)
     cannot_apply: dict[tuple[Scope, str], CannotApply | Obstacle] = field(default_factory=dict)
@@ -64,6 +70,11 @@ class AgentPlan:
         """What the file holds with the edits planned so far."""
         return _draft(self, file).settings
 
+    def copies(self, view: View, scope: Scope, name: str) -> list[AgentCopy]:
+        """The copies that an update is about."""
+        only = self.only.get((scope, name))
+        return [it for it in view.by_choice_name.get(name, ()) if only is None or it.real in only]
+
 
 def plan_agent(
     lookup: SkillLookup,
@@ -72,27 +83,31 @@ def plan_agent(
     updates: ChoiceUpdates,
     earlier: Sequence[FinishedDraft] = (),
     before: ChoiceUpdates | None = None,
+    only: SomeCopies | None = None,
+    narrowed: Set[tuple[Scope, str]] = frozenset(),
 ) -> AgentPlan:
     """Take back the edits of the choices that change, then add those that the new ones need.
 
     `records` and `before` are the records and the scopes' choices from before this command.
     Without `before`, the updates are choices that the scopes already hold.
+    `narrowed` has the skills that were off altogether, and stay off in `only` some copies.
     """
     newest = {r.file.path: r for r in (*records, *(draft.after.record for draft in earlier))}
     own = [r for r in newest.values() if r.agent == agent.settings_id and r.entries]
-    plan, views = AgentPlan(lookup.snapshot.env, agent, updates, own, earlier), lookup.views(agent)
+    plan = AgentPlan(lookup.snapshot.env, agent, updates, own, earlier, only or {})
+    views = lookup.views(agent)
     for scope, choices in updates.items():
-        _take_back(plan, scope)
+        _take_back(plan, scope, narrowed)
         held = (before or updates)[scope]
         was_off = {name for name in choices if held.get(name) is False}
         is_off = {name for name in choices if choices[name] is False}
         _remove_blocks(plan, scope, _blocks(plan, views, scope, was_off - is_off), records)
         _note_users_blocks(plan, scope, _blocks(plan, views, scope, is_off - was_off))
-        _add_edits(plan, views, scope, enabled=True)
-        _add_edits(plan, views, scope, enabled=False)
-        for name, enabled in choices.items():
-            if enabled is not None and is_toggle(name):
-                _add_toggle_edits(plan, views, scope, name, enabled=enabled)
+        for enabled, spares_others in product((True, False), (False, True)):
+            _add_edits(plan, views, scope, enabled=enabled, spares_others=spares_others)
+        for name, choice in choices.items():
+            if choice is not None and is_toggle(name):
+                _add_toggle_edits(plan, views, scope, name, enabled=choice)
     return plan
 
 
@@ -126,11 +141,12 @@ def settings_steps(drafts: Iterable[FinishedDraft]) -> list[SettingsStep]:
     return [settings_step(*draft) for draft in by_file.values() if draft.before != draft.after]
 
 
-def _take_back(plan: AgentPlan, scope: Scope) -> None:
+def _take_back(plan: AgentPlan, scope: Scope, narrowed: Set[tuple[Scope, str]]) -> None:
     project = recorded_project(plan.env, scope)
 
     def is_outdated(entry: RecordedEdit) -> bool:
         changes = plan.updates[scope].get(entry.name, entry.enabled) != entry.enabled
+        changes |= (scope, entry.name) in narrowed
         return changes and entry.project == project and not entry.edit.shared
 
     for record in plan.records:
@@ -189,7 +205,7 @@ def _request(
         (copy.place, copy.path, copy.name): copy
         for view in views
         for name in names
-        for copy in view.by_choice_name.get(name, ())
+        for copy in plan.copies(view, scope, name)
         if copy.name
     }
     return SwitchRequest(
@@ -201,9 +217,16 @@ def _request(
     )
 
 
-def _add_edits(plan: AgentPlan, views: Sequence[View], scope: Scope, enabled: bool) -> None:
-    names = [name for name, choice in plan.updates[scope].items() if choice is enabled]
+def _add_edits(
+    plan: AgentPlan, views: Sequence[View], scope: Scope, *, enabled: bool, spares_others: bool
+) -> None:
+    names = [
+        name
+        for name, choice in plan.updates[scope].items()
+        if choice is enabled and ((scope, name) in plan.only) is spares_others
+    ]
     request = _request(plan, views, scope, names, enabled=enabled)
+    request = request._replace(spares_others=spares_others)
     if not request.skills or not plan.agent.switch:
         return
     project = recorded_project(plan.env, scope)

@@ -1,6 +1,6 @@
 """Compare choices with what the agents really do: after a change, and later as drift."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +9,20 @@ from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import ENABLED, Verdict
+from skillctl.catalog.budget import listing_cost
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
+from skillctl.choices.asked import Asked, Wishes
+from skillctl.choices.limits import LimitLookup, LockKey, read_limits
 from skillctl.choices.lookup import SkillLookup
-from skillctl.choices.report import BLOCKED, CHOICE_OF, AgentResult, Choice
+from skillctl.choices.report import BLOCKED, CHOICE_OF, AgentResult, Choice, LimitResult
 from skillctl.choices.switches import AgentPlan, plan_agent
 from skillctl.choices.toggles import PLUGIN, Toggled, is_toggle, toggled_by
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile.files import load_settings
 from skillctl.shell import Hint, skillctl_command
+from skillctl.state.lock import ForAgents, lock_file
 from skillctl.state.scopes import LASTING, Choices, Scope, scope_file
 from skillctl.state.settings_edits import read_edit_records
 from skillctl.words import plural
@@ -31,19 +35,21 @@ def verify_agent(
     views: Sequence[View],
     written: Set[Path],
     error: SkillctlError | None,
-    choices: Choices,
+    wishes: Wishes,
 ) -> dict[tuple[Scope, str], AgentResult]:
     """What an agent does with each chosen skill, and why.
 
-    `views` and `choices` are from after the writes.
+    `views` and `wishes` are from after the writes.
     """
     problems = [problem for view in views for problem in view.problems]
     # An agent with no switch has nothing to fail at, whatever its other files hold.
     error = error or (problems[0] if problems and plan.agent.switch else None)
 
+    kept = {name for _, name in wishes.kept_from(plan.agent)}
+
     def result(scope: Scope, name: str, enabled: bool | None) -> AgentResult:
         files = tuple(dict.fromkeys(f for f in plan.edited.get((scope, name), ()) if f in written))
-        found = [(view, copy) for view in views if (copy := _most_visible(view, name))]
+        found = [(v, copy) for v in views if (copy := _most_visible(plan.copies(v, scope, name)))]
         base = AgentResult(plan.agent, None, files, error=error)
         if problems:
             return base._replace(why="its settings cannot be read")
@@ -58,7 +64,9 @@ def verify_agent(
         if _is_as_chosen(copy_at_root, enabled) and not _is_as_chosen(copy, enabled):
             why = "the choice holds only when it is started in the project's root"
             return base._replace(why=why)
-        why_not, remedy = _why_not_as_chosen(plan, view, copy, (scope, name), choices)
+        why_not, remedy = _why_not_as_chosen(plan, view, copy, (scope, name), wishes.choices)
+        if name in kept and copy.verdict in BLOCKED and enabled is not True:
+            why_not, remedy = _why_kept(plan, view, scope, name), None
         if not why_not and enabled is False and (inner := _offered_inside(view, name)):
             why_not = f"it still offers {plural(inner, 'skill')} inside this one"
             remedy = Hint(skillctl_command("off", f"{name}/*", flags=(f"--{scope}",)))
@@ -128,6 +136,51 @@ def _why_not_as_chosen(
     return (f"{reason.why} blocks it", None) if copy.block else (reason.why, reason.remedy)
 
 
+def _why_kept(plan: AgentPlan, view: View, scope: Scope, name: str) -> str:
+    """Most agents' settings go by name, and so hit every copy."""
+    meant = plan.copies(view, scope, name)
+    hit = [it.path for it in view.by_choice_name[name] if it.block and it not in meant]
+    also = f", and the setting also hides {view.env.shorten(hit[0])}" if hit else ""
+    return f"the skill is not installed for it{also}"
+
+
+def limit_result(
+    skill: LockKey,
+    agents: ForAgents,
+    results: Sequence[tuple[str, AgentResult]],
+    views: Sequence[View],
+) -> LimitResult:
+    """`results` has one for each name that an agent has for the skill, or for one inside it."""
+    outcomes, not_kept = [], []
+    for view in views:
+        agent = view.agent
+        own = {name: result for name, result in results if result.agent is agent}
+        if not own:
+            continue
+        files = tuple(dict.fromkeys(file for result in own.values() for file in result.files))
+        worst = min(own.values(), key=lambda it: (not it.error, _RANK[it.verdict or Verdict.ON]))
+        is_meant = agents.includes({agent.id, agent.short})
+        if not is_meant and worst.verdict in ENABLED:
+            offered = [name for name, result in own.items() if result.verdict in ENABLED]
+            not_kept.append((agent.id, _tokens(view, offered)))
+            if agents.includes(choice_ids(agent)):
+                worst = worst._replace(
+                    why="it shares its settings with an agent that is to have it"
+                )
+        if files or worst.error or not is_meant:
+            outcomes.append(worst._replace(files=files))
+    return LimitResult(skill[1], skill[0], agents, tuple(outcomes), tuple(not_kept))
+
+
+def _tokens(view: View, names: Sequence[str]) -> int:
+    """What these skills cost the agent with every request."""
+    copies = [it for name in names for it in view.by_choice_name.get(name, ()) if not it.block]
+    if (cost := listing_cost(view)) is None:
+        return sum(copy.skill.tokens.catalog for copy in copies)
+    entries = (cost.entries[copy.real] for copy in copies if copy.real in cost.entries)
+    return cost.listing.count_tokens("".join(entry.sent for entry in entries))
+
+
 def _offered_inside(view: View, name: str) -> int:
     return sum(copy.verdict in ENABLED for copy in view.inner_copies.get(name, ()))
 
@@ -136,9 +189,8 @@ def _is_as_chosen(copy: AgentCopy, enabled: bool | None) -> bool:
     return copy.verdict in (BLOCKED if enabled is False else ENABLED)
 
 
-def _most_visible(view: View, name: str) -> AgentCopy | None:
-    """Of the copies with a name, the one that comes nearest to being offered to the model."""
-    copies = view.by_choice_name.get(name, ())
+def _most_visible(copies: Sequence[AgentCopy]) -> AgentCopy | None:
+    """The copy that comes nearest to being offered to the model."""
     return min(copies, key=lambda copy: _RANK[copy.verdict], default=None)
 
 
@@ -156,14 +208,18 @@ class ChoiceDrift(NamedTuple):
     hint: str | None
     repairable: bool
     """Whether `reapply` would put it right."""
+    installed_for: ForAgents | None = None
+    """Set if it is no choice that the agent contradicts, but a lock's limit."""
 
     @property
     def message(self) -> str:
+        if self.installed_for:
+            return f"{self.name} is installed for {self.installed_for}, but {self.fact}"
         return f"{self.name} is turned {self.choice}, but {self.fact}"
 
 
 def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
-    """The drift of the project's or the global choices. Writes nothing.
+    """The drift of a scope's choices, and of the limits in its lock. Writes nothing.
 
     An agent that has no way to honour a choice does not drift from it, and one whose settings
     cannot be read is left out.
@@ -185,23 +241,31 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
         hint = Hint(skillctl_command("reset", name, flags=[f"--{scope}"]))
         file = scope_file(snapshot.env, scope)
         found.append(ChoiceDrift(name, CHOICE_OF[enabled], file, None, fact, hint, False))
-    for agent in snapshot.agents:
+    limits = read_limits(snapshot.env)
+    wishes = Wishes(choices, limits, lookup, LimitLookup(lookup, limits))
+    for agent in (it for it in (snapshot.every_agent if limits else snapshot.agents) if it.switch):
         ids = choice_ids(agent)
-        states = {n: choices.state(n, ids, project_skill=lookup.is_project_skill(n)) for n in names}
-        in_force = {name: state.enabled for name, state in states.items() if state.scope is scope}
-        if agent.switch and in_force:
-            found += _contradictions(lookup, agent, scope, in_force)
+        keys = [key for key in wishes.kept_from(agent) if key[0] is scope]
+        for name in names if agent in snapshot.agents else ():
+            own = lookup.is_project_skill(name)
+            if choices.state(name, ids, project_skill=own).scope is scope:
+                keys.append((scope, name))
+        if keys:
+            found += _contradictions(wishes, agent, scope, wishes.asked_of(agent, keys))
     return found
 
 
 def _contradictions(
-    lookup: SkillLookup, agent: Profile, scope: Scope, choices: Mapping[str, bool]
+    wishes: Wishes, agent: Profile, scope: Scope, asked: Asked
 ) -> Iterator[ChoiceDrift]:
+    lookup, choices = wishes.skills, asked.updates[scope]
     env, at_root = lookup.snapshot.env, lookup.views(agent)[-1]
+    plan = AgentPlan(env, agent, asked.updates, only=asked.only)
     contrary: dict[str, AgentCopy | None] = {
         name: copy
         for name, enabled in choices.items()
-        if (copy := _most_visible(at_root, name))
+        if enabled is not None
+        and (copy := _most_visible(plan.copies(at_root, scope, name)))
         and (copy.block if enabled else copy.verdict in ENABLED)
     }
     for name, enabled in choices.items():
@@ -209,9 +273,9 @@ def _contradictions(
             contrary[name] = None
     if not contrary or at_root.problems:
         return
-    records = read_edit_records(env)
+    records, updates = read_edit_records(env), {scope: {n: choices[n] for n in contrary}}
     try:
-        plan = plan_agent(lookup, agent, records, {scope: {n: choices[n] for n in contrary}})
+        plan = plan_agent(lookup, agent, records, updates, only=asked.only)
     except SkillctlError:
         return
     for name, copy in contrary.items():
@@ -225,6 +289,10 @@ def _contradictions(
         else:
             continue
         choice = CHOICE_OF[choices[name]]
-        sync = Hint(skillctl_command("sync", flags=[f"--{scope}"]), " applies the choice")
+        is_limit = choice == "off" and (scope, name) in asked.only
+        limit = wishes.limits[wishes.limited.copies(agent)[scope, name].skill] if is_limit else None
+        does = " keeps the other agents from it" if limit else " applies the choice"
+        sync = Hint(skillctl_command("sync", flags=[f"--{scope}"]), does)
         hint = sync if repairable else obstacle and obstacle.why
-        yield ChoiceDrift(name, choice, scope_file(env, scope), agent, fact, hint, repairable)
+        file = lock_file(env, scope) if limit else scope_file(env, scope)
+        yield ChoiceDrift(name, choice, file, agent, fact, hint, repairable, limit)

@@ -72,10 +72,18 @@ class Catalog:
     ) -> tuple[Skill, ...]:
         """The skills that a model may invoke: on, and not marked `disable-model-invocation`.
 
-        With `agent`, the choices for that agent alone count too.
+        With `agent`, that agent's own choices count too, and no skill that is not installed for it.
         """
         choices = load_choices(self._snapshot.env, conversation)
-        names = {it.name for it in offered_skills(self._snapshot, choices, self._ids(agent))}
+        ids = self._ids(agent)
+        names = {skill.name for skill in offered_skills(self._snapshot, choices, ids)}
+        if ids:
+            others = {
+                it
+                for it, its in self._snapshot.managed.items()
+                if not its.locked.agents.includes(ids)
+            }
+            names = {name for name in names if self._found.winners[name].real not in others}
         return tuple(skill for skill in self.skills if skill.name in names)
 
     def state(

@@ -7,11 +7,11 @@ to the skill. A copy looks like anyone's folder, so the ones it made are listed 
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.agents import known_agents
+from skillctl.agents import choice_ids, known_agents
 from skillctl.agents.shared.profile import Profile
 from skillctl.config import load_config
 from skillctl.errors import SkillctlError
@@ -31,7 +31,7 @@ from skillctl.install.report import (
     SkillReport,
 )
 from skillctl.sources import recorded_source
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry
 from skillctl.state.machine import read_copies
 from skillctl.state.target import Target
 
@@ -51,27 +51,54 @@ def with_links(
     """Each skill with what becomes of its links."""
     target = installed.target
     copies = {fs.place_identity(path) for path in read_copies(target)}
-    wanted, folders = needing_links(target, options.agents), []
-    for agent, folder in link_folders(target, wanted):
-        copy = options.copy or agent.id in options.copies_for
-        folders.append(_LinkFolder(installed, agent.id, folder, agent in wanted, copy, copies))
+
+    @cache
+    def folders_for(agents: ForAgents) -> list[_LinkFolder]:
+        wanted = needing_links(target, options.agents, agents)
+        barred = _barred_folders(target, agents)
+        return [
+            _LinkFolder(
+                installed,
+                agent.id,
+                folder,
+                wanted=agent in wanted,
+                is_barred=fs.identity(folder) in barred,
+                copy=options.copy or agent.id in options.copies_for,
+                copies=copies,
+            )
+            for agent, folder in link_folders(target, wanted)
+        ]
 
     def linked(report: SkillReport) -> SkillReport:
-        planned = (folder.plan(report) for folder in folders if report.path is None)
+        folders = folders_for(report.agents) if report.path is None else ()
+        planned = (folder.plan(report) for folder in folders)
         links = tuple(filter(None, planned))
         return replace(report, links=(*report.links, *links)) if links else report
 
     return list(map(linked, reports))
 
 
-def needing_links(target: Target, agents: Sequence[Profile]) -> list[Profile]:
+def needing_links(
+    target: Target, agents: Sequence[Profile], meant: ForAgents = EVERY_AGENT
+) -> list[Profile]:
     """An agent that also reads an earlier one's links would find each skill twice."""
     needing: dict[Path, Profile] = {}
-    for agent in agents:
+    for agent in (agent for agent in agents if meant.includes(choice_ids(agent))):
         folder = agent.link_folder(target.env, target.project) if agent.link_folder else None
         if folder and not any(place.path in needing for place in agent.places(target.env)):
             needing[folder] = agent
     return list(needing.values())
+
+
+def _barred_folders(target: Target, meant: ForAgents) -> set[fs.Identity]:
+    """The folders for links that belong only to agents that a skill is not for."""
+    if meant == EVERY_AGENT:
+        return set()
+    folders: dict[bool, set[fs.Identity]] = {True: set(), False: set()}
+    for agent in known_agents(load_config(target.env)).values():
+        if agent.link_folder and (folder := agent.link_folder(target.env, target.project)):
+            folders[meant.includes(choice_ids(agent))].add(fs.identity(folder))
+    return folders[False] - folders[True]
 
 
 def link_folders(target: Target, wanted: Sequence[Profile]) -> list[tuple[Profile, Path]]:
@@ -95,6 +122,8 @@ class _LinkFolder:
     folder: Path
     wanted: bool
     """Whether this agent gets new links."""
+    is_barred: bool
+    """Whether the skill is not for this agent, so that its link has to go."""
     copy: bool
     copies: set[fs.Identity]
     """The copies that skillctl has made, for any agent."""
@@ -183,7 +212,7 @@ class _LinkFolder:
         return AgentLink(self.agent, path, LinkStatus.BLOCKED, "this copy was edited, and is kept")
 
     def _plan_own(self, report: SkillReport, path: Path, *, copies: bool) -> AgentLink:
-        if report.status is Action.REMOVED:
+        if report.status is Action.REMOVED or self.is_barred:
             return AgentLink(self.agent, path, LinkStatus.REMOVED)
         if copies and report.after and report.after.is_link:
             return AgentLink(self.agent, path, LinkStatus.LINKED)

@@ -138,7 +138,7 @@ class InstalledSkill:
     @property
     def lacks_pulled_change(self) -> bool:
         """Whether the lock has changes that have not reached the user's copy."""
-        return self.made_from != self.version
+        return self.made_from is not self.version
 
     def not_committed(self, paths: Collection[str]) -> set[str]:
         """Those of a committed skill's files that git ignores, and so cannot bring to a clone."""

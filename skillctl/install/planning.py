@@ -38,7 +38,7 @@ from skillctl.install.report import (
     SkillReport,
     no_change,
 )
-from skillctl.state.lock import LockEntry, entry_json
+from skillctl.state.lock import EVERY_AGENT, LockEntry, entry_json
 from skillctl.state.machine import needs_originals, originals_file, read_copies
 from skillctl.state.target import Target
 
@@ -62,6 +62,8 @@ def placing(
     elif os.path.lexists(path):
         skill = report.before and installed.skill(report.name, report.before)
         version = (skill.stale_version or skill.made_from) if skill else None
+        if report.before and version:
+            version = replace(version, agents=report.before.agents)
         before = InTrash("replaced" if new else "removed", _stored(version))
     if before is None and new is None:
         return report
@@ -109,6 +111,8 @@ def completed(installed: Installed, reports: Iterable[SkillReport]) -> list[Skil
     preflight, finished = Preflight(target), []
     for report in reports:
         whole = _with_link_steps(target, report, copies)
+        if whole.after and whole.after.agents != whole.agents:
+            whole = replace(whole, after=replace(whole.after, agents=whole.agents))
         if whole.drops_patch:
             whole = _adding(whole, patch_plan(target, report.name, None))
         whole = _without_obstacles(preflight, whole)
@@ -202,6 +206,7 @@ def _record_steps(installed: Installed, report: SkillReport) -> Iterator[Step]:
     if after != report.before:
         yield LockStep(name, installed.target.lock_file, _stored(report.before), _stored(after))
     noted = installed.last_versions.get(name)
+    after = after and replace(after, agents=EVERY_AGENT)  # The note is about its files alone.
     lacks_files = (
         after
         and needs_originals(after)

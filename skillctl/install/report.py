@@ -13,7 +13,7 @@ from skillctl.errors import SkillctlError
 from skillctl.files.compare import Edits
 from skillctl.install.patches.git import Conflict
 from skillctl.sources.contents import FileRemark
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry
 from skillctl.state.target import Target
 
 
@@ -28,6 +28,8 @@ class Action(StrEnum):
     REPAIRED = "repaired"
     """Lost execute bits are set again."""
     REMOVED = "removed"
+    LIMITED = "limited"
+    """It stays, and is taken from some agents."""
     RESTORED = "restored"
     ADOPTED = "adopted"
     CREATED = "created"
@@ -110,6 +112,14 @@ class SkillReport:
     """Why the command could not do its job for this skill."""
     path: Path | None = None
     """Its place, if that is not its folder in the scope's skills folder."""
+    new_agents: ForAgents | None = None
+    """The agents that it is to be for, if the command is about that."""
+
+    @property
+    def agents(self) -> ForAgents:
+        """The agents that it will be for. A new version is for the same ones as the old."""
+        locked = self.before or self.after
+        return self.new_agents or (locked.agents if locked else EVERY_AGENT)
 
     @property
     def own_step(self) -> PlaceStep | None:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from skillctl.agents import AGENTS
+from skillctl.agents import AGENTS, choice_ids
+from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
 from skillctl.catalog.budget import ListingCost, fit_command, listing_cost
 from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.catalog.views import resolve_view
+from skillctl.catalog.views import View, resolve_view
 from skillctl.changes.preview import planned_settings, previewed
 from skillctl.changes.steps import NewFolder
 from skillctl.doctor.linter import Linter
@@ -62,7 +63,7 @@ from skillctl.sources.index import SourceIndex, read_index
 from skillctl.sources.manifests import Plugin
 from skillctl.sources.needs import NeedFinder
 from skillctl.sources.selection import SelectedSkill, Selection, select
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry
 from skillctl.state.scopes import Scope, load_choices
 from skillctl.state.target import Target
 from skillctl.words import first_few
@@ -188,6 +189,8 @@ class AddRequest(NamedTuple):
     with_needed: bool = False
     link: bool = False
     """Link each skill's folder in place of copying it."""
+    all_agents: bool = False
+    """Give the skills to every agent, even those that were installed for only some."""
 
 
 class AddQuestions(NamedTuple):
@@ -254,7 +257,7 @@ def add_skills(
             run_install,
             target,
             lambda installed: plan_add(
-                installed, fetched, options.links(snapshot), link=request.link
+                snapshot, installed, fetched, request, options.links(snapshot)
             ),
             keeping_choices(snapshot, target, options, trust=True),
             options,
@@ -335,12 +338,33 @@ def fetch_selected(target: Target, tree: SourceTree, selection: Selection) -> li
 
 
 def plan_add(
-    installed: Installed, fetched: Sequence[FetchedSkill], link_options: LinkOptions, *, link: bool
+    snapshot: Snapshot,
+    installed: Installed,
+    fetched: Sequence[FetchedSkill],
+    request: AddRequest,
+    link_options: LinkOptions,
 ) -> list[SkillReport]:
-    """With `link`, each skill's place gets a link to its folder, as for `add --link`."""
-    lock, plan_one = installed.lock, _as_link if link else _as_copy
-    reports = [plan_one(installed, new, lock.get(new.name)) for new in fetched]
+    lock, plan_one = installed.lock, _as_link if request.link else _as_copy
+    named = snapshot.agents if snapshot.named_agents else ()
+    reports = []
+    for new in fetched:
+        report = plan_one(installed, new, before := lock.get(new.name))
+        agents = EVERY_AGENT if request.all_agents else _agents_after(before, new.locked, named)
+        if report.status is Condition.UNCHANGED and agents != report.agents:
+            report = replace(report, status=Action.RECORDED)
+        is_failed = report.status is Condition.FAILED
+        reports.append(report if is_failed else replace(report, new_agents=agents))
     return with_links(installed, reports, link_options)
+
+
+def _agents_after(before: LockEntry | None, new: LockEntry, named: Sequence[Profile]) -> ForAgents:
+    """Adding a skill again gives it to the named agents too, and takes it from none."""
+    agents = before.agents if before else EVERY_AGENT
+    if named and not (before and before.source == new.source):
+        agents = ForAgents(only=())
+    for agent in named:
+        agents = agents.adding(agent.id, choice_ids(agent))
+    return agents
 
 
 def _as_link(installed: Installed, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
@@ -411,14 +435,28 @@ def summarise(
 
 
 def current_totals(snapshot: Snapshot) -> Totals:
-    return {view.agent.id: listing_cost(view) for view in snapshot.views}
+    return {view.agent.id: listing_cost(view) for view in _views(snapshot)}
+
+
+def _agents_to_report(snapshot: Snapshot) -> Sequence[Profile]:
+    """An agent that --agent leaves out may load a skill all the same."""
+    return snapshot.every_agent if snapshot.named_agents else snapshot.agents
+
+
+def _views(snapshot: Snapshot) -> Sequence[View]:
+    return (
+        list(map(snapshot.view, snapshot.every_agent)) if snapshot.named_agents else snapshot.views
+    )
 
 
 def planned_totals(snapshot: Snapshot, result: InstallResult) -> Totals:
     """With the plan's skills in place, and its edits in the agents' settings."""
     with previewed(snapshot.refreshed(), result.plan) as after:
         load = planned_settings(result.plan)
-        views = (resolve_view(agent, after.env, after.cache, load) for agent in snapshot.agents)
+        views = (
+            resolve_view(agent, after.env, after.cache, load)
+            for agent in _agents_to_report(snapshot)
+        )
         return {view.agent.id: listing_cost(view) for view in views}
 
 
@@ -430,7 +468,7 @@ def total_changes(before: Totals, after: Totals) -> list[ListingCostChange]:
 def as_installed(
     snapshot: Snapshot, result: InstallResult, summaries: Mapping[str, AddedSkill]
 ) -> Iterator[tuple[str, AddedSkill]]:
-    linter = Linter(snapshot)
+    linter, views = Linter(snapshot), _views(snapshot)
     for report in result.skills:
         if report.status is Condition.FAILED:
             yield report.name, summaries[report.name]
@@ -441,7 +479,7 @@ def as_installed(
         # An agent that was given a copy loads that, and a skill does not shadow its own copies.
         own = [real, *(snapshot.cache.real(str(link)) for link in report.link_paths)]
         reasons = {}
-        for view in snapshot.views:
+        for view in views:
             loaded = next((place for place in own if view.verdict(place) in LOADED), real)
             reasons[view.agent.id] = explain(view, path, loaded)
         summary = replace(

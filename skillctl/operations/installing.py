@@ -13,6 +13,7 @@ from skillctl.changes.preview import previewed
 from skillctl.changes.recovery import recover
 from skillctl.changes.steps import Copy, InTrash, Link, PlaceStep, Plan, of_kind, paths_of
 from skillctl.choices import ChoiceReport, reapply
+from skillctl.choices.limits import LimitChange, read_limits
 from skillctl.files.private import is_skill_file
 from skillctl.files.walk import files_in
 from skillctl.install.agent_links import LinkOptions
@@ -22,6 +23,7 @@ from skillctl.install.planning import completed
 from skillctl.install.report import AgentLink, Condition, InstallResult, LinkStatus, SkillReport
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes, read_skill
+from skillctl.state.lock import EVERY_AGENT
 from skillctl.state.scopes import Choices, NewChoices, Scope, load_choices
 from skillctl.state.target import Target, nearest_target
 
@@ -111,7 +113,7 @@ def keeping_choices(
     all_of_scope: bool = False,
     only_changed: bool = False,
 ) -> Choose:
-    """An agent that gets a skill is told, in the same plan, if that skill is off.
+    """An agent that gets a skill is told, in the same plan, if that skill is off or not for it.
 
     `made` gives the choices that the command itself makes or drops. With `trust` the project is
     trusted, and with `all_of_scope` every choice of the scope goes to the agents. With
@@ -122,17 +124,18 @@ def keeping_choices(
         held, updates = load_choices(snapshot.env), dict(made(skills))
         trusts = trust and bool(target.project) and bool(skills or all_of_scope)
         wanted = {key.name for key in (*held.made, *updates)}
-        if not (wanted or trusts or all_of_scope):
+        touched = [it for it in skills if not only_changed or of_kind(it.plan.steps, PlaceStep)]
+        limits = _limit_change(target, touched)
+        if not (wanted or trusts or all_of_scope or limits.skills):
             return None
         names: set[str] = set()
         plans = []
-        for report in skills if wanted else ():
-            if only_changed and not of_kind(report.plan.steps, PlaceStep):
-                continue
+        for report in touched if wanted or limits.skills else ():
+            is_limited = (target.scope, report.name) in limits.skills
             own = _names_after(target, report)
             renamed = _off_under_new_name(target, report, own, held)
             updates |= renamed
-            if renamed or not report.writes or wanted.intersection(own):
+            if renamed or is_limited or not report.writes or wanted.intersection(own):
                 names.update(own)
                 plans.append(report.plan)
         again: dict[Scope, set[str] | None] = {
@@ -144,12 +147,28 @@ def keeping_choices(
         }
         if all_of_scope:
             again[target.scope] = None
-        with previewed(snapshot.refreshed(), Plan.joined(plans)) as after:
+        earlier, agents = snapshot.refreshed(), not options.no_agents
+        with previewed(earlier, Plan.joined(plans)) as after:
             return reapply(
-                after, target, again, updates, trust=trusts, agents=not options.no_agents
+                after,
+                target,
+                again,
+                updates,
+                trust=trusts,
+                agents=agents,
+                limits=limits,
+                earlier=earlier,
             )
 
     return choose
+
+
+def _limit_change(target: Target, skills: Sequence[SkillReport]) -> LimitChange:
+    before = read_limits(target.env)
+    entries = {(target.scope, it.name): it.after for it in skills if it.path is None}
+    planned = {key: locked.agents if locked else EVERY_AGENT for key, locked in entries.items()}
+    after = {key: agents for key, agents in (before | planned).items() if agents != EVERY_AGENT}
+    return LimitChange(before, after, entries.keys() & (before.keys() | after.keys()))
 
 
 def _names_after(target: Target, report: SkillReport) -> list[str]:

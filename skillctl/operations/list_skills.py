@@ -26,6 +26,7 @@ from skillctl.settingsfile.files import load_settings
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
+from skillctl.state.lock import EVERY_AGENT, ForAgents
 from skillctl.state.scopes import Choices, State
 
 
@@ -64,6 +65,14 @@ class SkillRow(NamedTuple):
 
     agent_states: Mapping[str, State]
     """The agents for which a choice of their own decides, each with the state that it gives."""
+
+    @property
+    def installed_for(self) -> ForAgents:
+        return self.managed.locked.agents if self.managed else EVERY_AGENT
+
+    @property
+    def differs_by_agent(self) -> bool:
+        return bool(self.agent_states) or self.installed_for != EVERY_AGENT
 
     @property
     def is_off(self) -> bool:

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Holds, Layer, Place
-from skillctl.agents.shared.verdict import Reason
+from skillctl.agents.shared.verdict import ENABLED, Reason
 from skillctl.catalog.catalog import MergedCatalog
 from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.reasons import explain
@@ -78,10 +79,31 @@ def listed_skill(snapshot: Snapshot, name: str) -> Copy:
 
 def reasons_for(snapshot: Snapshot, copy: Copy) -> dict[str, Reason]:
     """Each agent's verdict on a skill, explained."""
-    return {
-        view.agent.id: explain(view, copy.path, view.real_of(copy), copy.skill.name)
-        for view in snapshot.views
-    }
+    reasons = {}
+    for view in snapshot.views:
+        reason = explain(view, copy.path, view.real_of(copy), copy.skill.name)
+        reasons[view.agent.id] = _with_limit(snapshot, view, copy, reason)
+    return reasons
+
+
+def _with_limit(snapshot: Snapshot, view: View, copy: Copy, reason: Reason) -> Reason:
+    """No `on` and no link gives an agent a skill that is installed for others."""
+    try:
+        managed = snapshot.managed.get(copy.real)
+    except SkillctlError:  # The caller names a damaged lock.
+        return reason
+    if not managed or managed.locked.agents.includes(choice_ids(view.agent)):
+        return reason
+    from skillctl.choices.limits import not_installed_error
+    from skillctl.state.target import Target
+
+    why = f"the skill is installed for {managed.locked.agents}"
+    if reason.verdict in ENABLED:
+        sync = skillctl_command("sync", flags=[f"--{managed.scope}"])
+        remedy = Hint(sync, " keeps it from the skill") if view.agent.switch else None
+        return Reason(reason.verdict, f"{reason.why}, although {why}", remedy)
+    error = not_installed_error(Target(snapshot.env, managed.scope), managed.name, view.agent)
+    return Reason(reason.verdict, why, error.hint)
 
 
 def catalog_holding(snapshot: Snapshot, name: str) -> MergedCatalog:

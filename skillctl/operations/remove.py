@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.names import looks_like_path, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices.left_on import way_to_turn_off
 from skillctl.errors import SkillctlError
 from skillctl.fs import identity, place_identity
-from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.agent_links import LinkOptions, link_folders, with_links
 from skillctl.install.installed import Installed
 from skillctl.install.inventory import copies_meant, owner_of, take_inventory
 from skillctl.install.lookup import change_name, folders_meant, names_among
@@ -23,9 +25,9 @@ from skillctl.install.report import (
     InstallResult,
     LinkStatus,
     SkillReport,
+    no_change,
 )
 from skillctl.operations.installing import (
-    Ask,
     InstallOptions,
     keeping_choices,
     open_scope_with_names,
@@ -47,16 +49,18 @@ def remove_skills(
     snapshot: Snapshot,
     patterns: Sequence[str],
     options: InstallOptions,
-    ask: Ask,
     *,
     force: bool = False,
 ) -> InstallResult:
     """Trash the skills, and drop their choices.
 
-    It asks only if agents were named, since it cannot remove a skill for some agents alone.
+    If agents were named, a skill is taken from those alone, unless no other would be left.
     """
     find = _forced_removal if force else _managed_removal
     target, names, plan_removal = find(snapshot, patterns, options)
+
+    if snapshot.named_agents:
+        plan_removal = partial(_for_named_agents, snapshot, plan_removal)
 
     def name_of(report: SkillReport) -> str | None:
         return names.get(str(report.path or report.name))
@@ -72,7 +76,7 @@ def remove_skills(
 
     def dropped(reports: Sequence[SkillReport]) -> NewChoices:
         """A name keeps its choice while a skill of that name could not be removed."""
-        staying = {name_of(report) for report in reports if report.status is Condition.FAILED}
+        staying = {name_of(report) for report in reports if report.status is not Action.REMOVED}
         choices = load_choices(snapshot.env)
         return {
             key: None
@@ -81,15 +85,47 @@ def remove_skills(
             for key in (ChoiceKey(target.scope, name), *choices.about(name, target.scope))
         }
 
-    if snapshot.named_agents:
-        flags = [word for agent in snapshot.named_agents for word in ("--agent", agent)]
-        which = dict.fromkeys(names.values()) or patterns
-        off = skillctl_command("off", *which, flags=[*flags, f"--{target.scope}"])
-        message = "remove takes a skill from every agent, whatever --agent names"
-        hint = Hint(off, " only turns it off; after a removal, restore it first")
-        options.notify("warning", message, hint)
     choose = keeping_choices(snapshot, target, options, made=dropped)
-    return run_install(target, plan_skills, choose, options, ask, lambda _: snapshot.named_agents)
+    return run_install(target, plan_skills, choose, options)
+
+
+def _for_named_agents(
+    snapshot: Snapshot, plan_removal: Callable[[Installed], list[SkillReport]], installed: Installed
+) -> list[SkillReport]:
+    """The lock records who is left, so a skill that it lacks cannot be taken from some agents."""
+    target = installed.target
+    # An agent that was reading a named agent's links needs its own.
+    folders = {
+        it for agent, it in link_folders(target, snapshot.agents) if agent in snapshot.agents
+    }
+    readers = [
+        agent
+        for agent in snapshot.every_agent
+        if any(place.path in folders for place in agent.places(target.env))
+    ]
+    reports = []
+    for removal in plan_removal(installed):
+        if (locked := removal.before) is None:
+            raise _not_for_some_agents(snapshot, target, removal)
+        left = locked.agents
+        for agent in snapshot.agents:
+            left = left.removing(agent.id, choice_ids(agent))
+        if left == locked.agents:
+            reports.append(no_change(removal.name, Condition.UNCHANGED, locked))
+        elif left.only == ():
+            reports.append(removal)
+        else:
+            limited = SkillReport(removal.name, Action.LIMITED, locked, locked, new_agents=left)
+            reports += with_links(installed, [limited], LinkOptions(readers))
+    return reports
+
+
+def _not_for_some_agents(snapshot: Snapshot, target: Target, removal: SkillReport) -> SkillctlError:
+    place = removal.place(target)
+    flags = [word for agent in snapshot.agents for word in ("--agent", agent.id)]
+    off = target.command("off", target.skill_name(str(place)), *flags)
+    message = f"{place} is not in the lock, so it cannot be removed for only some agents"
+    return SkillctlError("not-managed", message, Hint(off, " turns it off for them"))
 
 
 def _managed_removal(

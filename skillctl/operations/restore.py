@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillctl.agents import choice_ids
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.changes.steps import InTrash
+from skillctl.changes.history import past_changes
+from skillctl.changes.steps import InTrash, LockStep, PlaceStep, of_kind
 from skillctl.changes.trash import TrashItem, read_trash
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
@@ -34,7 +36,7 @@ from skillctl.operations.installing import (
 )
 from skillctl.shell import Hint, skillctl_command
 from skillctl.sources.contents import FileRemark
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry, parse_entry
 from skillctl.state.projects import place_of
 from skillctl.state.scopes import ChoiceKey, NewChoices, Scope, load_choices
 from skillctl.state.target import Target, targets_here
@@ -52,13 +54,20 @@ def restore_skills(
     snapshot: Snapshot, pattern: str, options: InstallOptions, ask: Ask
 ) -> InstallResult:
     """Bring skills back from the trash as they were. It asks before it replaces anything."""
-    target = open_scope_with_names(snapshot, [pattern], options, trashed_names)
+    target = open_scope_with_names(snapshot, [pattern], options, restorable_names)
     items: dict[Path, TrashItem] = {}
 
     def plan_skills(installed: Installed) -> list[SkillReport]:
         items.clear()
-        items.update((item.folder, item) for item in _items_named(target, pattern))
-        return plan_restore(snapshot, installed, items.values(), options)
+        taken = _taken_from_agents(target)
+        names = matching_folders(pattern, list(taken))
+        if not names or matching_folders(pattern, trashed_names(target)):
+            found = _items_named(target, pattern)
+            items.update((it.folder, it) for it in found if it.name not in names)
+        given_back = [
+            _given_back(snapshot, installed, name, taken[name], options) for name in names
+        ]
+        return [*plan_restore(snapshot, installed, items.values(), options), *given_back]
 
     def lost_choices(reports: Sequence[SkillReport]) -> NewChoices:
         """A choice that the scope has made since then stays."""
@@ -90,6 +99,48 @@ def list_trash(snapshot: Snapshot, scope: Scope | None) -> TrashListing:
 
 def trashed_names(target: Target) -> list[str]:
     return sorted(item.label for item in read_trash(target.env) if item.is_from(target))
+
+
+def restorable_names(target: Target) -> list[str]:
+    return sorted({*trashed_names(target), *_taken_from_agents(target)})
+
+
+def _taken_from_agents(target: Target) -> dict[str, ForAgents]:
+    """Who had each skill before `remove --agent`, unless a copy has gone to the trash since.
+
+    Such a removal puts nothing in the trash, so the history is its record.
+    """
+    limited = {n: it.agents for n, it in target.read_lock().items() if it.agents != EVERY_AGENT}
+    taken = {}
+    for past in past_changes([target]):
+        if not limited:
+            break
+        steps = change.steps_made if (change := past.read()) else []
+        for moved in of_kind(steps, PlaceStep):
+            if isinstance(moved.before, InTrash) and not moved.is_extra:
+                limited.pop(moved.skill, None)
+        for step in of_kind(steps, LockStep):
+            if step.skill in limited and step.before:
+                had = parse_entry(step.skill, step.before, step.path).agents
+                if limited[step.skill].joined(had) != limited[step.skill]:
+                    taken[step.skill] = had
+                    del limited[step.skill]
+    return taken
+
+
+def _given_back(
+    snapshot: Snapshot, installed: Installed, name: str, had: ForAgents, options: InstallOptions
+) -> SkillReport:
+    """If agents were named, only those get it back."""
+    locked = installed.lock[name]
+    agents = locked.agents if snapshot.named_agents else locked.agents.joined(had)
+    for agent in snapshot.agents if snapshot.named_agents else ():
+        if had.includes(ids := choice_ids(agent)):
+            agents = agents.adding(agent.id, ids)
+    if agents == locked.agents:
+        return no_change(name, Condition.UNCHANGED, locked)
+    report = SkillReport(name, Action.RESTORED, locked, locked, new_agents=agents)
+    return with_links(installed, [report], options.links(snapshot))[0]
 
 
 def plan_restore(

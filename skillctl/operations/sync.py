@@ -57,6 +57,7 @@ from skillctl.sources.contents import FileRemark, list_contents
 from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import is_trusted, load_choices
 from skillctl.state.target import Target
+from skillctl.words import listed
 
 
 def sync_skills(
@@ -93,7 +94,13 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
         agents = [agent for agent in agents if os.path.isdir(agent.user_folder(env))]
     reports = check_sync(Installed(target), LinkOptions(agents, options.copy))
     drifts = drift(snapshot, target.scope) if agents else []
-    repairable = [drifted for drifted in drifts if drifted.repairable and drifted.agent in agents]
+    # A limit goes to every agent, whichever were named.
+    limited = snapshot.every_agent if snapshot.named_agents else agents
+    repairable = [
+        drifted
+        for drifted in drifts
+        if drifted.repairable and drifted.agent in (limited if drifted.installed_for else agents)
+    ]
     return InstallResult(target, reports, drifts=repairable)
 
 
@@ -279,9 +286,12 @@ def _as_drift(target: Target, report: SkillReport) -> SkillReport:
         link._replace(status=LinkStatus.MISSING) if link.status in made else link
         for link in report.links
     )
+    spare = [link.agent for link in links if link.status is LinkStatus.REMOVED]
+    links = tuple(link for link in links if link.status is not LinkStatus.REMOVED)
     if report.problem or (links == report.links and not report.sets_execute_bits):
         return replace(report, links=links, plan=Plan())
     lacks = "execute bits" if report.sets_execute_bits else "link"
     hint = Hint(target.command("sync"), " repairs that")
-    why = SkillctlError("drift", f"{report.name} lacks its {lacks}", hint)
+    fact = f"is not for {listed(spare)}, but has a link there" if spare else f"lacks its {lacks}"
+    why = SkillctlError("drift", f"{report.name} {fact}", hint)
     return replace(report, status=Condition.DRIFTED, links=links, problem=why)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillctl.agents import is_detected
 from skillctl.catalog.names import is_glob
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
@@ -118,8 +117,7 @@ def _with_every_agent(snapshot: Snapshot, target: Target) -> Snapshot:
 
     A project is seen from its root, since some agents read only the folder that they start in.
     """
-    env, known = snapshot.env, snapshot.known_agents.values()
-    agents = [agent.id for agent in known if agent in snapshot.agents or is_detected(agent, env)]
+    env, agents = snapshot.env, [agent.id for agent in snapshot.every_agent]
     return replace(snapshot, env=replace(env, cwd=target.project or env.cwd), named_agents=agents)
 
 

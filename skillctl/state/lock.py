@@ -1,6 +1,6 @@
 """The lock: where each managed skill came from, and the exact files it had."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -14,11 +14,13 @@ from skillctl.state import syntax
 from skillctl.state.document import document_bytes, read_document
 from skillctl.state.scopes import Scope
 from skillctl.web.credentials import has_private_parameter, marked_as_shortened, public_url
+from skillctl.words import listed
 
 if TYPE_CHECKING:  # Loaded where it is used, because `list` compares no files.
     from skillctl.files.compare import Edits, RecordedFiles
 
-VERSION = 1
+VERSION = 2
+"""Version 1 has no skills for some agents only. A lock without any is still written as that."""
 
 
 class Patch(NamedTuple):
@@ -28,6 +30,47 @@ class Patch(NamedTuple):
     files: Mapping[str, str]
     executable: tuple[str, ...]
     equivalent: Mapping[str, str]
+
+
+class ForAgents(NamedTuple):
+    """The agents that a skill is installed for."""
+
+    only: tuple[str, ...] | None = None
+    """None for every agent, including those that a machine gets later."""
+    without: tuple[str, ...] = ()
+
+    def includes(self, ids: Collection[str]) -> bool:
+        """Whether it is for the agent that these ids stand for."""
+        is_named = self.only is None or any(id_ in ids for id_ in self.only)
+        return is_named and not any(id_ in ids for id_ in self.without)
+
+    def adding(self, agent: str, ids: Collection[str]) -> "ForAgents":
+        only = None if self.only is None else tuple(sorted({*self.only, agent}))
+        return ForAgents(only, tuple(id_ for id_ in self.without if id_ not in ids))
+
+    def removing(self, agent: str, ids: Collection[str]) -> "ForAgents":
+        if not self.includes(ids):
+            return self
+        if self.only is None:
+            return ForAgents(None, tuple(sorted({*self.without, agent})))
+        return ForAgents(tuple(id_ for id_ in self.only if id_ not in ids), self.without)
+
+    def joined(self, other: "ForAgents") -> "ForAgents":
+        """The agents that either includes."""
+        named = {*(self.only or ()), *(other.only or ()), *self.without, *other.without}
+        included = {id_ for id_ in named if self.includes([id_]) or other.includes([id_])}
+        if self.only is None or other.only is None:
+            return ForAgents(None, tuple(sorted(named - included)))
+        return ForAgents(tuple(sorted(included)))
+
+    def __str__(self) -> str:
+        if self.only is None:
+            return f"every agent but {listed(self.without)}" if self.without else "every agent"
+        agents = [id_ for id_ in self.only if id_ not in self.without]
+        return f"{listed(agents)} only" if agents else "no agent"
+
+
+EVERY_AGENT = ForAgents()
 
 
 @dataclass(frozen=True)
@@ -52,6 +95,7 @@ class LockEntry:
     """Whether its place holds a link to the source's folder. It then has no `files`."""
     is_shortened: bool = False
     """Whether `source` lacks a parameter that was typed, and so may name another download."""
+    agents: ForAgents = EVERY_AGENT
 
     @property
     def address(self) -> str:
@@ -168,7 +212,10 @@ def lock_bytes(path: Path, entries: Mapping[str, Mapping[str, Any] | None]) -> b
             skills[name] = {**entry} | {key: old[key] for key in old if key not in KEYS}
     if skills == before:
         return None
-    return document_bytes({**document, "skills": dict(sorted(skills.items()))}, VERSION)
+    stored = (fields for fields in skills.values() if isinstance(fields, dict))
+    is_limited = any(it.get("agents") is not None or it.get("without_agents") for it in stored)
+    document = {**document, "skills": dict(sorted(skills.items()))}
+    return document_bytes(document, VERSION if is_limited else 1)
 
 
 def entry_json(entry: LockEntry) -> dict[str, Any]:
@@ -188,6 +235,10 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
         fields["link"] = True
     if entry.is_shortened:
         fields["shortened"] = True
+    if entry.agents.only is not None:
+        fields["agents"] = list(entry.agents.only)
+    if entry.agents.without:
+        fields["without_agents"] = list(entry.agents.without)
     return fields
 
 
@@ -197,6 +248,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
 
     stored = checked_entry(name, fields, path)
     source, was_shortened = _public_source(stored.source)
+    only = None if stored.agents is None else tuple(sorted(set(stored.agents)))
     entry = LockEntry(
         source,
         stored.ref,
@@ -208,6 +260,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         sha256=stored.sha256,
         is_link=bool(stored.link),
         is_shortened=was_shortened or bool(stored.shortened),
+        agents=ForAgents(only, tuple(sorted(set(stored.without_agents)))),
     )
     if (patched := stored.patch) is None:
         return entry

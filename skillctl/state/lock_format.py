@@ -30,6 +30,8 @@ KEYS = {
     "patch": "the patch's hash, with the hashes of the patched files",
     "link": "true or false",
     "shortened": "true or false",
+    "agents": "a list of agents' ids",
+    "without_agents": "a list of agents' ids",
 }
 """Each key of an entry, with what an error says that it must be."""
 
@@ -59,6 +61,8 @@ class StoredEntry(StoredFiles):
     patch: StoredPatch | None = None
     link: bool | None = None
     shortened: bool | None = None
+    agents: tuple[str, ...] | None = None
+    without_agents: tuple[str, ...] = ()
 
     def unsafe_keys(self) -> Iterator[str]:
         yield from _unsafe_in_origin(self.source, self.ref, self.commit)

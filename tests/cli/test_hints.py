@@ -114,10 +114,3 @@ def test_update_of_a_source_in_the_other_scope(cli, home, project):
     source = write_skill(home / "source", "a").parent
     cli("add", source)
     assert "hint: use --global" in cli("update", source).err
-
-
-def test_off_for_one_agent_says_that_sync_reaches_the_others(cli, home):
-    write_skill(home / ".agents/skills", "a")
-    assert cli("off", "a", "--agent", "codex").err == ""
-    (home / ".gemini").mkdir()
-    assert "sync gives it to the others" in cli("off", "a", "--agent", "codex").err

@@ -79,6 +79,21 @@ async def test_enter_turns_off_and_shows_each_agents_outcome(home, skills):
     assert settings.read_text() == "# mine\n"
 
 
+async def test_a_chooses_for_one_agent_at_a_time(cli, home, skills):
+    write_skill(skills)
+    write_tree(home, {".codex/config.toml": "", ".gemini/settings.json": "{}"})
+    async with screen() as ui:
+        await ui.press("a")
+        assert "choosing for codex" in ui.text("#total")
+        await ui.press("enter")
+        assert ui.row("demo").startswith("demo – off")
+        await ui.press("a")
+        assert ui.row("demo").startswith("demo – –")
+        await ui.press("a")
+        assert ui.row("demo").startswith("demo – some")
+    assert cli("list", "--json").json["skills"][0]["agents"] == {"codex": "off", "gemini": "on"}
+
+
 async def test_each_scope_has_its_key(cli, skills):
     write_skill(skills)
     async with screen(conversation="chat", size=(140, 30)) as ui:

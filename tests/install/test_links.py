@@ -28,7 +28,7 @@ def test_no_link_unless_detected_or_named(cli, home, url):
 
 def test_no_link_when_other_agents_are_picked(cli, claude, url):
     cli("add", url, "--agent", "codex")
-    result = cli("add", url, "--no-agents")
+    result = cli("add", url, "--all-agents", "--no-agents")
     assert not claude.exists()
     assert "claude-code does not load them" in result.text
 

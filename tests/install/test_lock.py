@@ -26,7 +26,7 @@ VALUES = st.recursive(
     ("text", "cause"),
     [
         ('{"skills": {\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n}}', "merge conflict"),
-        ('{"version": 2}', "upgrade"),
+        ('{"version": 3}', "upgrade"),
         ('{"skills": []}', "must be an object"),
         ('{"skills": {"pdf": {}}}', '"source" of pdf'),
         ("{}".encode("utf-16"), "not UTF-8"),
@@ -57,11 +57,11 @@ def test_unknown_keys_survive_and_so_do_a_bom_and_crlf(cli, project, upstream, u
     assert list(saved["skills"]) == ["pdf", "xlsx"]
 
 
-def test_it_is_the_same_whatever_the_order_and_the_agents(cli, home, project, url):
+def test_it_is_the_same_whatever_the_order_and_the_links(cli, home, project, claude, url):
     git(home, "init", other := home.parent / "other")
-    cli("add", url, "-p", "--agent", "claude-code", "--copy")
+    cli("add", url, "-p", "--copy")
     for name in ("xlsx", "pdf"):
-        cli("-C", other, "add", url, "-p", "-s", name)
+        cli("-C", other, "add", url, "-p", "-s", name, "--no-agents")
     assert len({(it / ".skillctl/lock.json").read_bytes() for it in (project, other)}) == 1
 
 

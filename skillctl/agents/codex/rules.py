@@ -91,7 +91,7 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
         if in_project and not request.for_project and request.enabled:
             # A path rule for the project's own skill is the project's choice, and stays.
             edits = _edits_by_name(rules.matching(skill.name, ""), skill.name, enabled=True)
-        elif request.for_project or skill.name in BUILT_IN:
+        elif request.for_project or request.spares_others or skill.name in BUILT_IN:
             # A name rule would also hit the built-in skill.
             edits = _edits_by_path(matching, skill.real_file, enabled=request.enabled)
         else:

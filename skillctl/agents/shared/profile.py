@@ -261,6 +261,8 @@ class Profile:
     built_ins: BuiltIns | None = None
     shares_settings_with: str | None = None
     """The id of an agent whose switch edits the same files."""
+    inherits_project_settings_of: str | None = None
+    """The id of an agent whose project settings it obeys too, unless its own say otherwise."""
     ignored_settings: Callable[[Env], Iterable[IgnoredFile]] = lambda env: ()
     """The files that it passes over for a fault. They are reported, and get no new edits."""
 

@@ -32,6 +32,8 @@ class SwitchRequest(NamedTuple):
     load: Load
     load_original: Load
     """The settings without skillctl's edits, which are the user's own rules."""
+    spares_others: bool = False
+    """Other skills of the same name are to stay as they are, if the agent can tell them apart."""
 
 
 class SwitchEdit(NamedTuple):

@@ -57,6 +57,9 @@ def add(
     *,
     scope: options.ScopeFlags,
     agents: options.AgentFlags,
+    all_agents: Annotated[
+        bool, typer.Option("--all-agents", help="Lift an earlier --agent, for these skills.")
+    ] = False,
     copy: CopyFlag = False,
     consent: options.ConsentFlags,
     as_json: options.Json = False,
@@ -64,7 +67,8 @@ def add(
     """Install skills from a folder, a repository, an archive or a site.
 
     They are installed for all your projects, unless you give --project. On a terminal it lets you
-    pick among them, shows what they can do and cost, and asks.
+    pick among them, shows what they can do and cost, and asks. With --agent they are for those
+    agents only.
     """
     from skillctl.cli.render.add import print_addition, terminal_questions
     from skillctl.cli.render.installing import ask_to_replace
@@ -72,10 +76,11 @@ def add(
     from skillctl.operations.add import AddRequest, add_skills, list_source
 
     options.exclusive(link=link, copy=copy)
+    options.exclusive(agent=agents.named, all_agents=all_agents)
     how = options.install_options(scope, consent, agents, copy=copy)
     snapshot = options.snapshot(agents=agents.named)
     fetcher = options.fetcher(snapshot.env)
-    request = AddRequest(source, skills or [], ref, with_needed, link)
+    request = AddRequest(source, skills or [], ref, with_needed, link, all_agents)
     if list_:
         print_listing(list_source(snapshot, request, fetcher), as_json=as_json)
     else:
@@ -108,15 +113,15 @@ def remove(
 ) -> None:
     """Move installed skills to the trash.
 
-    Their links, patches and choices go with them, for every agent. restore brings a skill back; off
-    keeps it and only turns it off.
+    Their links, patches and choices go with them. With --agent, a skill is taken from those agents
+    only. restore brings a skill back; off keeps it and only turns it off.
     """
-    from skillctl.cli.render.remove import ask_to_remove_for_all, print_removal
+    from skillctl.cli.render.remove import print_removal
     from skillctl.operations.remove import remove_skills
 
     how = options.install_options(scope, consent, options.AgentFlags(agents, no_agents))
     snapshot = options.snapshot(agents=agents)
-    result = remove_skills(snapshot, names, how, ask_to_remove_for_all, force=force)
+    result = remove_skills(snapshot, names, how, force=force)
     print_removal(result, as_json=as_json)
 
 

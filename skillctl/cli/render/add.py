@@ -7,6 +7,7 @@ from typing import Any
 
 import typer
 
+from skillctl.agents import short_name
 from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.cli.output import (
     can_ask,
@@ -17,6 +18,7 @@ from skillctl.cli.output import (
 )
 from skillctl.cli.render import labels
 from skillctl.cli.render.capabilities import draw_capabilities
+from skillctl.cli.render.choices import draw_limits
 from skillctl.cli.render.installing import (
     ask_to_replace,
     choices_json,
@@ -75,6 +77,8 @@ def _ask_to_install(result: AddResult) -> None:
         _draw_headline(page, result)
         _draw_table(page, result)
         _draw_totals(page, result)
+        if result.choices:
+            draw_limits(page, result.target.env, result.choices)
         page.gap()
     print_warnings(result.warnings_to_ask_with)
     if any(report.trashes for report in result.skills):
@@ -92,7 +96,7 @@ def print_addition(result: AddResult, *, as_json: bool) -> None:
         _draw_totals(page, result)
         draw_side_effects(page, result, dry_run=result.dry_run)
         if not result.dry_run and len(result.having(Condition.FAILED)) < len(result.summaries):
-            _draw_agents(page, result.summaries)
+            _draw_agents(page, result)
         _draw_plugin_parts(page, result)
     draw_left_out(page, result.selection)
     draw_choices(page, result)
@@ -215,14 +219,16 @@ def _notes(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
         yield [(count if result.dry_run or report.problem else Hint(f"{count}: ", show), "dim")]
 
 
-def _draw_agents(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
+def _draw_agents(page: Page, result: AddResult) -> None:
     """Why an agent does not offer a skill, once for all the skills with the same reason."""
+    summaries, meant = result.summaries, {report.name: report.agents for report in result.skills}
     if not any(summary.reasons for summary in summaries.values()):
         page.wrapped(("No agent was detected here; --agent ID names one.", "dim"))
     groups: dict[tuple[str, str], dict[str, str | None]] = {}
     for name, summary in summaries.items():
         for agent, reason in summary.reasons.items():
-            if reason.verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED):
+            is_meant = meant[name].includes({agent, short_name(agent)})
+            if is_meant and reason.verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED):
                 groups.setdefault((agent, reason.why), {})[name] = reason.remedy
     for (agent, why), remedies in groups.items():
         which = "them" if 1 < len(remedies) == len(summaries) else listed(remedies)

@@ -10,15 +10,18 @@ from skillctl.choices.report import (
     AgentResult,
     ChoiceReport,
     ChoiceResult,
+    LimitResult,
     SettingsChange,
 )
 from skillctl.choices.toggles import is_toggle, kind_and_name
 from skillctl.cli.output import diff_json, error_json
-from skillctl.cli.render.labels import verdict_label
+from skillctl.cli.render.labels import installed_for_json, verdict_label
 from skillctl.cli.render.page import Page, Span, draw_diff
 from skillctl.cli.render.steps import print_change
+from skillctl.cli.render.text import token_count
 from skillctl.env import Env
 from skillctl.shell import commands_in
+from skillctl.state.lock import EVERY_AGENT
 from skillctl.state.scopes import Scope
 from skillctl.words import first_few, listed
 
@@ -52,6 +55,7 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
         page.wrapped((entry.message, "yellow"), hang=2)
         if entry.remedy:
             page.pasteable(entry.remedy, _HINT)
+    draw_limits(page, env, report)
     for left in report.cleared:
         page.gap()
         verb = "Would take" if report.dry_run else "Took"
@@ -63,6 +67,35 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
         page.wrapped((f"This project {verb} trusted to turn skills on.", "dim"))
     if report.dry_run:
         _draw_changes(page, env, report.changes)
+
+
+def draw_limits(page: Page, env: Env, report: ChoiceReport) -> None:
+    """Who each skill is for, what keeps the other agents from it, and who cannot be kept."""
+    groups: dict[object, list[LimitResult]] = {}
+    for limit in report.limits:
+        if limit.agents != EVERY_AGENT or limit.outcomes:
+            groups.setdefault((limit.agents, limit.outcomes), []).append(limit)
+    for group in groups.values():
+        first, every = group[0], [limit.name for limit in group]
+        names = listed(every) if len(every) <= _MOST_NAMES else first_few(every)
+        verb = "would be" if report.dry_run else "is" if len(group) == 1 else "are"
+        page.gap()
+        page.wrapped((names, "bold"), f" {verb} for {first.agents}")
+        _draw_outcomes(page, env, report, first.outcomes)
+        for agent, _ in first.not_kept:
+            tokens = token_count(sum(dict(limit.not_kept)[agent] for limit in group))
+            which = "it" if len(group) == 1 else "them"
+            fact = f"{agent} cannot be kept from {which}, at {tokens} tokens with every request"
+            page.wrapped(fact, lead=["  ", ("warning: ", "yellow")], hang=4)
+
+
+def limit_json(limit: LimitResult) -> dict[str, Any]:
+    return {
+        "name": limit.name,
+        **installed_for_json(limit.agents),
+        "agents": {outcome.agent.id: _outcome_json(outcome) for outcome in limit.outcomes},
+        "not_kept": dict(limit.not_kept),
+    }
 
 
 def _draw_outcomes(

@@ -8,7 +8,7 @@ from typing import Any
 
 from skillctl.changes.trash import trashed_patches
 from skillctl.cli.output import confirm, error_json
-from skillctl.cli.render.choices import chosen_json, draw_report
+from skillctl.cli.render.choices import chosen_json, draw_report, limit_json
 from skillctl.cli.render.labels import is_pinned
 from skillctl.cli.render.page import Page, Span, Styled, pad
 from skillctl.cli.render.steps import print_change
@@ -40,6 +40,7 @@ _ACTIONS: dict[Status, str] = {
     Action.UPDATED: "update",
     Action.REPAIRED: "repair",
     Action.REMOVED: "remove",
+    Action.LIMITED: "limit",
     Action.RESTORED: "restore",
     Action.ADOPTED: "adopt",
     Action.PATCHED: "patch",
@@ -223,7 +224,12 @@ def _is_quiet(report: SkillReport) -> bool:
 def _detail(env: Env, report: SkillReport) -> str:
     before, after = report.before, report.after
     if report.status is Condition.DRIFTED:
-        return "execute bits are lost" if report.sets_execute_bits else "its link is missing"
+        if report.sets_execute_bits:
+            return "execute bits are lost"
+        is_missing = any(link.status is LinkStatus.MISSING for link in report.links)
+        return "its link is missing" if is_missing else "an agent that it is not for has a link"
+    if before and after and before.agents != after.agents:
+        return f"it was for {before.agents}"
     if report.status is Action.REMOVED and not report.trashes:
         return "its folder was already gone"
     if report.status in (Action.PATCHED, Action.UNPATCHED):
@@ -304,6 +310,7 @@ def plan_json(result: InstallResult) -> dict[str, Any]:
         "dry_run": result.dry_run,
         "lock": str(result.target.lock_file),
         "skills": [_change_json(result, report) for report in result.skills],
+        "limits": [limit_json(it) for it in result.choices.limits] if result.choices else [],
     }
 
 

@@ -14,6 +14,7 @@ from skillctl.env import Env
 from skillctl.operations.list_skills import ShadowedCopy, SkillList, SkillRow
 from skillctl.shell import Hint
 from skillctl.skillfile.finding import Finding, Severity
+from skillctl.state.lock import EVERY_AGENT, ForAgents
 from skillctl.state.scopes import State
 from skillctl.words import first_few, listed, plural
 
@@ -64,6 +65,11 @@ def state_label(state: State | None) -> Styled:
     return (f"on · {state.scope}", "green") if state.enabled else (f"off · {state.scope}", "yellow")
 
 
+def installed_for_json(agents: ForAgents) -> dict[str, list[str] | None]:
+    only = None if agents.only is None else list(agents.only)
+    return {"only_agents": only, "without_agents": list(agents.without)}
+
+
 def state_for_agents(row: SkillRow) -> Styled:
     """The state, and the agents' own where they differ: "off · global; on for codex"."""
     label, style = state_label(row.state)
@@ -72,8 +78,10 @@ def state_for_agents(row: SkillRow) -> Styled:
         if state != row.state:
             agents.setdefault(state, []).append(short_name(agent))
     own = [f"{'on' if it.enabled else 'off'} for {', '.join(ids)}" for it, ids in agents.items()]
+    if row.installed_for != EVERY_AGENT:
+        own.append(f"for {row.installed_for}")
     if own and row.state and row.state.scope is None:
-        return safe("; ".join(own)), state_label(next(iter(agents)))[1]
+        return safe("; ".join(own)), state_label(next(iter(agents)))[1] if agents else ""
     return safe("; ".join((label, *own))), style
 
 

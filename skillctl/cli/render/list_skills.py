@@ -87,6 +87,7 @@ def row_json(row: SkillRow) -> dict[str, Any]:
         "managed": row.managed is not None,
         "patched": bool(row.managed and row.managed.locked.patch),
         "linked": bool(row.managed and row.managed.locked.is_link),
+        **labels.installed_for_json(row.installed_for),
         "bytes": skill.size,
         "allowed_tools": skill.allowed_tools,
         "tokens": skill.tokens._asdict(),

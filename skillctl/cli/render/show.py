@@ -136,7 +136,11 @@ def _state(detail: SkillDetail) -> Span:
     words = {True: "on", False: "off", None: "unset"}
     choices = [f"{scope}: {words[choice]}" for scope, choice in detail.choices.items()]
     choices += (f"{k.scope}, {k.agent}: {words[on]}" for k, on in detail.agent_choices.items())
-    is_chosen = detail.agent_choices or any(it is not None for it in detail.choices.values())
+    is_chosen = (
+        detail.row.differs_by_agent
+        or detail.agent_choices
+        or any(it is not None for it in detail.choices.values())
+    )
     if not (detail.row.state is None or is_chosen):
         label += ", so each agent applies its own default"
     elif choices:

@@ -126,7 +126,7 @@ def _state(row: SkillRow) -> Styled:
     # An agent may load a plugin's command that skillctl could not use as a skill.
     if (row.skill.skipped and row.scope != Layer.PLUGIN) or row.shadowed_by:
         return labels.verdict_label(Verdict.SHADOWED if row.shadowed_by else Verdict.SKIPPED)
-    if row.state and row.state.scope is None and not row.agent_states:
+    if row.state and row.state.scope is None and not row.differs_by_agent:
         return "", ""
     return labels.state_for_agents(row)
 

@@ -21,7 +21,7 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.skill import Skill
-from skillctl.state.lock import lock_file, read_entries
+from skillctl.state.lock import EVERY_AGENT, lock_file, read_entries
 from skillctl.state.scopes import LASTING, Scope, read_scope, scope_file
 from skillctl.words import listed
 
@@ -218,7 +218,7 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
         yield from _left_behind(snapshot.env)
     for scope in checked.scopes:
         file = scope_file(snapshot.env, scope)
-        if not os.path.lexists(file):
+        if not (os.path.lexists(file) or _has_limits(snapshot)):
             continue
         from skillctl.choices import drift  # It loads tomlkit, which most runs do not need.
 
@@ -238,6 +238,13 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
             if each.agent:
                 alike.setdefault((each.name, each.hint), []).append(each)
         yield from map(_contradicted, alike.values())
+
+
+def _has_limits(snapshot: Snapshot) -> bool:
+    """Whether a skill is installed for only some agents."""
+    with suppress(SkillctlError):  # `damaged-file` names a lock that cannot be read.
+        return any(it.locked.agents != EVERY_AGENT for it in snapshot.managed.values())
+    return False
 
 
 def _left_behind(env: Env) -> Iterator[Problem]:
@@ -263,7 +270,8 @@ def _contradicted(drifts: "Sequence[ChoiceDrift]") -> Problem:
         facts = f"{listed(agent.title for agent in agents)} still offer it to their models"
     else:
         facts = ", and ".join(each.fact for each in drifts)
-    brief = f"{first.name} (turned {first.choice})"
+    state = f"for {first.installed_for}" if first.installed_for else f"turned {first.choice}"
+    brief = f"{first.name} ({state})"
     message = first._replace(fact=facts).message
     return Problem(str(first.file), message, first.hint, agents=ids(agents), brief=brief)
 

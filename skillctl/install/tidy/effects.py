@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Layer
+from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.catalog.budget import ListingCost, listing_cost, offered_copies
 from skillctl.catalog.planned import PlannedCache
@@ -60,8 +61,8 @@ def view_after(snapshot: Snapshot, before: View, merges: Mapping[str, MergedCopi
     return resolve_view(before.agent, snapshot.env, cache)
 
 
-def is_chosen_off(snapshot: Snapshot, copy: Copy, scope: Scope) -> bool:
-    state = snapshot.state(copy)
+def is_chosen_off(snapshot: Snapshot, copy: Copy, scope: Scope, agent: Profile) -> bool:
+    state = snapshot.state(copy, agent)
     return state.enabled is False and state.scope in (scope, Scope.GLOBAL)
 
 
@@ -71,7 +72,7 @@ def with_choices(
     """The view once its agent has been told which of these skills are off."""
 
     def chosen(copy: AgentCopy) -> AgentCopy:
-        is_off = copy.choice_name in names and is_chosen_off(snapshot, copy, scope)
+        is_off = copy.choice_name in names and is_chosen_off(snapshot, copy, scope, view.agent)
         return replace(copy, verdict=Verdict.OFF) if is_off else copy
 
     copies = {real: chosen(copy) for real, copy in view.copies.items()}

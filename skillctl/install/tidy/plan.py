@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
+from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import Copy
+from skillctl.agents.shared.profile import Profile
+from skillctl.agents.shared.verdict import ENABLED
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.sent_twice import has_from_plugin
 from skillctl.catalog.snapshot import Snapshot
@@ -47,6 +50,7 @@ from skillctl.install.tidy.merges import (
 )
 from skillctl.install.tidy.tracking import GitCheck
 from skillctl.shell import Hint
+from skillctl.state.lock import EVERY_AGENT, ForAgents
 from skillctl.state.machine import read_copies
 from skillctl.state.target import Target
 from skillctl.words import first_few
@@ -118,12 +122,12 @@ class TidyPlanner:
         self, merges: Mapping[str, MergedCopies], views: Sequence[View], chosen: Sequence[View]
     ) -> Iterator[MergeObstacle]:
         """`views` are those after the merges, and `chosen` the same with the choices applied."""
-        off = {
-            name: self.snapshot.state(merge.keeper).scope
-            for name, merge in merges.items()
-            if self._is_off(merge)
-        }
         for before, after in zip(self.snapshot.views, views, strict=True):
+            off = {
+                name: self.snapshot.state(merge.keeper, before.agent).scope
+                for name, merge in merges.items()
+                if self._is_off(merge, before.agent)
+            }
             yield from regressions(before, after, merges)
             yield from gains_while_off(before, after, off)
         for before, after in zip(self.snapshot.views, chosen, strict=True):
@@ -164,7 +168,7 @@ class TidyPlanner:
             return DifferingCopies(name, versions_of(same))
         keeper = best_of(versions[0], destination)
         merge = MergedCopies(self._without_own_copies(same, keeper), keeper, destination, {})
-        if why := self._why_stuck(merge, claimed):
+        if why := self._why_not_shared(merge) or self._why_stuck(merge, claimed):
             return MergeObstacle(name, why)
         return replace(merge, links=self._links(merge, claimed))
 
@@ -214,7 +218,8 @@ class TidyPlanner:
         places = [link for link in same.links if destination not in (link.real, link.path)]
         places += filter(holds_skills, merge.vacated)
         links = {copy.path: self._owners[copy.path] for copy in places}
-        for agent, folder in self._link_folders:
+        for profile, folder in self._link_folders[self._agents_of(destination)]:
+            agent = profile.id
             if folder in map(os.path.dirname, (*links, *(link.path for link in same.links))):
                 continue
             # An old folder's name is kept, since an agent's commands and settings may go by it.
@@ -222,7 +227,7 @@ class TidyPlanner:
             new = os.path.join(folder, os.path.basename(destination))
             if old:
                 links[new if new in old else old[0]] = agent
-            elif self._is_off(merge) and not self.snapshot.known_agents[agent].switch:
+            elif self._is_off(merge, profile) and not profile.switch:
                 continue
             elif not (os.path.lexists(new) or new in claimed or self._has_already(agent, merge)):
                 links[new] = agent
@@ -233,8 +238,21 @@ class TidyPlanner:
         views = (view for view in self.snapshot.views if view.agent.id == agent)
         return any(has_from_plugin(view, merge.keeper) for view in views)
 
-    def _is_off(self, merge: MergedCopies) -> bool:
-        return is_chosen_off(self.snapshot, merge.keeper, self.target.scope)
+    def _is_off(self, merge: MergedCopies, agent: Profile) -> bool:
+        return is_chosen_off(self.snapshot, merge.keeper, self.target.scope, agent)
+
+    def _agents_of(self, destination: str) -> ForAgents:
+        locked = self._installed.lock.get(os.path.basename(destination))
+        return locked.agents if locked else EVERY_AGENT
+
+    def _why_not_shared(self, merge: MergedCopies) -> str | None:
+        """An agent that the skill is not installed for would lose its own copy."""
+        agents = self._agents_of(merge.destination)
+        for view in self.snapshot.views:
+            has_own = any(view.verdict(copy.real) in ENABLED for copy in merge.vacated)
+            if has_own and not agents.includes(choice_ids(view.agent)):
+                return f"it is installed for {agents}, and {view.agent.title} has its own copy"
+        return None
 
     def _resolve_blockers(
         self, obstacles: Iterable[MergeObstacle], merges: Mapping[str, MergedCopies]
@@ -283,13 +301,17 @@ class TidyPlanner:
         return {copy.path: owners[copy.place] for copy in copies}
 
     @cached_property
-    def _link_folders(self) -> list[tuple[str, str]]:
-        """Each agent that needs links, with its real folder, if that may be written to."""
-        agents, folders = needing_links(self.target, self.snapshot.agents), []
-        for agent, folder in link_folders(self.target, agents):
-            if agent in agents and self.target.can_hold_skills(folder):
-                folders.append((agent.id, str(fs.real_path(folder))))
-        return folders
+    def _link_folders(self) -> dict[ForAgents, list[tuple[Profile, str]]]:
+        """By who a skill is for: the agents that need links, each with its real folder."""
+        target, found = self.target, {}
+        for meant in {EVERY_AGENT, *(locked.agents for locked in self._installed.lock.values())}:
+            agents = needing_links(target, self.snapshot.agents, meant)
+            found[meant] = [
+                (agent, str(fs.real_path(folder)))
+                for agent, folder in link_folders(target, agents)
+                if agent in agents and target.can_hold_skills(folder)
+            ]
+        return found
 
 
 def _merges_among(outcomes: Mapping[str, object]) -> dict[str, MergedCopies]:

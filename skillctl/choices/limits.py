@@ -1,0 +1,122 @@
+"""Skills that are installed for some agents only, and the copies that the others must not offer.
+
+Agents read each other's folders, so a skill's place cannot keep an agent from it. Its settings do.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from skillctl.agents import choice_ids
+from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.profile import Profile
+from skillctl.agents.shared.verdict import Verdict
+from skillctl.choices.lookup import SkillLookup
+from skillctl.env import Env
+from skillctl.errors import SkillctlError
+from skillctl.shell import Hint
+from skillctl.state.lock import EVERY_AGENT, ForAgents, read_lock
+from skillctl.state.scopes import Scope
+from skillctl.state.target import Target, targets_here
+
+LockKey = tuple[Scope, str]
+"""A managed skill's scope and folder."""
+
+Limits = Mapping[LockKey, ForAgents]
+"""The managed skills that are not for every agent."""
+
+
+def read_limits(env: Env) -> dict[LockKey, ForAgents]:
+    return {
+        (target.scope, folder): locked.agents
+        for target in targets_here(env)
+        for folder, locked in read_lock(env, target.scope).items()
+        if locked.agents != EVERY_AGENT
+    }
+
+
+class LimitChange(NamedTuple):
+    """What a command makes of the limits, and the skills whose limits it gives to the agents."""
+
+    before: Limits
+    after: Limits
+    skills: Set[LockKey]
+
+
+def keeps_from(limits: Limits, skill: LockKey, agent: Profile) -> bool:
+    return not limits.get(skill, EVERY_AGENT).includes(choice_ids(agent))
+
+
+def not_installed_error(target: Target, folder: str, agent: Profile) -> SkillctlError:
+    """Its hint gives the skill to that agent too."""
+    from skillctl.sources import recorded_source  # Slow to load, and a choice fetches nothing.
+
+    locked = target.read_lock()[folder]
+    source = recorded_source(locked, target.base)
+    flags = ["--skill", folder, *(("--ref", source.ref) if source.ref else ())]
+    flags += ["--link"] * locked.is_link
+    command = target.command("add", source.address_to_repeat, *flags, "--agent", agent.id)
+    hint = Hint(command, f" installs it for {agent.id} too")
+    return SkillctlError("not-installed", f"{folder} is installed for {locked.agents}", hint)
+
+
+class LimitedCopies(NamedTuple):
+    """What an agent finds of a managed skill under one name."""
+
+    skill: LockKey
+    reals: frozenset[str]
+
+
+class LimitLookup:
+    """Finds some managed skills, and the skills inside them, in what each agent sees."""
+
+    def __init__(self, lookup: SkillLookup, skills: Limits) -> None:
+        self._lookup, self._skills = lookup, skills
+        self._found: dict[str, dict[tuple[Scope, str], LimitedCopies]] = {}
+
+    def copies(self, agent: Profile) -> dict[tuple[Scope, str], LimitedCopies]:
+        """By the skill's scope, and the name that the agent's settings go by."""
+        if agent.id not in self._found:
+            found = self._found[agent.id] = {}
+            for skill, copy in self._matches(agent) if self._skills else ():
+                key = skill[0], copy.choice_name
+                earlier = found.get(key, LimitedCopies(skill, frozenset()))
+                found[key] = earlier._replace(reals=earlier.reals | {copy.real})
+        return self._found[agent.id]
+
+    def _matches(self, agent: Profile) -> Iterator[tuple[LockKey, AgentCopy]]:
+        for view in self._lookup.views(agent):
+            by_path = {copy.path: copy for copy in view.copies.values()}
+            for copy in view.copies.values():
+                skills = self._skills_holding(copy.real)
+                rival = by_path.get(copy.rival or "") if copy.verdict is Verdict.SHADOWED else None
+                # The agent's own copy wins wherever this one is found, and a rule would hit both.
+                is_hidden = rival and rival.place.layer is copy.place.layer
+                if not (rival and is_hidden and not self._skills_holding(rival.real)):
+                    yield from ((skill, copy) for skill in skills)
+
+    def _skills_holding(self, real: str) -> Sequence[LockKey]:
+        while real not in self._by_real and (above := os.path.dirname(real)) != real:
+            real = above
+        return self._by_real.get(real, ())
+
+    @cached_property
+    def _by_real(self) -> dict[str, list[LockKey]]:
+        """Each skill by its real folder, and by those of the copies that stand in for links."""
+        snapshot = self._lookup.snapshot
+        found: dict[str, list[LockKey]] = {}
+        scan = snapshot.cache
+        listed = cache(lambda folder: dict(scan.folder(scan.real(str(folder))).subfolders))
+        linking = [agent for agent in snapshot.known_agents.values() if agent.link_folder]
+        for (scope, name), agents in self._skills.items():
+            target = Target(snapshot.env, scope)
+            folders = [
+                agent.link_folder(target.env, target.project)
+                for agent in linking
+                if agent.link_folder and agents.includes(choice_ids(agent))
+            ]
+            reals = {listed(folder).get(name) for folder in (target.folder, *folders) if folder}
+            for real in filter(None, reals):
+                found.setdefault(real, []).append((scope, name))
+        return found
