@@ -206,7 +206,7 @@ def test_an_older_copy_can_be_restored(cli, home, upstream, url):
 def test_the_copy_of_an_edited_skill_is_not_itself_an_edit(cli, home, claude, url):
     cli("add", url, "--no-agents")
     write_tree(home, {".agents/skills/pdf/notes.md": "Mine."})
-    cli("sync", "--copy")
+    assert "differs from the lock" in cli("sync", "--copy").err
     assert (claude / "pdf/notes.md").exists()
     cli("remove", "pdf")
     assert not (claude / "pdf").exists()
