@@ -9,7 +9,6 @@ import stat
 from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,5 +135,7 @@ def _holds_key(data: bytes) -> bool:
 
 def _is_published(hashes: Collection[str], data: bytes | None) -> bool:
     """A checkout may have changed its line ends."""
+    from hashlib import sha256  # Loads OpenSSL, which `list` does not need.
+
     forms = () if data is None else (data, data.replace(b"\r\n", b"\n"))
     return any(sha256(form).hexdigest() in hashes for form in forms)

@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from hashlib import file_digest, sha256
 from pathlib import Path
 
 from skillctl import fs, limits
@@ -107,6 +106,8 @@ def read_regular(path: Path) -> bytes | None:
 
 def fingerprint(place: Path) -> str:
     """A hash of the files, links and execute bits at a place. Generated files do not count."""
+    from hashlib import file_digest, sha256  # Loads OpenSSL, which `list` does not need.
+
     found = sha256()
     inside = sorted(files_in(place)) if fs.is_real_folder(place) else [""]
     for path in (path for path in inside if not is_generated(path)):

@@ -272,7 +272,7 @@ started = []
 sys.addaudithook(lambda event, _: event == "subprocess.Popen" and started.append(event))
 assert main(["list"]) == 0
 heavy = {"git", "filelock", "tomlkit", "markdown_it", "yaml", "pydantic", "mcp", "textual"}
-heavy |= {"msgspec", "skillctl.files.compare"}
+heavy |= {"msgspec", "hashlib"}
 assert not started and not heavy & set(sys.modules), heavy & set(sys.modules)
 """
     monkeypatch.setenv("PATH", "")
