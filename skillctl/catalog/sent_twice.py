@@ -6,13 +6,14 @@ A plugin's name stands before those of its skills, so neither copy shadows the o
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from skillctl.agents.shared.copies import AgentCopy, Copy
+from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.switch import CannotApply, SwitchRequest, scope_flag
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile.files import load_settings
 from skillctl.shell import Command, Hint, skillctl_command
+from skillctl.skillfile.skill import Skill
 
 
 class SentTwice(NamedTuple):
@@ -35,7 +36,9 @@ def sent_twice(view: View) -> Iterator[SentTwice]:
     by_name: dict[str, list[AgentCopy]] = {}
     for copy in sorted(view.offered(), key=lambda copy: not copy.from_plugin):
         earlier = by_name.setdefault(copy.skill.name, [])
-        if kept := next((other for other in earlier if is_same_skill(other, copy)), None):
+        if kept := next(
+            (other for other in earlier if is_same_skill(other.skill, copy.skill)), None
+        ):
             yield SentTwice(kept, copy, _remedy(view, kept, copy))
         elif copy.from_plugin:
             earlier.append(copy)
@@ -47,9 +50,10 @@ def newly_sent_twice(before: View, after: View) -> list[SentTwice]:
     return [pair for pair in sent_twice(after) if pair.spare.choice_name not in known]
 
 
-def has_from_plugin(view: View, skill: Copy) -> bool:
-    offered = view.offered() if view.plugins else ()
-    return any(copy.from_plugin and is_same_skill(copy, skill) for copy in offered)
+def plugins_copy(view: View, skill: Skill) -> AgentCopy | None:
+    """The same skill, if the agent offers it from a plugin."""
+    copies = (copy for copy in (view.offered() if view.plugins else ()) if copy.from_plugin)
+    return next((copy for copy in copies if is_same_skill(copy.skill, skill)), None)
 
 
 def off_command(view: View, pairs: Sequence[SentTwice]) -> Command:
@@ -59,16 +63,16 @@ def off_command(view: View, pairs: Sequence[SentTwice]) -> Command:
     return skillctl_command("off", *names, flags=flags)
 
 
-def is_same_skill(one: Copy, other: Copy) -> bool:
+def is_same_skill(one: Skill, other: Skill) -> bool:
     """Two versions of a skill keep the body or most of the description.
 
     The name is not enough, as unrelated plugins each have a `review` or a `help`.
     """
-    if one.skill.name != other.skill.name:
+    if one.name != other.name:
         return False
-    if (body := one.skill.body.split()) and body == other.skill.body.split():
+    if (body := one.body.split()) and body == other.body.split():
         return True
-    ours, theirs = (set(copy.skill.description.casefold().split()) for copy in (one, other))
+    ours, theirs = (set(skill.description.casefold().split()) for skill in (one, other))
     return 2 * len(ours & theirs) > len(ours | theirs)
 
 

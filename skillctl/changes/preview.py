@@ -2,13 +2,15 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from skillctl import fs
+from skillctl.agents.shared.profile import Profile
 from skillctl.catalog.planned import PlannedCache
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.catalog.views import View, resolve_view
 from skillctl.changes.settings import SettingsText, after_step
 from skillctl.changes.staging import write_files, write_folder
 from skillctl.changes.steps import Copy, Link, PlaceStep, Plan, SettingsStep, of_kind
@@ -54,6 +56,13 @@ def temporary_skill(name: str, files: Files) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="skillctl-") as scratch:
         write_files(files, folder := Path(scratch).resolve() / name)
         yield folder
+
+
+def planned_views(snapshot: Snapshot, plan: Plan, agents: Iterable[Profile]) -> list[View]:
+    """With the plan's skills in place, and its edits in the agents' settings."""
+    with previewed(snapshot.refreshed(), plan) as after:
+        load = planned_settings(plan)
+        return [resolve_view(agent, after.env, after.cache, load) for agent in agents]
 
 
 def planned_settings(plan: Plan) -> Load:

@@ -15,8 +15,8 @@ from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.catalog.views import View, resolve_view
-from skillctl.changes.preview import planned_settings, previewed
+from skillctl.catalog.views import View
+from skillctl.changes.preview import planned_views
 from skillctl.changes.steps import NewFolder
 from skillctl.doctor.linter import Linter
 from skillctl.doctor.settings import load_settings
@@ -33,6 +33,7 @@ from skillctl.install.installed import Installed
 from skillctl.install.new_skills import add_command
 from skillctl.install.patches.merge import with_locked_patch
 from skillctl.install.planning import placing, with_execute_bits
+from skillctl.install.plugin_duplicates import duplicate_warnings, off_beside_plugins
 from skillctl.install.private import (
     in_the_way,
     in_the_way_error,
@@ -64,14 +65,11 @@ from skillctl.sources.manifests import Plugin
 from skillctl.sources.needs import NeedFinder
 from skillctl.sources.selection import SelectedSkill, Selection, select
 from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry
-from skillctl.state.scopes import Scope, load_choices
+from skillctl.state.scopes import NewChoices, Scope, load_choices
 from skillctl.state.target import Target
 from skillctl.words import first_few
 
 _MISSING = "missing-skill"
-
-Totals = Mapping[str, ListingCost | None]
-"""By agent."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +123,8 @@ class AddResult(InstallResult):
     missing: Mapping[str, Sequence[str]]
     """Each needed skill that the scope lacks, with those that need it."""
     missing_on_offer: Sequence[str]
+    duplicates: Sequence[SkillctlError]
+    """Warnings about the skills that an agent has from a plugin too."""
     was_asked: bool = False
     """Whether the user has already seen what it would do, and agreed."""
 
@@ -135,12 +135,13 @@ class AddResult(InstallResult):
     @property
     def warnings_to_ask_with(self) -> list[SkillctlError]:
         """The user has just declined the needed skills that the source has."""
-        return [*self.selection.warnings, *_absent_need_warnings(self), *_budget_warnings(self)]
+        found = [*self.selection.warnings, *_absent_need_warnings(self), *_budget_warnings(self)]
+        return [*found, *self.duplicates]
 
     @property
     def closing_warnings(self) -> list[SkillctlError]:
         found = [*self.selection.warnings, *_need_warnings(self), *_budget_warnings(self)]
-        return [*found, *filter(None, [self.source.address_warning])]
+        return [*found, *self.duplicates, *filter(None, [self.source.address_warning])]
 
     @property
     def unseen_warnings(self) -> list[SkillctlError]:
@@ -236,7 +237,7 @@ def add_skills(
             selection, finder, questions, with_needed=request.with_needed
         )
         fetched = fetch_selected(target, tree, selection)
-        before, missing = current_totals(snapshot), finder.missing(selection)
+        before, missing = _views(snapshot), finder.missing(selection)
         summaries = {
             chosen.found.name: summarise(snapshot, target, chosen, finder)
             for chosen in selection.selected
@@ -249,9 +250,21 @@ def add_skills(
             missing_on_offer=finder.on_offer(missing),
         )
 
+        def kept_off(reports: Sequence[SkillReport]) -> NewChoices:
+            skills = {name: summary.skill for name, summary in summaries.items()}
+            return {} if options.no_agents else off_beside_plugins(snapshot, reports, skills)
+
+        def compared(result: InstallResult, after: Sequence[View]) -> AddResult:
+            return from_source(
+                **result.fields,
+                summaries=summaries,
+                totals=_total_changes(before, after),
+                duplicates=list(duplicate_warnings(before, after, kept_off(result.skills))),
+            )
+
         def planned(result: InstallResult) -> AddResult:
-            totals = total_changes(before, planned_totals(snapshot, result))
-            return from_source(**result.fields, summaries=summaries, totals=totals)
+            agents = [view.agent for view in before]
+            return compared(result, planned_views(snapshot, result.plan, agents))
 
         run = partial(
             run_install,
@@ -259,7 +272,7 @@ def add_skills(
             lambda installed: plan_add(
                 snapshot, installed, fetched, request, options.links(snapshot)
             ),
-            keeping_choices(snapshot, target, options, trust=True),
+            keeping_choices(snapshot, target, options, made=kept_off, trust=True),
             options,
         )
         if questions:
@@ -268,11 +281,10 @@ def add_skills(
             result = run(ask)
         if options.dry_run:
             return planned(result)
-    snapshot = snapshot.refreshed()
-    return from_source(
-        **result.fields,
-        summaries=dict(as_installed(snapshot, result, summaries)),
-        totals=total_changes(before, current_totals(snapshot)),
+    now = snapshot.refreshed()
+    return replace(
+        compared(result, _views(now)),
+        summaries=dict(as_installed(now, result, summaries)),
         was_asked=bool(questions) and _writes(result),
     )
 
@@ -434,34 +446,16 @@ def summarise(
     return AddedSkill(found.skill, capabilities, finder.needs_of(found), findings)
 
 
-def current_totals(snapshot: Snapshot) -> Totals:
-    return {view.agent.id: listing_cost(view) for view in _views(snapshot)}
-
-
-def _agents_to_report(snapshot: Snapshot) -> Sequence[Profile]:
-    """An agent that --agent leaves out may load a skill all the same."""
-    return snapshot.every_agent if snapshot.named_agents else snapshot.agents
-
-
 def _views(snapshot: Snapshot) -> Sequence[View]:
-    return (
-        list(map(snapshot.view, snapshot.every_agent)) if snapshot.named_agents else snapshot.views
-    )
+    """An agent that --agent leaves out may load a skill all the same."""
+    if snapshot.named_agents:
+        return list(map(snapshot.view, snapshot.every_agent))
+    return snapshot.views
 
 
-def planned_totals(snapshot: Snapshot, result: InstallResult) -> Totals:
-    """With the plan's skills in place, and its edits in the agents' settings."""
-    with previewed(snapshot.refreshed(), result.plan) as after:
-        load = planned_settings(result.plan)
-        views = (
-            resolve_view(agent, after.env, after.cache, load)
-            for agent in _agents_to_report(snapshot)
-        )
-        return {view.agent.id: listing_cost(view) for view in views}
-
-
-def total_changes(before: Totals, after: Totals) -> list[ListingCostChange]:
-    pairs = ((agent, before.get(agent), cost) for agent, cost in after.items())
+def _total_changes(before: Sequence[View], after: Sequence[View]) -> list[ListingCostChange]:
+    earlier = {view.agent.id: listing_cost(view) for view in before}
+    pairs = ((view.agent.id, earlier.get(view.agent.id), listing_cost(view)) for view in after)
     return [ListingCostChange(agent, old, new) for agent, old, new in pairs if old and new]
 
 

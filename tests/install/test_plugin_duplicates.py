@@ -1,6 +1,8 @@
 """`tidy` and `add` do not give an agent a skill that it has from a plugin."""
 
-from tests.helpers import write_skill
+import pytest
+
+from tests.helpers import write_skill, write_tree
 from tests.plugins import CLAUDE, CODEX, install_plugin, offered
 
 KIT = ["kit:alpha", "kit:beta"]
@@ -30,4 +32,35 @@ def test_tidy_links_another_skill_that_only_shares_the_name(cli, home):
     install_plugin(home, CLAUDE)
     write_skill(home / ".codex/skills", "alpha", description="Bakes bread.", body="Knead.\n")
     assert cli("tidy", "--yes").code == 0
+    assert offered(CLAUDE) == ["alpha", *KIT]
+
+
+@pytest.fixture
+def shop(home):
+    """The source of the plugin's skills. Both agents are detected."""
+    write_tree(home, {".claude/settings.json": "{}", ".codex/config.toml": ""})
+    return home.parent / "shop"
+
+
+@pytest.mark.parametrize(("having", "other"), [(CLAUDE, CODEX), (CODEX, CLAUDE)])
+def test_add_gives_no_second_copy_and_sync_makes_none(cli, home, shop, having, other):
+    install_plugin(home, having)
+    assert "from a plugin, so the new copy is off there" in cli("add", shop, "--dry-run").text
+    assert [it["code"] for it in cli("add", shop, "--json").json["warnings"]] == ["in-plugin"]
+    assert cli("sync", "--global").code == 0
+    assert (offered(having), offered(other)) == (KIT, ["alpha", "beta"])
+
+
+def test_add_keeps_your_plugin_out_of_the_projects_files(cli, home, project, shop):
+    install_plugin(home, CLAUDE)
+    assert cli("add", shop, "--project").code == 0
+    assert offered(CLAUDE) == KIT
+    assert not (project / ".skillctl/skills.json").exists()
+    assert not (project / ".claude/settings.json").exists()
+
+
+def test_add_for_a_named_agent_makes_the_pair_and_says_so(cli, home, shop):
+    install_plugin(home, CLAUDE)
+    result = cli("add", shop, "--skill", "alpha", "--agent", CLAUDE, "--json")
+    assert [warning["code"] for warning in result.json["warnings"]] == ["sent-twice"]
     assert offered(CLAUDE) == ["alpha", *KIT]

@@ -286,26 +286,46 @@ def patch(
     print_patching(result, drop=drop, as_json=as_json)
 
 
-@app.command(epilog="skillctl adopt --dry-run\nskillctl adopt pdf --global")
+@app.command(
+    epilog="skillctl adopt --dry-run\nskillctl adopt pdf --global\n"
+    "skillctl adopt --plugin superpowers --agent claude-code"
+)
 def adopt(
     names: Names = None,
+    plugin: Annotated[
+        str | None,
+        typer.Option("--plugin", metavar="NAME", help="Install its skills, and turn it off."),
+    ] = None,
     *,
     scope: options.ScopeFlags,
+    agents: options.Agents = None,
     consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Take over skills that npx skills or gh skill installed.
+    """Take over skills from npx skills, gh skill or a plugin.
 
     It writes them into the lock, for update and sync, and changes none of their files. Inside a
-    project it works on the project's skills, unless you give --global.
+    project it works on the project's skills, unless you give --global. With --plugin it installs
+    a plugin's skills from the plugin's source, so that each can be switched by itself.
     """
-    from skillctl.cli.render.adopt import print_adoption
-    from skillctl.operations.adopt import adopt_skills
-
+    if plugin is None and agents:
+        raise SkillctlError(USAGE, "--agent needs --plugin", "add --plugin, or leave out --agent")
+    if plugin is not None and names:
+        raise SkillctlError(USAGE, "--plugin cannot be combined with names", "give one of them")
     how = options.install_options(scope, consent)
-    snapshot = options.snapshot()
-    result = adopt_skills(snapshot, names or [], how, options.fetcher(snapshot.env))
-    print_adoption(result, as_json=as_json)
+    snapshot = options.snapshot(agents=agents)
+    fetcher = options.fetcher(snapshot.env)
+    if plugin is None:
+        from skillctl.cli.render.adopt import print_adoption
+        from skillctl.operations.adopt import adopt_skills
+
+        print_adoption(adopt_skills(snapshot, names or [], how, fetcher), as_json=as_json)
+    else:
+        from skillctl.cli.render.adopt_plugin import ask_to_adopt, print_plugin_adoption
+        from skillctl.operations.adopt_plugin import adopt_plugin
+
+        result = adopt_plugin(snapshot, plugin, how, fetcher, ask_to_adopt)
+        print_plugin_adoption(result, as_json=as_json)
 
 
 @app.command(

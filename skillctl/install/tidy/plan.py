@@ -13,7 +13,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import ENABLED
 from skillctl.catalog.identical import is_identical
-from skillctl.catalog.sent_twice import has_from_plugin
+from skillctl.catalog.sent_twice import plugins_copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
@@ -236,7 +236,7 @@ class TidyPlanner:
     def _has_already(self, agent: str, merge: MergedCopies) -> bool:
         """Whether a plugin gives it the skill, so that a link would make a second copy."""
         views = (view for view in self.snapshot.views if view.agent.id == agent)
-        return any(has_from_plugin(view, merge.keeper) for view in views)
+        return any(plugins_copy(view, merge.keeper.skill) for view in views)
 
     def _is_off(self, merge: MergedCopies, agent: Profile) -> bool:
         return is_chosen_off(self.snapshot, merge.keeper, self.target.scope, agent)
