@@ -39,7 +39,16 @@ def left_on(lookup: SkillLookup, going_off: Sequence[ChoiceKey]) -> list[LeftOn]
         for name in sorted(stuck.keys() - switchable):
             for entry in stuck[name]:
                 groups.setdefault(entry, []).append(name)
-    return [entry._replace(names=tuple(names)) for entry, names in groups.items()]
+    return [_with_names(entry, names) for entry, names in groups.items()]
+
+
+def _with_names(entry: LeftOn, names: Sequence[str]) -> LeftOn:
+    """For one skill, the remedy ends with the command that turns it off once it is adopted."""
+    if entry.remedy and commands_in(entry.remedy) and not names[1:]:
+        flags = ["--agent", entry.agent, *["--project"] * (entry.scope is Scope.PROJECT)]
+        off = skillctl_command("off", names[0].partition(":")[2], flags=flags)
+        entry = entry._replace(remedy=Hint(entry.remedy, " and then ", off))
+    return entry._replace(names=tuple(names))
 
 
 def way_to_turn_off(snapshot: Snapshot, name: str) -> str:

@@ -19,6 +19,7 @@ from skillctl.cli.app import build_app
 from skillctl.config import Config
 from skillctl.doctor.rules import all_rules
 from tests.helpers import FIXTURES, commit, skill_text, spawn, write_skill, write_tree
+from tests.plugins import HOOKS, install_plugin, kit_files
 from tests.usage.records import claude_command, write_lines
 from tests.web_server import zipped
 
@@ -161,6 +162,11 @@ def json_keys(run, home, project):
     yield from keys("list")
     yield from keys("show", "kit:a")
     yield from keys("usage")
+    install_plugin(home, "claude-code", kit_files(["b", "c"], name="set") | HOOKS, shop="market")
+    yield from keys("off", "*", "--global", "--dry-run")
+    for command in ("off", "on", "reset"):
+        yield from keys(command, "--plugin", "set")
+    yield from keys("adopt", "--plugin", "set", "--yes")
 
 
 def _shape(path, value):

@@ -131,6 +131,14 @@ def test_the_printed_commands_turn_one_skill_off_in_both_agents(cli, home):
     assert both_offer() == (["beta"], ["kit:beta"])
 
 
+def test_the_commands_in_a_refusal_turn_the_skill_off(cli, home):
+    install_plugin(home, CLAUDE)
+    hint = cli("off", "kit:alpha", "--json").json["error"]["hint"]
+    for command in hint.rpartition(", run ")[2].split(" and then "):
+        assert cli(*command.split()[1:]).code == 0
+    assert offered(CLAUDE) == ["beta"]
+
+
 def test_a_skill_that_the_user_had_off_stays_off(cli, home):
     install_plugin(home, CODEX)
     with (home / ".codex/config.toml").open("a") as config:
