@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -77,16 +78,20 @@ class Env:
     def shorten(self, path: str | Path) -> str:
         """A path as a person would type it here."""
         text = str(path)
-        home, here = os.path.join(self.home, ""), os.path.join(self.cwd, "")
+        home, here, project = self._prefixes
         if text.startswith(home) and home.startswith(here):
             return os.path.join("~", text.removeprefix(home))
         if self.project:
             if text.startswith(here):
                 return text.removeprefix(here)
-            project = os.path.join(self.project, "")
             if f"{text}{os.sep}".startswith(project) and not home.startswith(project):
                 return os.path.relpath(text, self.cwd)
         return os.path.join("~", text.removeprefix(home)) if text.startswith(home) else text
+
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        """How the paths below the home folder, the current one and the project start."""
+        return [os.path.join(folder or "", "") for folder in (self.home, self.cwd, self.project)]
 
 
 def _current_folder() -> Path:
