@@ -16,7 +16,7 @@ from skillctl.choices.lookup import SkillLookup
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.shell import Hint
-from skillctl.state.lock import EVERY_AGENT, ForAgents, read_lock
+from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry, read_lock
 from skillctl.state.scopes import Scope
 from skillctl.state.target import Target, targets_here
 
@@ -27,11 +27,15 @@ Limits = Mapping[LockKey, ForAgents]
 """The managed skills that are not for every agent."""
 
 
-def read_limits(env: Env) -> dict[LockKey, ForAgents]:
+def read_limits(
+    env: Env, locks: Mapping[Scope, Mapping[str, LockEntry]] = {}
+) -> dict[LockKey, ForAgents]:
+    """`locks` has those that are already read."""
+    scopes = (target.scope for target in targets_here(env))
     return {
-        (target.scope, folder): locked.agents
-        for target in targets_here(env)
-        for folder, locked in read_lock(env, target.scope).items()
+        (scope, folder): locked.agents
+        for scope in scopes
+        for folder, locked in (locks[scope] if scope in locks else read_lock(env, scope)).items()
         if locked.agents != EVERY_AGENT
     }
 

@@ -61,7 +61,7 @@ def adopt_skills(
     candidates = find_candidates(snapshot, target, patterns)
     with fetch_all(target, fetcher, locations_to_adopt(target, candidates)) as fetched:
         plan_skills = partial(plan_adopt, candidates=candidates, results=fetched)
-        return run_install(target, plan_skills, lambda skills: None, options)
+        return run_install(target, plan_skills, lambda installed, skills: None, options)
 
 
 class ForeignSkill(NamedTuple):

@@ -30,7 +30,7 @@ from skillctl.state.target import Target, nearest_target
 Ask = Callable[[InstallResult], None]
 """Asks the user about what would be done, and raises unless they agree."""
 
-Choose = Callable[[Sequence[SkillReport]], ChoiceReport | None]
+Choose = Callable[[Installed, Sequence[SkillReport]], ChoiceReport | None]
 """Plans what the skills' steps mean for the choices, and for the agents' settings."""
 
 
@@ -93,7 +93,7 @@ def run_install(
         target.check()
         installed = Installed(target)
         skills = completed(installed, plan_skills(installed))
-        return InstallResult(target, skills, dry_run=True, choices=choose(skills))
+        return InstallResult(target, skills, dry_run=True, choices=choose(installed, skills))
 
     result, applied = run_plan(target.env, decide, options, ask, needs_consent)
     if options.dry_run:
@@ -120,12 +120,14 @@ def keeping_choices(
     `only_changed`, a skill that the plan leaves alone gets no edits either.
     """
 
-    def choose(skills: Sequence[SkillReport]) -> ChoiceReport | None:
+    def choose(installed: Installed, skills: Sequence[SkillReport]) -> ChoiceReport | None:
         held, updates = load_choices(snapshot.env), dict(made(skills))
         trusts = trust and bool(target.project) and bool(skills or all_of_scope)
         wanted = {key.name for key in (*held.made, *updates)}
-        touched = [it for it in skills if not only_changed or of_kind(it.plan.steps, PlaceStep)]
-        limits = _limit_change(target, touched)
+        touched = [
+            report for report in skills if not only_changed or of_kind(report.plan.steps, PlaceStep)
+        ]
+        limits = _limit_change(installed, touched)
         if not (wanted or trusts or all_of_scope or limits.skills):
             return None
         names: set[str] = set()
@@ -163,9 +165,12 @@ def keeping_choices(
     return choose
 
 
-def _limit_change(target: Target, skills: Sequence[SkillReport]) -> LimitChange:
-    before = read_limits(target.env)
-    entries = {(target.scope, it.name): it.after for it in skills if it.path is None}
+def _limit_change(installed: Installed, skills: Sequence[SkillReport]) -> LimitChange:
+    target = installed.target
+    before = read_limits(target.env, {target.scope: installed.lock})
+    entries = {
+        (target.scope, report.name): report.after for report in skills if report.path is None
+    }
     planned = {key: locked.agents if locked else EVERY_AGENT for key, locked in entries.items()}
     after = {key: agents for key, agents in (before | planned).items() if agents != EVERY_AGENT}
     return LimitChange(before, after, entries.keys() & (before.keys() | after.keys()))
