@@ -63,7 +63,7 @@ def listing(env: Env) -> Listing:
 
 
 def _columns(text: str) -> int:
-    """It measures as a terminal does, so a Chinese character counts twice and an accent not."""
+    """It measures as a terminal does, so a Chinese character takes 2 and a combining mark 0."""
     if text.isascii():
         return len(text)
     return sum(

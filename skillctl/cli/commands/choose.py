@@ -109,7 +109,8 @@ def off(
     since: Annotated[
         str | None,
         options.since_option(
-            f"Count uses this far back, not {options.UNUSED_SINCE} (--unused) or ever (--to-fit)."
+            f"Count uses this far back. By default --unused counts {options.UNUSED_SINCE}, "
+            "and --to-fit all."
         ),
     ] = None,
     yes: options.Yes = False,
