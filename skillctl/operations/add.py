@@ -123,6 +123,8 @@ class AddResult(InstallResult):
     missing: Mapping[str, Sequence[str]]
     """Each needed skill that the scope lacks, with those that need it."""
     missing_on_offer: Sequence[str]
+    beside_plugins: NewChoices
+    """The offs that keep a skill from an agent that has it from a plugin."""
     duplicates: Sequence[SkillctlError]
     """Warnings about the skills that an agent has from a plugin too."""
     was_asked: bool = False
@@ -147,6 +149,10 @@ class AddResult(InstallResult):
     def unseen_warnings(self) -> list[SkillctlError]:
         seen = self.selection.warnings if self.was_asked else ()
         return [warning for warning in self.closing_warnings if warning not in seen]
+
+    def has_from_plugin(self, agent: str, name: str) -> bool:
+        own = self.summaries[name].skill.name
+        return any((key.name, key.agent) == (own, agent) for key in self.beside_plugins)
 
     def met_needs(self, name: str) -> list[str]:
         """A missing need is left to the closing warning, which has the command that installs it."""
@@ -255,11 +261,13 @@ def add_skills(
             return {} if options.no_agents else off_beside_plugins(snapshot, reports, skills)
 
         def compared(result: InstallResult, after: Sequence[View]) -> AddResult:
+            made = kept_off(result.skills)
             return from_source(
                 **result.fields,
                 summaries=summaries,
+                beside_plugins=made,
                 totals=_total_changes(before, after),
-                duplicates=list(duplicate_warnings(before, after, kept_off(result.skills))),
+                duplicates=list(duplicate_warnings(before, after, made)),
             )
 
         def planned(result: InstallResult) -> AddResult:

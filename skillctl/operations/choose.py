@@ -13,6 +13,7 @@ from skillctl.changes.apply import RunOptions
 from skillctl.choices import ChoiceReport, choose, default_scope, make_choice
 from skillctl.choices.toggles import PLUGIN
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.install.plugin_duplicates import duplicate_warnings
 from skillctl.operations.lookup import listed_skill
 from skillctl.state.scopes import ChoiceKey, Scope
 
@@ -42,7 +43,7 @@ def choose_skills(
         choose, snapshot, words, enabled, options.scope, only=only, agents=options.agents
     )
     try:
-        return make_choice(snapshot, decide, options)
+        report = make_choice(snapshot, decide, options)
     except SkillctlError as error:
         if error.code != "unknown-skill" or names:
             raise
@@ -50,6 +51,10 @@ def choose_skills(
         which = f"the set {sets[0]}" if len(sets) == 1 else "one of the sets"
         message = f"{error.message}, which {which} lists"
         raise SkillctlError(error.code, message, error.hint) from None
+    # A plugin that comes back may bring skills that were adopted or added meanwhile.
+    for warning in duplicate_warnings(snapshot.views, report.views, {}) if plugins else ():
+        options.notify("warning", warning.message, warning.hint)
+    return report
 
 
 def held_choice(snapshot: Snapshot, scope: Scope, name: str) -> bool | None:

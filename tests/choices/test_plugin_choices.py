@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.delivery.test_ui import screen
 from tests.helpers import CONFIG, read_tree, write_skill, write_tree
 from tests.plugins import (
     BOTH,
@@ -143,6 +144,15 @@ def test_an_off_that_works_in_one_agent_prints_the_commands_for_the_other(cli, b
     assert (result.code, offered(CLAUDE), offered(CODEX)) == (0, KIT, ["kit:beta"])
     assert printed_commands(result) == WAYS
     assert max(map(len, result.out.splitlines())) <= 80
+
+
+@pytest.mark.anyio
+async def test_the_ui_says_that_a_plugins_skill_stays_on(home):
+    install_plugin(home, CLAUDE)
+    async with screen() as ui:
+        await ui.press("enter")
+        assert "kit:alpha stays on in claude-code" in ui.text("#detail")
+    assert not (home / CONFIG).exists()
 
 
 def test_codex_cannot_switch_a_plugins_skill_for_one_project(cli, project, both):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from skillctl.agents import AGENTS
+from skillctl.env import Env
 from tests.helpers import commit, in_terminal, read_tree, skill_text, write_skill, write_tree
 from tests.plugins import (
     BOTH,
@@ -77,6 +79,27 @@ def test_an_agent_that_borrows_the_plugin_keeps_its_skills(cli, home):
     assert offered("codeaf") == KIT
     assert cli(*ADOPT).code == 0
     assert offered("codeaf") == OWN
+
+
+@pytest.mark.parametrize("having", BOTH)
+def test_only_an_agent_that_is_named_ends_up_with_other_skills(cli, home, having):
+    def skills():
+        return {id_: [name.removeprefix("kit:") for name in offered(id_)] for id_ in AGENTS}
+
+    for agent in AGENTS.values():
+        agent.user_folder(Env.from_process()).mkdir(parents=True, exist_ok=True)
+    install_plugin(home, having)
+    before = skills()
+    said = " ".join(cli(*ADOPT, "--yes", "--json").json["side_effects"])
+    changed = {id_: names for id_, names in skills().items() if names != before[id_]}
+    assert changed == {id_: OWN for id_, agent in AGENTS.items() if f"{agent.title} cannot" in said}
+    assert not any(AGENTS[id_].switch for id_ in changed)
+
+
+def test_turning_an_adopted_plugin_on_again_warns_of_the_pairs(cli, home):
+    install_plugin(home, CLAUDE)
+    assert cli(*ADOPT).code == 0
+    assert "sends both copies" in cli("on", "--plugin", "kit").text
 
 
 def test_a_dry_run_changes_nothing_and_one_undo_takes_it_all_back(cli, home):

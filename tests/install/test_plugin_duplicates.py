@@ -45,8 +45,11 @@ def shop(home):
 @pytest.mark.parametrize(("having", "other"), [(CLAUDE, CODEX), (CODEX, CLAUDE)])
 def test_add_gives_no_second_copy_and_sync_makes_none(cli, home, shop, having, other):
     install_plugin(home, having)
-    assert "from a plugin, so the new copy is off there" in cli("add", shop, "--dry-run").text
-    assert [it["code"] for it in cli("add", shop, "--json").json["warnings"]] == ["in-plugin"]
+    planned = cli("add", shop, "--dry-run", "--json").json
+    assert [warning["code"] for warning in planned["warnings"]] == ["in-plugin"]
+    text = cli("add", shop).text
+    assert "from a plugin, so the new copy is off there" in text
+    assert "skillctl on" not in text
     assert cli("sync", "--global").code == 0
     assert (offered(having), offered(other)) == (KIT, ["alpha", "beta"])
 

@@ -228,6 +228,7 @@ def _draw_agents(page: Page, result: AddResult) -> None:
     for name, summary in summaries.items():
         for agent, reason in summary.reasons.items():
             is_meant = meant[name].includes({agent, short_name(agent)})
+            is_meant = is_meant and not result.has_from_plugin(agent, name)
             if is_meant and reason.verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED):
                 groups.setdefault((agent, reason.why), {})[name] = reason.remedy
     for (agent, why), remedies in groups.items():
