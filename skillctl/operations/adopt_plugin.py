@@ -78,7 +78,7 @@ def adopt_plugin(
         result = run_install(
             target,
             lambda installed: adopter.plan_skills(installed, fetched),
-            lambda skills: adopter.plan_choices(skills, options),
+            lambda installed, skills: adopter.plan_choices(installed, skills, options),
             options,
             lambda planned: ask(adoption(planned)),
             lambda planned: adoption(planned).needs_consent,
@@ -149,13 +149,13 @@ class _Adopter:
                 yield report
 
     def plan_choices(
-        self, skills: Sequence[SkillReport], options: InstallOptions
+        self, installed: Installed, skills: Sequence[SkillReport], options: InstallOptions
     ) -> ChoiceReport | None:
         """Raises unless every agent is left with the skills that it has."""
         snapshot, target = self._snapshot, self._target
         made = {**self._plugin_off(), **dict(self._carried_choices())}
         choose = keeping_choices(snapshot, target, options, made=lambda _: made, trust=True)
-        result = InstallResult(target, skills, choices=choose(skills))
+        result = InstallResult(target, skills, choices=choose(installed, skills))
         if result.errors:
             raise result.errors[0]
         after = planned_views(snapshot, result.plan, snapshot.every_agent)

@@ -311,6 +311,7 @@ def test_json_has_the_result_and_the_error(cli, url):
     assert statuses(result) == {"pdf": "installed"}
     assert result.json["error"]["hint"] == "did you mean xlsx?"
     assert set(result.json) == {
+        "limits",
         "needs",
         "steps",
         "totals",
