@@ -42,6 +42,8 @@ class Scene:
     after: tuple
     trash_before: list
     trash_after: list
+    history_before: list
+    history_after: list
 
     def rewind(self):
         for folder in (self.home, self.project):
@@ -50,7 +52,7 @@ class Scene:
             shutil.copytree(f"{folder}.saved", folder, symlinks=True, dirs_exist_ok=True)
 
 
-@pytest.fixture(params=["add", "update", "remove", "restore", "tidy"])
+@pytest.fixture(params=["add", "update", "remove", "restore", "tidy", "undo"])
 def scene(request, cli, home, project, claude, folder):
     if request.param == "tidy":
         for place in (".claude", ".codex"):
@@ -58,10 +60,12 @@ def scene(request, cli, home, project, claude, folder):
         return rehearse(cli, home, project, ["tidy", "--keep", ".claude/skills/pdf", "-y"])
     write_tree(folder, {**skills("pdf"), "skills/pdf/guide.md": "First."})
     if request.param != "add":
-        cli("add", folder, "-p", *(["--copy"] if request.param == "update" else []))
+        cli("add", folder, "-p", *(["--copy"] if request.param in ("update", "undo") else []))
         write_tree(folder, {**skills("pdf", body="Second.\n"), "skills/pdf/guide.md": "Second."})
-    if request.param == "restore":
+    if request.param in ("restore", "undo"):
         cli("update", "-y")
+    if request.param == "undo":
+        return rehearse(cli, home, project, ["undo", "-y"])
     command = [request.param, folder if request.param == "add" else "pdf", "-p", "-y"]
     return rehearse(cli, home, project, command)
 
@@ -69,9 +73,12 @@ def scene(request, cli, home, project, claude, folder):
 def rehearse(cli, home, project, command):
     for place in (home, project):
         shutil.copytree(place, f"{place}.saved", symlinks=True, ignore=lambda *_: [".git"])
-    before, trash_before = everything(project), trashed()
+    before, trash_before, history_before = everything(project), trashed(), history(cli)
     assert cli(*command).code == 0
-    return Scene(command, home, project, before, everything(project), trash_before, trashed())
+    after = everything(project)
+    return Scene(
+        command, home, project, before, after, trash_before, trashed(), history_before, history(cli)
+    )
 
 
 def visible(files):
@@ -84,12 +91,16 @@ def visible(files):
     return list(found.values())
 
 
+def history(cli):
+    return [entry["command"] for entry in cli("undo", "--list", "--json").json["history"]]
+
+
 def assert_all_or_nothing(cli, scene):
     """After the next changing command, even one that has nothing to do."""
     assert cli("adopt", "-p").code == 0
-    assert (everything(scene.project), trashed()) in (
-        (scene.before, scene.trash_before),
-        (scene.after, scene.trash_after),
+    assert (everything(scene.project), trashed(), history(cli)) in (
+        (scene.before, scene.trash_before, scene.history_before),
+        (scene.after, scene.trash_after, scene.history_after),
     )
 
 
@@ -202,8 +213,8 @@ def test_an_edit_made_after_the_kill_is_not_lost(cli, scene):
 
 @pytest.mark.parametrize(
     ("scene", "error"),
-    [("update", FULL_DISK), ("tidy", FULL_DISK), ("add", KeyboardInterrupt())],
-    ids=["full disk", "full disk in tidy", "ctrl-c"],
+    [("update", FULL_DISK), ("tidy", FULL_DISK), ("undo", FULL_DISK), ("add", KeyboardInterrupt())],
+    ids=["full disk", "full disk in tidy", "full disk in undo", "ctrl-c"],
     indirect=["scene"],
 )
 def test_a_failure_at_any_write_is_undone_at_once(cli, scene, error):

@@ -20,6 +20,7 @@ import sys
 import tempfile
 import traceback
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from skillctl.agents import choice_ids
 from skillctl.agents.shared.verdict import OFFERED
 from skillctl.authoring.template import PLACEHOLDER, new_skill_text
 from skillctl.catalog.snapshot import Snapshot
@@ -71,6 +73,7 @@ COMMANDS = (
     "new e --in drafts/skills",
     "off {name}",
     "off *",
+    "off {name} --agent codex",
     "on {name}",
     "on {name} --only",
     "reset {name}",
@@ -133,13 +136,19 @@ def as_planned(command, report):
 
 
 def switches():
-    """The names that are off by choice, and each agent with each name that it offers."""
-    snapshot = Snapshot(Env.from_process())
+    """Pairs of an agent and a skill's name: those that are off by choice, and those offered."""
+    snapshot, off, offered = Snapshot(Env.from_process()), set(), set()
     assert {view.agent.id for view in snapshot.views} >= set(AGENTS)
-    copies = [(view.agent.id, copy) for view in snapshot.views for copy in view.copies.values()]
-    states = {copy.choice_name: snapshot.state(copy) for _, copy in copies}
-    off = {name for name, state in states.items() if state.scope and not state.enabled}
-    return off, {(agent, copy.choice_name) for agent, copy in copies if copy.verdict in OFFERED}
+    for view, name in product(snapshot.views, "abcd"):
+        state = snapshot.choices.state(name, choice_ids(view.agent), project_skill=True)
+        if state.scope and not state.enabled:
+            off.add((view.agent.id, name))
+        copies = view.by_choice_name.get(name, ())
+        if (view.agent.id, state.scope) == ("codex", "project"):  # It has no switch for others.
+            copies = [it for it in copies if Path(it.real).is_relative_to(snapshot.env.project)]
+        if any(copy.verdict in OFFERED for copy in copies):
+            offered.add((view.agent.id, name))
+    return off, offered
 
 
 names, folders = st.sampled_from(NAMES), st.sampled_from(FOLDERS)
@@ -204,18 +213,18 @@ class Project(RuleBasedStateMachine):
         verb = command.split()[0]
         if verb not in ("on", "reset", "undo", "remove"):
             off |= was_off
-        excused = {(agent, name) for agent, name in offered_before if name in was_off}
+        excused = offered_before & was_off
         if verb == "undo":  # It may take back the command that had covered them.
             excused |= self.unswitched
         if self.project != place:  # Codex's switches name paths.
             excused |= {(agent, name) for agent, name in offered if agent == "codex"}
-        assert {(agent, name) for agent, name in offered if name in off} <= excused
+        assert offered & off <= excused
 
     @initialize(
         crosses=st.sampled_from([one_disk, home_on_another_disk, lower_layer]),
         copy=st.booleans(),
         patch=st.booleans(),
-        off=st.sampled_from(["", "off a", "off *", "off a --global"]),
+        off=st.sampled_from(["", "off a", "off *", "off a --global", "off b --agent gemini"]),
     )
     def install(self, crosses, copy, patch, off):
         self.crosses = crosses
