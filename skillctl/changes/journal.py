@@ -125,6 +125,7 @@ class Journal:
     def clean_up(self) -> None:
         """Clear up after a change that is done, or was never made. A failure is only a warning."""
         moves, is_done = self.moves, self.phase is Phase.DONE
+        can_be_undone = is_done and not self.change.undoes
         if is_done:
             self._set_modes()
             with self._warning_for(self.target.state_dir):
@@ -136,9 +137,9 @@ class Journal:
             with self._warning_for(staging):
                 for move in moves:
                     if move.staging == staging:
-                        self._keeper.trash_leftovers(move, keep_for_undo=is_done)
+                        self._keeper.trash_leftovers(move, keep_for_undo=can_be_undone)
                 disk.delete_folder(staging)
-        if self.change.undoes or not is_done:
+        if not can_be_undone:
             machine_records.unregister(self.target, self.change.new_folders)
         for folder in sorted(self.change.new_folders, reverse=True):
             with suppress(OSError):

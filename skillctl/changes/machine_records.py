@@ -59,9 +59,8 @@ def register(target: Target, steps: Sequence[Step]) -> None:
 
 def unregister(target: Target, new_folders: Sequence[Path]) -> None:
     """A project without git loses its id with the `.skillctl` folder that a change had made."""
-    if (root := target.project) is None or (
-        own := root / projects.WITHOUT_GIT.parent
-    ) not in new_folders:
+    root = target.project
+    if root is None or (own := root / projects.WITHOUT_GIT.parent) not in new_folders:
         return
     with suppress(OSError, SkillctlError):
         if os.listdir(own) == [projects.WITHOUT_GIT.name]:
@@ -106,10 +105,8 @@ def _keep_originals(target: Target, change: Change, step: InstalledStep) -> None
         return
     locked = parse_entry(step.skill, step.after, file) if step.after else None
     if locked and machine.needs_originals(locked):
-        data, kept = (
-            machine.originals_bytes(target, step.skill, locked),
-            kept_folder(target, change.id),
-        )
-        if file.exists() and not (kept / file.name).exists():
-            disk.keep_bytes(kept / file.name, file.read_bytes())
+        data = machine.originals_bytes(target, step.skill, locked)
+        kept = kept_folder(target, change.id) / file.name
+        if file.exists() and not kept.exists():
+            disk.keep_bytes(kept, file.read_bytes())
         disk.write_atomic(file, data)

@@ -68,7 +68,7 @@ class Preflight:
         # If the scope's own folder is read-only, the whole command fails.
         is_own = step.path.parent == self._target.real_folder
         if why := (None if is_own else self._why_closed(step.path.parent)) or _why_stuck(step.path):
-            return _Obstacle(step.path, why)
+            return _Obstacle("move", step.path, why)
         return _long_name(step, plan) or self._unreadable(step, plan)
 
     def _why_folder_is_closed(self, folder: Path) -> str | None:
@@ -94,8 +94,8 @@ class Preflight:
 
 
 class _Obstacle(SkillctlError):
-    def __init__(self, path: Path, why: str) -> None:
-        super().__init__("io", f"cannot move {path}: {why}", CHECK_PERMISSIONS)
+    def __init__(self, verb: str, path: Path, why: str) -> None:
+        super().__init__("io", f"cannot {verb} {path}: {why}", CHECK_PERMISSIONS)
         self.why = why
 
 
@@ -115,13 +115,7 @@ def _file_obstacle(step: FileStep) -> SkillctlError | None:
         why = "its folder is read-only"
     else:
         return None
-    return _FileObstacle(file, why)
-
-
-class _FileObstacle(_Obstacle):
-    def __init__(self, path: Path, why: str) -> None:
-        SkillctlError.__init__(self, "io", f"cannot change {path}: {why}", CHECK_PERMISSIONS)
-        self.why = why
+    return _Obstacle("change", file, why)
 
 
 def _long_name(step: PlaceStep, plan: Plan) -> SkillctlError | None:

@@ -201,7 +201,8 @@ class Plan:
         if before == after:
             return cls()
         old, new = (None if data is None else digest(data) for data in (before, after))
-        return cls((FileStep(skill, path, old, new, is_patch, is_patch),), {path: after})
+        step = FileStep(skill, path, old, new, to_trash=is_patch, is_patch=is_patch)
+        return cls((step,), {path: after})
 
     @classmethod
     def joined(cls, plans: Iterable["Plan"]) -> Self:

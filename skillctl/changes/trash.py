@@ -17,9 +17,7 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.compare import FolderFiles
 from skillctl.files.content import digest
-from skillctl.files.edits import (
-    holds_only,
-)
+from skillctl.files.edits import holds_only
 from skillctl.skillfile.names import folder_name
 from skillctl.state.document import document_bytes, read_document
 from skillctl.state.lock import LockEntry, entry_json, parse_entry

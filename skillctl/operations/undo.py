@@ -15,7 +15,6 @@ from skillctl.changes import trash, values
 from skillctl.changes.apply import RunOptions, run_plan
 from skillctl.changes.history import Change, kept_folder, past_changes
 from skillctl.changes.preflight import Preflight
-from skillctl.changes.recovery import recover
 from skillctl.changes.settings import after_step, settings_step
 from skillctl.changes.steps import (
     ChoiceStep,
@@ -91,8 +90,6 @@ def undo(
     env: Env, options: RunOptions, ask: Callable[[UndoResult], None], *, force: bool
 ) -> UndoResult:
     """Take back the newest change of this project or of the global scope."""
-    if not options.dry_run:
-        recover(env, options.notify)
     result, _ = run_plan(env, lambda: _decide(env, force=force), options, ask)
     return replace(result, dry_run=options.dry_run, was_asked=options.may_ask)
 
