@@ -52,6 +52,8 @@ FOLDERS = (".agents/skills", ".claude/skills", ".codex/skills")
 COMMANDS = (
     "add ../source --skill {name} --project --yes",
     "add ../source --project --copy --yes",
+    "add ../source --skill {name} --project --agent claude-code --yes",
+    "remove {name} --agent codex",
     "update --yes",
     "update --force --yes",
     "remove {name}",
