@@ -5,6 +5,7 @@ Agents read each other's folders, so a skill's place cannot keep an agent from i
 
 import os
 from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -30,14 +31,15 @@ Limits = Mapping[LockKey, ForAgents]
 def read_limits(
     env: Env, locks: Mapping[Scope, Mapping[str, LockEntry]] = {}
 ) -> dict[LockKey, ForAgents]:
-    """`locks` has those that are already read."""
-    scopes = (target.scope for target in targets_here(env))
-    return {
-        (scope, folder): locked.agents
-        for scope in scopes
-        for folder, locked in (locks[scope] if scope in locks else read_lock(env, scope)).items()
-        if locked.agents != EVERY_AGENT
-    }
+    """`locks` has those that are already read. A damaged lock stops only its own installs."""
+    limits = {}
+    for scope in (target.scope for target in targets_here(env)):
+        with suppress(SkillctlError):
+            lock = locks[scope] if scope in locks else read_lock(env, scope)
+            for folder, locked in lock.items():
+                if locked.agents != EVERY_AGENT:
+                    limits[scope, folder] = locked.agents
+    return limits
 
 
 class LimitChange(NamedTuple):

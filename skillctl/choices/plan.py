@@ -66,7 +66,7 @@ from skillctl.state.settings_edits import (
     left_behind,
     read_edit_records,
 )
-from skillctl.state.target import Target
+from skillctl.state.target import Target, targets_here
 
 _LimitOutcomes = dict[LockKey, list[tuple[str, AgentResult]]]
 """For each limited skill, the agents' results, each with the name that it is about."""
@@ -103,6 +103,9 @@ def choose(
     An unknown name or a damaged state file raises. An agent's damaged file does not: see
     `ChoiceReport.errors`.
     """
+    if enabled is not False:  # A damaged lock may hide that a skill is not for every agent.
+        for target in targets_here(snapshot.env):
+            target.read_lock()
     whose = snapshot.agents if snapshot.named_agents else [None]
     typed = tuple(names)
     report = _choose(snapshot, dict.fromkeys(whose, typed), enabled, scope, only, agents)

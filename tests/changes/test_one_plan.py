@@ -107,3 +107,12 @@ def test_a_file_that_changes_meanwhile_stops_the_others_too(run, project):
     assert with_hook(["doctor", "--fix"], hook) == 1
     assert read_tree(folder) == expected
     assert "cut short" not in run("adopt").text
+
+
+def test_a_damaged_lock_stops_no_off_and_gives_no_skill_to_more_agents(cli, run, project, source):
+    run("add", source, "--project", "--agent", "claude-code")
+    lock = (project / ".skillctl/lock.json").read_bytes()
+    write_tree(project, {".skillctl/lock.json": "<<<<<<< HEAD\n"})
+    assert [cli(command, "a").code for command in ("on", "off", "reset")] == [1, 0, 1]
+    write_tree(project, {".skillctl/lock.json": lock})
+    assert (offering(run, "a"), offering(run, "b")) == ([], ["claude-code"])
