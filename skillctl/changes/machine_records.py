@@ -53,7 +53,8 @@ def register(target: Target, steps: Sequence[Step]) -> None:
         elif _is_anothers(file, root, known):
             return
         id_ = project.id or os.urandom(16).hex()
-        disk.write_atomic(file, f"{id_}\n".encode())
+        if not (project.id and file.exists()):
+            disk.write_atomic(file, f"{id_}\n".encode())
         _write_ids(target, {id_: entry})
 
 
