@@ -122,10 +122,6 @@ def test_the_assumed_window_is_named(home, cli, catalog):
     assert "200,000 tokens for claude-haiku-4-5" in " ".join(cli("agents").out.split())
 
 
-def sent(cost):
-    return [entry.sent for entry in cost.entries.values()]
-
-
 @pytest.mark.parametrize("agent", ["claude-code", "codex", "gemini", "copilot"])
 def test_a_planned_total_is_the_total_after_the_change(agent, cli, tmp_path, total):
     new = write_skill(tmp_path / "source", "new")
