@@ -7,14 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from skillctl.agents import AGENTS, choice_ids
+from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
-from skillctl.catalog.budget import ListingCost, listing_cost
+from skillctl.catalog.budget import ListingCost, fit_command, listing_cost
 from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.catalog.views import resolve_view
-from skillctl.changes.preview import planned_settings, previewed
+from skillctl.catalog.views import View
+from skillctl.changes.preview import planned_views
 from skillctl.changes.steps import NewFolder
 from skillctl.doctor.linter import Linter
 from skillctl.doctor.settings import load_settings
@@ -31,6 +33,7 @@ from skillctl.install.installed import Installed
 from skillctl.install.new_skills import add_command
 from skillctl.install.patches.merge import with_locked_patch
 from skillctl.install.planning import placing, with_execute_bits
+from skillctl.install.plugin_duplicates import duplicate_warnings, off_beside_plugins
 from skillctl.install.private import (
     in_the_way,
     in_the_way_error,
@@ -61,15 +64,12 @@ from skillctl.sources.index import SourceIndex, read_index
 from skillctl.sources.manifests import Plugin
 from skillctl.sources.needs import NeedFinder
 from skillctl.sources.selection import SelectedSkill, Selection, select
-from skillctl.state.lock import LockEntry
-from skillctl.state.scopes import Scope, load_choices
+from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry
+from skillctl.state.scopes import NewChoices, Scope, load_choices
 from skillctl.state.target import Target
 from skillctl.words import first_few
 
 _MISSING = "missing-skill"
-
-Totals = Mapping[str, ListingCost | None]
-"""By agent."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +123,10 @@ class AddResult(InstallResult):
     missing: Mapping[str, Sequence[str]]
     """Each needed skill that the scope lacks, with those that need it."""
     missing_on_offer: Sequence[str]
+    beside_plugins: NewChoices
+    """The offs that keep a skill from an agent that has it from a plugin."""
+    duplicates: Sequence[SkillctlError]
+    """Warnings about the skills that an agent has from a plugin too."""
     was_asked: bool = False
     """Whether the user has already seen what it would do, and agreed."""
 
@@ -133,17 +137,22 @@ class AddResult(InstallResult):
     @property
     def warnings_to_ask_with(self) -> list[SkillctlError]:
         """The user has just declined the needed skills that the source has."""
-        return [*self.selection.warnings, *_absent_need_warnings(self), *_budget_warnings(self)]
+        found = [*self.selection.warnings, *_absent_need_warnings(self), *_budget_warnings(self)]
+        return [*found, *self.duplicates]
 
     @property
     def closing_warnings(self) -> list[SkillctlError]:
         found = [*self.selection.warnings, *_need_warnings(self), *_budget_warnings(self)]
-        return [*found, *filter(None, [self.source.address_warning])]
+        return [*found, *self.duplicates, *filter(None, [self.source.address_warning])]
 
     @property
     def unseen_warnings(self) -> list[SkillctlError]:
         seen = self.selection.warnings if self.was_asked else ()
         return [warning for warning in self.closing_warnings if warning not in seen]
+
+    def has_from_plugin(self, agent: str, name: str) -> bool:
+        own = self.summaries[name].skill.name
+        return any((key.name, key.agent) == (own, agent) for key in self.beside_plugins)
 
     def met_needs(self, name: str) -> list[str]:
         """A missing need is left to the closing warning, which has the command that installs it."""
@@ -187,6 +196,8 @@ class AddRequest(NamedTuple):
     with_needed: bool = False
     link: bool = False
     """Link each skill's folder in place of copying it."""
+    all_agents: bool = False
+    """Give the skills to every agent, even those that were installed for only some."""
 
 
 class AddQuestions(NamedTuple):
@@ -232,7 +243,7 @@ def add_skills(
             selection, finder, questions, with_needed=request.with_needed
         )
         fetched = fetch_selected(target, tree, selection)
-        before, missing = current_totals(snapshot), finder.missing(selection)
+        before, missing = _views(snapshot), finder.missing(selection)
         summaries = {
             chosen.found.name: summarise(snapshot, target, chosen, finder)
             for chosen in selection.selected
@@ -245,17 +256,31 @@ def add_skills(
             missing_on_offer=finder.on_offer(missing),
         )
 
+        def kept_off(reports: Sequence[SkillReport]) -> NewChoices:
+            skills = {name: summary.skill for name, summary in summaries.items()}
+            return {} if options.no_agents else off_beside_plugins(snapshot, reports, skills)
+
+        def compared(result: InstallResult, after: Sequence[View]) -> AddResult:
+            made = kept_off(result.skills)
+            return from_source(
+                **result.fields,
+                summaries=summaries,
+                beside_plugins=made,
+                totals=_total_changes(before, after),
+                duplicates=list(duplicate_warnings(before, after, made)),
+            )
+
         def planned(result: InstallResult) -> AddResult:
-            totals = total_changes(before, planned_totals(snapshot, result))
-            return from_source(**result.fields, summaries=summaries, totals=totals)
+            agents = [view.agent for view in before]
+            return compared(result, planned_views(snapshot, result.plan, agents))
 
         run = partial(
             run_install,
             target,
             lambda installed: plan_add(
-                installed, fetched, options.links(snapshot), link=request.link
+                snapshot, installed, fetched, request, options.links(snapshot)
             ),
-            keeping_choices(snapshot, target, options, trust=True),
+            keeping_choices(snapshot, target, options, made=kept_off, trust=True),
             options,
         )
         if questions:
@@ -264,11 +289,10 @@ def add_skills(
             result = run(ask)
         if options.dry_run:
             return planned(result)
-    snapshot = snapshot.refreshed()
-    return from_source(
-        **result.fields,
-        summaries=dict(as_installed(snapshot, result, summaries)),
-        totals=total_changes(before, current_totals(snapshot)),
+    now = snapshot.refreshed()
+    return replace(
+        compared(result, _views(now)),
+        summaries=dict(as_installed(now, result, summaries)),
         was_asked=bool(questions) and _writes(result),
     )
 
@@ -334,12 +358,33 @@ def fetch_selected(target: Target, tree: SourceTree, selection: Selection) -> li
 
 
 def plan_add(
-    installed: Installed, fetched: Sequence[FetchedSkill], link_options: LinkOptions, *, link: bool
+    snapshot: Snapshot,
+    installed: Installed,
+    fetched: Sequence[FetchedSkill],
+    request: AddRequest,
+    link_options: LinkOptions,
 ) -> list[SkillReport]:
-    """With `link`, each skill's place gets a link to its folder, as for `add --link`."""
-    lock, plan_one = installed.lock, _as_link if link else _as_copy
-    reports = [plan_one(installed, new, lock.get(new.name)) for new in fetched]
+    lock, plan_one = installed.lock, _as_link if request.link else _as_copy
+    named = snapshot.agents if snapshot.named_agents else ()
+    reports = []
+    for new in fetched:
+        report = plan_one(installed, new, before := lock.get(new.name))
+        agents = EVERY_AGENT if request.all_agents else _agents_after(before, new.locked, named)
+        if report.status is Condition.UNCHANGED and agents != report.agents:
+            report = replace(report, status=Action.RECORDED)
+        is_failed = report.status is Condition.FAILED
+        reports.append(report if is_failed else replace(report, new_agents=agents))
     return with_links(installed, reports, link_options)
+
+
+def _agents_after(before: LockEntry | None, new: LockEntry, named: Sequence[Profile]) -> ForAgents:
+    """Adding a skill again gives it to the named agents too, and takes it from none."""
+    agents = before.agents if before else EVERY_AGENT
+    if named and not (before and before.source == new.source):
+        agents = ForAgents(only=())
+    for agent in named:
+        agents = agents.adding(agent.id, choice_ids(agent))
+    return agents
 
 
 def _as_link(installed: Installed, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
@@ -409,27 +454,23 @@ def summarise(
     return AddedSkill(found.skill, capabilities, finder.needs_of(found), findings)
 
 
-def current_totals(snapshot: Snapshot) -> Totals:
-    return {view.agent.id: listing_cost(view) for view in snapshot.views}
+def _views(snapshot: Snapshot) -> Sequence[View]:
+    """An agent that --agent leaves out may load a skill all the same."""
+    if snapshot.named_agents:
+        return list(map(snapshot.view, snapshot.every_agent))
+    return snapshot.views
 
 
-def planned_totals(snapshot: Snapshot, result: InstallResult) -> Totals:
-    """With the plan's skills in place, and its edits in the agents' settings."""
-    with previewed(snapshot.refreshed(), result.plan) as after:
-        load = planned_settings(result.plan)
-        views = (resolve_view(agent, after.env, after.cache, load) for agent in snapshot.agents)
-        return {view.agent.id: listing_cost(view) for view in views}
-
-
-def total_changes(before: Totals, after: Totals) -> list[ListingCostChange]:
-    pairs = ((agent, before.get(agent), cost) for agent, cost in after.items())
+def _total_changes(before: Sequence[View], after: Sequence[View]) -> list[ListingCostChange]:
+    earlier = {view.agent.id: listing_cost(view) for view in before}
+    pairs = ((view.agent.id, earlier.get(view.agent.id), listing_cost(view)) for view in after)
     return [ListingCostChange(agent, old, new) for agent, old, new in pairs if old and new]
 
 
 def as_installed(
     snapshot: Snapshot, result: InstallResult, summaries: Mapping[str, AddedSkill]
 ) -> Iterator[tuple[str, AddedSkill]]:
-    linter = Linter(snapshot)
+    linter, views = Linter(snapshot), _views(snapshot)
     for report in result.skills:
         if report.status is Condition.FAILED:
             yield report.name, summaries[report.name]
@@ -440,7 +481,7 @@ def as_installed(
         # An agent that was given a copy loads that, and a skill does not shadow its own copies.
         own = [real, *(snapshot.cache.real(str(link)) for link in report.link_paths)]
         reasons = {}
-        for view in snapshot.views:
+        for view in views:
             loaded = next((place for place in own if view.verdict(place) in LOADED), real)
             reasons[view.agent.id] = explain(view, path, loaded)
         summary = replace(
@@ -460,7 +501,9 @@ def _budget_warnings(result: AddResult) -> Iterator[SkillctlError]:
     for agent, _, cost in (total for total in result.totals if total.passes_budget):
         verb = "would be" if result.dry_run else "is"
         message = f"{agent} {verb} past its budget ({cost.demand}): {cost.listing.overflow}"
-        yield SkillctlError("over-budget", message, "take fewer skills, or turn some off")
+        fit = fit_command(AGENTS[agent])
+        hint = Hint("take fewer skills, or make room with ", fit) if fit else "take fewer skills"
+        yield SkillctlError("over-budget", message, hint)
 
 
 def _need_warnings(result: AddResult) -> Iterator[SkillctlError]:

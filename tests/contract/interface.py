@@ -19,6 +19,7 @@ from skillctl.cli.app import build_app
 from skillctl.config import Config
 from skillctl.doctor.rules import all_rules
 from tests.helpers import FIXTURES, commit, skill_text, spawn, write_skill, write_tree
+from tests.plugins import HOOKS, install_plugin, kit_files
 from tests.usage.records import claude_command, write_lines
 from tests.web_server import zipped
 
@@ -109,6 +110,15 @@ def json_keys(run, home, project):
     write_lines(home / ".claude/projects/project/one.jsonl", use, "cut off")
     yield from keys("usage", "--since", "2025-12-31")
     yield from keys("off", "--unused", "--since", "2025-12-31", "--dry-run")
+    settings = home / ".claude/settings.json"
+    earlier = settings.read_bytes() if settings.exists() else b"{}"
+    write_tree(home, {".claude/skills/wordy/SKILL.md": skill_text("wordy", "Long. " * 200)})
+    settings.write_text('{"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "7500"}}', encoding="utf-8")
+    yield from keys("off", "--to-fit", "--dry-run")
+    settings.write_text('{"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "100"}}', encoding="utf-8")
+    yield from keys("off", "--to-fit", "--dry-run")
+    settings.write_bytes(earlier)
+    shutil.rmtree(home / ".claude/skills/wordy")
     yield from keys("show", "absent")
     write_tree(project, {".agents/skills/chart-maker/notes.md": "mine"})
     shutil.rmtree(project / ".agents/skills/brand-voice")
@@ -152,6 +162,11 @@ def json_keys(run, home, project):
     yield from keys("list")
     yield from keys("show", "kit:a")
     yield from keys("usage")
+    install_plugin(home, "claude-code", kit_files(["b", "c"], name="set") | HOOKS, shop="market")
+    yield from keys("off", "*", "--global", "--dry-run")
+    for command in ("off", "on", "reset"):
+        yield from keys(command, "--plugin", "set")
+    yield from keys("adopt", "--plugin", "set", "--yes")
 
 
 def _shape(path, value):

@@ -11,7 +11,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog import sent_twice as twice
-from skillctl.catalog.budget import listing_cost
+from skillctl.catalog.budget import fit_command, listing_cost
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
@@ -21,7 +21,7 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.skill import Skill
-from skillctl.state.lock import lock_file, read_entries
+from skillctl.state.lock import EVERY_AGENT, lock_file, read_entries
 from skillctl.state.scopes import LASTING, Scope, read_scope, scope_file
 from skillctl.words import listed
 
@@ -160,7 +160,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
 
     An agent sends its list of skills with every request. Past its budget it shortens the list
     without a word, so the model stops choosing some skills. Shorten the largest descriptions, or
-    turn skills off. `skillctl agents` shows each budget.
+    let `skillctl off --to-fit` choose skills to turn off. `skillctl agents` shows each budget.
 
     Only agents that are detected or named count, and only when no PATH narrows the run.
     """
@@ -171,6 +171,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
         if not (cost and cost.demand and cost.over_budget and own):
             continue
         needed, room, unit = cost.demand
+        fit = fit_command(view.agent)
         by_size = sorted(cost.entries.values(), key=lambda entry: -len(entry.wanted))
         largest = ", ".join(f"{entry.copy.name} ({len(entry.wanted):,})" for entry in by_size[:3])
         yield Problem(
@@ -178,7 +179,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
             f"{view.agent.title}'s list of skills takes {needed:,} {unit} "
             f"and has room for {room:,}, so {cost.listing.overflow}; "
             f"the largest are {largest}",
-            Hint("shorten descriptions, or turn skills off with ", skillctl_command("off", "NAME")),
+            Hint("shorten descriptions, or ", *(("run ", fit) if fit else ("remove skills",))),
             agents=(view.agent.id,),
         )
 
@@ -217,7 +218,7 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
         yield from _left_behind(snapshot.env)
     for scope in checked.scopes:
         file = scope_file(snapshot.env, scope)
-        if not os.path.lexists(file):
+        if not (os.path.lexists(file) or _has_limits(snapshot)):
             continue
         from skillctl.choices import drift  # It loads tomlkit, which most runs do not need.
 
@@ -237,6 +238,13 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
             if each.agent:
                 alike.setdefault((each.name, each.hint), []).append(each)
         yield from map(_contradicted, alike.values())
+
+
+def _has_limits(snapshot: Snapshot) -> bool:
+    """Whether a skill is installed for only some agents."""
+    with suppress(SkillctlError):  # `damaged-file` names a lock that cannot be read.
+        return any(it.locked.agents != EVERY_AGENT for it in snapshot.managed.values())
+    return False
 
 
 def _left_behind(env: Env) -> Iterator[Problem]:
@@ -262,7 +270,8 @@ def _contradicted(drifts: "Sequence[ChoiceDrift]") -> Problem:
         facts = f"{listed(agent.title for agent in agents)} still offer it to their models"
     else:
         facts = ", and ".join(each.fact for each in drifts)
-    brief = f"{first.name} (turned {first.choice})"
+    state = f"for {first.installed_for}" if first.installed_for else f"turned {first.choice}"
+    brief = f"{first.name} ({state})"
     message = first._replace(fact=facts).message
     return Problem(str(first.file), message, first.hint, agents=ids(agents), brief=brief)
 
