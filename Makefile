@@ -47,6 +47,7 @@ bench:
 	.venv-bench/bin/python -m benchmarks.speed $(ARGS)
 	.venv-bench/bin/python -m benchmarks.growth
 	.venv-bench/bin/python -m benchmarks.changes
+	.venv-bench/bin/python -m benchmarks.adopt
 
 .venv-run/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-run

@@ -97,7 +97,7 @@ def fetch_all(
                 try:
                     # Closed at once, or a long lock would keep a git running for each source.
                     with closing(open_sources.enter_context(source.open(fetcher))) as tree:
-                        results.update(_fetch_from(target, tree, its_own))
+                        results.update(fetch_from(target, tree, its_own))
                 except (SkillctlError, OSError) as error:
                     failure = FetchFailure(Condition.UNKNOWN, from_os_error(error))
                     results.update(dict.fromkeys(its_own, failure))
@@ -124,7 +124,7 @@ def _lost_its_ref(result: FetchedSkill | FetchFailure) -> bool:
     return isinstance(result, FetchFailure) and result.why.code == "unknown-ref"
 
 
-def _fetch_from(
+def fetch_from(
     target: Target, tree: SourceTree, locations: Mapping[str, RecordedOrigin]
 ) -> FetchResults:
     paths = {name: location.path for name, location in locations.items()}

@@ -1,13 +1,13 @@
 """The sources on this machine, but outside a project, that its lock would take files from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import url2pathname
 
 from skillctl import fs
 from skillctl.install.editable import linked_folder
-from skillctl.install.report import InstallResult
+from skillctl.install.report import InstallResult, SkillReport
 from skillctl.sources import recorded_source
 from skillctl.words import listed
 
@@ -31,11 +31,13 @@ class OutsideSources:
         return f"{self.lock_file} would bring files into the project from outside it: {sources}"
 
 
-def outside_sources(result: InstallResult) -> OutsideSources | None:
+def outside_sources(
+    result: InstallResult, takes_files: Callable[[SkillReport], bool] = lambda report: report.writes
+) -> OutsideSources | None:
     target = result.target
     if (project := target.project) is None:
         return None
-    entries = [report.after for report in result.skills if report.writes and report.after]
+    entries = [report.after for report in result.skills if takes_files(report) and report.after]
     paths = {locked.source: recorded_source(locked, project).local_path for locked in entries}
     for locked in entries:
         if locked.is_link:

@@ -148,6 +148,12 @@ class SkillReport:
         return bool(of_kind(self.plan.steps, ModeStep))
 
     @property
+    def records_patch(self) -> bool:
+        """Whether the user's edits become its patch."""
+        has_patch = bool(self.after and self.after.patch)
+        return has_patch and self.status in (Action.PATCHED, Action.ADOPTED)
+
+    @property
     def drops_patch(self) -> bool:
         return bool(self.before and self.before.patch and not (self.after and self.after.patch))
 
@@ -173,6 +179,8 @@ class InstallResult:
     """Where `sync --check` found an agent's settings at odds with the choices."""
     warnings: Sequence[SkillctlError] = ()
     """What went to the trash unplanned, and what could not be cleaned up."""
+    to_adopt: Sequence[Path] = ()
+    """For `sync`: other installers' files, none of whose skills the lock has."""
 
     @cached_property
     def plan(self) -> Plan:

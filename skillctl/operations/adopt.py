@@ -1,9 +1,11 @@
-"""`adopt`: another installer's skills enter the lock, and no file of theirs changes."""
+"""`adopt`: skills that another installer or a person put in place become managed ones."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
@@ -11,188 +13,357 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.errors import SkillctlError
-from skillctl.files.content import digest
-from skillctl.files.line_ends import with_lf
-from skillctl.install.fetch import (
-    FetchedSkill,
-    FetchFailure,
-    FetchResults,
-    RecordedOrigin,
-    fetch_all,
-)
+from skillctl.changes.steps import FileStep, of_kind
+from skillctl.errors import SkillctlError, from_os_error
+from skillctl.install.adoption import adopting, installing
+from skillctl.install.agent_links import with_links
+from skillctl.install.copy_versions import GONE, NO_MATCH, Match, Wanted, find_versions
+from skillctl.install.foreign_copies import ForeignCopy
 from skillctl.install.installed import Installed
 from skillctl.install.lookup import matching_folders
-from skillctl.install.other_installers import (
-    GH,
-    NPX,
-    ForeignOrigin,
-    npx_records,
-    origin_among,
-    without_gh_record,
-)
-from skillctl.install.report import (
-    Action,
-    Condition,
-    InstallResult,
-    SkillReport,
-    no_change,
-)
+from skillctl.install.other_installers import ForeignOrigin, Record, foreign_files, gh_origin
+from skillctl.install.outside import OutsideSources, outside_sources
+from skillctl.install.report import Condition, InstallResult, SkillReport, no_change
 from skillctl.operations.installing import (
     InstallOptions,
+    keeping_choices,
     open_nearest,
     run_install,
 )
-from skillctl.shell import Hint, skillctl_command
+from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
-from skillctl.skillfile.reader import parse_bytes
-from skillctl.sources import Fetcher, Source, recorded_source
-from skillctl.sources.contents import FileRemark
+from skillctl.skillfile.names import folder_name
+from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
+from skillctl.sources.base import skill_folder
+from skillctl.sources.index import read_index
+from skillctl.sources.selection import select
+from skillctl.sources.site import SiteSource
 from skillctl.state import syntax
-from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
+from skillctl.words import plural
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adoption(InstallResult):
+    problems: Sequence[SkillctlError]
+    """The files that could not be read, and the sources that could not say what they hold."""
+
+    @property
+    def errors(self) -> list[SkillctlError]:
+        return [*self.problems, *super().errors]
+
+
+class AdoptQuestion(NamedTuple):
+    result: InstallResult
+    outside: OutsideSources | None
+    moved: list[Path]
+    """The copies that leave an agent's own folder."""
 
 
 def adopt_skills(
-    snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions, fetcher: Fetcher
-) -> InstallResult:
-    """Record in the lock the skills that another installer put in place."""
+    snapshot: Snapshot,
+    patterns: Sequence[str],
+    options: InstallOptions,
+    fetcher: Fetcher,
+    ask: Callable[[AdoptQuestion], None],
+    *,
+    source: str | None = None,
+) -> Adoption:
+    """Lock each skill at the version that it came from, with the user's edits as a patch.
+
+    The other installers' records say where the skills came from, unless `source` does.
+    """
     target = open_nearest(snapshot, options)
-    candidates = find_candidates(snapshot, target, patterns)
-    with fetch_all(target, fetcher, locations_to_adopt(target, candidates)) as fetched:
-        plan_skills = partial(plan_adopt, candidates=candidates, results=fetched)
-        return run_install(target, plan_skills, lambda installed, skills: None, options)
+    with ExitStack() as open_sources:
+        search = _Search(snapshot, target, patterns, fetcher, open_sources)
+        if source is None:
+            search.follow_records()
+        else:
+            search.match_copies(parse_source(target.env, source))
+        search.require_named()
+
+        def plan_skills(installed: Installed) -> list[SkillReport]:
+            reports = [_report(installed, name, *search.found[name]) for name in search.names]
+            return _with_further_links(installed, reports, snapshot, options)
+
+        def question(result: InstallResult) -> AdoptQuestion | None:
+            outside = _outside(result, search.found) if source is None else None
+            moved = [path for report in result.skills for path in report.spares]
+            return AdoptQuestion(result, outside, moved) if outside or moved else None
+
+        def ask_about(result: InstallResult) -> None:
+            if asked := question(result):
+                ask(asked)
+
+        choose = keeping_choices(snapshot, target, options, only_changed=True)
+        result = run_install(target, plan_skills, choose, options, ask_about, question)
+    return Adoption(**result.fields, problems=search.problems)
 
 
-class ForeignSkill(NamedTuple):
-    """A skill that another installer has a record of."""
-
-    copy: Copy
-    origin: ForeignOrigin
-    obstacle: SkillctlError | None
-    """Why it cannot be adopted."""
+class _Found(NamedTuple):
+    match: Match | SkillctlError | None
+    """None for a skill that the lock already has."""
+    copies: Sequence[Path] = ()
+    tool: str | None = None
 
 
-def find_candidates(
-    snapshot: Snapshot, target: Target, typed: Sequence[str]
-) -> dict[str, ForeignSkill]:
-    """The scope's skills that another installer has a record of, by folder."""
-    layer = Layer.PROJECT if target.project else Layer.USER
-    records = npx_records(target.env, layer)
-    copies = [copy for copy in snapshot.catalog.copies() if copy.place.layer is layer]
-    skills: dict[str, ForeignSkill] = {}
-    # Of several copies of one install, the one in the shared folder comes last and counts.
-    for copy in sorted(copies, key=lambda copy: _is_in_place(target, copy)):
-        if origin := origin_among(target.env, copy, records):
-            skills[os.path.basename(copy.path)] = ForeignSkill(
-                copy, origin, _obstacle(target, copy, origin)
+class _Search:
+    """Finds each skill's version, before the scope is locked. A source is opened once."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        target: Target,
+        patterns: Sequence[str],
+        fetcher: Fetcher,
+        open_sources: ExitStack,
+    ) -> None:
+        self._target, self._patterns, self._fetcher = target, patterns, fetcher
+        self._open_sources, self._lock = open_sources, target.read_lock()
+        self._copies = _copies_by_folder(snapshot, target)
+        self._trees: dict[Source, SourceTree | SkillctlError] = {}
+        self.problems: list[SkillctlError] = []
+        self.found: dict[str, _Found] = {
+            name: _Found(None) for name in self._lock if patterns and self._is_meant(name)
+        }
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self.found)
+
+    def follow_records(self) -> None:
+        by_source: dict[Source, dict[str, ForeignOrigin]] = {}
+        for name, origin in self._origins().items():
+            if name in self._lock:
+                self.found[name] = _Found(None)
+                continue
+            try:
+                source = _source_of(self._target, origin, name)
+                path = origin.path or source.path or None
+                by_source.setdefault(_whole(source), {})[name] = origin._replace(path=path)
+            except SkillctlError as error:
+                self.found[name] = _Found(error)
+        for source, origins in by_source.items():
+            self._match(source, origins)
+
+    def match_copies(self, source: Source) -> None:
+        """Without names, a copy whose name the source has never had is passed over."""
+        tree = self._open(source)
+        if isinstance(tree, SkillctlError):
+            raise tree
+        origin = ForeignOrigin("", str(source), None, tree.source.path or None)
+        names = [
+            name
+            for name in self._copies
+            if name not in self._lock and self._is_meant(name) and source.skill in (None, name)
+        ]
+        if names:
+            self._match(source, dict.fromkeys(filter(syntax.is_folder_name, names), origin))
+        for name, (match, *_) in list(self.found.items()):
+            if (
+                isinstance(match, SkillctlError)
+                and match.code == GONE
+                and name not in self._patterns
+            ):
+                del self.found[name]
+
+    def require_named(self) -> None:
+        for word in self._patterns:
+            if matching_folders(word, self.names):
+                continue
+            if self.problems:
+                raise self.problems[0]
+            if names := matching_folders(word, list(self._copies)):
+                command = self._target.command("adopt", names[0], "--from", "SOURCE")
+                message = f"nothing says where {self._copies[names[0]][0].path} came from"
+                raise SkillctlError("no-record", message, Hint("name its source with ", command))
+            raise unknown_skill(word, [*self._copies, *self._lock])
+
+    def _is_meant(self, name: str) -> bool:
+        return not self._patterns or any(matching_folders(word, [name]) for word in self._patterns)
+
+    def _origins(self) -> dict[str, ForeignOrigin]:
+        """By folder. The first record of a skill counts, and gh's is in the skill itself."""
+        origins = {
+            name: origin
+            for name, copies in self._copies.items()
+            if (origin := gh_origin(copies[0].skill))
+        }
+        files = foreign_files(self._target.env, self._target.project)
+        self.problems += [file.problem for file in files if file.problem]
+        # apm's lock says which skills its manifest's sources gave, and at which commit.
+        if any(file.path.name == "apm.lock.yaml" and file.records for file in files):
+            files = [file for file in files if file.path.name != "apm.yml"]
+        folders = {folder_name(name): name for name in (*self._copies, *self._lock)}
+        for record in (record for file in files for record in file.records):
+            for name, origin in self._skills_of(record):
+                is_known = name in self._copies or name in self._lock
+                plain = folder_name(name) if syntax.is_folder_name(name) else ""
+                origins.setdefault(name if is_known else folders.get(plain, plain or name), origin)
+        return {name: origin for name, origin in origins.items() if self._is_meant(name)}
+
+    def _skills_of(self, record: Record) -> Iterator[tuple[str, ForeignOrigin]]:
+        origin = record.origin
+        if record.name is not None:
+            yield record.name, origin
+            return
+        try:
+            source = _source_of(self._target, origin, "some skills")
+            if isinstance(tree := self._open(_whole(source)), SkillctlError):
+                raise tree
+            with closing(tree):
+                start = skill_folder(origin.path or source.path or tree.source.path)
+                selection = select(read_index(tree, start), [source.skill] if source.skill else [])
+        except (SkillctlError, OSError) as error:
+            self.problems.append(from_os_error(error))
+            return
+        for found, _ in selection.selected:
+            if not any(fnmatchcase(found.name, pattern) for pattern in record.exclude):
+                yield found.name, origin._replace(path=found.path or ".")
+
+    def _open(self, source: Source) -> SourceTree | SkillctlError:
+        if source not in self._trees:
+            try:
+                opened = open_typed(source, self._fetcher)
+                self._trees[source] = self._open_sources.enter_context(opened)
+            except (SkillctlError, OSError) as error:
+                self._trees[source] = from_os_error(error)
+        return self._trees[source]
+
+    def _match(self, source: Source, origins: Mapping[str, ForeignOrigin]) -> None:
+        tree = self._open(source)
+        has_lost_ref = isinstance(tree, SkillctlError) and tree.code == "unknown-ref"
+        if has_lost_ref and not any(origin.follows_ref for origin in origins.values()):
+            tree = self._open(replace(source, ref=None))
+        copies = {name: [Path(c.path) for c in self._copies.get(name, ())] for name in origins}
+        wanted = {
+            name: Wanted(
+                origin.path,
+                origin.version,
+                ForeignCopy(copies[name][0], origin.tool or None) if copies[name] else None,
             )
-    names = set() if typed else set(skills)
-    for word in typed:
-        if not (matches := matching_folders(word, [*skills, *target.read_lock()])):
-            raise _no_record(word, copies, list(skills))
-        names.update(name for name in matches if name in skills)
-    return {name: skills[name] for name in sorted(names)}
+            for name, origin in origins.items()
+        }
+        matches: Mapping[str, Match | SkillctlError]
+        try:
+            if isinstance(tree, SkillctlError):
+                raise tree
+            self._fetcher.progress(f"Finding the version of {plural(len(wanted), 'skill')}")
+            with closing(tree):
+                matches = find_versions(self._target, tree, wanted)
+        except (SkillctlError, OSError) as error:
+            matches = dict.fromkeys(origins, from_os_error(error))
+        for name, match in matches.items():
+            if isinstance(match, Match) and not origins[name].follows_ref:
+                unpinned = replace(match.skill.locked, ref=None)
+                match = match._replace(skill=match.skill._replace(locked=unpinned))  # noqa: PLW2901
+            self.found[name] = _Found(match, copies[name], origins[name].tool or None)
 
 
-def locations_to_adopt(
-    target: Target, candidates: Mapping[str, ForeignSkill]
-) -> dict[str, RecordedOrigin]:
-    lock = target.read_lock()
+def _copies_by_folder(snapshot: Snapshot, target: Target) -> dict[str, list[Copy]]:
+    """The scope's skills that are real folders. One in the shared folder stands alone."""
+    layer = Layer.PROJECT if target.project else Layer.USER
+    found: dict[str, dict[str, Copy]] = {}
+    for copy in snapshot.catalog.copies():
+        if copy.place.layer is not layer or not os.path.isfile(Path(copy.real, SKILL_FILE)):
+            continue
+        # The catalog may have reached it through a link, which a cloned project can aim anywhere.
+        is_linked = os.path.islink(copy.path)
+        places = (place.path for place in snapshot.catalog.places if place.layer is layer)
+        if is_linked and not any(fs.is_same(Path(copy.real).parent, path) for path in places):
+            continue
+        if target.project is None or fs.is_inside(copy.real, target.project):
+            real = replace(copy, path=copy.real) if is_linked else copy
+            found.setdefault(os.path.basename(real.path), {})[copy.real] = real
     return {
-        name: RecordedOrigin(
-            _source(target, origin),
-            origin.path,
-            fallback=None if origin.follows_ref else _source(target, origin._replace(ref=None)),
-        )
-        for name, (_, origin, obstacle) in candidates.items()
-        if not obstacle and name not in lock
+        name: [copy for copy in copies.values() if _is_in_place(target, Path(copy.path))]
+        or list(copies.values())
+        for name, copies in found.items()
     }
 
 
-def plan_adopt(
-    installed: Installed, candidates: Mapping[str, ForeignSkill], results: FetchResults
-) -> list[SkillReport]:
-    lock = installed.lock
-    reports = []
-    for name, candidate in candidates.items():
-        if name in lock:
-            reports.append(no_change(name, Condition.UNCHANGED, lock[name]))
-        elif name not in results:
-            reports.append(no_change(name, Condition.FAILED, None, candidate.obstacle))
-        else:
-            reports.append(_adopted(installed, name, candidate, results[name]))
-    return reports
+def _is_in_place(target: Target, folder: Path) -> bool:
+    return fs.is_same(folder.parent, target.folder)
 
 
-def _adopted(
-    installed: Installed, name: str, candidate: ForeignSkill, result: FetchedSkill | FetchFailure
-) -> SkillReport:
-    copy, origin, _ = candidate
-    remarks: tuple[FileRemark, ...] = ()
-    if isinstance(result, FetchFailure):
-        # With no hashes every file counts as an edit, so none is replaced without --force.
-        source = _source(installed.target, origin)
-        locked = LockEntry(
-            source.recorded_address(installed.target.project),
-            source.ref,
-            None,
-            origin.path or ".",
-            {},
-            is_shortened=source.is_shortened,
-        )
-        remarks = (FileRemark(".", f"not compared with its source: {result.why.message}"),)
-    else:
-        locked = result.locked
-        original = parse_bytes(result.contents.read(SKILL_FILE), copy.skill.origin)
-        if origin.tool == GH and without_gh_record(copy.skill) == without_gh_record(original):
-            rewritten = {SKILL_FILE: digest(with_lf(copy.skill.data))}
-            locked = replace(locked, equivalent={**locked.equivalent, **rewritten})
-    if not origin.follows_ref:
-        locked = replace(locked, ref=None)
-    edits = installed.skill(name, locked).edits
-    return SkillReport(name, Action.ADOPTED, None, locked, edits=edits, remarks=remarks)
-
-
-def _source(target: Target, origin: ForeignOrigin) -> Source:
-    return recorded_source(LockEntry(origin.source, origin.ref, None, ".", {}), target.base)
-
-
-def _is_in_place(target: Target, copy: Copy) -> bool:
-    return fs.identity(copy.real) == fs.place_identity(target.folder / os.path.basename(copy.path))
-
-
-def _obstacle(target: Target, copy: Copy, origin: ForeignOrigin) -> SkillctlError | None:
-    name = os.path.basename(copy.path)
+def _source_of(target: Target, origin: ForeignOrigin, name: str) -> Source:
+    """A record comes with a clone, so nothing in it reaches git or the disk unchecked."""
+    address = origin.source
     is_usable = (
-        (syntax.is_git_url(origin.source) or syntax.is_folder_path(origin.source))
-        and (origin.ref is None or syntax.is_ref(origin.ref))
+        (syntax.is_git_url(address) or os.path.isabs(address))
         and (origin.path in (None, ".") or syntax.is_contained(origin.path or ""))
         and syntax.is_folder_name(name)
+        and not address.startswith("npm:")
     )
+    hint = Hint("install it anew with ", target.command("add", "SOURCE"))
+    message = f"the record of {name} by {origin.tool} names no usable source"
     if not is_usable:
-        message = f"the record of {name} by {origin.tool} names no git repository or folder"
-        return SkillctlError(
-            "bad-source", message, Hint("install it anew with ", target.command("add", "SOURCE"))
-        )
-    if not _is_in_place(target, copy):
-        message = (
-            f"{copy.path} is not in {target.env.shorten(target.folder)}, where managed skills live"
-        )
-        command = target.command("add", origin.source, "--skill", name)
-        return SkillctlError(
-            "elsewhere", message, Hint(f"remove it with {origin.tool}, then run ", command)
-        )
-    return None
+        raise SkillctlError("bad-source", message, hint)
+    if origin.is_site:
+        return SiteSource.from_typed(target.env, address) or SiteSource(address.rstrip("/"))
+    try:
+        return parse_source(target.env, address, origin.ref)
+    except SkillctlError as error:
+        if error.code == "not-found":
+            raise
+        raise SkillctlError("bad-source", f"{message}: {error.message}", hint) from None
 
 
-def _no_record(name: str, copies: Sequence[Copy], known: Sequence[str]) -> SkillctlError:
-    for copy in copies:
-        if name in (copy.skill.name, os.path.basename(copy.path)):
-            message = f"neither {NPX} nor {GH} has a record of {copy.path}"
-            return SkillctlError(
-                "no-record",
-                message,
-                Hint(skillctl_command("add", "SOURCE"), " installs it from its source"),
-            )
-    return unknown_skill(name, known)
+def _whole(source: Source) -> Source:
+    return replace(source, path="", skill=None)
+
+
+def _report(
+    installed: Installed,
+    name: str,
+    match: Match | SkillctlError | None,
+    copies: Sequence[Path],
+    tool: str | None,
+) -> SkillReport:
+    if name in installed.lock:
+        return no_change(name, Condition.UNCHANGED, installed.lock[name])
+    try:
+        if isinstance(match, SkillctlError):
+            raise match
+        if match is None or not all(map(fs.is_real_folder, copies)):
+            message = f"{name} changed while its source was being fetched"
+            raise SkillctlError("changed-meanwhile", message, "try again")
+        if not copies:
+            return installing(installed, match.skill)
+        spares = () if _is_in_place(installed.target, copies[0]) else copies
+        return adopting(installed, match.skill, ForeignCopy(copies[0], tool), spares)
+    except (SkillctlError, OSError) as error:
+        why = from_os_error(error)
+        is_left = why.code in (NO_MATCH, "elsewhere", "in-the-way")
+        return no_change(name, Condition.LEFT_ALONE if is_left else Condition.FAILED, None, why)
+
+
+def _with_further_links(
+    installed: Installed, reports: list[SkillReport], snapshot: Snapshot, options: InstallOptions
+) -> list[SkillReport]:
+    """The links that `add` would make, beside those that take the place of a moved copy."""
+    new = [report for report in reports if report.after and not report.before]
+    linked = {}
+    for report in with_links(installed, new, options.links(snapshot)):
+        first = {link.path: link for link in reversed(report.links)}
+        linked[report.name] = replace(report, links=tuple(reversed(first.values())))
+    return [linked.get(report.name, report) for report in reports]
+
+
+def _outside(result: InstallResult, found: Mapping[str, _Found]) -> OutsideSources | None:
+    """A patch and a file that was left out bring the source's text into the project too."""
+
+    def takes_files(report: SkillReport) -> bool:
+        return report.writes or bool(of_kind(report.plan.steps, FileStep))
+
+    def is_unchecked(report: SkillReport) -> bool:
+        match = found[report.name].match
+        return takes_files(report) and not (isinstance(match, Match) and match.is_recorded)
+
+    if not (outside := outside_sources(result, takes_files)):
+        return None
+    # With no hash to decide, a repository on this machine is as much a risk as a folder.
+    unchecked = outside_sources(result, is_unchecked)
+    risky = unchecked.repositories if unchecked else ()
+    others = [url for url in outside.repositories if url not in risky]
+    return replace(outside, folders=[*outside.folders, *risky], repositories=others)

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,12 +22,13 @@ from skillctl.catalog.views import View
 from skillctl.doctor.linter import Linter
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.install.other_installers import files_to_adopt
 from skillctl.settingsfile.files import load_settings
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
 from skillctl.state.lock import EVERY_AGENT, ForAgents
-from skillctl.state.scopes import Choices, State
+from skillctl.state.scopes import Choices, Scope, State
 
 
 class ShadowedCopy(NamedTuple):
@@ -139,6 +140,8 @@ class SkillList(NamedTuple):
     """Per agent, the skills that it loads and that have no row."""
     described: Sequence[str] = ()
     """Where no name matches the pattern: the skills whose descriptions do."""
+    to_adopt: Sequence[tuple[Scope, Path]] = ()
+    """Other installers' files, none of whose skills the scope's lock has."""
 
     def usable(self) -> list[SkillRow]:
         """The catalog's or the agent's skills, then the packages' and the plugins'.
@@ -222,7 +225,15 @@ def list_catalog(
         described=(
             () if rows or further else _described([*catalog.winners.values(), *with_rows], pattern)
         ),
+        to_adopt=[] if pattern or sets else list(_to_adopt(snapshot.env, maker.managed.values())),
     )
+
+
+def _to_adopt(env: Env, managed: Collection[LockedSkill]) -> Iterator[tuple[Scope, Path]]:
+    for scope, project in ((Scope.PROJECT, env.project), (Scope.GLOBAL, None)):
+        if project or scope is Scope.GLOBAL:
+            lock = {skill.name: skill.locked for skill in managed if skill.scope is scope}
+            yield from ((scope, file) for file in files_to_adopt(env, project, lock))
 
 
 def list_agent_view(

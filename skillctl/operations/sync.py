@@ -27,6 +27,7 @@ from skillctl.install.fetch import (
     require_same_lock,
 )
 from skillctl.install.installed import Installed
+from skillctl.install.other_installers import files_to_adopt
 from skillctl.install.outside import OutsideSources, outside_sources
 from skillctl.install.patches.merge import patch_problem, with_locked_patch
 from skillctl.install.patches.own_edits import edit_hint
@@ -81,7 +82,8 @@ def sync_skills(
             plan_sync, skills=entries, results=fetched, link_options=options.links(snapshot)
         )
         choose = keeping_choices(snapshot, target, options, trust=True, all_of_scope=True)
-        return run_install(target, plan_skills, choose, options, ask_about, outside_sources)
+        result = run_install(target, plan_skills, choose, options, ask_about, outside_sources)
+    return replace(result, to_adopt=files_to_adopt(target.env, target.project, entries))
 
 
 def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
@@ -101,7 +103,8 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
         for drifted in drifts
         if drifted.repairable and drifted.agent in (limited if drifted.installed_for else agents)
     ]
-    return InstallResult(target, reports, drifts=repairable)
+    to_adopt = files_to_adopt(env, target.project, target.read_lock())
+    return InstallResult(target, reports, drifts=repairable, to_adopt=to_adopt)
 
 
 def locations_to_sync(installed: Installed) -> dict[str, RecordedOrigin]:

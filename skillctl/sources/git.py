@@ -210,10 +210,13 @@ class GitTree(SourceTree):
 
     commit: str
 
-    def __init__(self, source: Source, repository: ScratchRepository) -> None:
+    def __init__(
+        self, source: Source, repository: ScratchRepository, commit: str | None = None
+    ) -> None:
+        """`commit` is one that the repository already has, in place of the source's ref."""
         self.source = source
-        self.commit = repository.fetch_commit(source.ref or "HEAD")
-        self._repository = repository
+        self.commit = commit or repository.fetch_commit(source.ref or "HEAD")
+        self.repository = repository
         self._folders: dict[str, dict[str, FileType]] = {"": {}}
         self._blob_ids: dict[str, str] = {}
         self._links: list[str] = []
@@ -241,7 +244,7 @@ class GitTree(SourceTree):
         blob_id = self._blob_ids[path]
         if blob_id in self._cache:
             return self._cache[blob_id]
-        data = self._repository.read_blob(blob_id, self.size(path))
+        data = self.repository.read_blob(blob_id, self.size(path))
         if len(data) <= self._cache_room:
             self._cache[blob_id] = data
             self._cache_room -= len(data)
@@ -254,7 +257,7 @@ class GitTree(SourceTree):
         return self._submodules.get(path)
 
     def large_file(self, pointer: bytes) -> bytes:
-        return self._repository.fetch_large_file(pointer)
+        return self.repository.fetch_large_file(pointer)
 
     def repository_url(self) -> str:
         return str(self.source)
@@ -262,8 +265,8 @@ class GitTree(SourceTree):
     def prefetch(self, paths: Iterable[str]) -> None:
         wanted = (self._blob_ids[path] for path in paths)
         if missing := {blob_id for blob_id in wanted if blob_id not in self._fetched_sizes}:
-            self._repository.fetch_blobs(sorted(missing), self.commit)
-            self._fetched_sizes = self._repository.object_sizes()
+            self.repository.fetch_blobs(sorted(missing), self.commit)
+            self._fetched_sizes = self.repository.object_sizes()
             if not missing <= self._fetched_sizes.keys():
                 raise GitFailed(self.source, "the server held back some of the files")
 
@@ -286,7 +289,7 @@ class GitTree(SourceTree):
         self.prefetch(wanted)
 
     def close(self) -> None:
-        self._repository.close()
+        self.repository.close()
 
     def _files_below(self, folders: Iterable[str]) -> Iterator[str]:
         ahead = list(folders)

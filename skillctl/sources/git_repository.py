@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from skillctl import limits
 from skillctl.errors import SkillctlError, did_you_mean
@@ -34,6 +35,7 @@ _NAMES_ONLY = "--filter=blob:none"
 _EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 _MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|unadvertised object|Cannot obtain")
+_LOST_OBJECTS = re.compile(r"pack-objects died|repository corruption")
 _OTHER_HASH = re.compile(r"mismatched algorithms|'s object format|bad revision '[0-9a-f]{64}'")
 _OTHER_OWNER = re.compile(r"dubious ownership in repository at '(.+)'")
 _DENIED = re.compile(
@@ -78,6 +80,7 @@ class ScratchRepository:
         # They hold for a clone made in the current folder, but would not for a temporary one.
         self._folder_settings = settings_for_folder(os.curdir)
         self._running = ExitStack()
+        self._history_tip: str | None = None
         self._reader: subprocess.Popen[bytes] | None = None
         self._url = source.address
         # Where an ssh key may do, nobody is asked for a password until that has been tried.
@@ -95,6 +98,25 @@ class ScratchRepository:
         self._start_empty()
         return self._fetch_ref(ref, _NAMES_ONLY)
 
+    def fetch_history(self, commit: str) -> bool:
+        """Fetch the commits before a fetched one, without their files if the server can do that.
+
+        Returns whether all came. A server that has lost old objects gives what it still can.
+        """
+        self.close()
+        self._history_tip = commit
+        shallow = os.path.join(self._folder, "shallow")
+        for depth in ("--unshallow", "--deepen=256", "--deepen=32", "--deepen=4", "--deepen=1"):
+            try:
+                while os.path.exists(shallow) and (before := Path(shallow).read_bytes()):
+                    self._run(*_fetch_command(depth, _NAMES_ONLY), commit)
+                    if os.path.exists(shallow) and Path(shallow).read_bytes() == before:
+                        return False  # The server's own copy is shallow.
+            except GitFailed as error:
+                if not _LOST_OBJECTS.search(error.stderr):
+                    raise
+        return not os.path.exists(shallow)
+
     def fetch_blobs(self, blob_ids: Sequence[str], commit: str) -> None:
         self.close()
         # Negotiating would tell the server that we have the commit, and so all of its files.
@@ -107,7 +129,7 @@ class ScratchRepository:
                 raise
             # This server filters, but hands out no single files.
             self._start_empty()
-            self._fetch_ref(commit)
+            self._fetch_ref(self._history_tip or commit, shallow=not self._history_tip)
 
     def fetch_large_file(self, pointer: bytes) -> bytes:
         """With no checkout there is no `.lfsconfig`, so git-lfs asks the source's own server."""
@@ -128,21 +150,22 @@ class ScratchRepository:
 
     def list_files(self, commit: str) -> Iterator[tuple[str, str, str]]:
         """The mode, id and path of everything in a commit, each folder before its contents."""
-        with running_git(self._mode, self._folder, "ls-tree", "-r", "-t", "-z", commit) as process:
-            assert process.stdout and process.stderr  # noqa: PT018
-            # A few nested objects can stand for billions of files.
-            listing = process.stdout.read(limits.LISTING_BYTES + 1)
-            if len(listing) > limits.LISTING_BYTES:
-                most = f"{limits.LISTING_BYTES >> 20} MiB"
-                message = f"the file names in {self._source} pass the limit of {most}"
-                raise SkillctlError("limit", message, "add the skill from a folder instead")
-            stderr = process.stderr.read()
-            if process.wait():
-                raise GitFailed(self._source, stderr.decode(errors="replace"))
-        for record in os.fsdecode(listing).split("\0")[:-1]:
+        for record in self._listing("ls-tree", "-r", "-t", "-z", commit).split("\0")[:-1]:
             details, _, path = record.partition("\t")
             mode, _, object_id = details.split(" ")
             yield mode, object_id, path
+
+    def log(self, commit: str, folder_names: Collection[str]) -> str:
+        """Each commit, oldest first, with what it changes in the folders of these names, or in all.
+
+        Every option is spelled out, since the user's settings could change its default.
+        """
+        order = ("--topo-order", "--reverse", "--full-history", "--sparse", "--no-follow")
+        changes = ("--raw", "-t", "--root", "--diff-merges=first-parent", "--no-renames")
+        form = ("-z", "--format=%H %T %P", "--no-abbrev", "--no-color", "--no-show-signature")
+        escaped = (re.sub(r"[*?[\\]", r"\\\g<0>", name) for name in sorted(folder_names))
+        paths = (f":(glob)**/{name}/**" for name in escaped)
+        return self._listing("log", *order, *changes, *form, commit, "--", *paths)
 
     def object_sizes(self) -> dict[str, int]:
         """The size of every object that has been fetched, by id."""
@@ -225,6 +248,20 @@ class ScratchRepository:
             if any(object_id.startswith(ref.lower()) for object_id in self.object_sizes()):
                 return self._commit_id(ref)
         raise _unknown_ref(self._source, ref, self.ref_names())
+
+    def _listing(self, *args: str) -> str:
+        with running_git(self._mode, self._folder, *args) as process:
+            assert process.stdout and process.stderr  # noqa: PT018
+            # A few nested objects can stand for billions of files.
+            listing = process.stdout.read(limits.LISTING_BYTES + 1)
+            if len(listing) > limits.LISTING_BYTES:
+                most = f"{limits.LISTING_BYTES >> 20} MiB"
+                message = f"the file names in {self._source} pass the limit of {most}"
+                raise SkillctlError("limit", message, "add the skill from a folder instead")
+            stderr = process.stderr.read()
+            if process.wait():
+                raise GitFailed(self._source, stderr.decode(errors="replace"))
+        return os.fsdecode(listing)
 
     def _commit_id(self, name: str) -> str:
         return self._run("rev-parse", "--verify", f"{name}^{{commit}}").strip()

@@ -88,29 +88,20 @@ def test_a_relative_folder_with_no_path_is_searched_by_name(cli, project, by_npx
     assert cli("sync", "--check").code == 0
 
 
-def test_a_copy_that_differs_counts_as_edited(cli, project, upstream, by_npx):
-    write_tree(by_npx(), {"notes.md": "Mine."})
-    by_gh(project, body="My own words.\n")
-    assert "edited here: notes.md (added)" in cli("adopt").text
-    commit(upstream, skills("pdf", "xlsx", body="Second.\n"))
-    assert statuses(cli("update", "-y", "--json")) == {"pdf": "edited", "xlsx": "edited"}
-
-
-def test_a_copy_that_cannot_be_compared_counts_as_edited(cli, project, upstream, by_npx):
+def test_a_source_that_cannot_be_reached_locks_nothing(cli, project, upstream, by_npx):
     by_npx()
     away = upstream.rename(upstream.with_name("away"))
-    assert "not compared with its source" in cli("adopt").text
-    assert statuses(cli("sync", "--check", "--json")) == {"pdf": "edited"}
+    result = cli("adopt", "--json")
+    assert (result.code, statuses(result), lock(project)) == (1, {"pdf": "failed"}, {})
     away.rename(upstream)
-    assert cli("update", "-y").code == 0
-    assert cli("sync", "--check").code == 0
+    assert statuses(cli("adopt", "--json")) == {"pdf": "adopted"}
 
 
 @pytest.mark.parametrize(
     "fields",
     [
         {"sourceType": "git", "source": "--upload-pack=id"},
-        {"sourceType": "node_modules", "source": "kit"},
+        {"sourceType": "node_modules", "source": "../kit"},
         {"ref": "--upload-pack=id"},
         {"skillPath": "../../SKILL.md"},
     ],
@@ -121,10 +112,13 @@ def test_a_record_that_names_no_usable_source(cli, project, by_npx, fields):
     assert lock(project) == {}
 
 
-def test_a_copy_in_one_agents_folder_is_pointed_to_add(cli, project, by_npx):
-    by_npx(folder=".claude/skills")
-    assert f"skillctl add {KIT} --skill pdf --project" in cli("adopt").err
-    assert lock(project) == {}
+def test_a_copy_in_one_agents_folder_moves_and_leaves_a_link(cli, project, by_npx):
+    copy = by_npx(folder=".claude/skills")
+    files = read_tree(copy)
+    assert statuses(cli("adopt", "--json")) == {"pdf": "adopted"}
+    assert copy.is_symlink()
+    assert read_tree(project / ".agents/skills/pdf") == files
+    assert cli("sync", "--check").code == 0
 
 
 def test_no_record_another_tools_file_and_a_broken_one(cli, project):

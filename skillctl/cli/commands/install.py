@@ -288,10 +288,20 @@ def patch(
 
 @app.command(
     epilog="skillctl adopt --dry-run\nskillctl adopt pdf --global\n"
+    "skillctl adopt --from anthropics/skills\n"
     "skillctl adopt --plugin superpowers --agent claude-code"
 )
 def adopt(
     names: Names = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="SOURCE",
+            callback=as_typed,
+            help="Where copies made by hand are from.",
+        ),
+    ] = None,
     plugin: Annotated[
         str | None,
         typer.Option("--plugin", metavar="NAME", help="Install its skills, and turn it off."),
@@ -302,12 +312,14 @@ def adopt(
     consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Take over skills from npx skills, gh skill or a plugin.
+    """Take over skills from another installer or a plugin.
 
-    It writes them into the lock, for update and sync, and changes none of their files. Inside a
-    project it works on the project's skills, unless you give --global. With --plugin it installs
-    a plugin's skills from the plugin's source, so that each can be switched by itself.
+    It reads the records of npx skills, gh skill, apm and dotagents, locks each skill at the commit
+    that it came from, keeps your edits as a patch, and installs what is missing. Inside a project
+    it works on the project's skills, unless you give --global. With --plugin it installs a
+    plugin's skills from the plugin's source, so that each can be switched by itself.
     """
+    options.exclusive(from_=source is not None, plugin=plugin is not None)
     if plugin is None and agents:
         raise SkillctlError(USAGE, "--agent needs --plugin", "add --plugin, or leave out --agent")
     if plugin is not None and names:
@@ -316,10 +328,13 @@ def adopt(
     snapshot = options.snapshot(agents=agents)
     fetcher = options.fetcher(snapshot.env)
     if plugin is None:
-        from skillctl.cli.render.adopt import print_adoption
+        from skillctl.cli.render.adopt import ask_before_adopting, print_adoption
         from skillctl.operations.adopt import adopt_skills
 
-        print_adoption(adopt_skills(snapshot, names or [], how, fetcher), as_json=as_json)
+        adopted = adopt_skills(
+            snapshot, names or [], how, fetcher, ask_before_adopting, source=source
+        )
+        print_adoption(adopted, as_json=as_json)
     else:
         from skillctl.cli.render.adopt_plugin import ask_to_adopt, print_plugin_adoption
         from skillctl.operations.adopt_plugin import adopt_plugin

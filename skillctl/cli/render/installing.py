@@ -135,7 +135,8 @@ def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     where = listed(map(target.env.shorten, folders or [target.folder]))
     page.wrapped(f"{where}: {', '.join(parts)}")
     draw_side_effects(page, result, dry_run=dry_run)
-    if edited := [c.name for c in result.having(Action.ADOPTED, Condition.UNCHANGED) if c.edits]:
+    kept = result.having(Action.ADOPTED, Condition.UNCHANGED)
+    if edited := [report.name for report in kept if report.edits and not report.records_patch]:
         patch = target.command("patch", _name_for_hint(edited))
         force = target.command("update", _name_for_hint(edited), "--force")
         ways = Hint(patch, " records them, and ", force, " takes the source's files instead")
@@ -171,7 +172,7 @@ def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> No
 
 def _draw_patch_files(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     target = result.target
-    for report in result.having(Action.PATCHED):
+    for report in (report for report in result.skills if report.records_patch):
         file = target.env.shorten(patch_file(target.env, target.scope, report.name))
         page.wrapped((f"{'Would write' if dry_run else 'Wrote'} {file}", "dim"))
     if dropped := [it.name for it in result.skills if _patch_status(it) == "dropped"]:
@@ -283,7 +284,7 @@ def _patch_status(report: SkillReport) -> str | None:
         return "taken-in" if is_update and not report.conflicts else "dropped"
     if not (report.after and report.after.patch):
         return None
-    if report.status is Action.PATCHED:
+    if report.records_patch:
         return "recorded"
     return "merged" if is_update and report.upstream else "kept"
 

@@ -1,6 +1,7 @@
 """How states, verdicts and findings are spelled, wherever a skill is shown."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from skillctl.agents import short_name
 from skillctl.agents.shared.places import Layer
@@ -12,10 +13,10 @@ from skillctl.cli.render.page import Span, Styled
 from skillctl.cli.render.text import SEVERITY_STYLES, safe, token_count
 from skillctl.env import Env
 from skillctl.operations.list_skills import ShadowedCopy, SkillList, SkillRow
-from skillctl.shell import Hint
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.state.lock import EVERY_AGENT, ForAgents
-from skillctl.state.scopes import State
+from skillctl.state.scopes import Scope, State
 from skillctl.words import first_few, listed, plural
 
 MANAGED_MARK = "◆"
@@ -230,3 +231,8 @@ def managed_mark(managed: LockedSkill | None) -> str:
     if managed is None:
         return ""
     return PATCHED_MARK if managed.locked.patch else MANAGED_MARK
+
+
+def adopt_advice(env: Env, scope: Scope, file: Path) -> tuple[str, Command]:
+    fact = f"{env.shorten(file)} names skills that skillctl does not manage"
+    return fact, skillctl_command("adopt", flags=[f"--{scope}"])

@@ -71,6 +71,7 @@ def _list_json(found: SkillList, order: str) -> dict[str, Any]:
             for managed in found.missing
         ],
         "described": found.described,
+        "to_adopt": [str(file) for _, file in found.to_adopt],
         "totals": {agent: cost and cost.tokens for agent, cost in found.totals.items()},
         "findings": [finding_json(finding) for finding in found.findings],
         "warnings": [error_json(problem) for problem in found.problems],
@@ -339,6 +340,8 @@ def _advice(found: SkillList, rows: Sequence[SkillRow]) -> Iterator[tuple[str, C
         yield f"{count:,} skipped", command
     for scope in sorted({it.scope for it in found.missing if not _is_dead_link(it)}):
         yield "To install what is missing", skillctl_command("sync", flags=[f"--{scope}"])
+    for scope, file in found.to_adopt:
+        yield labels.adopt_advice(found.env, scope, file)
     repeated = count_repeated(found)
     for layer, flag in ((Layer.PROJECT, "--project"), (Layer.USER, "--global")):
         if count := repeated[layer]:

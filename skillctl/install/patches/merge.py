@@ -93,6 +93,16 @@ def record_patch(
     if not differing:
         return source, None
     original, edited = _only(original, differing), _only(edited, differing)
+    after = with_changed_files(source, original, edited)
+    patch = with_line_ends(make_patch(original, edited), original, edited)
+    if source.commit is None:
+        patch = with_originals(patch, (original[path].data for path in sorted(original)))
+    noted = Patch(patch_digest(patch), source.files, source.executable, source.equivalent)
+    return replace(after, patch=noted), patch
+
+
+def with_changed_files(source: LockEntry, original: Collection[str], edited: Files) -> LockEntry:
+    """The entry, with the `edited` files in the place of the `original` ones."""
     files = {path: sha256 for path, sha256 in source.files.items() if path not in original}
     equivalent = {path: sha256 for path, sha256 in source.equivalent.items() if path in files}
     executable = [path for path in source.executable if path in files]
@@ -103,14 +113,7 @@ def record_patch(
         if file.is_executable:
             executable.append(path)
     check_paths(files)
-    patch = with_line_ends(make_patch(original, edited), original, edited)
-    if source.commit is None:
-        patch = with_originals(patch, (original[path].data for path in sorted(original)))
-    after = replace(
-        source, files=files, executable=tuple(sorted(executable)), equivalent=equivalent
-    )
-    noted = Patch(patch_digest(patch), source.files, source.executable, source.equivalent)
-    return replace(after, patch=noted), patch
+    return replace(source, files=files, executable=tuple(sorted(executable)), equivalent=equivalent)
 
 
 def new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
