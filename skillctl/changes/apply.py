@@ -212,7 +212,7 @@ def _stage(journal: Journal, plan: Plan) -> None:
     for step in of_kind(change.steps, FileStep):
         keep(present(step.path))
         keep(plan.file_bytes(step.path))
-    for path, new_bytes in values.documents(change.steps).items():
+    for path, new_bytes in values.documents(journal.target, change.steps).items():
         data = plan.file_bytes(path) if path in plan.contents else new_bytes() or present(path)
         change.texts.append(FileStep("", path, keep(present(path)), keep(data)))
     journal.save()

@@ -26,7 +26,7 @@ from skillctl.files.content import digest
 from skillctl.files.walk import read_regular
 from skillctl.settingsfile.files import has_bom, read_settings_text
 from skillctl.state import scopes, settings_edits
-from skillctl.state.lock import lock_bytes
+from skillctl.state.lock import home_in_lock, lock_bytes
 from skillctl.state.target import Target
 
 
@@ -41,7 +41,7 @@ def write(target: Target, steps: Sequence[Step], texts: Sequence[FileStep], kept
             trusted = scopes.trust_bytes(target.env, trusted=step.after)
             disk.write_atomic(scopes.trust_file(target.env), trusted)
     exact = {text.path: text for text in texts}
-    for path, new_bytes in documents(steps).items():
+    for path, new_bytes in documents(target, steps).items():
         text = exact.get(path)
         if text and digest_of(path) == text.after:
             continue
@@ -51,7 +51,7 @@ def write(target: Target, steps: Sequence[Step], texts: Sequence[FileStep], kept
             disk.write_atomic(path, data)
 
 
-def documents(steps: Sequence[Step]) -> dict[Path, Callable[[], bytes | None]]:
+def documents(target: Target, steps: Sequence[Step]) -> dict[Path, Callable[[], bytes | None]]:
     """Each choices file and lock that the steps set values in, and how to get its new bytes.
 
     Those are None if the file already has the values.
@@ -61,8 +61,8 @@ def documents(steps: Sequence[Step]) -> dict[Path, Callable[[], bytes | None]]:
         choices.setdefault(choice.path, {})[choice.skill, choice.agent] = choice.after
     found = {path: partial(scopes.scope_bytes, path, made) for path, made in choices.items()}
     if entries := of_kind(steps, LockStep):
-        path = entries[0].path
-        found[path] = partial(lock_bytes, path, {step.skill: step.after for step in entries})
+        path, home = entries[0].path, home_in_lock(target.env, target.scope)
+        found[path] = partial(lock_bytes, path, {step.skill: step.after for step in entries}, home)
     return dict(found)
 
 

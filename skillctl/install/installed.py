@@ -8,6 +8,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
+from skillctl import fs
 from skillctl.env import git_root
 from skillctl.files.compare import Edits, FolderFiles
 from skillctl.files.content import digest
@@ -59,8 +60,16 @@ class Installed:
         return [
             name
             for name, version in self.last_versions.items()
-            if name not in self.lock and not self.skill(name, version).edits
+            if name not in self.lock and self._is_as_installed(name, version)
         ]
+
+    def _is_as_installed(self, name: str, version: LockEntry) -> bool:
+        if self.skill(name, version).edits:
+            return False
+        source = self.target.base / version.source / version.path
+        return not version.is_link or fs.real_path(self.target.folder / name) == fs.real_path(
+            source
+        )
 
 
 class InstalledSkill:

@@ -38,7 +38,7 @@ from skillctl.install.report import (
     SkillReport,
     no_change,
 )
-from skillctl.state.lock import EVERY_AGENT, LockEntry, entry_json
+from skillctl.state.lock import EVERY_AGENT, LockEntry, entry_json, has_lock
 from skillctl.state.machine import needs_originals, originals_file, read_copies
 from skillctl.state.target import Target
 
@@ -117,7 +117,21 @@ def completed(installed: Installed, reports: Iterable[SkillReport]) -> list[Skil
             whole = _adding(whole, patch_plan(target, report.name, None))
         whole = _without_obstacles(preflight, whole)
         finished.append(_adding(whole, Plan(tuple(_record_steps(installed, whole)))))
-    return finished
+    return _starting_afresh(installed, finished)
+
+
+def _starting_afresh(installed: Installed, reports: list[SkillReport]) -> list[SkillReport]:
+    """A new lock has not lost the skills of a missing one, so `sync` must not trash those."""
+    target, names = installed.target, {report.name for report in reports}
+    first = next((report for report in reports if report.after != report.before), None)
+    if first is None or installed.lock or has_lock(target.env, target.scope):
+        return reports
+    forgotten = tuple(
+        InstalledStep(name, _stored(version), None)
+        for name, version in installed.last_versions.items()
+        if name not in names
+    )
+    return [_adding(report, Plan(forgotten)) if report is first else report for report in reports]
 
 
 def _adding(report: SkillReport, plan: Plan) -> SkillReport:

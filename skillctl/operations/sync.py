@@ -1,8 +1,8 @@
 """`sync`: the disk is made to match the lock, which is never written."""
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from skillctl.catalog.snapshot import Snapshot
@@ -27,6 +27,7 @@ from skillctl.install.fetch import (
     require_same_lock,
 )
 from skillctl.install.installed import Installed
+from skillctl.install.inventory import take_inventory
 from skillctl.install.other_installers import files_to_adopt
 from skillctl.install.outside import OutsideSources, outside_sources
 from skillctl.install.patches.merge import patch_problem, with_locked_patch
@@ -55,10 +56,16 @@ from skillctl.operations.installing import (
 from skillctl.shell import Hint
 from skillctl.sources import Fetcher
 from skillctl.sources.contents import FileRemark, list_contents
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import LockEntry, has_lock
 from skillctl.state.scopes import is_trusted, load_choices
 from skillctl.state.target import Target
 from skillctl.words import listed
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncResult(InstallResult):
+    not_in_lock: Sequence[str]
+    """The user's skills that the global lock does not carry to another machine."""
 
 
 def sync_skills(
@@ -66,7 +73,7 @@ def sync_skills(
     options: InstallOptions,
     fetcher: Fetcher,
     ask: Callable[[OutsideSources], None],
-) -> InstallResult:
+) -> SyncResult:
     """Install what the lock records. It asks before it copies a folder from outside the project."""
     target = open_nearest(snapshot, options)
     at_start = Installed(target)
@@ -83,10 +90,11 @@ def sync_skills(
         )
         choose = keeping_choices(snapshot, target, options, trust=True, all_of_scope=True)
         result = run_install(target, plan_skills, choose, options, ask_about, outside_sources)
-    return replace(result, to_adopt=files_to_adopt(target.env, target.project, entries))
+    result = replace(result, to_adopt=files_to_adopt(target.env, target.project, entries))
+    return SyncResult(**result.fields, not_in_lock=_not_in_lock(snapshot.refreshed(), result))
 
 
-def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
+def check_drift(snapshot: Snapshot, options: InstallOptions) -> SyncResult:
     """What `sync` would mend, found without fetching or writing."""
     env = snapshot.env
     target = open_nearest(snapshot, replace(options, dry_run=True))
@@ -104,7 +112,21 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> InstallResult:
         if drifted.repairable and drifted.agent in (limited if drifted.installed_for else agents)
     ]
     to_adopt = files_to_adopt(env, target.project, target.read_lock())
-    return InstallResult(target, reports, drifts=repairable, to_adopt=to_adopt)
+    result = InstallResult(target, reports, drifts=repairable, to_adopt=to_adopt)
+    return SyncResult(**result.fields, not_in_lock=_not_in_lock(snapshot, result))
+
+
+def _not_in_lock(snapshot: Snapshot, result: InstallResult) -> list[str]:
+    """A project's own skills need no lock: git carries them."""
+    target = result.target
+    if target.project:
+        return []
+    reported = {str(target.real_folder / report.name) for report in result.skills}
+    return [
+        name
+        for name, same in take_inventory(snapshot, target).items()
+        if reported.isdisjoint(copy.path for copy in same.copies)
+    ]
 
 
 def locations_to_sync(installed: Installed) -> dict[str, RecordedOrigin]:
@@ -125,7 +147,7 @@ def plan_sync(
     require_same_lock(installed, skills)
     reports = [
         *_locked_skills(installed, skills, results),
-        *_unlocked_skills(installed),
+        *_trash_unlocked(installed),
         *_leftover_links(installed),
     ]
     return with_links(installed, reports, link_options)
@@ -191,8 +213,23 @@ def _relink(installed: Installed, name: str, locked: LockEntry, *, is_check: boo
 
 
 def _unlocked_skills(installed: Installed) -> list[SkillReport]:
-    """They are only reported: a lock may lose an entry by mistake, or on another branch."""
-    return [no_change(name, Condition.UNLOCKED, None) for name in installed.unlocked_names]
+    target = installed.target
+    hint = Hint(target.command("sync"), " moves it to the trash")
+    if not has_lock(target.env, target.scope):
+        hint = Hint(f"get {target.env.shorten(target.lock_file)} back from git or a backup")
+    problems = {
+        name: SkillctlError("unlocked", f"{name} is installed, but not in the lock", hint)
+        for name in installed.unlocked_names
+    }
+    return [no_change(name, Condition.UNLOCKED, None, why) for name, why in problems.items()]
+
+
+def _trash_unlocked(installed: Installed) -> list[SkillReport]:
+    """A lock that is missing says nothing about the skills, so they are then only reported."""
+    target, names = installed.target, installed.unlocked_names
+    if not has_lock(target.env, target.scope):
+        return [no_change(name, Condition.UNLOCKED, None) for name in names]
+    return [placing(installed, SkillReport(n, Action.REMOVED, None, None), None) for n in names]
 
 
 def _leftover_links(installed: Installed) -> list[SkillReport]:

@@ -1,6 +1,6 @@
 """The lock: where each managed skill came from, and the exact files it had."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -186,15 +186,27 @@ def install_folder(env: Env, scope: Scope) -> Path:
 
 def read_lock(env: Env, scope: Scope) -> dict[str, LockEntry]:
     """A scope's managed skills, by the name of their folder."""
-    return read_entries(lock_file(env, scope))
+    return read_entries(lock_file(env, scope), home_in_lock(env, scope))
 
 
-def read_entries(path: Path) -> dict[str, LockEntry]:
-    skills = _skills(read_document(path, VERSION), path)
+def home_in_lock(env: Env, scope: Scope) -> Path | None:
+    """What `~` stands for. A project's lock may come from a stranger, and cannot name it."""
+    return None if scope is Scope.PROJECT else env.home
+
+
+def has_lock(env: Env, scope: Scope) -> bool:
+    """Whether the lock says which skills there are, even if that is none."""
+    return "skills" in read_document(lock_file(env, scope), VERSION)
+
+
+def read_entries(path: Path, home: Path | None = None) -> dict[str, LockEntry]:
+    skills = _respelled(_skills(read_document(path, VERSION), path), with_home, home)
     return {name: parse_entry(name, fields, path) for name, fields in skills.items()}
 
 
-def lock_bytes(path: Path, entries: Mapping[str, Mapping[str, Any] | None]) -> bytes | None:
+def lock_bytes(
+    path: Path, entries: Mapping[str, Mapping[str, Any] | None], home: Path | None = None
+) -> bytes | None:
     """The file with these entries set, or with None dropped. None if it already is so.
 
     The other entries stay, and so does every unknown key.
@@ -202,7 +214,7 @@ def lock_bytes(path: Path, entries: Mapping[str, Mapping[str, Any] | None]) -> b
     from skillctl.state.lock_format import KEYS
 
     document = read_document(path, VERSION)
-    before = _skills(document, path)
+    before = _respelled(_skills(document, path), with_home, home)
     skills = {name: _without_credentials(fields) for name, fields in before.items()}
     for name, entry in entries.items():
         if entry is None:
@@ -214,8 +226,9 @@ def lock_bytes(path: Path, entries: Mapping[str, Mapping[str, Any] | None]) -> b
         return None
     stored = (fields for fields in skills.values() if isinstance(fields, dict))
     is_limited = any(it.get("agents") is not None or it.get("without_agents") for it in stored)
-    document = {**document, "skills": dict(sorted(skills.items()))}
-    return document_bytes(document, VERSION if is_limited else 1)
+    portable = _respelled(skills, with_tilde, home)
+    document = {**document, "skills": dict(sorted(portable.items()))}
+    return document_bytes(document, VERSION if is_limited or portable != skills else 1)
 
 
 def entry_json(entry: LockEntry) -> dict[str, Any]:
@@ -271,6 +284,39 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         equivalent=patched.equivalent,
         patch=Patch(patched.sha256, entry.files, entry.executable, entry.equivalent),
     )
+
+
+def with_tilde(source: str, home: Path) -> str:
+    """A path or a `file:` URL below the home folder, as it holds under any user's name."""
+    for whole, short in _home_spellings(home):
+        if source.startswith(whole):
+            return short + source.removeprefix(whole)
+    return source
+
+
+def with_home(source: str, home: Path) -> str:
+    for whole, short in _home_spellings(home):
+        if source.startswith(short):
+            return whole + source.removeprefix(short)
+    return source
+
+
+@cache
+def _home_spellings(home: Path) -> list[tuple[str, str]]:
+    path, url = (text.removesuffix("/") for text in (home.as_posix(), home.as_uri()))
+    return [(f"{path}/", "~/"), (f"{url}/", "file://~/")]
+
+
+def _respelled(
+    skills: dict[str, Any], spell: Callable[[str, Path], str], home: Path | None
+) -> dict[str, Any]:
+    """Only the file has `~`. In memory a source is whole, so that one place has one spelling."""
+    return {
+        name: fields | {"source": spell(fields["source"], home)}
+        if home and isinstance(fields, dict) and isinstance(fields.get("source"), str)
+        else fields
+        for name, fields in skills.items()
+    }
 
 
 @cache

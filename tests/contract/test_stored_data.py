@@ -479,3 +479,12 @@ def test_the_config(cli, project):
     write_tree(project, {**files, "drafts/x/SKILL.md": ""})
     assert cli("list", "--json").json["skills"][0]["agents"] == {"codex": "unseen"}
     assert cli("doctor", "--json").json["findings"] == []
+
+
+def test_a_global_lock_with_paths_below_the_home_folder(cli, home):
+    write_skill(home / "dotfiles/skills")
+    entry = ENTRY | {"source": "~/dotfiles", "ref": None, "commit": None}
+    write_tree(home, {f"{CONFIG}/lock.json": document(version=2, skills={"demo": entry})})
+    [skill] = cli("sync", "--json").json["skills"]
+    assert skill["status"] == "installed"
+    assert skill["origin"]["source"] == (home / "dotfiles").as_posix()

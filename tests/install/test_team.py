@@ -96,7 +96,7 @@ def test_an_agents_copy_follows_a_pull(cli, pull_an_update, ignore):
     assert "Newer." in (clone / ".claude/skills/pdf/SKILL.md").read_text()
 
 
-def test_a_skill_that_left_the_lock_is_reported_and_can_be_removed(cli, url, as_author, as_mate):
+def test_a_skill_that_left_the_lock_is_trashed_unless_edited(cli, url, as_author, as_mate):
     cli("add", url, "-p")
     as_mate(IGNORED)
     cli("sync")
@@ -106,9 +106,8 @@ def test_a_skill_that_left_the_lock_is_reported_and_can_be_removed(cli, url, as_
     write_tree(clone, {".agents/skills/xlsx/notes.md": "Mine now."})
     result = cli("sync", "--json")
     assert result.code == 0
-    assert statuses(result) == {"pdf": "unlocked"}
+    assert statuses(result) == {"pdf": "removed"}
     assert cli("remove", "xlsx").code == 1
-    assert cli("remove", "pdf").code == 0
     assert installed(clone) == ["xlsx"]
     assert len(trashed()) == 1
     assert not (clone / ".claude/skills/pdf").is_symlink()

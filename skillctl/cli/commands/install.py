@@ -221,9 +221,9 @@ def sync(
 ) -> None:
     """Install exactly what the lock records, as after a clone.
 
-    It also applies the patches, makes the links and gives the scope's choices to the agents. An
-    edited skill is kept, and the exit code is 1. Inside a project it works on the project's skills,
-    unless you give --global.
+    It also applies the patches, makes the links and gives the scope's choices to the agents. A
+    skill that the lock has lost goes to the trash. An edited skill is always kept. Inside a project
+    it works on the project's skills, unless you give --global.
     """
     from skillctl.cli.render.sync import ask_about_outside_folders, print_sync, print_sync_check
     from skillctl.operations.sync import check_drift, sync_skills

@@ -57,7 +57,7 @@ _NOTES = {
     Condition.GONE: "its source no longer has it; it is kept",
     Condition.MISSING: "its folder is missing",
     Condition.STALE: "the lock has moved to another version",
-    Condition.UNLOCKED: "the lock no longer has it; it is kept",
+    Condition.UNLOCKED: "the lock no longer has it",
     Action.REPAIRED: "execute bits were lost",
     Condition.LINKED: "it follows its folder by itself",
 }
@@ -141,9 +141,12 @@ def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
         force = target.command("update", _name_for_hint(edited), "--force")
         ways = Hint(patch, " records them, and ", force, " takes the source's files instead")
         page.wrapped((Hint("Edits are kept; ", ways, "."), "dim"))
-    if unlocked := [report.name for report in result.having(Condition.UNLOCKED)]:
+    if unlocked := [
+        report.name for report in result.having(Condition.UNLOCKED) if not report.problem
+    ]:
         command = target.command("remove", _name_for_hint(unlocked))
-        page.wrapped((Hint(command, " takes away an unlocked skill."), "dim"))
+        kept = "There is no lock, so nothing is removed; "
+        page.wrapped((Hint(kept, command, " takes away an unlocked skill."), "dim"))
     if any(not report.problem for report in result.having(Condition.MISSING, Condition.STALE)):
         page.wrapped((Hint(target.command("sync"), " installs what the lock records."), "dim"))
 
@@ -233,6 +236,8 @@ def _detail(env: Env, report: SkillReport) -> str:
         return f"it was for {before.agents}"
     if report.status is Action.REMOVED and not report.trashes:
         return "its folder was already gone"
+    if report.status is Action.REMOVED and not (before or report.path):
+        return _NOTES[Condition.UNLOCKED]
     if report.status in (Action.PATCHED, Action.UNPATCHED):
         return ""
     if after and after.is_link and report.status is not Condition.LINKED:

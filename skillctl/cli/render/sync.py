@@ -14,9 +14,9 @@ from skillctl.cli.render.installing import (
 from skillctl.cli.render.labels import adopt_advice
 from skillctl.cli.render.page import Page
 from skillctl.install.outside import OutsideSources
-from skillctl.install.report import (
-    InstallResult,
-)
+from skillctl.operations.sync import SyncResult
+from skillctl.shell import Hint
+from skillctl.words import first_few, plural
 
 
 def ask_about_outside_folders(outside: OutsideSources) -> None:
@@ -24,29 +24,43 @@ def ask_about_outside_folders(outside: OutsideSources) -> None:
         confirm(f"{outside.message}. Go on?", outside.message)
 
 
-def print_sync(result: InstallResult, *, as_json: bool) -> None:
+def print_sync(result: SyncResult, *, as_json: bool) -> None:
     page = Page()
     draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=result.dry_run)
     draw_choices(page, result)
     _draw_adopt_advice(page, result)
+    _draw_not_in_lock(page, result)
     print_install(page, _sync_json(result), result, as_json=as_json)
 
 
-def print_sync_check(result: InstallResult, *, as_json: bool) -> None:
+def print_sync_check(result: SyncResult, *, as_json: bool) -> None:
     page = Page()
     draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=False)
     _draw_adopt_advice(page, result)
+    _draw_not_in_lock(page, result)
     data = {**_sync_json(result), "drift": [_drift_json(drift) for drift in result.drifts]}
     print_result(page, data, result.errors, as_json=as_json)
 
 
-def _draw_adopt_advice(page: Page, result: InstallResult) -> None:
+def _draw_adopt_advice(page: Page, result: SyncResult) -> None:
     for file in result.to_adopt:
         page.advice(*adopt_advice(result.target.env, result.target.scope, file))
 
 
-def _sync_json(result: InstallResult) -> dict[str, Any]:
-    return {**result_json(result), "to_adopt": list(map(str, result.to_adopt))}
+def _draw_not_in_lock(page: Page, result: SyncResult) -> None:
+    if not (names := result.not_in_lock):
+        return
+    count = plural(len(names), "skill is", "skills are")
+    page.gap()
+    page.wrapped(f"{count} in no lock, and will not reach another machine: {first_few(names)}.")
+    adopt, add = result.target.command("adopt"), result.target.command("add", "FOLDER", "--link")
+    own = " takes over another installer's; move your own to a folder that you share, then run "
+    page.hint(Hint(adopt, own, add))
+
+
+def _sync_json(result: SyncResult) -> dict[str, Any]:
+    to_adopt = list(map(str, result.to_adopt))
+    return {**result_json(result), "to_adopt": to_adopt, "not_in_lock": list(result.not_in_lock)}
 
 
 def _drift_json(drift: ChoiceDrift) -> dict[str, Any]:
