@@ -60,7 +60,12 @@ def not_installed_error(target: Target, folder: str, agent: Profile) -> Skillctl
 
     locked = target.read_lock()[folder]
     source = recorded_source(locked, target.base)
-    flags = ["--skill", folder, *(("--ref", source.ref) if source.ref else ())]
+    flags = [
+        "--skill",
+        locked.source_name or folder,
+        *(("--ref", source.ref) if source.ref else ()),
+    ]
+    flags += ["--as", folder] if locked.source_name else []
     flags += ["--link"] * locked.is_link
     command = target.command("add", source.address_to_repeat, *flags, "--agent", agent.id)
     hint = Hint(command, f" installs it for {agent.id} too")

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source, recorded_source
 from skillctl.sources.base import REGULAR, FileType, skill_folder
-from skillctl.sources.contents import SkillContents, list_contents, prefetch_all
+from skillctl.sources.contents import Renaming, SkillContents, list_contents, prefetch_all
 from skillctl.sources.index import SourceIndex, find_skills, read_index, read_source_skill
 from skillctl.sources.large_files import fetch_large_files
 from skillctl.sources.selection import select
@@ -35,6 +36,8 @@ class RecordedOrigin(NamedTuple):
     """Where to look if the source no longer has that ref."""
     hashes: frozenset[str] = frozenset()
     """Those of the files, where one exact version is wanted."""
+    source_name: str | None = None
+    """Its name in the source, if it is installed under another."""
 
 
 class FetchedSkill(NamedTuple):
@@ -60,8 +63,9 @@ def locked_location(target: Target, locked: LockEntry) -> RecordedOrigin:
     return RecordedOrigin(
         recorded_source(locked, target.base, at_commit=True),
         locked.path,
-        fallback=recorded_source(locked, target.base),
+        fallback=recorded_source(replace(locked, ref=locked.tag or locked.ref), target.base),
         hashes=frozenset(locked.unpatched.files.values()),
+        source_name=locked.source_name,
     )
 
 
@@ -104,7 +108,7 @@ def fetch_all(
 
         fetch(locations)
         second_tries = {
-            name: RecordedOrigin(location.fallback, location.path, hashes=location.hashes)
+            name: location._replace(source=location.fallback, fallback=None)
             for name, location in locations.items()
             if location.fallback and _lost_its_ref(results[name])
         }
@@ -127,13 +131,13 @@ def _lost_its_ref(result: FetchedSkill | FetchFailure) -> bool:
 def fetch_from(
     target: Target, tree: SourceTree, locations: Mapping[str, RecordedOrigin]
 ) -> FetchResults:
-    paths = {name: location.path for name, location in locations.items()}
-    folders = [skill_folder(path) for path in paths.values() if path is not None]
+    paths = (location.path for location in locations.values())
+    folders = [skill_folder(path) for path in paths if path is not None]
     tree.prefetch_search(folders, whole=True)
     located: dict[str, SkillContents | FetchFailure] = {}
-    for name, path in paths.items():
+    for name in locations:
         try:
-            located[name] = _locate(target, tree, name, path)
+            located[name] = _locate(target, tree, name, locations[name])
         except PermissionError as error:
             located[name] = FetchFailure(Condition.FAILED, from_os_error(error))
     prefetch_all(
@@ -145,6 +149,8 @@ def fetch_from(
             if isinstance(contents, FetchFailure):
                 results[name] = contents
             else:
+                if source_name := locations[name].source_name:
+                    contents.renaming = Renaming(source_name, name)
                 results[name] = fetch_skill(target, name, contents, locations[name].hashes)
         except (SkillctlError, OSError) as error:
             results[name] = FetchFailure(Condition.FAILED, from_os_error(error))
@@ -152,16 +158,17 @@ def fetch_from(
 
 
 def _locate(
-    target: Target, tree: SourceTree, name: str, path: str | None
+    target: Target, tree: SourceTree, name: str, origin: RecordedOrigin
 ) -> SkillContents | FetchFailure:
     """The skill at its recorded path; if it has left that, wherever its name now is."""
+    path = origin.path
     if path is not None and (failure := tree.download_failure(path)):
         return FetchFailure(Condition.UNKNOWN, failure)
     folder = None if path is None else tree.find(path, FileType.FOLDER)
     if folder is not None and not tree.find(join(folder, SKILL_FILE), *REGULAR):
         folder = None
     skill = None if folder is None else read_source_skill(tree, folder)
-    wanted = folder_name(name)
+    wanted = folder_name(origin.source_name or name)
     may_have_moved = skill is None or not (skill.skipped or folder_name(skill.name) == wanted)
     if may_have_moved and (moved := _locate_by_name(tree, wanted)):
         return moved

@@ -1,4 +1,4 @@
-"""What is new in the sources that `update` has fetched: capabilities, and further skills."""
+"""What is new in the sources that `update` has fetched: capabilities, skills and releases."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,9 +15,11 @@ from skillctl.shell import Command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
 from skillctl.sources import Fetcher, Source, SourceTree
-from skillctl.sources.index import read_index, read_source_skill, skill_folders
+from skillctl.sources.index import find_skills, read_index, read_source_skill, skill_folders
 from skillctl.sources.selection import select
 from skillctl.state.target import Target
+
+_MOST_NAMED = 3
 
 
 class NewSkills(NamedTuple):
@@ -29,6 +31,32 @@ class NewSkills(NamedTuple):
     """Whether they came after the locked commits. A source with no commits cannot tell."""
     command: Command
     """It adds the first of them."""
+
+
+class NewerRelease(NamedTuple):
+    """A release that a pin or a range keeps some skills of one source from."""
+
+    source: Source
+    tag: str
+    names: list[str]
+    command: Command
+    """It moves them there."""
+
+
+def newer_releases(target: Target, results: FetchResults) -> list[NewerRelease]:
+    by_tree: dict[SourceTree, list[str]] = {}
+    for name, result in results.items():
+        if isinstance(result, FetchedSkill):
+            by_tree.setdefault(result.contents.tree, []).append(name)
+    found = []
+    for tree, names in by_tree.items():
+        # This is only a remark, so a failure here must not stop the update.
+        with suppress(SkillctlError, OSError):
+            if tag := tree.newer_release():
+                words = names if len(names) <= _MOST_NAMED else [tree.source.address_to_repeat]
+                command = target.command("update", *words, "--latest")
+                found.append(NewerRelease(tree.source, tag, names, command))
+    return found
 
 
 def add_command(target: Target, source: Source, names: Sequence[str], *flags: str) -> Command:
@@ -84,9 +112,12 @@ def _further_names(
     if tree.downloads_to_search:  # A site's index names its skills.
         return sorted(tree.children("").keys() - taken)
     folders = skill_folders(tree) - taken
+    known: set[str] = set()
     for commit in sorted(commits):
         if folders:
             with tree.source.with_ref(commit).open(fetcher) as old:
                 folders -= skill_folders(old)
+                if folders:  # A skill that has only moved is not new.
+                    known.update(found.name for found in find_skills(old))
     offered = select(read_index(tree)).selected if folders else []
-    return [found.name for found, _ in offered if found.path in folders]
+    return [found.name for found, _ in offered if found.path in folders and found.name not in known]

@@ -57,13 +57,14 @@ from skillctl.operations.installing import (
 from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
+from skillctl.skillfile.renaming import require_name
 from skillctl.skillfile.skill import Skill
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
 from skillctl.sources.contents import FileRemark, SkillContents, prefetch_all
 from skillctl.sources.index import SourceIndex, read_index
 from skillctl.sources.manifests import Plugin
 from skillctl.sources.needs import NeedFinder
-from skillctl.sources.selection import SelectedSkill, Selection, select
+from skillctl.sources.selection import SelectedSkill, Selection, renamed, select
 from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry
 from skillctl.state.scopes import NewChoices, Scope, load_choices
 from skillctl.state.target import Target
@@ -198,6 +199,11 @@ class AddRequest(NamedTuple):
     """Link each skill's folder in place of copying it."""
     all_agents: bool = False
     """Give the skills to every agent, even those that were installed for only some."""
+    exclude: Sequence[str] = ()
+    new_name: str | None = None
+    """Install the one selected skill under this name."""
+    take_all: bool = False
+    """Take every skill that the source publishes, with no question which."""
 
 
 class AddQuestions(NamedTuple):
@@ -226,6 +232,8 @@ def add_skills(
     source = parse_source(env, request.address, request.ref)
     if request.link:
         require_folder(source)
+    if request.new_name is not None:
+        require_name(request.new_name)
     snapshot.validate()
     target = Target(env, options.scope or Scope.GLOBAL)
     prepare(target, options)
@@ -237,11 +245,9 @@ def add_skills(
     with open_typed(source, fetcher) as tree:
         address = tree.source.recorded_address(target.project)
         locked = {entry.path for entry in lock.values() if entry.source == address}
-        index, selection = _select(tree, request.patterns, locked, to_take=True)
+        index, selection = _select(tree, request, locked, to_take=True)
         finder = NeedFinder(index, _installed_names(snapshot, target))
-        selection = _ask_for_selection(
-            selection, finder, questions, with_needed=request.with_needed
-        )
+        selection = _ask_for_selection(selection, finder, questions, request)
         fetched = fetch_selected(target, tree, selection)
         before, missing = _views(snapshot), finder.missing(selection)
         summaries = {
@@ -301,30 +307,35 @@ def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> So
     source = parse_source(snapshot.env, request.address, request.ref)
     snapshot.validate()
     with open_typed(source, fetcher) as tree:
-        index, selection = _select(tree, request.patterns, to_take=False)
+        index, selection = _select(tree, request, to_take=False)
         finder = NeedFinder(index, installed=())
-        selection = _ask_for_selection(selection, finder, None, with_needed=request.with_needed)
+        selection = _ask_for_selection(selection, finder, None, request)
         needs = {found.name: finder.needs_of(found) for found, _ in selection.selected}
         return SourceListing(snapshot.env, tree.source, tree.commit, selection, needs)
 
 
 def _select(
-    tree: SourceTree, patterns: Sequence[str], locked: Container[str] = (), *, to_take: bool
+    tree: SourceTree, request: AddRequest, locked: Container[str] = (), *, to_take: bool
 ) -> tuple[SourceIndex, Selection]:
-    named = [tree.source.skill, *patterns] if tree.source.skill else patterns
+    named = [tree.source.skill, *request.patterns] if tree.source.skill else request.patterns
     index = read_index(tree, tree.source.path, to_take=to_take and not named)
-    return index, select(index, named, locked)
+    return index, select(index, named, locked, exclude=request.exclude)
 
 
 def _ask_for_selection(
-    selection: Selection, finder: NeedFinder, questions: AddQuestions | None, *, with_needed: bool
+    selection: Selection, finder: NeedFinder, questions: AddQuestions | None, request: AddRequest
 ) -> Selection:
     """Narrow the selection to what the user picks, then widen it by what that needs."""
-    if questions and not selection.named and len(selection.selected) > 1:
+    if questions and not (selection.named or request.take_all) and len(selection.selected) > 1:
         selection = replace(selection, selected=questions.pick(selection.selected))
+    if request.new_name:
+        selection = renamed(selection, request.new_name)
+    with_needed = request.with_needed
     if questions and not with_needed:
         missing = finder.missing(selection)
-        if on_offer := {name: missing[name] for name in finder.on_offer(missing)}:
+        if on_offer := {
+            name: missing[name] for name in finder.on_offer(missing.keys() - selection.excluded)
+        }:
             with_needed = questions.take_needed(on_offer)
     return finder.with_needed(selection) if with_needed else selection
 

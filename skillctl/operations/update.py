@@ -27,7 +27,13 @@ from skillctl.install.fetch import (
 )
 from skillctl.install.installed import Installed, InstalledSkill
 from skillctl.install.lookup import folders_meant, managed_named
-from skillctl.install.new_skills import NewSkills, new_capabilities, new_skills
+from skillctl.install.new_skills import (
+    NewerRelease,
+    NewSkills,
+    new_capabilities,
+    new_skills,
+    newer_releases,
+)
 from skillctl.install.outside import OutsideSources, outside_sources
 from skillctl.install.patches.merge import carry_patches
 from skillctl.install.patches.own_edits import edit_hint
@@ -80,6 +86,7 @@ class UpdateResult(InstallResult):
     capabilities: Mapping[str, Capabilities]
     """What is new in each skill, by name."""
     new_skills: Sequence[NewSkills]
+    newer: Sequence[NewerRelease]
     is_check: bool
     was_asked: bool
     """Whether the user has already seen the plan, and agreed to it."""
@@ -109,6 +116,7 @@ def update_skills(
     ask: Callable[[UpdateQuestion], None],
     *,
     ref: str | None,
+    latest: bool = False,
     check: bool,
     diff: bool,
     force: bool,
@@ -138,7 +146,9 @@ def update_skills(
         make_diffs = partial(diffs_of, target, result.skills, fetched)
         ask(UpdateQuestion(result, capabilities, diffs, make_diffs, outside_sources(result)))
 
-    with fetch_all(target, fetcher, locations_to_update(target, entries, ref)) as unpatched:
+    locations = locations_to_update(target, entries, ref, latest=latest)
+    with fetch_all(target, fetcher, locations) as unpatched:
+        newer = newer_releases(target, unpatched)
         fetched = carry_patches(target, entries, unpatched, fetcher)
         gained = list(new_skills(at_start, fetched, fetcher))
         if check:  # A skill is outdated whether or not it could be replaced here.
@@ -152,6 +162,7 @@ def update_skills(
         diffs=diffs,
         capabilities=capabilities,
         new_skills=gained,
+        newer=newer,
         is_check=check,
         was_asked=_updates(result) and options.may_ask,
         command=skillctl_command(
@@ -198,17 +209,20 @@ def _installed_from(installed: Installed, source: Source) -> list[str]:
 
 
 def locations_to_update(
-    target: Target, skills: Mapping[str, LockEntry], ref: str | None
+    target: Target, skills: Mapping[str, LockEntry], ref: str | None, *, latest: bool = False
 ) -> dict[str, RecordedOrigin]:
-    """Each skill at the tip of its ref, or at `ref` when a pin is being moved."""
+    """Each skill at the tip of its ref, unless `ref` or `latest` moves its pin."""
     skills = {name: locked for name, locked in skills.items() if not locked.is_link}
     if ref is not None and len({locked.source for locked in skills.values()}) > 1:
         message = "--ref moves skills of one source, and these come from several"
         raise SkillctlError(USAGE, message, "name the skills to move")
-    return {
-        name: RecordedOrigin(recorded_source(old, target.base).at_ref(ref), old.path)
-        for name, old in skills.items()
-    }
+
+    def origin(old: LockEntry) -> RecordedOrigin:
+        source = recorded_source(old, target.base).at_ref(ref)
+        source = source.at_latest() if latest else source
+        return RecordedOrigin(source, old.path, source_name=old.source_name)
+
+    return {name: origin(old) for name, old in skills.items()}
 
 
 def plan_update(

@@ -50,7 +50,7 @@ def parse_source(env: Env, typed: str, ref: str | None = None) -> Source:
     source = next(parsed for kind in _KINDS if (parsed := kind.from_typed(env, typed)))
     if ref is not None and source.ref not in (None, ref):
         raise SkillctlError(USAGE, f"the address has another ref than --ref {ref}", "give one")
-    if ref is None and source.ref is not None and not syntax.is_ref(source.ref):
+    if ref is None and source.ref is not None and not syntax.is_ref_or_range(source.ref):
         raise SkillctlError(USAGE, "the address names no valid ref", "give a branch, tag or commit")
     if is_digest(ref) and source == GitSource(source.address) and urls.is_allowed(source.address):
         source = ArchiveSource(source.address)
@@ -114,7 +114,7 @@ def kind_of(locked: LockEntry) -> type[Source]:
 def recorded_source(locked: LockEntry, base: Path, *, at_commit: bool = False) -> Source:
     """The source that a lock names, at its ref or its commit. A relative path starts at `base`."""
     ref = (at_commit and locked.commit) or locked.ref
-    return kind_of(locked).from_record(locked.address, ref, base)
+    return kind_of(locked).from_record(locked.address, ref, base).as_locked(locked)
 
 
 def is_same_source(typed: Source, recorded: Source) -> bool:

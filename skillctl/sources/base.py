@@ -15,6 +15,7 @@ from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.paths import join
 from skillctl.skillfile import SKILL_FILE
+from skillctl.sources.releases import require_range
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
 from skillctl.web.credentials import has_private_parameter, public_url, url_to_repeat
@@ -98,14 +99,24 @@ class Source(ABC):
 
     @abstractmethod
     def with_ref(self, ref: str) -> "Source":
-        """The source at a well-formed branch, tag or commit."""
+        """The source at a well-formed branch, tag, commit or range."""
+
+    def as_locked(self, locked: LockEntry) -> "Source":
+        """The source with its ref read as it was when this entry was made."""
+        return self
+
+    def at_latest(self) -> "Source":
+        """The source with its pin or range moved to the newest release, if that is newer."""
+        return self
 
     def at_ref(self, ref: str | None) -> "Source":
         """The source at a ref that a person gave, if they gave one."""
         if ref is None:
             return self
-        if not syntax.is_ref(ref):
-            hint = "give a branch, a tag or a commit"
+        if syntax.is_range(ref):
+            require_range(ref)
+        elif not syntax.is_ref(ref):
+            hint = "give a branch, a tag, a commit, latest, or a range such as ^1.2"
             raise SkillctlError(USAGE, f'"{ref}" cannot be a ref', hint)
         return self.with_ref(ref)
 
@@ -169,6 +180,8 @@ class SourceTree(ABC):
 
     source: Source
     commit: str | None = None
+    tag: str | None = None
+    """The release that `latest` or a range gave."""
     downloads_to_search: ClassVar[bool] = False
     """Whether finding its skills downloads every one of them."""
 
@@ -190,6 +203,10 @@ class SourceTree(ABC):
     def content_id(self, path: str) -> str:
         """Text that is equal for equal files."""
         return sha256(self.read(path)).hexdigest()
+
+    def newer_release(self) -> str | None:
+        """The tag of a newer release, which its pin or range keeps it from."""
+        return None
 
     def on_disk(self, folder: str) -> Path | None:
         """Where one of its folders lies, if its files are read straight from the disk."""

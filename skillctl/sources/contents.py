@@ -14,6 +14,8 @@ from skillctl.files.line_ends import with_lf
 from skillctl.files.paths import is_below, join, steps_to
 from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
 from skillctl.files.walk import is_generated
+from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.renaming import with_name
 from skillctl.skillfile.skill import Skill
 from skillctl.sources.base import REGULAR, BrokenPath, FileType, SourceTree
 from skillctl.state.lock import LockEntry
@@ -28,6 +30,11 @@ class FileRemark(NamedTuple):
 
     path: str
     reason: str
+
+
+class Renaming(NamedTuple):
+    source_name: str
+    name: str
 
 
 @dataclass
@@ -48,13 +55,16 @@ class SkillContents:
     """The files whose bytes are not the source's."""
     large_files: dict[str, bytes] = field(default_factory=dict)
     """The content of the files that the source has only as Git LFS pointers."""
+    renaming: Renaming | None = None
+    """Agents read a skill's name in its SKILL.md, so that file is given the new one."""
 
     def read(self, path: str) -> bytes:
         if path in self.patched:
             return self.patched[path].data
         if path in self.large_files:
             return self.large_files[path]
-        return self.tree.read(self.files[path])
+        data = self.tree.read(self.files[path])
+        return with_name(data, self.renaming.name) if self.renaming and path == SKILL_FILE else data
 
     def leave_out(self, path: str, why: str) -> None:
         self.left_out[path] = why
@@ -108,6 +118,8 @@ class SkillContents:
             equivalent,
             sha256=tree.download_digest(self.path),
             is_shortened=tree.source.is_shortened,
+            tag=tree.tag,
+            source_name=self.renaming.source_name if self.renaming else None,
         )
 
     def as_files(self) -> Files:

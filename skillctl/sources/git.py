@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from urllib.parse import parse_qsl, unquote
 
@@ -14,6 +15,7 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import is_below, join
 from skillctl.skillfile import SKILL_FILE
+from skillctl.sources import releases
 from skillctl.sources.base import (
     FORMS,
     REGULAR,
@@ -65,6 +67,7 @@ _TYPE_OF_MODE = {
     "120000": FileType.LINK,
     "160000": FileType.SUBMODULE,
 }
+_TAGS = "refs/tags/"
 _LONGEST_LINK = 4096
 _CACHE_BYTES = 64 * 1024 * 1024
 
@@ -77,6 +80,11 @@ class GitSource(Source):
     """What followed `#`, if that was split at `@`. The server may have a tag such as kit@1.2."""
     ref_prefix: str = ""
     """`refs/heads/` or `refs/tags/`, if the address says which of the two its ref is."""
+    series: str | None = None
+    """The series of releases that its range has followed so far."""
+    is_named_latest: bool = False
+    """Whether its ref is a branch or a tag that is called `latest`."""
+    moves_to_latest: bool = False
 
     @classmethod
     def from_typed(cls, env: Env, typed: str) -> Source:
@@ -125,7 +133,17 @@ class GitSource(Source):
 
     def with_ref(self, ref: str) -> Source:
         hides_ref = self.hides_ref and ref == self.ref
-        return replace(self, ref=None if ref == "HEAD" else ref, hides_ref=hides_ref)
+        return replace(
+            self, ref=None if ref == "HEAD" else ref, hides_ref=hides_ref, is_named_latest=False
+        )
+
+    def as_locked(self, locked: LockEntry) -> Source:
+        if release := releases.parse_release(locked.tag or locked.ref):
+            return replace(self, series=release.series)
+        return replace(self, is_named_latest=self.ref == syntax.LATEST)
+
+    def at_latest(self) -> Source:
+        return replace(self, moves_to_latest=True)
 
     def _with_query(self, query: str) -> Source:
         """A parameter that is not understood may name a branch or a folder, so it is refused."""
@@ -142,12 +160,17 @@ class GitSource(Source):
                 raise _unknown_parameter(self.address)
         return source
 
-    def _with_exact_ref(self, repository: ScratchRepository) -> Source:
+    def _with_exact_ref(self, repository: ScratchRepository) -> "GitSource":
         """Its ref in full, if git could take the short name for a ref of the other kind."""
         full = f"{self.ref_prefix}{self.ref}"
         namesakes = {f"refs/heads/{self.ref}", f"refs/tags/{self.ref}"} - {full}
         is_ambiguous = not namesakes.isdisjoint(repository.refs())
-        return replace(self, ref=full if is_ambiguous else self.ref, ref_prefix="")
+        return replace(
+            self,
+            ref=full if is_ambiguous else self.ref,
+            ref_prefix="",
+            is_named_latest=self.ref == syntax.LATEST,
+        )
 
     def _with_fragment(self, fragment: str) -> Source:
         """`#ref`, `#ref@skill` or `#@skill`, as `npx skills` reads them."""
@@ -156,7 +179,7 @@ class GitSource(Source):
             return replace(self, ref=unquote(fragment) or None)
         return replace(self, ref=ref or None, skill=skill, ref_and_skill=unquote(fragment))
 
-    def _split_ref_and_path(self, repository: ScratchRepository) -> Source:
+    def _split_ref_and_path(self, repository: ScratchRepository) -> "GitSource":
         """Cut after the longest branch or tag that the text starts with."""
         if not self.ref_and_path:
             return self
@@ -164,7 +187,10 @@ class GitSource(Source):
         names = set(repository.ref_names()) if len(parts) > 1 else set()
         cut = next((n for n in range(len(parts), 0, -1) if "/".join(parts[:n]) in names), 1)
         source = replace(self, ref_and_path=None, path=skill_folder("/".join(parts[cut:])))
-        return source if self.ref else source.at_ref("/".join(parts[:cut]))
+        if self.ref:
+            return source
+        ref = source.at_ref("/".join(parts[:cut])).ref
+        return replace(source, ref=ref, is_named_latest=ref == syntax.LATEST)
 
 
 def is_web_page(url: str) -> bool:
@@ -215,8 +241,8 @@ class GitTree(SourceTree):
     ) -> None:
         """`commit` is one that the repository already has, in place of the source's ref."""
         self.source = source
-        self.commit = commit or repository.fetch_commit(source.ref or "HEAD")
         self.repository = repository
+        self.commit = commit or self._fetch_commit()
         self._folders: dict[str, dict[str, FileType]] = {"": {}}
         self._blob_ids: dict[str, str] = {}
         self._links: list[str] = []
@@ -252,6 +278,9 @@ class GitTree(SourceTree):
 
     def content_id(self, path: str) -> str:
         return self._blob_ids[path]
+
+    def newer_release(self) -> str | None:
+        return self._newer.tag if self._newer else None
 
     def submodule_commit(self, path: str) -> str | None:
         return self._submodules.get(path)
@@ -290,6 +319,41 @@ class GitTree(SourceTree):
 
     def close(self) -> None:
         self.repository.close()
+
+    @cached_property
+    def _refs(self) -> list[str]:
+        return self.repository.refs()
+
+    @cached_property
+    def _tags(self) -> list[str]:
+        return [ref.removeprefix(_TAGS) for ref in self._refs if ref.startswith(_TAGS)]
+
+    @cached_property
+    def _newer(self) -> releases.Release | None:
+        """A branch may be named like a release, so the server must have the ref as a tag."""
+        current = releases.parse_release((self.tag or self.source.ref or "").removeprefix(_TAGS))
+        if current is None or current.tag not in self._tags:
+            return None
+        return releases.newer_release(current, self._tags)
+
+    def _fetch_commit(self) -> str:
+        source = self.source
+        assert isinstance(source, GitSource)
+        self.tag = self._tag_in_range(source)
+        if source.moves_to_latest and (newer := self._newer):
+            ref = releases.range_from(newer, str(source.ref)) if self.tag else newer.tag
+            self.source, self.tag = source.with_ref(ref), self.tag and newer.tag
+            self._newer = None
+        ref = _TAGS + self.tag if self.tag else self.source.ref or "HEAD"
+        return self.repository.fetch_commit(ref)
+
+    def _tag_in_range(self, source: GitSource) -> str | None:
+        if source.is_named_latest or not (source.ref and syntax.is_range(source.ref)):
+            return None
+        is_a_name = not {f"refs/heads/{source.ref}", _TAGS + source.ref}.isdisjoint(self._refs)
+        if source.ref == syntax.LATEST and is_a_name and not releases.has_releases(self._tags):
+            return None
+        return releases.release_in_range(str(source), source.ref, self._tags, source.series).tag
 
     def _files_below(self, folders: Iterable[str]) -> Iterator[str]:
         ahead = list(folders)

@@ -45,7 +45,7 @@ class NeedFinder:
 
     def with_needed(self, selection: Selection) -> Selection:
         """The selection with all that it needs from the source, and all that those need."""
-        tried: set[str] = set()
+        tried = set(selection.excluded)
         while names := self.on_offer(self.missing(selection).keys() - tried):
             tried.update(names)
             more = select(self._whole, names)

@@ -1,19 +1,21 @@
 """Which of a source's skills are taken, and why each of the others is not."""
 
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from skillctl.catalog.names import match_names
 from skillctl.catalog.severity import graded_findings
-from skillctl.errors import SkillctlError, did_you_mean, from_os_error
+from skillctl.errors import USAGE, SkillctlError, did_you_mean, from_os_error
 from skillctl.files.paths import is_below, join
 from skillctl.shell import Hint, command_line
 from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import parse_bytes
 from skillctl.sources.base import skill_folder
-from skillctl.sources.contents import SkillContents, list_contents
+from skillctl.sources.contents import Renaming, SkillContents, list_contents
 from skillctl.sources.index import FoundSkill, SourceIndex
 from skillctl.sources.manifests import NestedSource
+from skillctl.words import first_few
 
 
 class LeftOutSkill(NamedTuple):
@@ -46,6 +48,8 @@ class Selection:
     left_out: list[LeftOutSkill] = field(default_factory=list)
     elsewhere: Sequence[NestedSource] = ()
     warnings: Sequence[SkillctlError] = ()
+    excluded: frozenset[str] = frozenset()
+    """The names of the skills that stay out even if another needs them."""
 
     def leave(self, found: FoundSkill, why: SkillctlError, *, fault: bool = True) -> None:
         """Without `fault`, leaving it out is no error even if it was named."""
@@ -85,11 +89,16 @@ class Selection:
 
 
 def select(
-    index: SourceIndex, patterns: Sequence[str] = (), locked: Container[str] = ()
+    index: SourceIndex,
+    patterns: Sequence[str] = (),
+    locked: Container[str] = (),
+    *,
+    exclude: Sequence[str] = (),
 ) -> Selection:
     """Every skill meant for installing, or those that a name, glob, path or plugin matches.
 
     `locked` has the paths that are already installed, which win among skills of one name.
+    `exclude` is matched as the patterns are, and wins over them.
     """
     selection = Selection(named=bool(patterns))
     if patterns:
@@ -98,7 +107,7 @@ def select(
         wanted = _by_default(index.skills, selection)
         selection.elsewhere, selection.warnings = index.elsewhere, index.warnings
     by_name: dict[str, list[SelectedSkill]] = {}
-    for found in wanted:
+    for found in _without(index, wanted, exclude, selection):
         if failure := index.tree.download_failure(found.path):
             is_fault = selection.named or failure.code != "other-source"
             selection.left_out.append(LeftOutSkill(found.name, found.path, failure, is_fault))
@@ -114,6 +123,39 @@ def select(
     for _, same_name in sorted(by_name.items()):
         _choose_among(same_name, selection, locked)
     return selection
+
+
+def _without(
+    index: SourceIndex, wanted: list[FoundSkill], exclude: Sequence[str], selection: Selection
+) -> list[FoundSkill]:
+    excluded: dict[str, FoundSkill] = {}
+    for pattern in _split_at_commas(index, exclude):
+        matches = _matches(index.skills, pattern, index.tree.source.path)
+        excluded |= {found.path: found for found in matches}
+        if not matches:
+            why = _no_match(index, pattern)
+            warning = SkillctlError(why.code, f"{why.message} to exclude", why.hint)
+            selection.warnings = [*selection.warnings, warning]
+    selection.excluded = frozenset(found.name for found in excluded.values())
+    for found in wanted:
+        if found.path in excluded:
+            selection.leave(found, SkillctlError("excluded", "it is excluded"), fault=False)
+    return [found for found in wanted if found.path not in excluded]
+
+
+def renamed(selection: Selection, name: str) -> Selection:
+    """The selection with its one skill under another name."""
+    if len(selection.selected) > 1:
+        names = [chosen.found.name for chosen in selection.selected]
+        message = f"--as names one skill, and {len(names)} are selected: {first_few(names)}"
+        raise SkillctlError(USAGE, message, f"pick one, as in {command_line('--skill', names[0])}")
+    if not selection.selected or selection.selected[0].found.skill.name == name:
+        return selection
+    found, contents = selection.selected[0]
+    contents = replace(contents, renaming=Renaming(found.name, name))
+    skill = parse_bytes(contents.read(SKILL_FILE), join(name, SKILL_FILE))
+    chosen = SelectedSkill(replace(found, name=name, skill=skill), contents)
+    return replace(selection, selected=[chosen])
 
 
 def _by_default(skills: Sequence[FoundSkill], selection: Selection) -> list[FoundSkill]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # Loaded where it is used, because `list` compares no files.
     from skillctl.files.compare import Edits, RecordedFiles
 
 VERSION = 2
-"""Version 1 has no skills for some agents only. A lock without any is still written as that."""
+"""A lock is written as version 1 unless it has an entry that a reader of that would misread."""
 
 
 class Patch(NamedTuple):
@@ -96,6 +96,10 @@ class LockEntry:
     is_shortened: bool = False
     """Whether `source` lacks a parameter that was typed, and so may name another download."""
     agents: ForAgents = EVERY_AGENT
+    tag: str | None = None
+    """The release that `ref` gave, if that is `latest` or a range."""
+    source_name: str | None = None
+    """Its name in the source, after `add --as`. `files` then has the renamed SKILL.md."""
 
     @property
     def address(self) -> str:
@@ -148,8 +152,11 @@ class LockEntry:
         return compare(self.skill_files, new.skill_files, counts)
 
     def has_origin_of(self, other: "LockEntry") -> bool:
-        """Whether source, ref and path agree. A new commit alone is no reason to touch the lock."""
-        places = {(one.address.removesuffix(".git"), one.ref, one.path) for one in (self, other)}
+        """Whether all but the commit agrees. A new commit alone is no reason to touch the lock."""
+        places = {
+            (one.address.removesuffix(".git"), one.ref, one.tag, one.path, one.source_name)
+            for one in (self, other)
+        }
         return len(places) == 1
 
     @property
@@ -225,10 +232,21 @@ def lock_bytes(
     if skills == before:
         return None
     stored = (fields for fields in skills.values() if isinstance(fields, dict))
-    is_limited = any(it.get("agents") is not None or it.get("without_agents") for it in stored)
     portable = _respelled(skills, with_tilde, home)
+    is_newer = portable != skills or any(map(_needs_version_2, stored))
     document = {**document, "skills": dict(sorted(portable.items()))}
-    return document_bytes(document, VERSION if is_limited or portable != skills else 1)
+    return document_bytes(document, VERSION if is_newer else 1)
+
+
+def _needs_version_2(fields: Mapping[str, Any]) -> bool:
+    ref, source = fields.get("ref"), str(fields.get("source"))
+    is_limited = fields.get("agents") is not None or fields.get("without_agents")
+    is_range = fields.get("tag") or (ref != syntax.LATEST and syntax.is_range(str(ref)))
+    # A reader of version 1 would drop the download's pin, or take the one file for an archive.
+    is_new_download = fields.get("sha256") and (
+        ref or source.partition("?")[0].endswith("/SKILL.md")
+    )
+    return bool(is_limited or is_range or is_new_download or fields.get("source_name"))
 
 
 def entry_json(entry: LockEntry) -> dict[str, Any]:
@@ -240,6 +258,10 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
         # The source's files. The patched ones are under "patch".
         **_files_json(entry.unpatched),
     }
+    if entry.tag:
+        fields["tag"] = entry.tag
+    if entry.source_name:
+        fields["source_name"] = entry.source_name
     if entry.sha256:
         fields["sha256"] = entry.sha256
     if entry.patch:
@@ -274,6 +296,8 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         is_link=bool(stored.link),
         is_shortened=was_shortened or bool(stored.shortened),
         agents=ForAgents(only, tuple(sorted(set(stored.without_agents)))),
+        tag=stored.tag,
+        source_name=stored.source_name,
     )
     if (patched := stored.patch) is None:
         return entry

@@ -20,10 +20,12 @@ Sha256 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 _HASHES = "a map from paths inside the skill to SHA-256 hashes"
 KEYS = {
     "source": "a git URL, or a folder's path that is absolute or starts with ./",
-    "ref": "a branch, a tag, a commit or null",
+    "ref": "a branch, a tag, a commit, a range or null",
+    "tag": "a tag or null",
     "commit": "a full commit id or null",
     "sha256": "a SHA-256 hash or null",
     "path": "a path inside the source",
+    "source_name": "the name of a skill's folder",
     "files": _HASHES,
     "executable": "a list of paths inside the skill",
     "equivalent": _HASHES,
@@ -56,7 +58,9 @@ class StoredEntry(StoredFiles):
     source: str
     path: str
     ref: str | None = None
+    tag: str | None = None
     commit: str | None = None
+    source_name: str | None = None
     sha256: Sha256 | None = None
     patch: StoredPatch | None = None
     link: bool | None = None
@@ -65,9 +69,11 @@ class StoredEntry(StoredFiles):
     without_agents: tuple[str, ...] = ()
 
     def unsafe_keys(self) -> Iterator[str]:
-        yield from _unsafe_in_origin(self.source, self.ref, self.commit)
+        yield from _unsafe_in_origin(self.source, self.ref, self.tag, self.commit)
         if self.path != "." and not syntax.is_contained(self.path):
             yield "path"
+        if self.source_name is not None and not syntax.is_folder_name(self.source_name):
+            yield "source_name"
         yield from super().unsafe_keys()
         if self.patch and any(self.patch.unsafe_keys()):
             yield "patch"
@@ -94,11 +100,14 @@ def checked_entry(name: str, fields: Any, file: Path) -> StoredEntry:
 
 
 @cache
-def _unsafe_in_origin(source: str, ref: str | None, commit: str | None) -> tuple[str, ...]:
+def _unsafe_in_origin(
+    source: str, ref: str | None, tag: str | None, commit: str | None
+) -> tuple[str, ...]:
     """Many entries share one origin."""
     is_safe = {
         "source": syntax.is_folder_path(source) or syntax.is_git_url(source),
-        "ref": ref is None or syntax.is_ref(ref),
+        "ref": ref is None or syntax.is_ref_or_range(ref),
+        "tag": tag is None or syntax.is_ref(tag),
         "commit": commit is None or syntax.is_commit(commit),
     }
     return tuple(key for key in is_safe if not is_safe[key])

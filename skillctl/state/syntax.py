@@ -12,6 +12,8 @@ _GIT_URL = re.compile(
     r"[^\x00-\x1f\x7f]*"
 )
 _REF = re.compile(r"(?![-+/.])(?!.*(?:\.\.|//|@\{))[^\x00-\x20\x7f~^:?*\[\\]+(?<![/.])")
+LATEST = "latest"
+_RANGE = re.compile(r"(?:(?P<series>[^:]+):)?(?:latest|[~^<>=][0-9A-Za-z~^<>=.,*+| -]{1,200})")
 _COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 # A backslash counts as a separator everywhere, so that no path escapes on a teammate's Windows.
 _ESCAPES = re.compile(r"(?:\A|[/\\])(?:\.{0,2}|\.git[. ]*|git~1)(?:[/\\]|\Z)|\0", re.I)
@@ -36,6 +38,16 @@ def is_folder_path(text: str) -> bool:
 def is_ref(text: str) -> bool:
     """Whether git would read it as one branch, tag or commit: not as an option or a refspec."""
     return bool(_REF.fullmatch(text))
+
+
+def is_range(text: str) -> bool:
+    """Whether it asks for a release: `latest`, `^1.2` or `kit:>=1.2,<2`. git never gets it."""
+    found = _RANGE.fullmatch(text)
+    return found is not None and (not found["series"] or is_ref(found["series"]))
+
+
+def is_ref_or_range(text: str) -> bool:
+    return is_ref(text) or is_range(text)
 
 
 def is_commit(text: str) -> bool:

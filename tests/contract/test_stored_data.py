@@ -94,6 +94,32 @@ def test_the_lock_entry_of_an_archive(cli, project):
     assert cli("show", "demo", "--json").json["skill"]["origin"]["sha256"] == entry["sha256"]
 
 
+DOWNLOAD = {"ref": None, "commit": None, "sha256": "1" * 64}
+
+
+@pytest.mark.parametrize(
+    ("keys", "version"),
+    [
+        ({"ref": "kit:>=1.2,<2", "tag": "kit-v1.4.0"}, 2),
+        ({"ref": "latest", "tag": "v1.4.0"}, 2),
+        ({"ref": "latest"}, 1),
+        ({"source_name": "pdf"}, 2),
+        (DOWNLOAD | {"source": "https://example.com/a.zip", "ref": f"sha256={'1' * 64}"}, 2),
+        (DOWNLOAD | {"source": "https://example.com/demo/SKILL.md"}, 2),
+        (DOWNLOAD | {"source": "https://example.com/a.zip"}, 1),
+    ],
+)
+def test_the_lock_has_version_2_only_while_an_entry_needs_it(cli, project, keys, version):
+    file, entry = project / ".skillctl/lock.json", ENTRY | keys
+    write_skill(project / ".agents/skills")
+    write_tree(project, {".skillctl/lock.json": document(version=2, skills={"demo": entry})})
+    assert cli("sync", "--check").code == 0
+    assert cli("remove", "demo", "-y").code == 0
+    assert json.loads(file.read_text()) == {"version": 1, "skills": {}}
+    assert cli("restore", "demo").code == 0
+    assert json.loads(file.read_text()) == {"version": version, "skills": {"demo": entry}}
+
+
 def test_the_trash_and_the_lock_as_written(cli, home, project):
     record = document(
         name="demo",

@@ -44,10 +44,22 @@ def add(
             help="Only this name, glob, path or plugin. Repeatable.",
         ),
     ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option("--exclude", metavar="GLOB", help="Leave these skills out. Repeatable."),
+    ] = None,
+    all_: Annotated[
+        bool, typer.Option("--all", help="Take every skill, without asking which.")
+    ] = False,
+    as_: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="Install one skill under this name.")
+    ] = None,
     with_needed: Annotated[
         bool, typer.Option("--with-needed", help="Also take the skills that these need.")
     ] = False,
-    ref: Annotated[str | None, options.ref_option("A branch, tag or commit.")] = None,
+    ref: Annotated[
+        str | None, options.ref_option("A branch, tag or commit; latest; or a range such as ^1.2.")
+    ] = None,
     link: Annotated[
         bool, typer.Option("--link", help="Link a folder, so that your edits there are live.")
     ] = False,
@@ -76,11 +88,24 @@ def add(
     from skillctl.operations.add import AddRequest, add_skills, list_source
 
     options.exclusive(link=link, copy=copy)
+    options.exclusive(all=all_, skill=skills)
+    options.exclusive(**{"as": as_ is not None, "link": link})
+    options.exclusive(**{"as": as_ is not None, "list": list_})
     options.exclusive(agent=agents.named, all_agents=all_agents)
     how = options.install_options(scope, consent, agents, copy=copy)
     snapshot = options.snapshot(agents=agents.named)
     fetcher = options.fetcher(snapshot.env)
-    request = AddRequest(source, skills or [], ref, with_needed, link, all_agents)
+    request = AddRequest(
+        source,
+        skills or [],
+        ref,
+        with_needed,
+        link,
+        all_agents,
+        exclude=exclude or [],
+        new_name=as_,
+        take_all=all_,
+    )
     if list_:
         print_listing(list_source(snapshot, request, fetcher), as_json=as_json)
     else:
@@ -174,8 +199,11 @@ def update(
     ] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show the changes line by line.")] = False,
     ref: Annotated[
-        str | None, options.ref_option("Move to this ref; HEAD is the default branch.")
+        str | None, options.ref_option("Move to this ref or range; HEAD is the default branch.")
     ] = None,
+    latest: Annotated[
+        bool, typer.Option("--latest", help="Move a pin or a range to the newest release.")
+    ] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Trash edits, and patches that conflict, to update.")
     ] = False,
@@ -194,14 +222,25 @@ def update(
     from skillctl.operations.update import update_skills
 
     options.exclusive(check=check, force=force)
-    if check and ref is not None:
-        hint = "use --dry-run with --ref"
-        raise SkillctlError(USAGE, "--check and --ref cannot be combined", hint)
+    options.exclusive(ref=ref is not None, latest=latest)
+    if check and (ref is not None or latest):
+        flag = "--latest" if latest else "--ref"
+        hint = f"use --dry-run with {flag}"
+        raise SkillctlError(USAGE, f"--check and {flag} cannot be combined", hint)
     how = options.install_options(scope, consent)
     snapshot = options.snapshot()
     fetcher, ask = options.fetcher(snapshot.env), partial(ask_to_update, as_json=as_json)
     result = update_skills(
-        snapshot, names or [], how, fetcher, ask, ref=ref, check=check, diff=diff, force=force
+        snapshot,
+        names or [],
+        how,
+        fetcher,
+        ask,
+        ref=ref,
+        latest=latest,
+        check=check,
+        diff=diff,
+        force=force,
     )
     print_update(result, as_json=as_json)
 

@@ -28,6 +28,7 @@ from skillctl.cli.render.installing import (
     origin,
     plan_json,
     print_install,
+    ref_label,
     status_label,
 )
 from skillctl.cli.render.page import Page, Span, pad
@@ -171,7 +172,9 @@ def _draw_headline(page: Page, result: AddResult) -> None:
         fact = f"{plural(len(result.skills), 'skill is', 'skills are')} already installed"
     page.wrapped((fact, "bold"), f" in {env.shorten(result.target.folder)}")
     if changed := next((c.after for c in result.skills if c.after != c.before), locked):
-        page.wrapped((f"from {origin(env, changed.source, changed.ref, changed.commit)}", "dim"))
+        page.wrapped(
+            (f"from {origin(env, changed.source, ref_label(changed), changed.commit)}", "dim")
+        )
     page.gap()
 
 

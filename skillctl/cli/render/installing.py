@@ -208,6 +208,11 @@ def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:
     return f"{env.shorten(source)} at {at}" if at else env.shorten(source)
 
 
+def ref_label(entry: LockEntry) -> str | None:
+    """Such as "v1.4.0 for ^1.2"."""
+    return f"{entry.tag} for {entry.ref}" if entry.tag else entry.ref
+
+
 def version(ref: str | None, commit: str | None) -> str:
     """Such as "v2 (1a2b3c4)"."""
     short = (commit or "")[:7]
@@ -249,12 +254,12 @@ def _detail(env: Env, report: SkillReport) -> str:
     if before and after and before != after:
         return _version_change(env, before, after)
     if report.status in (Action.ADOPTED, Action.INSTALLED, Action.RESTORED) and after:
-        return origin(env, after.source, after.ref, after.commit)
-    return version(after.ref, after.commit) if after else ""
+        return origin(env, after.source, ref_label(after), after.commit)
+    return version(ref_label(after), after.commit) if after else ""
 
 
 def _version_change(env: Env, before: LockEntry, after: LockEntry) -> str:
-    old, new = (version(it.ref, it.commit or it.sha256) for it in (before, after))
+    old, new = (version(ref_label(it), it.commit or it.sha256) for it in (before, after))
     parts = []
     if is_folder_path(after.source) or after.source != before.source:
         parts.append(f"from {env.shorten(after.source)}")
@@ -351,6 +356,7 @@ def origin_json(entry: LockEntry | None) -> dict[str, Any] | None:
     return {
         "source": entry.source,
         "ref": entry.ref,
+        "tag": entry.tag,
         "commit": entry.commit,
         "path": entry.path,
         "sha256": entry.sha256,

@@ -71,12 +71,15 @@ def print_update(result: UpdateResult, *, as_json: bool) -> None:
         _draw_new_capabilities(page, result.capabilities)
     draw_choices(page, result)
     _draw_new_skills(page, result)
+    _draw_newer_releases(page, result)
     print_install(page, _update_json(result), result, as_json=as_json)
 
 
 def _update_json(result: UpdateResult) -> dict[str, Any]:
     data = result_json(result)
+    newer = {name: release.tag for release in result.newer for name in release.names}
     for skill in data["skills"]:
+        skill["newer"] = newer.get(skill["name"])
         skill["capabilities"] = result.capabilities.get(skill["name"], Capabilities())._asdict()
         if skill["name"] in result.diffs:
             skill["diff"] = diff_json(result.diffs[skill["name"]])
@@ -99,6 +102,14 @@ def _draw_new_capabilities(page: Page, capabilities: Mapping[str, Capabilities])
             page.gap()
             page.line((f"New in what {name} can do", "bold yellow"))
             draw_capabilities(page, new)
+
+
+def _draw_newer_releases(page: Page, result: UpdateResult) -> None:
+    for source, tag, names, command in result.newer:
+        page.gap()
+        where = result.target.env.shorten(str(source))
+        page.wrapped(f"{where} has released {tag}; {source.ref} keeps {first_few(names)} from it.")
+        page.line((Hint("hint: ", command, " moves there"), "dim"))
 
 
 def _draw_new_skills(page: Page, result: UpdateResult) -> None:
