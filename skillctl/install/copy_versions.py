@@ -213,9 +213,11 @@ def _choose(
         by_id = (v for v in candidates[name] if v.tree_id == recorded or v in at_commit)
         if version := next(by_id, None):
             chosen[name] = version, True
-        else:
-            same = _same_files(copy, candidates[name]) if copy else candidates[name]
+        elif copy:
+            same = _same_files(copy, candidates[name])
             likeliest[name] = next((v for v in same if v in at_tip), same[-1] if same else None)
+        else:
+            likeliest[name] = next((v for v in candidates[name] if v in at_tip), None)
 
     @cache
     def read(blob_id: str) -> bytes:
@@ -237,10 +239,10 @@ def _choose(
         hashed = candidates[name] if wanted[name].version else ()
         if version := next((v for v in hashed if is_recorded(name, v)), None):
             chosen[name] = version, True
-        elif copy:
-            chosen[name] = likeliest[name] or _closest(copy, candidates[name], read), False
-        elif (version := likeliest[name]) in at_tip and version:
+        elif version := likeliest[name]:
             chosen[name] = version, False
+        elif copy:
+            chosen[name] = _closest(copy, candidates[name], read), False
     return chosen
 
 

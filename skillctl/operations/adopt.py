@@ -35,7 +35,7 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
 from skillctl.sources.base import skill_folder
-from skillctl.sources.index import read_index
+from skillctl.sources.index import find_skills, read_index
 from skillctl.sources.selection import select
 from skillctl.sources.site import SiteSource
 from skillctl.state import syntax
@@ -157,6 +157,9 @@ class _Search:
             for name in self._copies
             if name not in self._lock and self._is_meant(name) and source.skill in (None, name)
         ]
+        if tree.source.path and not self._patterns:
+            there = {found.name for found in find_skills(tree, tree.source.path)}
+            names = [name for name in names if folder_name(name) in there]
         if names:
             self._match(source, dict.fromkeys(filter(syntax.is_folder_name, names), origin))
         for name, (match, *_) in list(self.found.items()):

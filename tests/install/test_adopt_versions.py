@@ -7,7 +7,9 @@ from hashlib import sha256
 
 import pytest
 
+from skillctl.cli import options
 from skillctl.install.foreign_copies import npx_hash
+from skillctl.sources import Fetcher
 from tests.helpers import DESCRIPTION, Link, commit, git, read_tree, skill_text, write_tree
 from tests.install.support import everything, git_server, installed, lock, stand_in, statuses
 from tests.web_server import INDEX, publish
@@ -209,6 +211,29 @@ def test_copies_made_by_hand_in_agents_folders(cli, home, kit, claude):
     assert cli("update", "-g", "-y").code == 0
     assert (claude / "pdf/SKILL.md").read_text() == text(first="Newest.", last="Mine.")
     assert (claude / "pdf/.env").read_text() == "A=1"
+
+
+def test_a_source_with_a_path_means_only_the_skills_there(cli, project, kit):
+    copy_of(kit, project)
+    copy_of(kit, project, "xlsx")
+    assert adopted(cli, "--from", "team/kit/skills/pdf") == {"pdf": "adopted"}
+
+
+def test_a_skill_that_the_source_has_dropped_comes_only_by_its_hash(cli, project, kit):
+    records = {"pdf": record(computedHash=folder_hash(kit / "skills/pdf")), "xlsx": record("xlsx")}
+    npx_lock(project, records)
+    shutil.rmtree(kit / "skills")
+    commit(kit)
+    assert statuses(cli("adopt", "--json")) == {"pdf": "installed", "xlsx": "failed"}
+
+
+def test_progress_names_each_source_once(cli, project, kit, monkeypatch):
+    messages = []
+    monkeypatch.setattr(options, "fetcher", lambda env: Fetcher(progress=messages.append))
+    npx_lock(project, {"pdf": record()})
+    write_tree(project, {"package.json": '{"skills": ["team/kit"]}'})
+    adopted(cli)
+    assert messages == [f"Fetching {KIT}", "Finding the version of 2 skills"]
 
 
 def test_copies_that_differ_from_each_other_are_left_alone(cli, home, kit):
