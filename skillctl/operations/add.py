@@ -184,6 +184,7 @@ class SourceListing:
     commit: str | None
     selection: Selection
     needs: Mapping[str, Sequence[str]]
+    version: str | None = None
 
     @property
     def errors(self) -> list[SkillctlError]:
@@ -235,7 +236,8 @@ def add_skills(
     if request.new_name is not None:
         require_name(request.new_name)
     snapshot.validate()
-    target = Target(env, options.scope or Scope.GLOBAL)
+    usual_scope = Scope.PROJECT if source.is_for_projects else Scope.GLOBAL
+    target = Target(env, options.scope or usual_scope)
     prepare(target, options)
     # A damaged file stops the command here, before the download.
     lock = target.read_lock()
@@ -311,7 +313,7 @@ def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> So
         finder = NeedFinder(index, installed=())
         selection = _ask_for_selection(selection, finder, None, request)
         needs = {found.name: finder.needs_of(found) for found, _ in selection.selected}
-        return SourceListing(snapshot.env, tree.source, tree.commit, selection, needs)
+        return SourceListing(snapshot.env, tree.source, tree.commit, selection, needs, tree.version)
 
 
 def _select(

@@ -36,6 +36,8 @@ class SkillOrigin(NamedTuple):
     commit: str | None
     path: str | None
     sha256: str | None = None
+    version: str | None = None
+    """Of the package that it is from."""
 
 
 class ShownFile(NamedTuple):
@@ -83,7 +85,9 @@ def show_in_source(
         detail = describe(snapshot, copy, source=known)
         if file is not None:  # The temporary folder's path means nothing to the reader.
             detail = detail._replace(file=_read_file(copy, file, known, label=folder.name))
-    origin = SkillOrigin(None, entry.source, entry.ref, entry.commit, entry.path, entry.sha256)
+    origin = SkillOrigin(
+        None, entry.source, entry.ref, entry.commit, entry.path, entry.sha256, entry.version
+    )
     row = detail.row._replace(
         scope="source", agents={}, state=UNSET, withheld=False, agent_states={}
     )
@@ -143,7 +147,13 @@ def _origin(env: Env, copy: Copy, row: SkillRow) -> SkillOrigin | None:
     if row.managed:
         entry = row.managed.locked
         return SkillOrigin(
-            "skillctl", entry.source, entry.ref, entry.commit, entry.path, entry.sha256
+            "skillctl",
+            entry.source,
+            entry.ref,
+            entry.commit,
+            entry.path,
+            entry.sha256,
+            entry.version,
         )
     if other := foreign_origin(env, copy):
         return SkillOrigin(other.tool, other.source, other.ref, None, other.path)

@@ -291,8 +291,9 @@ def _install(
         hint = Hint(
             installed.target.command("update", name, "--diff"), " shows what the source has now"
         )
+        why = SkillctlError("hash-mismatch", message, hint)
         return no_change(
-            name, Condition.FAILED, locked, SkillctlError("hash-mismatch", message, hint)
+            name, Condition.FAILED, locked, result.contents.tree.other_version_error() or why
         )
     if locked.patch:
         try:

@@ -12,6 +12,7 @@ from skillctl.sources.base import FORMS, Fetcher, Source, SourceTree, git_timeou
 from skillctl.sources.folder import FolderSource
 from skillctl.sources.git import SURELY_GIT, GitSource
 from skillctl.sources.git_repository import GitFailed
+from skillctl.sources.package import PackageSource
 from skillctl.sources.site import WELL_KNOWN, NoIndex, SiteSource
 from skillctl.sources.unpack import NotAnArchive, UnusableArchive
 from skillctl.state import syntax
@@ -32,7 +33,13 @@ __all__ = [
 ]
 
 # Tried in order, so a path that exists wins over owner/repo. Git takes all that is left.
-_KINDS: tuple[type[Source], ...] = (SiteSource, ArchiveSource, FolderSource, GitSource)
+_KINDS: tuple[type[Source], ...] = (
+    PackageSource,
+    SiteSource,
+    ArchiveSource,
+    FolderSource,
+    GitSource,
+)
 
 _ANSWERED_GIT = re.compile(r"repository 'http.*' not found|not valid|returned error|redirect")
 
@@ -113,6 +120,8 @@ def kind_of(locked: LockEntry) -> type[Source]:
 
 def recorded_source(locked: LockEntry, base: Path, *, at_commit: bool = False) -> Source:
     """The source that a lock names, at its ref or its commit. A relative path starts at `base`."""
+    if at_commit and locked.is_package:
+        return PackageSource.at_locked_version(locked)
     ref = (at_commit and locked.commit) or locked.ref
     return kind_of(locked).from_record(locked.address, ref, base).as_locked(locked)
 
@@ -121,7 +130,7 @@ def is_same_source(typed: Source, recorded: Source) -> bool:
     """Whether they are one place, at whatever ref. A site stands for its index."""
     spellings = {str(typed), typed.local_path.as_uri() if typed.local_path else str(typed)}
     addresses = {str(recorded), str(recorded).partition(WELL_KNOWN)[0]}
-    return bool(
+    return typed.includes(recorded) or bool(
         {spelling.removesuffix(".git") for spelling in spellings}
         & {address.removesuffix(".git") for address in addresses}
     )

@@ -23,7 +23,7 @@ from skillctl.web.credentials import has_private_parameter, public_url, url_to_r
 if TYPE_CHECKING:
     from skillctl.web.download import Download
 
-FORMS = "give a folder, an archive, a URL or owner/repo"
+FORMS = "give a folder, an archive, a URL, owner/repo, pypi:NAME or npm:NAME"
 _MOST_SECONDS = 86_400
 _MOST_LINKS = 40
 
@@ -36,6 +36,8 @@ class Fetcher(NamedTuple):
     interactive: bool = False
     """Whether git and ssh may ask for a password."""
     progress: Callable[[str], None] = lambda message: None
+    env: Env | None = None
+    """Where the project's installed packages are looked for."""
 
     def download(
         self, url: str, most_bytes: int = limits.ARCHIVE_BYTES, *, announce: bool = False
@@ -67,6 +69,9 @@ class Source(ABC):
     skill: str | None = None
     hides_ref: bool = field(default=False, compare=False, kw_only=True)
     """Whether the ref is a URL's fragment, which may be a secret until the server knows it."""
+
+    is_for_projects: ClassVar[bool] = False
+    """Whether only a project's lock can name it."""
 
     @classmethod
     @abstractmethod
@@ -119,6 +124,10 @@ class Source(ABC):
             hint = "give a branch, a tag, a commit, latest, or a range such as ^1.2"
             raise SkillctlError(USAGE, f'"{ref}" cannot be a ref', hint)
         return self.with_ref(ref)
+
+    def includes(self, other: "Source") -> bool:
+        """Whether it stands for several sources, of which that is one."""
+        return False
 
     @property
     def local_path(self) -> Path | None:
@@ -182,6 +191,8 @@ class SourceTree(ABC):
     commit: str | None = None
     tag: str | None = None
     """The release that `latest` or a range gave."""
+    version: str | None = None
+    """Of the package, if it is one."""
     downloads_to_search: ClassVar[bool] = False
     """Whether finding its skills downloads every one of them."""
 
@@ -210,6 +221,23 @@ class SourceTree(ABC):
 
     def on_disk(self, folder: str) -> Path | None:
         """Where one of its folders lies, if its files are read straight from the disk."""
+        return None
+
+    @property
+    def may_hold_private_files(self) -> bool:
+        """Whether its files are on this machine, where they may never have been published."""
+        return self.source.local_path is not None
+
+    @property
+    def no_skills_hint(self) -> str:
+        return "a skill is a folder with a SKILL.md; check the path and the ref"
+
+    def as_locked(self, entry: LockEntry) -> LockEntry:
+        """A skill's entry, with what only the tree knows of its origin."""
+        return entry
+
+    def other_version_error(self) -> SkillctlError | None:
+        """An error, if the locked version was wanted and the tree has another."""
         return None
 
     def submodule_commit(self, path: str) -> str | None:

@@ -108,7 +108,7 @@ class SkillContents:
             if len(plain := with_lf(data)) != len(data):
                 equivalent[path] = digest(plain)
         executable = tuple(sorted(self.executable))
-        return LockEntry(
+        entry = LockEntry(
             address,
             tree.source.ref,
             tree.commit,
@@ -121,6 +121,7 @@ class SkillContents:
             tag=tree.tag,
             source_name=self.renaming.source_name if self.renaming else None,
         )
+        return tree.as_locked(entry)
 
     def as_files(self) -> Files:
         """Each file is read only when it is asked for."""
@@ -149,7 +150,7 @@ def list_contents(
 ) -> SkillContents:
     """List the skill in the source's folder `path`, reading no file but links.
 
-    From a folder or an archive on this machine, private files are left out unless `wanted`.
+    From a source on this machine, private files are left out unless `wanted`.
     """
     if path:
         _require_contained(path)
@@ -200,7 +201,7 @@ def _private_in(
     tree: SourceTree, skill: str, types: Mapping[str, FileType], source: SourceFiles
 ) -> dict[str, Why]:
     """By path in the source. What a link reaches outside the skill is judged from the root."""
-    if tree.source.local_path is None:
+    if not tree.may_hold_private_files:
         return {}
     root = skill if all(is_below(path, skill) for path in types) else ""
 

@@ -12,7 +12,7 @@ from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
 from skillctl.local_git import ask_git, recorded_executables
 from skillctl.skillfile import SKILL_FILE
-from skillctl.sources.base import FORMS, Fetcher, FileType, Source, SourceTree
+from skillctl.sources.base import FORMS, REGULAR, Fetcher, FileType, Source, SourceTree
 from skillctl.sources.git import GitSource
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
@@ -116,10 +116,16 @@ class FolderTree(SourceTree):
         return urls[0] if urls else str(self.source)
 
     def _type_of(self, entry: os.DirEntry[str], path: str) -> FileType:
-        if fs.is_link(entry):
-            return FileType.LINK
-        mode = entry.stat(follow_symlinks=False).st_mode
-        if not stat.S_ISREG(mode):
-            return FileType.FOLDER if stat.S_ISDIR(mode) else FileType.SPECIAL
-        runs = mode & stat.S_IXUSR if self._executables is None else path in self._executables
-        return FileType.EXECUTABLE if runs else FileType.FILE
+        file_type = type_on_disk(entry)
+        if self._executables is None or file_type not in REGULAR:
+            return file_type
+        return FileType.EXECUTABLE if path in self._executables else FileType.FILE
+
+
+def type_on_disk(entry: os.DirEntry[str]) -> FileType:
+    if fs.is_link(entry):
+        return FileType.LINK
+    mode = entry.stat(follow_symlinks=False).st_mode
+    if not stat.S_ISREG(mode):
+        return FileType.FOLDER if stat.S_ISDIR(mode) else FileType.SPECIAL
+    return FileType.EXECUTABLE if mode & stat.S_IXUSR else FileType.FILE

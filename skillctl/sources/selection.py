@@ -50,6 +50,7 @@ class Selection:
     warnings: Sequence[SkillctlError] = ()
     excluded: frozenset[str] = frozenset()
     """The names of the skills that stay out even if another needs them."""
+    hint_if_empty: str | None = None
 
     def leave(self, found: FoundSkill, why: SkillctlError, *, fault: bool = True) -> None:
         """Without `fault`, leaving it out is no error even if it was named."""
@@ -84,8 +85,7 @@ class Selection:
             command = next((other.command for other in self.elsewhere if other.add), None)
             example = Hint("add one, as in ", command) if command else None
             return [SkillctlError("no-skills", message, example)]
-        hint = "a skill is a folder with a SKILL.md; check the path and the ref"
-        return [SkillctlError("no-skills", f"there is no skill in {source}", hint)]
+        return [SkillctlError("no-skills", f"there is no skill in {source}", self.hint_if_empty)]
 
 
 def select(
@@ -100,7 +100,7 @@ def select(
     `locked` has the paths that are already installed, which win among skills of one name.
     `exclude` is matched as the patterns are, and wins over them.
     """
-    selection = Selection(named=bool(patterns))
+    selection = Selection(named=bool(patterns), hint_if_empty=index.tree.no_skills_hint)
     if patterns:
         wanted = _by_patterns(index, patterns, selection)
     else:

@@ -100,6 +100,8 @@ class LockEntry:
     """The release that `ref` gave, if that is `latest` or a range."""
     source_name: str | None = None
     """Its name in the source, after `add --as`. `files` then has the renamed SKILL.md."""
+    version: str | None = None
+    """Of the package that the files came from."""
 
     @property
     def address(self) -> str:
@@ -112,9 +114,18 @@ class LockEntry:
         return bool(self.sha256) and not self.commit
 
     @property
+    def is_package(self) -> bool:
+        return syntax.is_package(self.source)
+
+    @property
+    def is_from_disk(self) -> bool:
+        """Whether its source is a folder, an archive or a package on this machine."""
+        return syntax.is_folder_path(self.source) or self.is_package
+
+    @property
     def has_exact_files(self) -> bool:
         """Whether every machine gets the same bytes. A folder may have a checkout's line ends."""
-        return self.is_download or not syntax.is_folder_path(self.source)
+        return self.is_download or not self.is_from_disk
 
     @property
     def unpatched(self) -> "LockEntry":
@@ -123,9 +134,9 @@ class LockEntry:
 
     @property
     def source_files(self) -> SourceFiles:
-        """What `private_files` needs to know. A folder or archive on this disk is not published."""
+        """What `private_files` needs to know. A source on this disk may be unpublished."""
         source = self.unpatched
-        published = {} if syntax.is_folder_path(self.source) else source.files
+        published = {} if self.is_from_disk else source.files
         hashes = {path: {sha, source.equivalent.get(path, sha)} for path, sha in published.items()}
         paths = self.files.keys() | source.files.keys()
         return SourceFiles(paths.union(*map(folders_above, paths)), hashes)
@@ -157,7 +168,7 @@ class LockEntry:
             (one.address.removesuffix(".git"), one.ref, one.tag, one.path, one.source_name)
             for one in (self, other)
         }
-        return len(places) == 1
+        return len(places) == 1 and self.version == other.version
 
     @property
     def patched_paths(self) -> list[str]:
@@ -246,7 +257,8 @@ def _needs_version_2(fields: Mapping[str, Any]) -> bool:
     is_new_download = fields.get("sha256") and (
         ref or source.partition("?")[0].endswith("/SKILL.md")
     )
-    return bool(is_limited or is_range or is_new_download or fields.get("source_name"))
+    is_new_source = is_new_download or syntax.is_package(source)
+    return bool(is_limited or is_range or is_new_source or fields.get("source_name"))
 
 
 def entry_json(entry: LockEntry) -> dict[str, Any]:
@@ -264,6 +276,8 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
         fields["source_name"] = entry.source_name
     if entry.sha256:
         fields["sha256"] = entry.sha256
+    if entry.version:
+        fields["version"] = entry.version
     if entry.patch:
         fields["patch"] = {"sha256": entry.patch.sha256, **_files_json(entry)}
     if entry.is_link:
@@ -293,6 +307,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         tuple(sorted(stored.executable)),
         stored.equivalent,
         sha256=stored.sha256,
+        version=stored.version,
         is_link=bool(stored.link),
         is_shortened=was_shortened or bool(stored.shortened),
         agents=ForAgents(only, tuple(sorted(set(stored.without_agents)))),

@@ -19,11 +19,12 @@ Sha256 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 
 _HASHES = "a map from paths inside the skill to SHA-256 hashes"
 KEYS = {
-    "source": "a git URL, or a folder's path that is absolute or starts with ./",
+    "source": "a git URL, a package, or a folder's path that is absolute or starts with ./",
     "ref": "a branch, a tag, a commit, a range or null",
     "tag": "a tag or null",
     "commit": "a full commit id or null",
     "sha256": "a SHA-256 hash or null",
+    "version": "a package's version or null",
     "path": "a path inside the source",
     "source_name": "the name of a skill's folder",
     "files": _HASHES,
@@ -62,6 +63,7 @@ class StoredEntry(StoredFiles):
     commit: str | None = None
     source_name: str | None = None
     sha256: Sha256 | None = None
+    version: str | None = None
     patch: StoredPatch | None = None
     link: bool | None = None
     shortened: bool | None = None
@@ -70,6 +72,8 @@ class StoredEntry(StoredFiles):
 
     def unsafe_keys(self) -> Iterator[str]:
         yield from _unsafe_in_origin(self.source, self.ref, self.tag, self.commit)
+        if self.version is not None and not syntax.is_package_version(self.version):
+            yield "version"
         if self.path != "." and not syntax.is_contained(self.path):
             yield "path"
         if self.source_name is not None and not syntax.is_folder_name(self.source_name):

@@ -15,6 +15,11 @@ _REF = re.compile(r"(?![-+/.])(?!.*(?:\.\.|//|@\{))[^\x00-\x20\x7f~^:?*\[\\]+(?<
 LATEST = "latest"
 _RANGE = re.compile(r"(?:(?P<series>[^:]+):)?(?:latest|[~^<>=][0-9A-Za-z~^<>=.,*+| -]{1,200})")
 _COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_NPM_WORD = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+_PACKAGE = re.compile(
+    rf"npm:(?:@{_NPM_WORD}/_*)?{_NPM_WORD}|pypi:[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
+)
+_PACKAGE_VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+!_-]{0,255}")
 # A backslash counts as a separator everywhere, so that no path escapes on a teammate's Windows.
 _ESCAPES = re.compile(r"(?:\A|[/\\])(?:\.{0,2}|\.git[. ]*|git~1)(?:[/\\]|\Z)|\0", re.I)
 _ESCAPES_ON_WINDOWS = re.compile(r"[\\:]|[. ](?:/|\Z)")
@@ -33,6 +38,15 @@ def is_git_url(text: str) -> bool:
 def is_folder_path(text: str) -> bool:
     """Whether it is spelled as only a folder can be: absolute, or starting with a dot."""
     return "\0" not in text and bool(re.match(r"\.\.?(?:/|\Z)|[/\\]|[A-Za-z]:[/\\]", text))
+
+
+def is_package(text: str) -> bool:
+    """Whether it is `pypi:NAME` or `npm:NAME`, which git would take for a path on an ssh host."""
+    return bool(_PACKAGE.fullmatch(text))
+
+
+def is_package_version(text: str) -> bool:
+    return bool(_PACKAGE_VERSION.fullmatch(text))
 
 
 def is_ref(text: str) -> bool:

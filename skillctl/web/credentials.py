@@ -28,6 +28,8 @@ _WITHOUT_SCHEME = re.compile(
     re.I,
 )
 _PATH_PARAMETER = re.compile(r";[^/=]*=[^/]*")
+# It looks like a login with an empty password.
+_SCOPED_PACKAGE = re.compile(r"npm:@[\w.-]+/[\w.@^~-]+", re.I)
 _LEFT_OUT = "..."
 
 
@@ -96,7 +98,7 @@ def _shorten(url: str) -> _Shortened:
     parts = _URL.fullmatch(url)
     assert parts  # Every part is optional.
     scheme = parts["scheme"] or ""
-    if scheme == "file://" and not parts["login"]:
+    if (scheme == "file://" and not parts["login"]) or _SCOPED_PACKAGE.fullmatch(url):
         return _Shortened(url, lost_parameter=False)
     if is_malformed(url):
         return _Shortened(scheme + _LEFT_OUT, lost_parameter=False)

@@ -104,6 +104,7 @@ DOWNLOAD = {"ref": None, "commit": None, "sha256": "1" * 64}
         ({"ref": "latest", "tag": "v1.4.0"}, 2),
         ({"ref": "latest"}, 1),
         ({"source_name": "pdf"}, 2),
+        ({"source": "pypi:kit", "ref": None, "commit": None, "version": "1.0"}, 2),
         (DOWNLOAD | {"source": "https://example.com/a.zip", "ref": f"sha256={'1' * 64}"}, 2),
         (DOWNLOAD | {"source": "https://example.com/demo/SKILL.md"}, 2),
         (DOWNLOAD | {"source": "https://example.com/a.zip"}, 1),
@@ -118,6 +119,16 @@ def test_the_lock_has_version_2_only_while_an_entry_needs_it(cli, project, keys,
     assert json.loads(file.read_text()) == {"version": 1, "skills": {}}
     assert cli("restore", "demo").code == 0
     assert json.loads(file.read_text()) == {"version": version, "skills": {"demo": entry}}
+
+
+def test_the_lock_entry_of_a_package(cli, project):
+    origin = {"source": "npm:@acme/kit", "ref": None, "commit": None, "version": "1.2.0"}
+    lock = {"version": 2, "skills": {"demo": ENTRY | origin | {"path": "skills/demo"}}}
+    package = {"package.json": '{"version": "1.2.0"}', "skills/demo/SKILL.md": skill_text()}
+    write_tree(project / "node_modules/@acme/kit", package)
+    write_tree(project, {".skillctl/lock.json": json.dumps(lock)})
+    assert cli("sync").code == 0
+    assert cli("show", "demo", "--json").json["skill"]["origin"]["version"] == "1.2.0"
 
 
 def test_the_trash_and_the_lock_as_written(cli, home, project):

@@ -171,10 +171,10 @@ def _draw_headline(page: Page, result: AddResult) -> None:
     else:
         fact = f"{plural(len(result.skills), 'skill is', 'skills are')} already installed"
     page.wrapped((fact, "bold"), f" in {env.shorten(result.target.folder)}")
-    if changed := next((c.after for c in result.skills if c.after != c.before), locked):
-        page.wrapped(
-            (f"from {origin(env, changed.source, ref_label(changed), changed.commit)}", "dim")
-        )
+    changed = [c.after for c in result.skills if c.after and c.after != c.before]
+    entries = changed or ([locked] if locked else [])
+    for where in dict.fromkeys(origin(env, it.source, ref_label(it), it.commit) for it in entries):
+        page.wrapped((f"from {where}", "dim"))
     page.gap()
 
 

@@ -145,8 +145,8 @@ def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
         report.name for report in result.having(Condition.UNLOCKED) if not report.problem
     ]:
         command = target.command("remove", _name_for_hint(unlocked))
-        kept = "There is no lock, so nothing is removed; "
-        page.wrapped((Hint(kept, command, " takes away an unlocked skill."), "dim"))
+        why = "There is no lock, so nothing is removed; "
+        page.wrapped((Hint(why, command, " takes away an unlocked skill."), "dim"))
     if any(not report.problem for report in result.having(Condition.MISSING, Condition.STALE)):
         page.wrapped((Hint(target.command("sync"), " installs what the lock records."), "dim"))
 
@@ -210,6 +210,8 @@ def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:
 
 def ref_label(entry: LockEntry) -> str | None:
     """Such as "v1.4.0 for ^1.2"."""
+    if entry.version:
+        return entry.version
     return f"{entry.tag} for {entry.ref}" if entry.tag else entry.ref
 
 
@@ -360,6 +362,7 @@ def origin_json(entry: LockEntry | None) -> dict[str, Any] | None:
         "commit": entry.commit,
         "path": entry.path,
         "sha256": entry.sha256,
+        "version": entry.version,
     }
 
 

@@ -81,7 +81,7 @@ def _item_version(item: TrashItem) -> Span:
         return "a link"
     if item.locked.patch:
         return "patched", "yellow"
-    return version(None, item.locked.commit or item.locked.sha256) or "a folder's"
+    return version(item.locked.version, item.locked.commit or item.locked.sha256) or "a folder's"
 
 
 def _item_json(env: Env, item: TrashItem) -> dict[str, Any]:

@@ -157,6 +157,8 @@ def _origin(origin: SkillOrigin) -> str:
         parts.append(f"at {origin.ref}")
     if origin.commit:
         parts.append(f"{'pinned to commit' if is_pinned else 'commit'} {origin.commit[:7]}")
+    if origin.version:
+        parts.append(f"version {origin.version}")
     if origin.sha256:
         parts.append(f"SHA-256 {origin.sha256[:12]}")
     if origin.installer != "skillctl":

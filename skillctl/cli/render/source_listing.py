@@ -22,7 +22,8 @@ _MOST_OTHER_SOURCES = 8
 def print_listing(listing: SourceListing, *, as_json: bool) -> None:
     page, skills = Page(), listing.selection.selected
     if skills:
-        where = origin(listing.env, str(listing.source), listing.source.ref, listing.commit)
+        at = listing.version or listing.source.ref
+        where = origin(listing.env, str(listing.source), at, listing.commit)
         page.wrapped((plural(len(skills), "skill"), "bold"), f" in {where}")
     if len(skills) > _MOST_DESCRIBED:
         _draw_names(page, skills)
@@ -51,6 +52,7 @@ def _listing_json(listing: SourceListing) -> dict[str, Any]:
         "source": str(listing.source),
         "ref": listing.source.ref,
         "commit": listing.commit,
+        "version": listing.version,
         "skills": skills,
         "left_out": left_out_json(listing.selection),
         "warnings": [error_json(warning) for warning in listing.selection.warnings],
