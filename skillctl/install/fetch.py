@@ -47,7 +47,9 @@ class FetchedSkill(NamedTuple):
     patch: bytes | None = None
     """Its new patch file, after a merge."""
     conflicts: tuple[Conflict, ...] = ()
-    """Why its patch could not be merged. Its files are then the source's."""
+    """Why its patch did not merge. Unless they are settled, its files are the source's."""
+    settled: str | None = None
+    """How the conflicts were settled."""
 
 
 class FetchFailure(NamedTuple):

@@ -35,7 +35,8 @@ from skillctl.install.new_skills import (
     newer_releases,
 )
 from skillctl.install.outside import OutsideSources, outside_sources
-from skillctl.install.patches.merge import carry_patches
+from skillctl.install.patches.git import Conflict
+from skillctl.install.patches.merge import LOST_BASE, OnConflict, Settler, carry_patches
 from skillctl.install.patches.own_edits import edit_hint
 from skillctl.install.planning import placing, with_patch
 from skillctl.install.private import (
@@ -120,6 +121,7 @@ def update_skills(
     check: bool,
     diff: bool,
     force: bool,
+    settler: Settler | None = None,
 ) -> UpdateResult:
     """Bring skills up to date with their sources. It asks before it changes any skill's files.
 
@@ -142,6 +144,9 @@ def update_skills(
             diffs.update(diffs_of(target, reports, fetched))
         return reports
 
+    if settler and not force:
+        settler = _unless_edited(at_start, settler)
+
     def ask_about(result: InstallResult) -> None:
         make_diffs = partial(diffs_of, target, result.skills, fetched)
         ask(UpdateQuestion(result, capabilities, diffs, make_diffs, outside_sources(result)))
@@ -149,7 +154,7 @@ def update_skills(
     locations = locations_to_update(target, entries, ref, latest=latest)
     with fetch_all(target, fetcher, locations) as unpatched:
         newer = newer_releases(target, unpatched)
-        fetched = carry_patches(target, entries, unpatched, fetcher)
+        fetched = carry_patches(target, entries, unpatched, fetcher, settler)
         gained = list(new_skills(at_start, fetched, fetcher))
         if check:  # A skill is outdated whether or not it could be replaced here.
             reports = plan_skills(Installed(target))
@@ -169,6 +174,16 @@ def update_skills(
             "update", *(entries if patterns else ()), flags=[f"--{target.scope}"]
         ),
     )
+
+
+def _unless_edited(installed: Installed, settler: Settler) -> Settler:
+    """Edits that no patch records stop a skill's update, so settling it would be wasted work."""
+
+    def choose(name: str, conflicts: Sequence[Conflict]) -> OnConflict | None:
+        skill = installed.skill(name, installed.lock[name])
+        return None if skill.is_present and skill.local_edits else settler.choose(name, conflicts)
+
+    return settler._replace(choose=choose)
 
 
 def needing_force(result: InstallResult) -> set[str]:
@@ -270,12 +285,13 @@ def _plan_skill(
     old = skill.against(skill.stale_version or before)
     if not skill.against(after).edits:
         edits = None  # The same edit was made upstream.
-    elif not force and (edits or new.conflicts):
+    elif not force and (edits or (new.conflicts and not new.settled)):
         return _refusal(skill, report, edits)
     if (displaced := in_the_way(old, after)) and not force:
         return _refusal_for_users_files(target, report, displaced)
     remarks = (*contents.remarks, *(_new_name_remarks(target, new) if present else ()))
     remarks += private_remarks(old, after, displaced)
+    remarks += (FileRemark(".", new.settled),) if new.settled else ()
     folder = new_folder(old, after.files, displaced)
     report = placing(
         installed, replace(report, edits=edits, remarks=remarks), folder, contents.as_files()
@@ -292,9 +308,12 @@ def _refusal(skill: InstalledSkill, report: SkillReport, edits: Edits | None) ->
         return replace(report, status=Condition.EDITED, edits=edits, conflicts=(), problem=why)
     message = f"the patch of {name} conflicts with its source, so it is not updated"
     again, force = target.command("patch", name), target.command("update", name, "--force")
-    steps = Hint("undo your lines that conflict, run ", again, ", update, and edit again")
     hint = Hint(force, " drops the whole patch, and moves your copy to the trash")
-    if skill.is_present:
+    if report.conflicts[0].reason != LOST_BASE:
+        edit = target.command("update", name, "--on-conflict", "edit")
+        hint = Hint(edit, " opens it in your editor, and mine or theirs picks a side; or ", hint)
+    elif skill.is_present:
+        steps = Hint("undo your lines that conflict, run ", again, ", update, and edit again")
         hint = Hint(steps, "; or ", hint)
     return replace(
         report, status=Condition.CONFLICT, problem=SkillctlError("conflict", message, hint)

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -207,6 +207,10 @@ def update(
     force: Annotated[
         bool, typer.Option("--force", help="Trash edits, and patches that conflict, to update.")
     ] = False,
+    on_conflict: Annotated[
+        Literal["mine", "theirs", "edit"] | None,
+        typer.Option("--on-conflict", help="Settle a patch's conflicts this way."),
+    ] = None,
     *,
     scope: options.ScopeFlags,
     consent: options.ConsentFlags,
@@ -218,10 +222,12 @@ def update(
     conflict, or with edits that no patch records, is left as it is. Inside a project it works on
     the project's skills, unless you give --global.
     """
-    from skillctl.cli.render.update import ask_to_update, print_update
+    from skillctl.cli.render.update import ask_to_update, conflict_settler, print_update
     from skillctl.operations.update import update_skills
 
     options.exclusive(check=check, force=force)
+    options.exclusive(check=check, on_conflict=on_conflict)
+    options.exclusive(force=force, on_conflict=on_conflict)
     options.exclusive(ref=ref is not None, latest=latest)
     if check and (ref is not None or latest):
         flag = "--latest" if latest else "--ref"
@@ -230,6 +236,10 @@ def update(
     how = options.install_options(scope, consent)
     snapshot = options.snapshot()
     fetcher, ask = options.fetcher(snapshot.env), partial(ask_to_update, as_json=as_json)
+    if how.dry_run and on_conflict == "edit":
+        raise SkillctlError(USAGE, "a dry run would not keep what you edit", "leave out --dry-run")
+    may_ask = how.may_ask and not (check or force or as_json)
+    settler = conflict_settler(snapshot.env, on_conflict, may_ask=may_ask)
     result = update_skills(
         snapshot,
         names or [],
@@ -241,6 +251,7 @@ def update(
         check=check,
         diff=diff,
         force=force,
+        settler=settler,
     )
     print_update(result, as_json=as_json)
 

@@ -15,6 +15,7 @@ from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import width
 from skillctl.env import Env
 from skillctl.files.compare import WHOLE, Edits
+from skillctl.install.patches.git import Conflict
 from skillctl.install.report import (
     Action,
     AgentLink,
@@ -120,7 +121,7 @@ def draw_changes(page: Page, result: InstallResult, *, dry_run: bool) -> None:
         page.wrapped((_detail(result.target.env, report), "dim"), lead=lead, hang=2)
         for label, words in _differences(report):
             page.wrapped(words, lead=["  ", label, " "], hang=4)
-        _draw_conflicts(page, report)
+        draw_conflicts(page, report.conflicts)
         draw_remarks(page, result.target.env, report, "  ")
 
 
@@ -301,8 +302,8 @@ def _patch_status(report: SkillReport) -> str | None:
     return "merged" if is_update and report.upstream else "kept"
 
 
-def _draw_conflicts(page: Page, report: SkillReport) -> None:
-    for path, reason, lines in report.conflicts:
+def draw_conflicts(page: Page, conflicts: Sequence[Conflict]) -> None:
+    for path, reason, lines in conflicts:
         page.wrapped(f"{path}: {reason}", lead=["  ", ("conflict:", "red"), " "], hang=4)
         for line in lines:
             is_marker = line.startswith(("<<<<<<<", "=======", ">>>>>>>"))

@@ -1,24 +1,30 @@
 """The result of `update`, and its question."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import typer
 
 from skillctl.catalog.capabilities import Capabilities
+from skillctl.cli.editor import edit_copy
 from skillctl.cli.output import can_ask, confirm, declined, diff_json
 from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.installing import (
     NOTHING_INSTALLED,
     draw_changes,
     draw_choices,
+    draw_conflicts,
     draw_plan_or,
     draw_total,
     print_install,
     result_json,
 )
 from skillctl.cli.render.page import Page, draw_diff
+from skillctl.env import Env
+from skillctl.install.patches.git import Conflict
+from skillctl.install.patches.merge import OnConflict, Settler
 from skillctl.install.report import (
     Action,
     InstallResult,
@@ -58,6 +64,25 @@ def _ask_offering_diff(question: str) -> str:
         answer = typer.prompt(prompt, "n", show_default=False, err=True).strip().lower()
         if answer in ("y", "yes", "n", "no", "d", "diff"):
             return str(answer[0])
+
+
+def conflict_settler(env: Env, on_conflict: str | None, *, may_ask: bool) -> Settler | None:
+    """As the flag says. Without the flag, a person at a terminal is asked."""
+    if on_conflict:
+        return Settler(lambda name, conflicts: OnConflict(on_conflict), partial(edit_copy, env))
+    return Settler(_ask_to_settle, partial(edit_copy, env)) if may_ask and can_ask() else None
+
+
+def _ask_to_settle(name: str, conflicts: Sequence[Conflict]) -> OnConflict | None:
+    with Page(sys.stderr) as page:
+        page.wrapped((f"The patch of {name} conflicts with its source.", "bold"))
+        draw_conflicts(page, conflicts)
+    answers = {word: how for how in OnConflict for word in (how.value, how.value[0])}
+    while True:
+        prompt = "Keep mine, take theirs, edit, or skip this skill? [m/t/e/S]"
+        answer = typer.prompt(prompt, "s", show_default=False, err=True).strip().lower()
+        if answer in (*answers, "s", "skip"):
+            return answers.get(answer)
 
 
 def print_update(result: UpdateResult, *, as_json: bool) -> None:

@@ -6,7 +6,7 @@ Git is given text with LF line ends, and reads no settings or attributes but tho
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -25,6 +25,8 @@ _ATTRIBUTES = (
 )
 _MODES = {False: b"100644", True: b"100755"}
 _MARKED = re.compile(rb"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
+# Newer versions of git give this name to a file that a folder is in the way of.
+_MOVED_ASIDE = re.compile(rb"~(?:ours|theirs|patch|source)\Z")
 # By which of the base (1), our side (2) and their side (3) have the file.
 _CONFLICTS = {
     "123": "{ours} and {theirs} both change it",
@@ -46,6 +48,15 @@ class Conflict(NamedTuple):
     reason: str
     lines: tuple[str, ...] = ()
     """The lines in question, between git's markers."""
+
+
+class _Entry(NamedTuple):
+    mode: bytes
+    blob: bytes
+
+
+Edit = Callable[[str, bytes], bytes | None]
+"""Gets a file's path and text, and returns what the user made of it; None if they gave up."""
 
 
 class PatchRefused(SkillctlError):
@@ -81,14 +92,80 @@ def merge(
     """The three-way merge, which follows a renamed file; or no files, and the conflicts."""
     our_branch, their_branch = (side.split()[-1] for side in sides)
     with _repository(base=base, **{our_branch: ours, their_branch: theirs}) as folder:
-        _git(folder, "read-tree", "--reset", "-u", our_branch)
-        try:
-            _git(folder, "merge-recursive", "base", "--", our_branch, their_branch)
-        except PatchRefused:
-            if conflicts := tuple(_conflicts(folder, sides)):
-                return {}, conflicts
-            raise
+        if unmerged := _start_merge(folder, our_branch, their_branch):
+            return {}, tuple(_conflicts(folder, unmerged, sides))
         return with_merged_ends(_read_index(folder), base, ours, theirs), ()
+
+
+def merge_preferring(base: Files, ours: Files, theirs: Files, *, ours_wins: bool) -> Files:
+    """The merge in which one side wins each conflict. The other side's other changes are kept."""
+    winner, stage = ("ours", b"2") if ours_wins else ("theirs", b"3")
+    with _repository(base=base, ours=ours, theirs=theirs) as folder:
+        unmerged = _start_merge(folder, "ours", "theirs", f"--{winner}")
+        _settle(folder, unmerged, {path: stages.get(stage) for path, stages in unmerged.items()})
+        return with_merged_ends(_read_index(folder), base, ours, theirs)
+
+
+def merge_by_hand(
+    base: Files, ours: Files, theirs: Files, sides: Sides, edit: Edit
+) -> Files | None:
+    """The merge, with each conflicting file as the user saves it. An empty file is deleted.
+
+    None if a file is no text, or the user gives up or leaves a marker.
+    """
+    our_branch, their_branch = (side.split()[-1] for side in sides)
+    start, end = f"<<<<<<< {our_branch}".encode(), f">>>>>>> {their_branch}".encode()
+    marker = re.compile(b"^(?:%s|%s)" % (start, end), re.M)
+    with _repository(base=base, **{our_branch: ours, their_branch: theirs}) as folder:
+        unmerged = _start_merge(folder, our_branch, their_branch)
+        settled: dict[bytes, _Entry | None] = dict.fromkeys(unmerged)
+        for path, stages in unmerged.items():
+            if not (entry := stages.get(b"2") or stages.get(b"3")):
+                continue
+            file = folder / os.fsdecode(path)
+            data = file.read_bytes() if file.is_file() else b""
+            if not marker.search(data):  # Git marks nothing in a file that one side lacks.
+                our, their = (_whole_lines(folder, stages.get(stage)) for stage in (b"2", b"3"))
+                data = b"%s\n%s=======\n%s%s\n" % (start, our, their, end)
+            saved = None if b"\0" in data else edit(os.fsdecode(path), data)
+            if saved is None or marker.search(saved):
+                return None
+            if saved.strip():
+                blob = _git(folder, "hash-object", "-w", "--stdin", stdin=with_lf(saved))
+                settled[path] = entry._replace(blob=blob.strip())
+        _settle(folder, unmerged, settled)
+        return with_merged_ends(_read_index(folder), base, ours, theirs)
+
+
+def _start_merge(
+    folder: Path, ours: str, theirs: str, *flags: str
+) -> dict[bytes, dict[bytes, _Entry]]:
+    """The files that git could not merge, each with its versions by stage."""
+    _git(folder, "read-tree", "--reset", "-u", ours)
+    unmerged: dict[bytes, dict[bytes, _Entry]] = {}
+    try:
+        _git(folder, "merge-recursive", *flags, "base", "--", ours, theirs)
+    except PatchRefused:
+        for record in _git(folder, "ls-files", "--unmerged", "-z").split(b"\0")[:-1]:
+            details, _, path = record.partition(b"\t")
+            mode, blob, stage = details.split()
+            unmerged.setdefault(path, {})[stage] = _Entry(mode, blob)
+        if not unmerged:
+            raise
+    return unmerged
+
+
+def _settle(folder: Path, unmerged: Iterable[bytes], kept: Mapping[bytes, _Entry | None]) -> None:
+    lines = [b"0 %s\t%s\0" % (b"0" * 40, path) for path in unmerged]
+    for path, entry in kept.items():
+        if entry:
+            lines.append(b"%s %s\t%s\0" % (*entry, _MOVED_ASIDE.sub(b"", path)))
+    _git(folder, "update-index", "-z", "--index-info", stdin=b"".join(lines))
+
+
+def _whole_lines(folder: Path, entry: _Entry | None) -> bytes:
+    data = _git(folder, "cat-file", "blob", entry.blob.decode()) if entry else b""
+    return data.removesuffix(b"\n") + b"\n" if data else b""
 
 
 @contextmanager
@@ -137,12 +214,11 @@ def _read_index(folder: Path) -> Files:
     return files
 
 
-def _conflicts(folder: Path, sides: Sides) -> Iterator[Conflict]:
-    stages: dict[str, str] = {}
-    for record in os.fsdecode(_git(folder, "ls-files", "--unmerged", "-z")).split("\0")[:-1]:
-        details, _, path = record.partition("\t")
-        stages[path] = stages.get(path, "") + details[-1]
-    for path, present in stages.items():
+def _conflicts(
+    folder: Path, unmerged: Mapping[bytes, Iterable[bytes]], sides: Sides
+) -> Iterator[Conflict]:
+    for name, stages in unmerged.items():
+        path, present = os.fsdecode(name), b"".join(stages).decode()
         data = (folder / path).read_bytes() if (folder / path).is_file() else b""
         marked = b"\n".join(_MARKED.findall(data)).decode(errors="backslashreplace")
         reason = _CONFLICTS.get(present, "{ours} and {theirs} disagree on what lies there")

@@ -1,8 +1,10 @@
 """A patch: made from two sets of files, applied to the locked version, merged into a newer one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from enum import StrEnum
+from typing import NamedTuple
 
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.content import FileContent, Files, digest
@@ -12,11 +14,14 @@ from skillctl.install.fetch import FetchedSkill, FetchFailure, FetchResults
 from skillctl.install.patches.file import bad_patch, read_patch
 from skillctl.install.patches.git import (
     Conflict,
+    Edit,
     PatchRefused,
     Sides,
     apply_patch,
     make_patch,
     merge,
+    merge_by_hand,
+    merge_preferring,
 )
 from skillctl.install.patches.merge_base import OriginalLost, original_files, patched_files
 from skillctl.install.report import (
@@ -31,6 +36,29 @@ from skillctl.state.patch_format import line_ends_in, patch_digest, with_line_en
 from skillctl.state.target import Target
 
 _SIDES = Sides("the patch", "the source")
+LOST_BASE = "the patch does not fit, and the source has lost the version that it was made for"
+"""The one conflict that cannot be settled, since there is no base to merge from."""
+
+
+class OnConflict(StrEnum):
+    MINE = "mine"
+    THEIRS = "theirs"
+    EDIT = "edit"
+
+
+_SETTLED = {
+    OnConflict.MINE: "your patch won each conflict",
+    OnConflict.THEIRS: "the source won each conflict",
+    OnConflict.EDIT: "each conflict is as you edited it",
+}
+
+
+class Settler(NamedTuple):
+    """How the user settles conflicts."""
+
+    choose: Callable[[str, Sequence[Conflict]], OnConflict | None]
+    """Gets a skill's name and conflicts. None leaves them."""
+    edit: Edit
 
 
 def patch_problem(target: Target, name: str, locked: LockEntry) -> SkillctlError | None:
@@ -57,7 +85,11 @@ def with_locked_patch(target: Target, new: FetchedSkill, locked: LockEntry) -> F
 
 
 def carry_patches(
-    target: Target, skills: Mapping[str, LockEntry], results: FetchResults, fetcher: Fetcher
+    target: Target,
+    skills: Mapping[str, LockEntry],
+    results: FetchResults,
+    fetcher: Fetcher,
+    settler: Settler | None = None,
 ) -> FetchResults:
     """Each fetched skill with its patch merged in, or else with the conflicts."""
     carried = dict(results)
@@ -66,7 +98,7 @@ def carry_patches(
             try:
                 if locked.unpatched.changes_to(new.locked):
                     patch = read_patch(target, name, locked.patch)
-                    carried[name] = _merge(target, new, locked, patch, fetcher)
+                    carried[name] = _merge(target, new, locked, patch, fetcher, settler)
                 else:
                     carried[name] = with_locked_patch(target, new, locked)
             except (SkillctlError, OSError) as error:
@@ -131,7 +163,12 @@ def new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
 
 
 def _merge(
-    target: Target, new: FetchedSkill, locked: LockEntry, patch: bytes, fetcher: Fetcher
+    target: Target,
+    new: FetchedSkill,
+    locked: LockEntry,
+    patch: bytes,
+    fetcher: Fetcher,
+    settler: Settler | None,
 ) -> FetchedSkill:
     # A file that is new in the source may be a patched one under another name.
     paths = {*locked.patched_paths, *(new.locked.files.keys() - locked.unpatched.files.keys())}
@@ -143,17 +180,39 @@ def _merge(
         paths -= private_among(locked, locked.patched_paths, base, patched)
         base, patched, source = (_only(files, paths) for files in (base, patched, source))
         merged, conflicts = merge(base, patched, source, _SIDES)
+        conflicts = conflicts or new_faults(merged, patched, source)
+        if conflicts and settler and (how := settler.choose(new.name, conflicts)):
+            settled = _settle(base, patched, source, how, settler.edit)
+            if settled is not None:
+                faults = new_faults(settled, patched, source)
+                new = new._replace(conflicts=conflicts, settled=None if faults else _SETTLED[how])
+                merged, conflicts = settled, faults
     except OriginalLost:
         merged, conflicts = _apply_without_base(patch, source, locked)
-        patched = merged
+        conflicts = conflicts or new_faults(merged, source)
     except PatchRefused as error:
         raise bad_patch(target, new.name, f"git cannot merge it: {error}") from None
-    if conflicts := conflicts or new_faults(merged, patched, source):
+    if conflicts:
         return new._replace(conflicts=conflicts)
     paths -= private_among(new.locked, paths, source, merged)
     after, carried = record_patch(new.locked, source, merged, paths)
     contents = new.contents.with_files(_only(merged, paths), _only(source, paths))
-    return FetchedSkill(new.name, contents, after, carried)
+    return new._replace(contents=contents, locked=after, patch=carried)
+
+
+def _settle(
+    base: Files, patched: Files, source: Files, how: OnConflict, edit: Edit
+) -> Files | None:
+    if how is not OnConflict.EDIT:
+        return merge_preferring(base, patched, source, ours_wins=how is OnConflict.MINE)
+    merged = merge_by_hand(base, patched, source, _SIDES, edit)
+    if merged is None or (SKILL_FILE in source and SKILL_FILE not in merged):
+        return None
+    if not new_faults(merged, patched, source):
+        return merged
+    file = merged[SKILL_FILE]
+    saved = edit(SKILL_FILE, file.data)
+    return {**merged, SKILL_FILE: file._replace(data=saved)} if saved else None
 
 
 def _apply_without_base(
@@ -176,8 +235,7 @@ def _apply_without_base(
     with suppress(PatchRefused):
         apply_patch(patch, source, reverse=True)
         return source, ()  # The source has taken the patch in.
-    why = "the patch does not fit, and the source has lost the version that it was made for"
-    return {}, (Conflict(path, why),)
+    return {}, (Conflict(path, LOST_BASE),)
 
 
 def _only(files: Files, paths: Collection[str]) -> Files:
