@@ -1,4 +1,4 @@
-"""Which installed skills a typed name, glob or path stands for."""
+"""Which installed skills a typed name, glob, path or source stands for."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -9,6 +9,7 @@ from skillctl.catalog.names import is_glob, looks_like_path, match_names
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.install.by_source import folders_from_source
 from skillctl.install.installed import Installed
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
@@ -84,6 +85,8 @@ def target_holding(
 def _not_managed(snapshot: Snapshot, target: Target, name: str) -> SkillctlError:
     if (other := target.other) and folders_meant(other, name, list(other.read_lock())):
         message = f"{name} is installed in the {other.scope} scope, not the {target.scope} one"
+        if folders_from_source(other, name):
+            message = f"only the {other.scope} scope has skills from {name}"
         return SkillctlError("not-managed", message, f"use --{other.scope}")
     paths = [
         copy.path for copy in snapshot.catalog.copies() if match_names(name, [copy.skill.name])
@@ -98,11 +101,12 @@ def _not_managed(snapshot: Snapshot, target: Target, name: str) -> SkillctlError
     hint = did_you_mean(name, known) or Hint(
         skillctl_command("list"), " marks the skills that it installed"
     )
-    return SkillctlError("unknown-skill", f"no installed skill is named {name}", hint)
+    fact = "is named, or comes from," if looks_like_path(name) else "is named"
+    return SkillctlError("unknown-skill", f"no installed skill {fact} {name}", hint)
 
 
 def folders_meant(target: Target, typed: str, known: list[str]) -> list[str]:
-    """The known folder at a path, or else those that a name or a glob stands for."""
+    """The known folder at a path, or else those that a name, a glob or a source stands for."""
     if looks_like_path(typed):
         place = skill_place(target.env.expand(typed, target.env.cwd))
         if fs.is_same(place.parent, target.folder):
@@ -113,6 +117,9 @@ def folders_meant(target: Target, typed: str, known: list[str]) -> list[str]:
                 folder for folder in known if fs.name_on_disk(target.folder, folder) == wanted
             ]:
                 return found
-    if (found := matching_folders(typed, known)) or os.path.lexists(target.folder / typed):
+    found = matching_folders(typed, known)
+    if found or (is_folder_name(typed) and os.path.lexists(target.folder / typed)):
         return found
-    return [folder for folder in known if target.own_names.get(folder) == typed]
+    if found := [folder for folder in known if target.own_names.get(folder) == typed]:
+        return found
+    return [folder for folder in folders_from_source(target, typed) if folder in known]

@@ -13,6 +13,7 @@ from skillctl.changes.apply import RunOptions
 from skillctl.choices import ChoiceReport, choose, default_scope, make_choice
 from skillctl.choices.toggles import PLUGIN
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.install.by_source import names_from_source
 from skillctl.install.plugin_duplicates import duplicate_warnings
 from skillctl.operations.lookup import listed_skill
 from skillctl.state.scopes import ChoiceKey, Scope
@@ -35,7 +36,8 @@ def choose_skills(
     only: bool = False,
     plugins: Sequence[str] = (),
 ) -> ChoiceReport:
-    words = [*names, *snapshot.config.members(sets), *(PLUGIN + name for name in plugins)]
+    skills = [name for word in names for name in _skills_meant(snapshot, word)]
+    words = [*skills, *snapshot.config.members(sets), *(PLUGIN + name for name in plugins)]
     if not words:
         hint = "give skills' names, a glob such as 'pdf*', --set NAME or --plugin NAME"
         raise SkillctlError(USAGE, "no skill was named", hint)
@@ -55,6 +57,12 @@ def choose_skills(
     for warning in duplicate_warnings(snapshot.views, report.views, {}) if plugins else ():
         options.notify("warning", warning.message, warning.hint)
     return report
+
+
+def _skills_meant(snapshot: Snapshot, word: str) -> list[str]:
+    """A source stands for its skills, unless a skill has that name."""
+    names = names_from_source(snapshot.env, word)
+    return names if names and word not in snapshot.catalog.winners else [word]
 
 
 def held_choice(snapshot: Snapshot, scope: Scope, name: str) -> bool | None:

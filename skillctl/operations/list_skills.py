@@ -172,7 +172,7 @@ def list_catalog(
 ) -> SkillList:
     catalog, maker = snapshot.catalog, RowMaker(snapshot)
     by_real, unowned = Linter(snapshot).check_catalog()
-    wanted, copies = name_filter(pattern, snapshot.config.members(sets)), catalog.copies()
+    wanted, copies = _filter(snapshot, pattern, sets), catalog.copies()
     rows = [
         maker.row(copy, by_real.get(copy.real) or skip_reasons(snapshot, copy))
         for copy in copies
@@ -241,7 +241,7 @@ def list_agent_view(
 ) -> SkillList:
     """What the snapshot's one agent finds, under its own names and descriptions."""
     (view,) = snapshot.views
-    maker, wanted = RowMaker(snapshot), name_filter(pattern, snapshot.config.members(sets))
+    maker, wanted = RowMaker(snapshot), _filter(snapshot, pattern, sets)
     by_real, _ = Linter(snapshot).check_catalog()
     known = {copy.real for copy in snapshot.catalog.copies()}
     losers: dict[str | None, list[Copy]] = {}
@@ -361,6 +361,15 @@ def _described(copies: Iterable[Copy], pattern: str | None) -> list[str]:
     word = pattern.strip("*").casefold()
     ranked = sorted(found, key=lambda copy: -copy.skill.description.casefold().count(word))
     return list(dict.fromkeys(copy.choice_name for copy in ranked))
+
+
+def _filter(snapshot: Snapshot, pattern: str | None, sets: Sequence[str]) -> Callable[[str], bool]:
+    members = list(snapshot.config.members(sets))
+    if pattern:
+        from skillctl.install.by_source import names_from_source  # A plain `list` does without.
+
+        members += names_from_source(snapshot.env, pattern)
+    return name_filter(pattern, members)
 
 
 def _asked_for(pattern: str | None, sets: Sequence[str]) -> str | None:

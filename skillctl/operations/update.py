@@ -11,7 +11,6 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import Plan
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.compare import WHOLE, Edits
-from skillctl.files.paths import is_below
 from skillctl.files.private import NO_SOURCE, private_files
 from skillctl.files.walk import files_in, read_regular
 from skillctl.install.agent_links import LinkOptions, with_links
@@ -26,7 +25,7 @@ from skillctl.install.fetch import (
     require_same_lock,
 )
 from skillctl.install.installed import Installed, InstalledSkill
-from skillctl.install.lookup import folders_meant, managed_named
+from skillctl.install.lookup import managed_named
 from skillctl.install.new_skills import (
     NewerRelease,
     NewSkills,
@@ -61,7 +60,7 @@ from skillctl.operations.installing import (
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
-from skillctl.sources import Fetcher, Source, is_same_source, parse_source, recorded_source
+from skillctl.sources import Fetcher, recorded_source
 from skillctl.sources.contents import FileRemark
 from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
@@ -131,8 +130,7 @@ def update_skills(
     options = replace(options, dry_run=options.dry_run or check)
     target = open_nearest(snapshot, options)
     at_start = Installed(target)
-    names = [name for word in patterns for name in names_from_source(at_start, word) or [word]]
-    entries = managed_named(snapshot, at_start, names)
+    entries = managed_named(snapshot, at_start, patterns)
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
 
@@ -194,33 +192,6 @@ def needing_force(result: InstallResult) -> set[str]:
 
 def _updates(result: InstallResult) -> bool:
     return bool(result.having(Action.UPDATED))
-
-
-def names_from_source(installed: Installed, typed: str) -> list[str]:
-    """The installed skills that came from the source, if the word names one and no skill."""
-    target = installed.target
-    if folders_meant(target, typed, list(installed.lock)):
-        return []
-    try:
-        source = parse_source(target.env, typed)
-    except SkillctlError:
-        return []
-    if names := _installed_from(installed, source):
-        return names
-    if (other := target.other) and _installed_from(Installed(other), source):
-        message = f"only the {other.scope} scope has skills from {source}"
-        raise SkillctlError("not-managed", message, f"use --{other.scope}")
-    return []
-
-
-def _installed_from(installed: Installed, source: Source) -> list[str]:
-    return [
-        name
-        for name, locked in installed.lock.items()
-        if is_same_source(source, recorded_source(locked, installed.target.base))
-        and is_below(locked.path, source.path)
-        and source.skill in (None, name)
-    ]
 
 
 def locations_to_update(

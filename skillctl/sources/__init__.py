@@ -10,7 +10,7 @@ from skillctl.errors import USAGE, SkillctlError
 from skillctl.sources.archive import ArchiveSource, is_digest
 from skillctl.sources.base import FORMS, Fetcher, Source, SourceTree, git_timeout
 from skillctl.sources.folder import FolderSource
-from skillctl.sources.git import SURELY_GIT, GitSource
+from skillctl.sources.git import SURELY_GIT, GitSource, repository_key
 from skillctl.sources.git_repository import GitFailed
 from skillctl.sources.package import PackageSource
 from skillctl.sources.site import WELL_KNOWN, NoIndex, SiteSource
@@ -127,10 +127,8 @@ def recorded_source(locked: LockEntry, base: Path, *, at_commit: bool = False) -
 
 
 def is_same_source(typed: Source, recorded: Source) -> bool:
-    """Whether they are one place, at whatever ref. A site stands for its index."""
+    """Whether they are one place, whatever the ref or transport. A site stands for its index."""
     spellings = {str(typed), typed.local_path.as_uri() if typed.local_path else str(typed)}
     addresses = {str(recorded), str(recorded).partition(WELL_KNOWN)[0]}
-    return typed.includes(recorded) or bool(
-        {spelling.removesuffix(".git") for spelling in spellings}
-        & {address.removesuffix(".git") for address in addresses}
-    )
+    keys = set(map(repository_key, spellings))
+    return typed.includes(recorded) or not keys.isdisjoint(map(repository_key, addresses))

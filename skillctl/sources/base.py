@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from skillctl import fs, limits
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
-from skillctl.files.paths import join
+from skillctl.files.paths import is_below, join
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.releases import require_range
 from skillctl.state import syntax
@@ -113,6 +113,10 @@ class Source(ABC):
     def at_latest(self) -> "Source":
         """The source with its pin or range moved to the newest release, if that is newer."""
         return self
+
+    def covers(self, folder: str) -> bool:
+        """Whether a skill's folder lies in the part of it that is meant."""
+        return is_below(folder, self.path)
 
     def at_ref(self, ref: str | None) -> "Source":
         """The source at a ref that a person gave, if they gave one."""

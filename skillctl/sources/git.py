@@ -67,6 +67,10 @@ _TYPE_OF_MODE = {
     "120000": FileType.LINK,
     "160000": FileType.SUBMODULE,
 }
+_REMOTE = re.compile(
+    r"(?P<scheme>(?:https?|ssh|git)://)?(?:[^/]*@)?(?P<host>[\w.-]{2,})"
+    r"(?(scheme)(?P<port>:\d+)?/|:(?!//))(?P<path>.*)"
+)
 _TAGS = "refs/tags/"
 _LONGEST_LINK = 4096
 _CACHE_BYTES = 64 * 1024 * 1024
@@ -142,6 +146,12 @@ class GitSource(Source):
             return replace(self, series=release.series)
         return replace(self, is_named_latest=self.ref == syntax.LATEST)
 
+    def covers(self, folder: str) -> bool:
+        """Offline, the ref in a page's address may end at any slash."""
+        parts = (self.ref_and_path or "").split("/")
+        paths = [skill_folder("/".join(parts[cut:])) for cut in range(1, len(parts))]
+        return any(is_below(folder, path) for path in [*filter(None, paths)] or [self.path])
+
     def at_latest(self) -> Source:
         return replace(self, moves_to_latest=True)
 
@@ -191,6 +201,17 @@ class GitSource(Source):
             return source
         ref = source.at_ref("/".join(parts[:cut])).ref
         return replace(source, ref=ref, is_named_latest=ref == syntax.LATEST)
+
+
+def repository_key(url: str) -> str:
+    """Text that is equal for a repository's https, ssh and scp-style addresses."""
+    if not (found := _REMOTE.fullmatch(url)):
+        return url.removesuffix(".git")
+    host = found["host"].lower().removeprefix("www.")
+    # Two web servers may share a host, but ssh has a port of its own.
+    port = found["port"] if url.startswith("http") and found["port"] not in (":80", ":443") else ""
+    key = f"{host}{port or ''}/{found['path'].strip('/').removesuffix('.git')}"
+    return key.lower() if re.fullmatch(GIT_HOSTS, host) else key
 
 
 def is_web_page(url: str) -> bool:

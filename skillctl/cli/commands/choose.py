@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Names = Annotated[list[str] | None, options.skill_argument("NAME...", "Names or globs.")]
+Names = Annotated[list[str] | None, options.skill_argument("NAME...", "Names, globs or sources.")]
 Plugins = Annotated[
     list[str] | None,
     typer.Option("--plugin", metavar="NAME", help="A whole plugin, hooks and all. Repeatable."),

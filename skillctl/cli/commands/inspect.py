@@ -21,7 +21,9 @@ Order = Literal["name", "size", "tokens", "catalog"]
 def list_skills(
     pattern: Annotated[
         str | None,
-        options.skill_argument("[PATTERN]", "Only names that hold this text, or match this glob."),
+        options.skill_argument(
+            "[PATTERN]", "Only names with this text, a glob, or a source's skills."
+        ),
     ] = None,
     sets: options.Sets = None,
     agent: Annotated[

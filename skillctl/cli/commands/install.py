@@ -24,7 +24,7 @@ Names = Annotated[
     epilog="skillctl add anthropics/skills --list\n"
     "skillctl add anthropics/skills --skill pdf --project\n"
     "skillctl add obra/superpowers --skill executing-plans --with-needed\n"
-    "skillctl add git@example.com:team/skills.git --ref v2\nskillctl add --link ./my-skill",
+    "skillctl add git@example.com:team/skills.git --ref '^2'\nskillctl add --link ./my-skill",
 )
 def add(
     source: Annotated[
@@ -122,7 +122,8 @@ def add(
 )
 def remove(
     names: Annotated[
-        list[str], options.skill_argument("NAME...", "Names or globs; with --force, also paths.")
+        list[str],
+        options.skill_argument("NAME...", "Names, globs or sources; with --force, also paths."),
     ],
     force: Annotated[
         bool, typer.Option("--force", help="Also remove skills that skillctl did not install.")
@@ -313,7 +314,7 @@ def diff(
 
 @app.command(epilog="skillctl patch pdf\nskillctl patch pdf --drop")
 def patch(
-    names: Annotated[list[str], options.skill_argument("NAME...", "Names or globs.")],
+    names: Annotated[list[str], options.skill_argument("NAME...", "Names, globs or sources.")],
     drop: Annotated[
         bool, typer.Option("--drop", help="Forget the patch, and leave the files.")
     ] = False,
