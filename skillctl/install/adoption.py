@@ -28,7 +28,7 @@ from skillctl.state.target import Target
 
 
 def installing(installed: Installed, new: FetchedSkill) -> SkillReport:
-    """For a skill with no copy. A link at its place is the other installer's, and is replaced."""
+    """For a skill with no copy. A link to its source is the other installer's, and is replaced."""
     place = installed.target.folder / new.name
     if os.path.lexists(place) and not _is_link_to_source(place, new):
         where = installed.target.env.shorten(place)
@@ -64,8 +64,11 @@ def adopting(
 
 
 def _is_link_to_source(place: Path, new: FetchedSkill) -> bool:
+    if not place.is_symlink():
+        return False
     folder = new.contents.tree.on_disk(new.contents.path)
-    return place.is_symlink() and (not place.exists() or bool(folder and fs.is_same(place, folder)))
+    is_in_package = new.locked.is_package and "node_modules" in Path(os.readlink(place)).parts
+    return is_in_package or not place.exists() or bool(folder and fs.is_same(place, folder))
 
 
 def _with_edits(target: Target, new: FetchedSkill, copy: ForeignCopy, edits: Edits) -> SkillReport:

@@ -50,6 +50,8 @@ class ForeignOrigin(NamedTuple):
     """Whether updates keep to `ref`. If not, it only says which release was installed."""
     version: str | None = None
     """What was installed: a commit, git's id for the folder, or `npx skills`' hash of it."""
+    tag: str | None = None
+    """The release that `ref` gave, if that is a range."""
     is_site: bool = False
 
 
@@ -179,7 +181,9 @@ def _apm_lock(document: dict[str, Any]) -> Iterator[Record]:
             source = f"https://{fields.get('host', 'github.com')}/{source}"
         ref = fields.get("constraint") or fields.get("resolved_ref")
         origin = _origin(APM, source, ref, fields.get("virtual_path"))
-        origin = origin._replace(version=fields.get("resolved_commit"))
+        origin = origin._replace(
+            version=fields.get("resolved_commit"), tag=fields.get("resolved_tag")
+        )
         # A package may hold only prompts or instructions.
         if deployed := [*strings(entry, "deployed_files"), *table(entry, "deployed_file_hashes")]:
             found = (_DEPLOYED_SKILL.search(str(path)) for path in deployed)

@@ -36,9 +36,11 @@ from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
 from skillctl.sources.base import skill_folder
 from skillctl.sources.index import find_skills, read_index
+from skillctl.sources.releases import parse_release
 from skillctl.sources.selection import select
 from skillctl.sources.site import SiteSource
 from skillctl.state import syntax
+from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
 from skillctl.words import plural
 
@@ -257,10 +259,9 @@ class _Search:
         except (SkillctlError, OSError) as error:
             matches = dict.fromkeys(origins, from_os_error(error))
         for name, match in matches.items():
-            if isinstance(match, Match) and not origins[name].follows_ref:
-                unpinned = replace(match.skill.locked, ref=None)
-                match = match._replace(skill=match.skill._replace(locked=unpinned))  # noqa: PLW2901
-            self.found[name] = _Found(match, copies[name], origins[name].tool or None)
+            origin = origins[name]
+            found = _with_recorded_ref(match, origin) if isinstance(match, Match) else match
+            self.found[name] = _Found(found, copies[name], origin.tool or None)
 
 
 def _copies_by_folder(snapshot: Snapshot, target: Target) -> dict[str, list[Copy]]:
@@ -292,11 +293,11 @@ def _is_in_place(target: Target, folder: Path) -> bool:
 def _source_of(target: Target, origin: ForeignOrigin, name: str) -> Source:
     """A record comes with a clone, so nothing in it reaches git or the disk unchecked."""
     address = origin.source
+    is_place = syntax.is_git_url(address) or os.path.isabs(address)
     is_usable = (
-        (syntax.is_git_url(address) or os.path.isabs(address))
+        (syntax.is_package(address) if address.startswith("npm:") else is_place)
         and (origin.path in (None, ".") or syntax.is_contained(origin.path or ""))
         and syntax.is_folder_name(name)
-        and not address.startswith("npm:")
     )
     hint = Hint("install it anew with ", target.command("add", "SOURCE"))
     message = f"the record of {name} by {origin.tool} names no usable source"
@@ -305,11 +306,24 @@ def _source_of(target: Target, origin: ForeignOrigin, name: str) -> Source:
     if origin.is_site:
         return SiteSource.from_typed(target.env, address) or SiteSource(address.rstrip("/"))
     try:
-        return parse_source(target.env, address, origin.ref)
+        source = parse_source(target.env, address, origin.ref)
     except SkillctlError as error:
         if error.code == "not-found":
             raise
         raise SkillctlError("bad-source", f"{message}: {error.message}", hint) from None
+    if not origin.tag:
+        return source
+    # The tag says which series of releases a range follows.
+    return source.as_locked(LockEntry(address, origin.ref, None, ".", {}, tag=origin.tag))
+
+
+def _with_recorded_ref(match: Match, origin: ForeignOrigin) -> Match:
+    locked = match.skill.locked
+    if not origin.follows_ref:
+        locked = replace(locked, ref=None)
+    elif locked.commit == origin.version and parse_release(origin.tag) and not locked.tag:
+        locked = replace(locked, tag=origin.tag if syntax.is_range(locked.ref or "") else None)
+    return match._replace(skill=match.skill._replace(locked=locked))
 
 
 def _whole(source: Source) -> Source:

@@ -5,6 +5,7 @@ because a released interface only grows.
 """
 
 import inspect
+import json
 import os
 import shutil
 import tempfile
@@ -140,8 +141,12 @@ def json_keys(run, home, project):
     yield from keys("remove", "deploy", "--project")
     yield from keys("restore")
     yield from keys("restore", "deploy")
-    write_skill(project / ".agents/skills", "old", extra=f"metadata:\n  github-repo: {url}\n")
-    yield from keys("adopt")
+    commit(source, {f"{name}/SKILL.md": skill_text(name) for name in ("old", "lost")})
+    record = f"metadata:\n  github-repo: {url}\n"
+    write_tree(write_skill(project / ".agents/skills", "old", extra=record), {"notes.md": "mine"})
+    lost = {"source": url, "sourceType": "git", "computedHash": "0" * 64}
+    write_tree(project, {"skills-lock.json": json.dumps({"skills": {"lost": lost, "gone": lost}})})
+    yield from keys("adopt", "--yes")
     yield from keys("new", "fresh")
     write_tree(project, {".agents/skills/fresh/.env": ""})
     yield from keys("pack", "fresh")

@@ -363,6 +363,42 @@ def test_a_well_known_record_is_a_site(cli, project, site, has_base_url):
     assert statuses(cli("update", "-y", "--json")) == {"pdf": "updated"}
 
 
+def test_a_range_of_apms_is_followed_from_the_locked_release(cli, project, kit):
+    git(kit, "tag", "v1.0.0")
+    old = git(kit, "rev-parse", "HEAD")
+    fields = f"{old}\n  constraint: ^1.0.0\n  resolved_ref: v1.0.0\n  resolved_tag: v1.0.0"
+    write_tree(project, {"apm.lock.yaml": APM_LOCK.format(commit=fields)})
+    for tag in ("v1.1.0", "v2.0.0"):
+        commit(kit, {PDF: text(first=tag)})
+        git(kit, "tag", tag)
+    adopted(cli)
+    entry = lock(project)["pdf"]
+    assert (entry["ref"], entry["tag"], entry["commit"]) == ("^1.0.0", "v1.0.0", old)
+    assert cli("update", "-y").code == 0
+    assert (project / ".agents" / PDF).read_text() == text(first="v1.1.0")
+
+
+@pytest.mark.parametrize("status", ["installed", "adopted"])
+def test_a_node_modules_record_is_a_package(cli, project, status):
+    def install_package(version, first):
+        manifest = json.dumps({"name": "kit", "version": version})
+        files = {"package.json": manifest, PDF: text(first=first)}
+        return write_tree(project / "node_modules/kit", files)
+
+    package = install_package("1.0.0", "Open it.")
+    fields = {"source": "kit", "sourceType": "node_modules"}
+    npx_lock(project, {"pdf": record(**fields, computedHash=folder_hash(package / "skills/pdf"))})
+    if status == "adopted":
+        copy_of(package, project)
+    else:
+        write_tree(project, {".agents/skills/pdf": Link("../../node_modules/kit/skills/pdf")})
+    assert adopted(cli) == {"pdf": status}
+    assert (lock(project)["pdf"]["source"], lock(project)["pdf"]["version"]) == ("npm:kit", "1.0.0")
+    assert (package / PDF).read_text() == text()
+    install_package("1.1.0", "Newest.")
+    assert statuses(cli("update", "-y", "--json")) == {"pdf": "updated"}
+
+
 def test_the_number_of_requests_does_not_grow_with_the_skills(cli, project, kit):
     git(kit, "config", "uploadpack.allowFilter", "true")
     names = [f"skill-{number}" for number in range(8)]
