@@ -130,7 +130,7 @@ def _without_history(target: Target, new: FetchedSkill, wanted: Wanted) -> Match
     # The source has moved on, and the unedited copy is all that is left of the version.
     version = {path: FileContent(data, path in contents.executable) for path, data in old.items()}
     older = contents.with_files(version, taken)
-    locked = with_changed_files(new.locked, taken, version)
+    locked = with_changed_files(replace(new.locked, version=None), taken, version)
     return Match(FetchedSkill(new.name, older, locked), is_recorded=True)
 
 

@@ -38,7 +38,10 @@ def outside_sources(
     if (project := target.project) is None:
         return None
     entries = [report.after for report in result.skills if takes_files(report) and report.after]
-    paths = {locked.source: recorded_source(locked, project).local_path for locked in entries}
+    paths = {
+        locked.source: recorded_source(locked, project, at_commit=True).path_read(target.env)
+        for locked in entries
+    }
     for locked in entries:
         if locked.is_link:
             folder = linked_folder(target, locked)

@@ -138,6 +138,10 @@ class Source(ABC):
         """Its folder or its archive, if that is read straight from this machine's disk."""
         return None
 
+    def path_read(self, env: Env) -> Path | None:
+        """Its folder, its archive or its package's checkout, if that is on this machine."""
+        return self.local_path
+
     @property
     def name(self) -> str:
         """What a skill at its root is called if it gives itself no name."""
@@ -243,6 +247,10 @@ class SourceTree(ABC):
     def other_version_error(self) -> SkillctlError | None:
         """An error, if the locked version was wanted and the tree has another."""
         return None
+
+    def working_copy(self, folder: str) -> Path | None:
+        """Where one of its folders lies, if git's ignore rules there apply to it."""
+        return self.on_disk(folder)
 
     def submodule_commit(self, path: str) -> str | None:
         """The commit at which the source holds a submodule, if it knows."""

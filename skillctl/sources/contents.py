@@ -213,7 +213,7 @@ def _private_in(
         path.removeprefix(join(root, "")) + ("/" if file_type is FileType.FOLDER else ""): path
         for path, file_type in types.items()
     }
-    folder = tree.on_disk(root)
+    folder = tree.working_copy(root)
     found = private_files(folder, paths, source, read=None if folder else read)
     return {paths[path]: why for path, why in found.items()}
 

@@ -122,10 +122,10 @@ class FolderTree(SourceTree):
         return FileType.EXECUTABLE if path in self._executables else FileType.FILE
 
 
-def type_on_disk(entry: os.DirEntry[str]) -> FileType:
-    if fs.is_link(entry):
+def type_on_disk(entry: os.DirEntry[str], *, follow: bool = False) -> FileType:
+    if not follow and fs.is_link(entry):
         return FileType.LINK
-    mode = entry.stat(follow_symlinks=False).st_mode
+    mode = entry.stat(follow_symlinks=follow).st_mode
     if not stat.S_ISREG(mode):
         return FileType.FOLDER if stat.S_ISDIR(mode) else FileType.SPECIAL
     return FileType.EXECUTABLE if mode & stat.S_IXUSR else FileType.FILE

@@ -33,8 +33,10 @@ class Package(NamedTuple):
     version: str | None
     skills: Mapping[str, Path]
     """The real folder of each skill, by its path in the package."""
-    is_working_copy: bool
-    """Whether its files are someone's checkout, as with an editable install or a workspace."""
+    checkout: Path | None
+    """Its folder, if that is someone's own, as with an editable install or a workspace."""
+    linked_files: frozenset[Path] = frozenset()
+    """Its own files that an installer made as links into a cache."""
 
 
 class Ecosystem(ABC):
@@ -155,16 +157,19 @@ class PackageSource(Source):
         if self.package == EVERY:
             yield PackageTree(self, ecosystem, self._direct_dependencies(ecosystem))
             return
-        if not (copies := list(ecosystem.installed(self.package))):
-            raise self.absent_error(ecosystem, self.package)
-        locked = (copy for copy in copies if self.version and copy.version == self.version)
-        yield PackageTree(self, ecosystem, {"": next(locked, copies[0])})
+        yield PackageTree(self, ecosystem, {"": self._installed(ecosystem)})
 
-    def absent_error(self, ecosystem: Ecosystem, name: str) -> SkillctlError:
-        wanted = f"{name} {self.version}" if self.version else name
+    def path_read(self, env: Env) -> Path | None:
+        return self._installed(self._ecosystem(env)).checkout
+
+    def _installed(self, ecosystem: Ecosystem) -> Package:
+        if copies := list(ecosystem.installed(self.package)):
+            locked = (copy for copy in copies if self.version and copy.version == self.version)
+            return next(locked, copies[0])
+        wanted = f"{self.package} {self.version}" if self.version else self.package
         message = f"the package {wanted} is not installed {ecosystem.where()}"
-        hint = ecosystem.install_hint(name, self.version)
-        return SkillctlError("package-not-installed", message, hint)
+        hint = ecosystem.install_hint(self.package, self.version)
+        raise SkillctlError("package-not-installed", message, hint)
 
     def _direct_dependencies(self, ecosystem: Ecosystem) -> dict[str, Package]:
         if not (names := sorted(ecosystem.dependencies())):
@@ -242,9 +247,10 @@ class PackageTree(SourceTree):
         if not any(is_below(folder, skill) for skill in self._skills):
             steps = (step.rpartition("/") for skill in self._skills for step in steps_to(skill))
             return {name: FileType.FOLDER for parent, _, name in steps if parent == folder}
+        linked = self._package_of(folder)[1].linked_files
         with os.scandir(self._file(folder)) as entries:
             return {
-                entry.name: type_on_disk(entry)
+                entry.name: type_on_disk(entry, follow=Path(entry.path) in linked)
                 for entry in entries
                 # An installer adds dependencies and bytecode, which differ between machines.
                 if entry.name not in (".git", "node_modules") and not is_generated(entry.name)
@@ -264,9 +270,12 @@ class PackageTree(SourceTree):
         return self._file(path).read_bytes()
 
     def on_disk(self, folder: str) -> Path | None:
-        """Only for a working copy. What git says of an environment's files means nothing."""
-        is_own = folder in self._skills and self._package_of(folder)[1].is_working_copy
-        return self._skills[folder] if is_own else None
+        return self._skills.get(folder)
+
+    def working_copy(self, folder: str) -> Path | None:
+        """The project's ignore rules say nothing of what a package has published."""
+        is_own = folder in self._skills and self._package_of(folder)[1].checkout
+        return self.on_disk(folder) if is_own else None
 
     def as_locked(self, entry: LockEntry) -> LockEntry:
         root, package = self._package_of(entry.path)

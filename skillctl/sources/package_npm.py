@@ -47,10 +47,10 @@ class NodePackages(Ecosystem):
             if not os.path.isfile(root / _MANIFEST):
                 continue
             version = version_in(read_object(root / _MANIFEST).get("version"))
-            is_working_copy = "node_modules" not in root.parts[-3:]
+            checkout = None if "node_modules" in root.parts[-3:] else root
             skills = (skill for folder in _SKILL_FOLDERS for skill in root.glob(f"{folder}/*"))
             paths = (skill.relative_to(root).as_posix() for skill in skills)
-            yield Package(name, version, skills_in(root, ["", *paths]), is_working_copy)
+            yield Package(name, version, skills_in(root, ["", *paths]), checkout)
 
     def dependencies(self) -> set[str]:
         manifests = [read_object(folder / _MANIFEST) for folder in self._members]

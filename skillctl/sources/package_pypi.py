@@ -4,9 +4,11 @@ import csv
 import json
 import os
 import re
+from base64 import urlsafe_b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from hashlib import sha256
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ from urllib.request import url2pathname
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from skillctl import fs
+from skillctl import fs, limits
 from skillctl.settingsfile.files import SettingsFile, Syntax, load_settings
 from skillctl.settingsfile.jsonc import member, strings, table
 from skillctl.shell import command_line
@@ -104,13 +106,25 @@ def _site_packages(environment: Path) -> list[Path]:
 
 def _package(name: str, found: Distribution, site: Path) -> Package:
     # `Distribution.files` would look at each of the package's files on the disk.
-    files = (row[0] for row in csv.reader((found.read_text("RECORD") or "").splitlines()) if row)
+    rows = csv.reader((found.read_text("RECORD") or "").splitlines())
+    files = {row[0]: row[1] for row in rows if row[1:] and ".agents/skills/" in row[0]}
     paths = (skill[1] for file in files if (skill := _SKILL.fullmatch(file)))
     skills = skills_in(site, filter(syntax.is_contained, paths))
     checkout = _editable_folder(found)
     for root in (checkout / "src", checkout) if checkout else ():
         skills = skills or skills_in(root, _skills_of_modules(root))
-    return Package(name, version_in(found.metadata.json.get("version")), skills, bool(checkout))
+    linked = frozenset(site / file for file in files if _is_link_to(site / file, files[file]))
+    return Package(name, version_in(found.metadata.json.get("version")), skills, checkout, linked)
+
+
+def _is_link_to(path: Path, recorded_hash: str) -> bool:
+    """uv can install each file as a link. The hash shows that it leads to the package's file."""
+    if not (os.path.islink(path) and os.path.isfile(path)):
+        return False
+    if path.stat().st_size > limits.SKILL_BYTES:
+        return False
+    digest = urlsafe_b64encode(sha256(path.read_bytes()).digest()).decode().rstrip("=")
+    return recorded_hash == f"sha256={digest}"
 
 
 def _editable_folder(found: Distribution) -> Path | None:

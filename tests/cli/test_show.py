@@ -84,6 +84,7 @@ def test_the_origin_and_edits_of_an_installed_skill(cli, project, source):
         "commit": git(source, "rev-parse", "HEAD"),
         "path": "skills/demo",
         "sha256": None,
+        "version": None,
     }
     assert skill["edits"] == {"changed": ["a.md"], "added": ["b.md"], "deleted": []}
     assert "changed here a.md added here b.md" in cli("show", "demo").text

@@ -2,9 +2,12 @@
 
 import json
 import shutil
+from base64 import urlsafe_b64encode
+from hashlib import sha256
 
 import pytest
 
+from skillctl.install.foreign_copies import npx_hash
 from tests.helpers import Link, read_tree, skill_text, write_tree
 
 SITE = ".venv/lib/python3.12/site-packages"
@@ -290,3 +293,54 @@ def test_damaged_metadata_is_named(cli, project):
     write_tree(wheel(project / SITE), {"RECORD": b"\xff"})
     for typed in ("npm:kit", "pypi:chart-kit"):
         assert cli("add", typed, "--json").json["error"]["code"] == "damaged-file"
+
+
+def test_a_link_into_a_cache_counts_only_with_its_recorded_hash(cli, home, project):
+    info, skill = wheel(project / SITE, skills=()), f"chart_kit/{SKILLS}/demo"
+    cache = write_tree(home / "cache", {"SKILL.md": skill_text(), "other.md": "Mine.\n"})
+    write_tree(project / SITE / skill, {file.name: Link(file) for file in cache.iterdir()})
+    digest = urlsafe_b64encode(sha256(skill_text().encode()).digest()).decode().rstrip("=")
+    record = "".join(f"{skill}/{file.name},sha256={digest},1\n" for file in cache.iterdir())
+    write_tree(info, {"RECORD": record})
+    assert cli("add", "pypi:chart-kit").code == 0
+    assert read_tree(project / SKILLS) == {"demo/SKILL.md": skill_text().encode()}
+
+
+def test_a_checkout_outside_the_project_needs_consent(cli, home, project):
+    write_tree(project, {"node_modules/kit": Link(module(home / "kit"))})
+    assert cli("add", "npm:kit").code == 0
+    shutil.rmtree(project / SKILLS)
+    assert "from outside it: npm:kit" in " ".join(cli("sync").err.split())
+    assert not (project / SKILLS).exists()
+    assert cli("sync", "--yes").code == 0
+
+
+@pytest.mark.parametrize("copy", ["same", "older", "link", "none"])
+def test_adopting_what_another_installer_took_from_node_modules(cli, project, copy):
+    package = module(project / "node_modules/@acme/kit")
+    skill = package / "skills/demo"
+    record = {"source": "@acme/kit", "sourceType": "node_modules"}
+    record["computedHash"] = npx_hash(read_tree(skill))
+    write_tree(
+        project, {"skills-lock.json": json.dumps({"version": 1, "skills": {"demo": record}})}
+    )
+    if copy == "link":
+        write_tree(project / SKILLS, {"demo": Link(skill)})
+    elif copy != "none":
+        shutil.copytree(skill, project / SKILLS / "demo")
+    if copy == "older":
+        module(package, "2.0.0", body="Two.\n")
+    assert cli("adopt").code == 0
+    version = None if copy == "older" else "1.0.0"
+    assert origins(project) == {"demo": ("npm:@acme/kit", version, "skills/demo")}
+    module(package, "3.0.0", body="Three.\n")
+    assert cli("update", "--yes").code == 0
+    assert body_of(project) == "Three.\n"
+    assert (skill / "SKILL.md").exists()
+
+
+def test_adopting_a_package_that_package_json_names(cli, project):
+    module(project / "node_modules/@acme/kit")
+    write_tree(project, {"package.json": json.dumps({"skills": ["npm:@acme/kit"]})})
+    assert cli("adopt").code == 0
+    assert origins(project) == {"demo": ("npm:@acme/kit", "1.0.0", "skills/demo")}

@@ -32,7 +32,8 @@ def add(
         typer.Argument(
             metavar="SOURCE",
             callback=as_typed,
-            help="A folder, owner/repo, a git URL, a GitHub or GitLab page, an archive or a site.",
+            help="A folder, owner/repo, a git URL, a GitHub or GitLab page, an archive, a site, "
+            "or an installed package: pypi:NAME or npm:NAME.",
         ),
     ],
     skills: Annotated[
