@@ -64,6 +64,19 @@ class ConfiguredSource(NamedTuple):
     """The project whose config names it; None for the user's."""
 
 
+EVERY_SKILL = "*"
+
+
+class Follow(NamedTuple):
+    """A `[[follow]]` table, as it is written."""
+
+    source: str
+    ref: str | None = None
+    skills: tuple[str, ...] = (EVERY_SKILL,)
+    exclude: tuple[str, ...] = ()
+    agents: tuple[str, ...] | None = None
+
+
 class Config(NamedTuple):
     """Both config files, merged."""
 
@@ -79,6 +92,8 @@ class Config(NamedTuple):
     sets: Mapping[str, tuple[str, ...]] = {}
     """Names and globs. A project's set replaces the user's of the same name."""
     sources: tuple[ConfiguredSource, ...] = ()
+    project_follows: tuple[Follow, ...] = ()
+    user_follows: tuple[Follow, ...] = ()
 
     def members(self, sets: Iterable[str]) -> list[str]:
         """The names and globs that these sets stand for."""
@@ -97,10 +112,15 @@ class Config(NamedTuple):
         return found
 
 
+def config_file(env: Env, project: Path | None) -> Path:
+    """The project's, or with None the user's."""
+    return (project / ".skillctl" if project else env.config_dir) / "config.toml"
+
+
 def load_config(env: Env) -> Config:
-    config = _overlay(Config(), env, env.config_dir / "config.toml", project=None)
+    config = _overlay(Config(), env, config_file(env, None), project=None)
     if env.project:
-        config = _overlay(config, env, env.project / ".skillctl" / "config.toml", env.project)
+        config = _overlay(config, env, config_file(env, env.project), env.project)
     return config
 
 
@@ -114,7 +134,7 @@ def _overlay(config: Config, env: Env, file: Path, project: Path | None) -> Conf
         table = ConfigTable(file, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise fs.damaged(file, f"it is not valid TOML: {error}") from None
-    table.allow_only(("agents", "agent", "dirs", "doctor", "sets", "sources"))
+    table.allow_only(("agents", "agent", "dirs", "doctor", "follow", "sets", "sources"))
     if "agents" in table.values:
         config = config._replace(agents=table.strings("agents"), agents_file=file)
     config = config._replace(doctor=(*config.doctor, table.table("doctor")))
@@ -131,15 +151,41 @@ def _overlay(config: Config, env: Env, file: Path, project: Path | None) -> Conf
         declared[id_] = _declared_agent(table, id_, declared.get(id_), project)
     config = config._replace(declared=declared)
     dirs = tuple(env.expand(path, project or env.home) for path in table.paths("dirs"))
+    follows = _follows(table, project)
     if project is None:
-        return config._replace(user_dirs=dirs)
+        return config._replace(user_dirs=dirs, user_follows=follows)
     for path in dirs:
         if not fs.is_inside(path, project):
             raise table.error(
                 f"dirs names {path}, which is outside the project",
                 f"use --dir, or list it in {env.config_dir / 'config.toml'}",
             )
-    return config._replace(project_dirs=dirs)
+    return config._replace(project_dirs=dirs, project_follows=follows)
+
+
+def _follows(config: ConfigTable, project: Path | None) -> tuple[Follow, ...]:
+    tables = config.values.get("follow", [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise config.error("follow must be a list of tables", "write each as [[follow]]")
+    return tuple(_follow(ConfigTable(config.file, table, "follow."), project) for table in tables)
+
+
+def _follow(table: ConfigTable, project: Path | None) -> Follow:
+    table.allow_only(Follow._fields)
+    source, ref = table.values.get("source"), table.values.get("ref")
+    if not (isinstance(source, str) and source.strip() and source.isprintable()):
+        raise table.error("a [[follow]] table names no source", 'add source = "owner/repo"')
+    if not isinstance(ref, str | None):
+        raise table.error("follow.ref must be a string", 'write it as ref = "^1.2"')
+    if project and source.strip().startswith("~"):
+        hint = "a project's paths start at its root"
+        raise table.error("only the user's config may follow a path that starts with ~", hint)
+    lists = {key: table.paths(key) for key in ("skills", "exclude", "agents")}
+    for key in ("skills", "agents"):
+        if key in table.values and not lists[key]:
+            raise table.error(f"follow.{key} is empty", f"leave it out for all {key}")
+    skills = lists["skills"] or (EVERY_SKILL,)
+    return Follow(source, ref, skills, lists["exclude"], lists["agents"] or None)
 
 
 def _declared_agent(

@@ -181,10 +181,14 @@ class InstallResult:
     """What went to the trash unplanned, and what could not be cleaned up."""
     to_adopt: Sequence[Path] = ()
     """For `sync`: other installers' files, none of whose skills the lock has."""
+    config_plan: Plan = field(default_factory=Plan)
+    """The change to the scope's `[[follow]]` tables."""
+    follow_problems: Sequence[SkillctlError] = ()
+    """Those about a followed source as a whole."""
 
     @cached_property
     def plan(self) -> Plan:
-        plans = [report.plan for report in self.skills]
+        plans = [*(report.plan for report in self.skills), self.config_plan]
         return Plan.joined([*plans, self.choices.plan] if self.choices else plans)
 
     @property
@@ -198,6 +202,7 @@ class InstallResult:
     @property
     def errors(self) -> list[SkillctlError]:
         problems = [report.problem for report in self.skills if report.problem]
+        problems += self.follow_problems
         drifts = [SkillctlError("drift", drift.message, drift.hint) for drift in self.drifts]
         return [*problems, *(self.choices.errors if self.choices else ()), *drifts]
 

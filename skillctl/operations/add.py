@@ -17,11 +17,12 @@ from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.changes.preview import planned_views
-from skillctl.changes.steps import NewFolder
+from skillctl.changes.steps import NewFolder, Plan
+from skillctl.config import EVERY_SKILL
 from skillctl.doctor.linter import Linter
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
-from skillctl.errors import SkillctlError, from_os_error
+from skillctl.errors import USAGE, SkillctlError, from_os_error
 from skillctl.files.edits import (
     lost_execute_bits,
 )
@@ -29,6 +30,16 @@ from skillctl.files.ignored import ignored_among
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.editable import link_report, require_folder
 from skillctl.install.fetch import FetchedSkill, fetch_skill
+from skillctl.install.follows import (
+    Followed,
+    arrived,
+    config_plan,
+    follow_of,
+    keeping_arrived,
+    new_table,
+    read_follows,
+    wanting,
+)
 from skillctl.install.installed import Installed
 from skillctl.install.new_skills import add_command
 from skillctl.install.patches.merge import with_locked_patch
@@ -61,7 +72,7 @@ from skillctl.skillfile.renaming import require_name
 from skillctl.skillfile.skill import Skill
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
 from skillctl.sources.contents import FileRemark, SkillContents, prefetch_all
-from skillctl.sources.index import SourceIndex, read_index
+from skillctl.sources.index import FoundSkill, SourceIndex, read_index
 from skillctl.sources.manifests import Plugin
 from skillctl.sources.needs import NeedFinder
 from skillctl.sources.selection import SelectedSkill, Selection, renamed, select
@@ -205,6 +216,8 @@ class AddRequest(NamedTuple):
     """Install the one selected skill under this name."""
     take_all: bool = False
     """Take every skill that the source publishes, with no question which."""
+    follow: bool = False
+    """Write a `[[follow]]` table, so that `update` takes and drops skills as the source does."""
 
 
 class AddQuestions(NamedTuple):
@@ -243,13 +256,26 @@ def add_skills(
     lock = target.read_lock()
     load_settings(snapshot)
     load_choices(env)
+    earlier = _followed_already(snapshot, target, source, request)
+    if earlier and source.ref is None and request.ref is None:
+        source = source.at_ref(earlier.source.ref)
+    if earlier and not (request.patterns or source.skill or source.path):
+        table = earlier.table
+        patterns = () if EVERY_SKILL in table.skills else table.skills
+        request = request._replace(patterns=patterns, exclude=(*table.exclude, *request.exclude))
 
     with open_typed(source, fetcher) as tree:
         address = tree.source.recorded_address(target.project)
         locked = {entry.path for entry in lock.values() if entry.source == address}
         index, selection = _select(tree, request, locked, to_take=True)
         finder = NeedFinder(index, _installed_names(snapshot, target))
+        offered = [found for found, _ in selection.selected]
         selection = _ask_for_selection(selection, finder, questions, request)
+        followed = earlier
+        if request.follow:
+            followed = _to_follow(
+                snapshot, target, tree.source, request, earlier, offered, selection
+            )
         fetched = fetch_selected(target, tree, selection)
         before, missing = _views(snapshot), finder.missing(selection)
         summaries = {
@@ -282,14 +308,25 @@ def add_skills(
             agents = [view.agent for view in before]
             return compared(result, planned_views(snapshot, result.plan, agents))
 
+        def edit_config(installed: Installed, reports: Sequence[SkillReport]) -> Plan:
+            if not (request.follow and followed and (added := arrived(reports))):
+                return keeping_arrived(installed, reports)
+            # What is installed stays so, unless it is excluded. What was matched needs no name.
+            own = followed.skills_in(installed.lock) if not earlier else {}
+            kept = {n: it for n, it in own.items() if not followed.excludes(n, it)} | added
+            matched = {found.path or "." for found in offered} if not earlier else ()
+            more = {name: it for name, it in kept.items() if it.path not in matched}
+            return config_plan(target, [(earlier and earlier.table, wanting(followed, more))])
+
         run = partial(
             run_install,
             target,
             lambda installed: plan_add(
-                snapshot, installed, fetched, request, options.links(snapshot)
+                snapshot, installed, fetched, request, options.links(snapshot), followed
             ),
             keeping_choices(snapshot, target, options, made=kept_off, trust=True),
             options,
+            edit_config=edit_config,
         )
         if questions:
             result = run(lambda planning: questions.agree(planned(planning)), _writes)
@@ -303,6 +340,63 @@ def add_skills(
         summaries=dict(as_installed(now, result, summaries)),
         was_asked=bool(questions) and _writes(result),
     )
+
+
+def _followed_already(
+    snapshot: Snapshot, target: Target, source: Source, request: AddRequest
+) -> Followed | None:
+    """The source's table, which has one ref and one list of agents for all its skills."""
+    if request.follow and source.is_shortened:
+        message = "an address with a private parameter is not stored, so it cannot be followed"
+        raise SkillctlError(USAGE, message, "leave out --follow")
+    followed = follow_of(read_follows(target), source)
+    if followed is None or request.link:
+        return None
+    if not followed.is_of(source):
+        if request.follow:
+            message = f"{source} overlaps with {followed.source}, which is followed"
+            raise SkillctlError(USAGE, message, "follow only one of them")
+        return None
+    moves = (request.ref or source.ref) and source.ref != followed.source.ref
+    if not request.follow and (moves or snapshot.named_agents or request.all_agents):
+        message = f"{source} is followed, so its skills have one ref and the same agents"
+        raise SkillctlError(USAGE, message, "add --follow to change those for all of them")
+    return followed
+
+
+def _to_follow(
+    snapshot: Snapshot,
+    target: Target,
+    source: Source,
+    request: AddRequest,
+    earlier: Followed | None,
+    offered: Sequence[FoundSkill],
+    picked: Selection,
+) -> Followed:
+    """The table that the command's words stand for. A skill that was not picked is excluded."""
+    patterns = _words([source.skill or "", *request.patterns])
+    if source.path:  # The table has the whole source, so its patterns carry the folder.
+        patterns = [found.path for found in offered] if patterns else [source.path]
+    table = earlier.table if earlier else new_table(target, source)._replace(skills=())
+    if EVERY_SKILL not in table.skills:
+        skills = tuple(dict.fromkeys((*table.skills, *patterns))) or (EVERY_SKILL,)
+        table = table._replace(skills=skills)
+    paths = {found.path for found, _ in picked.selected}
+    passed_over = (found.name for found in offered if found.path not in paths)
+    exclude = tuple(dict.fromkeys((*table.exclude, *_words(request.exclude), *passed_over)))
+    agents = earlier.agents if earlier and not request.all_agents else None
+    if snapshot.named_agents:
+        agents = tuple(sorted(agent.id for agent in snapshot.agents))
+    if not (earlier and agents == earlier.agents):
+        table = table._replace(agents=agents)
+    if not (earlier and source.ref == earlier.source.ref):
+        table = table._replace(ref=source.ref)
+    whole = replace(source, path="", skill=None)
+    return Followed(target, table._replace(exclude=exclude), whole, agents)
+
+
+def _words(patterns: Sequence[str]) -> list[str]:
+    return [word.strip() for pattern in patterns for word in pattern.split(",") if word.strip()]
 
 
 def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> SourceListing:
@@ -376,6 +470,7 @@ def plan_add(
     fetched: Sequence[FetchedSkill],
     request: AddRequest,
     link_options: LinkOptions,
+    followed: Followed | None = None,
 ) -> list[SkillReport]:
     lock, plan_one = installed.lock, _as_link if request.link else _as_copy
     named = snapshot.agents if snapshot.named_agents else ()
@@ -383,6 +478,8 @@ def plan_add(
     for new in fetched:
         report = plan_one(installed, new, before := lock.get(new.name))
         agents = EVERY_AGENT if request.all_agents else _agents_after(before, new.locked, named)
+        if followed:
+            agents = followed.agents_for(None if named or request.all_agents else before)
         if report.status is Condition.UNCHANGED and agents != report.agents:
             report = replace(report, status=Action.RECORDED)
         is_failed = report.status is Condition.FAILED

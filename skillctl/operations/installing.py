@@ -33,6 +33,9 @@ Ask = Callable[[InstallResult], None]
 Choose = Callable[[Installed, Sequence[SkillReport]], ChoiceReport | None]
 """Plans what the skills' steps mean for the choices, and for the agents' settings."""
 
+EditConfig = Callable[[Installed, Sequence[SkillReport]], Plan]
+"""Plans what the skills' steps mean for the scope's `[[follow]]` tables."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class InstallOptions(RunOptions):
@@ -86,6 +89,8 @@ def run_install(
     options: InstallOptions,
     ask: Ask | None = None,
     needs_consent: Callable[[InstallResult], object] = _replaces_something,
+    *,
+    edit_config: EditConfig = lambda installed, skills: Plan(),
 ) -> InstallResult:
     """Make one plan for the skills and their choices, and apply it."""
 
@@ -93,14 +98,15 @@ def run_install(
         target.check()
         installed = Installed(target)
         skills = completed(installed, plan_skills(installed))
-        return InstallResult(target, skills, dry_run=True, choices=choose(installed, skills))
+        choices, config = choose(installed, skills), edit_config(installed, skills)
+        return InstallResult(target, skills, dry_run=True, choices=choices, config_plan=config)
 
     result, applied = run_plan(target.env, decide, options, ask, needs_consent)
     if options.dry_run:
         return result
     choices = result.choices and result.choices._replace(dry_run=False)
     skills = _as_applied(result.skills, applied)
-    return InstallResult(target, skills, False, choices, warnings=applied.warnings)
+    return replace(result, skills=skills, dry_run=False, choices=choices, warnings=applied.warnings)
 
 
 def keeping_choices(

@@ -14,6 +14,11 @@ from skillctl.choices.left_on import way_to_turn_off
 from skillctl.errors import SkillctlError
 from skillctl.fs import identity, place_identity
 from skillctl.install.agent_links import LinkOptions, link_folders, with_links
+from skillctl.install.follows import (
+    leaving_removed,
+    read_follows,
+    with_followed_names,
+)
 from skillctl.install.installed import Installed
 from skillctl.install.inventory import copies_meant, owner_of, take_inventory
 from skillctl.install.lookup import change_name, folders_meant, names_among
@@ -34,6 +39,8 @@ from skillctl.operations.installing import (
     run_install,
 )
 from skillctl.shell import Hint, skillctl_command
+from skillctl.sources import Source
+from skillctl.state.lock import ForAgents
 from skillctl.state.scopes import ChoiceKey, NewChoices, Scope, load_choices
 from skillctl.state.target import Target, targets_here
 
@@ -55,11 +62,22 @@ def remove_skills(
     """Trash the skills, and drop their choices.
 
     If agents were named, a skill is taken from those alone, unless no other would be left.
+    A followed skill is excluded from its table, and a followed source loses its table.
     """
     find = _forced_removal if force else _managed_removal
+    sources: list[Source] = []
+    for holder in (
+        [Target(snapshot.env, options.scope)] if options.scope else targets_here(snapshot.env)
+    ):
+        named, words = with_followed_names(Installed(holder), read_follows(holder), patterns)
+        if named:
+            sources = [followed.source for followed in named]
+            patterns, options = words, replace(options, scope=holder.scope)
+            break
     target, names, plan_removal = find(snapshot, patterns, options)
 
     if snapshot.named_agents:
+        sources = []
         plan_removal = partial(_for_named_agents, snapshot, plan_removal)
 
     def name_of(report: SkillReport) -> str | None:
@@ -86,7 +104,8 @@ def remove_skills(
         }
 
     choose = keeping_choices(snapshot, target, options, made=dropped)
-    return run_install(target, plan_skills, choose, options)
+    edit_config = partial(leaving_removed, sources=sources)
+    return run_install(target, plan_skills, choose, options, edit_config=edit_config)
 
 
 def _for_named_agents(
@@ -103,7 +122,7 @@ def _for_named_agents(
         for agent in snapshot.every_agent
         if any(place.path in folders for place in agent.places(target.env))
     ]
-    reports = []
+    reports, follows = [], read_follows(target)
     for removal in plan_removal(installed):
         if (locked := removal.before) is None:
             raise _not_for_some_agents(snapshot, target, removal)
@@ -112,9 +131,13 @@ def _for_named_agents(
             left = left.removing(agent.id, choice_ids(agent))
         if left == locked.agents:
             reports.append(no_change(removal.name, Condition.UNCHANGED, locked))
-        elif left.only == ():
+        elif left.only is not None and set(left.only) <= set(left.without):
             reports.append(removal)
         else:
+            if left.only and any(it.agents and it.holds(locked) for it in follows):
+                # Its table decides `only`, so `update` would give the skill back.
+                taken = set(locked.agents.only or ()).difference(left.only)
+                left = ForAgents(locked.agents.only, tuple(sorted({*left.without, *taken})))
             limited = SkillReport(removal.name, Action.LIMITED, locked, locked, new_agents=left)
             reports += with_links(installed, [limited], LinkOptions(readers))
     return reports

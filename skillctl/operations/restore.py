@@ -15,6 +15,7 @@ from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.files.walk import read_error
 from skillctl.fs import is_inside
 from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.follows import keeping_arrived
 from skillctl.install.installed import Installed
 from skillctl.install.lookup import matching_folders
 from skillctl.install.patches.file import find_patch
@@ -85,7 +86,7 @@ def restore_skills(
         }
 
     choose = keeping_choices(snapshot, target, options, made=lost_choices)
-    return run_install(target, plan_skills, choose, options, ask)
+    return run_install(target, plan_skills, choose, options, ask, edit_config=keeping_arrived)
 
 
 def list_trash(snapshot: Snapshot, scope: Scope | None) -> TrashListing:

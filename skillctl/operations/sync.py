@@ -26,6 +26,7 @@ from skillctl.install.fetch import (
     locked_location,
     require_same_lock,
 )
+from skillctl.install.follows import disagreements
 from skillctl.install.installed import Installed
 from skillctl.install.inventory import take_inventory
 from skillctl.install.other_installers import files_to_adopt
@@ -78,6 +79,7 @@ def sync_skills(
     target = open_nearest(snapshot, options)
     at_start = Installed(target)
     entries = at_start.lock
+    unfollowed = list(disagreements(at_start))
     load_choices(snapshot.env)  # A damaged file stops the command here, before the download.
 
     def ask_about(result: InstallResult) -> None:
@@ -91,6 +93,8 @@ def sync_skills(
         choose = keeping_choices(snapshot, target, options, trust=True, all_of_scope=True)
         result = run_install(target, plan_skills, choose, options, ask_about, outside_sources)
     result = replace(result, to_adopt=files_to_adopt(target.env, target.project, entries))
+    for problem in unfollowed:  # The disk is as the lock says, which is all that `sync` promises.
+        options.notify("warning", problem.message, problem.hint)
     return SyncResult(**result.fields, not_in_lock=_not_in_lock(snapshot.refreshed(), result))
 
 
@@ -102,7 +106,8 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> SyncResult:
     if target.project and not snapshot.named_agents and not is_trusted(env):
         # In a fresh clone, nothing has been set up yet for an agent that only the project names.
         agents = [agent for agent in agents if os.path.isdir(agent.user_folder(env))]
-    reports = check_sync(Installed(target), LinkOptions(agents, options.copy))
+    installed = Installed(target)
+    reports = check_sync(installed, LinkOptions(agents, options.copy))
     drifts = drift(snapshot, target.scope) if agents else []
     # A limit goes to every agent, whichever were named.
     limited = snapshot.every_agent if snapshot.named_agents else agents
@@ -111,8 +116,11 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> SyncResult:
         for drifted in drifts
         if drifted.repairable and drifted.agent in (limited if drifted.installed_for else agents)
     ]
-    to_adopt = files_to_adopt(env, target.project, target.read_lock())
-    result = InstallResult(target, reports, drifts=repairable, to_adopt=to_adopt)
+    to_adopt = files_to_adopt(env, target.project, installed.lock)
+    unfollowed = list(disagreements(installed))
+    result = InstallResult(
+        target, reports, drifts=repairable, to_adopt=to_adopt, follow_problems=unfollowed
+    )
     return SyncResult(**result.fields, not_in_lock=_not_in_lock(snapshot, result))
 
 

@@ -1,6 +1,7 @@
 """`update`: bringing installed skills up to date with their sources."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,8 @@ from skillctl.install.fetch import (
     fetch_all,
     require_same_lock,
 )
+from skillctl.install.following import FollowedState, fetch_followed, plan_going, plan_new
+from skillctl.install.follows import Followed, config_plan, read_follows, with_followed_names
 from skillctl.install.installed import Installed, InstalledSkill
 from skillctl.install.lookup import managed_named
 from skillctl.install.new_skills import (
@@ -60,7 +63,7 @@ from skillctl.operations.installing import (
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
-from skillctl.sources import Fetcher, recorded_source
+from skillctl.sources import Fetcher, Source, recorded_source
 from skillctl.sources.contents import FileRemark
 from skillctl.state.lock import LockEntry
 from skillctl.state.target import Target
@@ -68,6 +71,10 @@ from skillctl.words import plural
 
 Diffs = Mapping[str, Sequence[str]]
 """The lines of a unified diff for each skill, by name."""
+
+
+CHANGING = (Action.UPDATED, Action.INSTALLED, Action.REMOVED)
+"""What `update` asks about."""
 
 
 class UpdateQuestion(NamedTuple):
@@ -130,12 +137,30 @@ def update_skills(
     options = replace(options, dry_run=options.dry_run or check)
     target = open_nearest(snapshot, options)
     at_start = Installed(target)
-    entries = managed_named(snapshot, at_start, patterns)
+    every_follow = read_follows(target)
+    named, words = with_followed_names(at_start, every_follow, patterns)
+    entries = managed_named(snapshot, at_start, words) if words or not patterns else {}
+    follows = named if patterns else every_follow
+    if ref is not None or latest:
+        follows += [
+            it for it in _follows_meant(at_start, every_follow, entries) if it not in follows
+        ]
+    unfollowed = {
+        name: locked
+        for name, locked in entries.items()
+        if not any(it.holds(locked) for it in follows)
+    }
+    if ref is not None and len(follows) + bool(unfollowed) > 1:
+        raise _several_sources()
+    typed = [*(it.source.address_to_repeat for it in named), *unfollowed] if patterns else []
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
 
     def plan_skills(installed: Installed) -> list[SkillReport]:
-        reports = plan_update(installed, entries, fetched, force=force)
+        require_same_lock(installed, entries)
+        reports = plan_update(installed, unfollowed, fetched, force=force)
+        for state in states:
+            reports += _plan_followed(installed, state, fetched, options.links(snapshot), force)
         # Now, while the old files are still in place.
         capabilities.update(new_capabilities(target, reports, fetched))
         if diff:
@@ -150,16 +175,37 @@ def update_skills(
         ask(UpdateQuestion(result, capabilities, diffs, make_diffs, outside_sources(result)))
 
     locations = locations_to_update(target, entries, ref, latest=latest)
-    with fetch_all(target, fetcher, locations) as unpatched:
+    with ExitStack() as stack:
+        locations = {name: origin for name, origin in locations.items() if name in unfollowed}
+        unpatched = dict(stack.enter_context(fetch_all(target, fetcher, locations)))
+        gained = list(new_skills(at_start, unpatched, fetcher))
+        states = []
+        for followed in follows:
+            source = _at_wanted_ref(at_start, followed, ref, latest)
+            states.append(fetch_followed(at_start, followed, source, fetcher, stack, unpatched))
+            unpatched |= states[-1].fetched
         newer = newer_releases(target, unpatched)
         fetched = carry_patches(target, entries, unpatched, fetcher, settler)
-        gained = list(new_skills(at_start, fetched, fetcher))
+        moved = [
+            (state.followed.table, state.followed.table._replace(ref=state.opened.ref))
+            for state in states
+            if state.opened and state.opened.ref != state.followed.source.ref and (ref or latest)
+        ]
         if check:  # A skill is outdated whether or not it could be replaced here.
             reports = plan_skills(Installed(target))
             result = InstallResult(target, list(map(_as_checked, reports)))
         else:
             choose = keeping_choices(snapshot, target, options, only_changed=True)
-            result = run_install(target, plan_skills, choose, options, ask_about, _updates)
+            result = run_install(
+                target,
+                plan_skills,
+                choose,
+                options,
+                ask_about,
+                _updates,
+                edit_config=lambda installed, skills: config_plan(target, moved),
+            )
+    result = replace(result, follow_problems=[why for state in states for why in state.problems])
     return UpdateResult(
         **result.fields,
         diffs=diffs,
@@ -168,10 +214,59 @@ def update_skills(
         newer=newer,
         is_check=check,
         was_asked=_updates(result) and options.may_ask,
-        command=skillctl_command(
-            "update", *(entries if patterns else ()), flags=[f"--{target.scope}"]
-        ),
+        command=skillctl_command("update", *typed, flags=[f"--{target.scope}"]),
     )
+
+
+def _follows_meant(
+    installed: Installed, follows: Sequence[Followed], entries: Mapping[str, LockEntry]
+) -> list[Followed]:
+    """A followed source has one ref, so its skills can only move together."""
+    meant = [followed for followed in follows if followed.skills_in(entries)]
+    for followed in meant:
+        if followed.skills_in(installed.lock).keys() - entries.keys():
+            message = f"{followed.source} is followed, so its skills move together"
+            raise SkillctlError(USAGE, message, "name the source in place of the skills")
+    return meant
+
+
+def _at_wanted_ref(
+    installed: Installed, followed: Followed, ref: str | None, latest: bool
+) -> Source:
+    source = followed.source.at_ref(ref)
+    same = (it for it in followed.skills_in(installed.lock).values() if it.ref == source.ref)
+    if locked := next(same, None):
+        source = source.as_locked(locked)
+    return source.at_latest() if latest else source
+
+
+def _plan_followed(
+    installed: Installed,
+    state: FollowedState,
+    results: FetchResults,
+    link_options: LinkOptions,
+    force: bool,
+) -> list[SkillReport]:
+    followed = state.followed
+    staying = {name: installed.lock[name] for name in state.fetched if name not in state.new}
+    reports, linked = [], []
+    for report in _plan_skills(installed, staying, results, force=force):
+        agents = followed.agents_for(report.before)
+        if agents == report.agents or not state.opened or report.status is Condition.FAILED:
+            reports.append(report)
+        else:
+            status = Action.RECORDED if report.status is Condition.UNCHANGED else report.status
+            linked.append(replace(report, status=status, new_agents=agents))
+    for name in state.new:
+        if isinstance(new := state.fetched[name], FetchFailure):
+            reports.append(no_change(name, Condition.FAILED, None, new.why))
+        else:
+            linked.append(plan_new(installed, followed, new))
+    reports += (plan_going(installed, *going, force=force) for going in state.going.items())
+    return [
+        *with_links(installed, reports, LinkOptions()),
+        *with_links(installed, linked, link_options),
+    ]
 
 
 def _unless_edited(installed: Installed, settler: Settler) -> Settler:
@@ -191,7 +286,7 @@ def needing_force(result: InstallResult) -> set[str]:
 
 
 def _updates(result: InstallResult) -> bool:
-    return bool(result.having(Action.UPDATED))
+    return bool(result.having(*CHANGING))
 
 
 def locations_to_update(
@@ -200,8 +295,7 @@ def locations_to_update(
     """Each skill at the tip of its ref, unless `ref` or `latest` moves its pin."""
     skills = {name: locked for name, locked in skills.items() if not locked.is_link}
     if ref is not None and len({locked.source for locked in skills.values()}) > 1:
-        message = "--ref moves skills of one source, and these come from several"
-        raise SkillctlError(USAGE, message, "name the skills to move")
+        raise _several_sources()
 
     def origin(old: LockEntry) -> RecordedOrigin:
         source = recorded_source(old, target.base).at_ref(ref)
@@ -211,10 +305,21 @@ def locations_to_update(
     return {name: origin(old) for name, old in skills.items()}
 
 
+def _several_sources() -> SkillctlError:
+    message = "--ref moves skills of one source, and these come from several"
+    return SkillctlError(USAGE, message, "name the skills to move")
+
+
 def plan_update(
     installed: Installed, skills: Mapping[str, LockEntry], results: FetchResults, *, force: bool
 ) -> list[SkillReport]:
-    require_same_lock(installed, skills)
+    reports = _plan_skills(installed, skills, results, force=force)
+    return with_links(installed, reports, LinkOptions())
+
+
+def _plan_skills(
+    installed: Installed, skills: Mapping[str, LockEntry], results: FetchResults, *, force: bool
+) -> list[SkillReport]:
     reports = []
     for name, before in skills.items():
         if before.is_link:
@@ -228,7 +333,7 @@ def plan_update(
             reports.append(no_change(name, Condition.GONE, before))
         else:
             reports.append(no_change(name, result.status, before, result.why))
-    return with_links(installed, reports, LinkOptions())
+    return reports
 
 
 def _plan_skill(
@@ -311,7 +416,7 @@ def _new_name_remarks(target: Target, new: FetchedSkill) -> list[FileRemark]:
 def _as_checked(report: SkillReport) -> SkillReport:
     """What would be updated is outdated, and nothing is done."""
     report = replace(report, plan=Plan(), links=tuple(link for link in report.links if link.reason))
-    if report.upstream:
+    if report.upstream or report.new_agents or report.status is Action.REMOVED:
         return replace(report, status=Condition.OUTDATED, links=(), problem=None)
     if report.status is Action.RECORDED:
         return no_change(report.name, Condition.UNCHANGED, report.before, edits=report.edits)

@@ -8,6 +8,7 @@ slow to load, so only the functions that edit import it.
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -133,9 +134,9 @@ def _changed_runs(old: list[_Table], new: list[_Table]) -> list[tuple[range, ran
 def _same_keys(
     old: list[_Table], new: list[_Table], was: range, now: range
 ) -> list[tuple[int, int]]:
-    """The first tables of a run, if they only change a value. Those keep their text."""
+    """The first tables of a run, if they only change or add values. Those keep their text."""
     pairs = list(zip(was, now, strict=False))
-    return pairs if all(old[i].keys() == new[j].keys() for i, j in pairs) else []
+    return pairs if all(old[i].keys() <= new[j].keys() for i, j in pairs) else []
 
 
 def _splice_blocks(text: str, keys: tuple[str, ...], old: list[_Table], new: list[_Table]) -> str:
@@ -252,6 +253,27 @@ def _edit_inline(tokens: list[str], old: list[_Table], new: list[_Table], newlin
 
 def _update(target: Any, old: _Table, new: _Table) -> Any:
     for key, value in new.items():
-        if old.get(key) != value:
+        was = old.get(key)
+        if isinstance(was, list) and isinstance(value, list):
+            _update_array(target[key], was, value)
+        elif was != value:
             target[key] = value
     return target
+
+
+def _update_array(array: Any, old: list[Any], new: list[Any]) -> None:
+    """In place, so that its comments stay. That of a dropped item moves to the end."""
+
+    def comments() -> Counter[str]:
+        return Counter(filter(is_comment, split_tokens(array.as_string(), Syntax.TOML)))
+
+    before = comments()
+    for was, now in _changed_runs(old, new):
+        for index in reversed(was):
+            del array[index]
+        for index in reversed(now):
+            array.insert(was.start, new[index])
+    if lost := list((before - comments()).elements()):
+        for comment in lost:
+            array.add_line(comment=comment.removeprefix("#").strip(), indent="  ")
+        array.add_line(indent="")

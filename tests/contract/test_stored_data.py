@@ -525,3 +525,18 @@ def test_a_global_lock_with_paths_below_the_home_folder(cli, home):
     [skill] = cli("sync", "--json").json["skills"]
     assert skill["status"] == "installed"
     assert skill["origin"]["source"] == (home / "dotfiles").as_posix()
+
+
+def test_a_follow_table(cli, project):
+    config = """
+        [[follow]]
+        source = "https://example.com/team/kit"
+        ref = "v2"
+        skills = ["de*"]
+        exclude = ["oncall"]
+        agents = ["codex"]
+    """
+    lock = document(version=2, skills={"demo": ENTRY | {"agents": ["codex"]}})
+    write_tree(project, {".skillctl/config.toml": config, ".skillctl/lock.json": lock})
+    write_skill(project / ".agents/skills")
+    assert cli("sync", "--check", "--no-agents").code == 0

@@ -61,6 +61,9 @@ def add(
     ref: Annotated[
         str | None, options.ref_option("A branch, tag or commit; latest; or a range such as ^1.2.")
     ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Let update take and drop skills as the source does.")
+    ] = False,
     link: Annotated[
         bool, typer.Option("--link", help="Link a folder, so that your edits there are live.")
     ] = False,
@@ -89,6 +92,8 @@ def add(
     from skillctl.operations.add import AddRequest, add_skills, list_source
 
     options.exclusive(link=link, copy=copy)
+    options.exclusive(follow=follow, link=link)
+    options.exclusive(follow=follow, list=list_)
     options.exclusive(all=all_, skill=skills)
     options.exclusive(**{"as": as_ is not None, "link": link})
     options.exclusive(**{"as": as_ is not None, "list": list_})
@@ -106,6 +111,7 @@ def add(
         exclude=exclude or [],
         new_name=as_,
         take_all=all_,
+        follow=follow,
     )
     if list_:
         print_listing(list_source(snapshot, request, fetcher), as_json=as_json)

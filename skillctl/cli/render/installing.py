@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
 
+from skillctl.changes.steps import paths_of
 from skillctl.changes.trash import trashed_patches
 from skillctl.cli.output import confirm, error_json
 from skillctl.cli.render.choices import chosen_json, draw_report, limit_json
@@ -134,7 +135,7 @@ def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     page.gap()
     folders = dict.fromkeys(report.place(target).parent for report in result.skills)
     where = listed(map(target.env.shorten, folders or [target.folder]))
-    page.wrapped(f"{where}: {', '.join(parts)}")
+    page.wrapped(f"{where}: {', '.join(parts) or 'no skill changes'}")
     draw_side_effects(page, result, dry_run=dry_run)
     kept = result.having(Action.ADOPTED, Condition.UNCHANGED)
     if edited := [report.name for report in kept if report.edits and not report.records_patch]:
@@ -172,6 +173,9 @@ def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> No
         if report.trashes and report.before and report.before.is_link and not report.edits:
             page.wrapped((f"{report.name} was only a link; its folder is left alone.", "dim"))
     _draw_patch_files(page, result, dry_run=dry_run)
+    for file in paths_of(result.config_plan.steps):
+        verb = "Would change" if dry_run else "Changed"
+        page.wrapped((f"{verb} what {result.target.env.shorten(file)} follows.", "dim"))
 
 
 def _draw_patch_files(page: Page, result: InstallResult, *, dry_run: bool) -> None:
@@ -242,6 +246,8 @@ def _detail(env: Env, report: SkillReport) -> str:
         return "its link is missing" if is_missing else "an agent that it is not for has a link"
     if before and after and before.agents != after.agents:
         return f"it was for {before.agents}"
+    if report.status is Condition.OUTDATED and not (before and after):
+        return "it is newly followed" if after else "it is gone, or no longer followed"
     if report.status is Action.REMOVED and not report.trashes:
         return "its folder was already gone"
     if report.status is Action.REMOVED and not (before or report.path):
@@ -368,7 +374,7 @@ def origin_json(entry: LockEntry | None) -> dict[str, Any] | None:
 
 
 def draw_plan_or(page: Page, result: InstallResult, if_empty: str, *, dry_run: bool) -> None:
-    if result.skills:
+    if result.skills or result.config_plan.steps:
         draw_plan(page, result, dry_run=dry_run)
     elif result.target.project:
         page.wrapped(f"{if_empty} in this project.")

@@ -26,10 +26,9 @@ from skillctl.env import Env
 from skillctl.install.patches.git import Conflict
 from skillctl.install.patches.merge import OnConflict, Settler
 from skillctl.install.report import (
-    Action,
     InstallResult,
 )
-from skillctl.operations.update import Diffs, UpdateQuestion, UpdateResult, needing_force
+from skillctl.operations.update import CHANGING, Diffs, UpdateQuestion, UpdateResult, needing_force
 from skillctl.shell import Hint
 from skillctl.words import first_few, plural
 
@@ -44,7 +43,7 @@ def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
             page.gap()
             page.wrapped((f"{question.outside.message}.", "yellow"))
         page.gap()
-    count = plural(len(question.result.having(Action.UPDATED)), "skill")
+    count = plural(len(question.result.having(*CHANGING)), "skill")
     if can_ask() and not question.diffs:
         answer = _ask_offering_diff(f"Update {count}?")
         if answer == "y":
