@@ -28,6 +28,7 @@ GH = "gh skill"
 APM = "apm"
 DOTAGENTS = "dotagents"
 
+_APM_LOCK = "apm.lock.yaml"
 _HOSTS = {"github": "https://github.com", "gitlab": "https://gitlab.com"}
 _SHORTHAND = re.compile(
     r"(?:(?P<prefix>github|gitlab):|(?P<host>[\w-]+(?:\.[\w-]+)+)/)?"
@@ -73,9 +74,13 @@ class ForeignFile(NamedTuple):
 
 def foreign_files(env: Env, project: Path | None) -> list[ForeignFile]:
     """The files of a project, or with None the user's. A lock comes before its manifest."""
-    files = []
+    files: list[ForeignFile] = []
     for path, file_syntax, read in _known_files(env, project):
-        if not os.path.lexists(path):
+        # apm's lock says which of its manifest's packages hold skills, and at which commit.
+        is_covered = read is _apm_manifest and any(
+            file.path.name == _APM_LOCK and not file.problem for file in files
+        )
+        if is_covered or not os.path.lexists(path):
             continue
         try:
             if project:
@@ -144,7 +149,7 @@ def _known_files(env: Env, project: Path | None) -> list[tuple[Path, Syntax, _Re
         npx_lock = (Path(state, "skills") if state else dotagents) / ".skill-lock.json"
     files: list[tuple[Path, Syntax, _Reader]] = [
         (npx_lock, Syntax.JSON, _npx_lock),
-        (apm / "apm.lock.yaml", Syntax.YAML, _apm_lock),
+        (apm / _APM_LOCK, Syntax.YAML, _apm_lock),
         (apm / "apm.yml", Syntax.YAML, _apm_manifest),
         (dotagents / "agents.toml", Syntax.TOML, _agents_toml),
     ]

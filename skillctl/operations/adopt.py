@@ -196,9 +196,6 @@ class _Search:
         }
         files = foreign_files(self._target.env, self._target.project)
         self.problems += [file.problem for file in files if file.problem]
-        # apm's lock says which skills its manifest's sources gave, and at which commit.
-        if any(file.path.name == "apm.lock.yaml" and file.records for file in files):
-            files = [file for file in files if file.path.name != "apm.yml"]
         folders = {folder_name(name): name for name in (*self._copies, *self._lock)}
         for record in (record for file in files for record in file.records):
             for name, origin in self._skills_of(record):

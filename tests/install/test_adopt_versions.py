@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 from hashlib import sha256
 
 import pytest
@@ -11,7 +12,17 @@ from skillctl.cli import options
 from skillctl.install.foreign_copies import npx_hash
 from skillctl.sources import Fetcher
 from tests.helpers import DESCRIPTION, Link, commit, git, read_tree, skill_text, write_tree
-from tests.install.support import everything, git_server, installed, lock, stand_in, statuses
+from tests.install.support import (
+    at_rename_to,
+    everything,
+    git_server,
+    installed,
+    kill,
+    lock,
+    stand_in,
+    statuses,
+    with_hook,
+)
 from tests.web_server import INDEX, publish
 
 KIT = "https://github.com/team/kit"
@@ -236,6 +247,17 @@ def test_progress_names_each_source_once(cli, project, kit, monkeypatch):
     assert messages == [f"Fetching {KIT}", "Finding the version of 2 skills"]
 
 
+def test_a_killed_adoption_is_finished_by_the_next_command(cli, project, kit):
+    commit(kit, {"skills/pdf/metadata.json": "{}"})
+    write_tree(copy_of(kit, project, folder=".claude/skills"), {"SKILL.md": text(last="Mine.")})
+    npx_lock(project, {"pdf": record()})
+    code = with_hook(["adopt"], at_rename_to("lock.json", kill))
+    assert code == -signal.SIGKILL
+    assert cli("adopt").code == 0
+    assert (project / ".claude" / PDF).read_text() == text(last="Mine.")
+    assert (patches(project), cli("sync", "--check").code) == (["pdf"], 0)
+
+
 def test_copies_that_differ_from_each_other_are_left_alone(cli, home, kit):
     copy_of(kit, home, folder=".claude/skills")
     write_tree(copy_of(kit, home, folder=".codex/skills"), {"notes.md": "Mine."})
@@ -361,6 +383,13 @@ def test_a_well_known_record_is_a_site(cli, project, site, has_base_url):
     assert lock(project)["pdf"]["source"] == site.url + INDEX
     publish(site, {"pdf": text(first="Newest.")})
     assert statuses(cli("update", "-y", "--json")) == {"pdf": "updated"}
+
+
+def test_an_apm_package_without_skills_is_nothing_to_adopt(cli, project):
+    locked = "dependencies: [{repo_url: team/prompts, deployed_files: [.github/prompts/a.md]}]"
+    write_tree(project, {"apm.yml": "dependencies: {apm: [team/prompts]}", "apm.lock.yaml": locked})
+    assert cli("list", "--json").json["to_adopt"] == []
+    assert adopted(cli) == {}
 
 
 def test_a_range_of_apms_is_followed_from_the_locked_release(cli, project, kit):
