@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from skillctl import fs
 from skillctl.agents import target_agents
 from skillctl.catalog.names import is_glob
+from skillctl.changes.preflight import require_writable_file
 from skillctl.changes.steps import Plan
 from skillctl.config import EVERY_SKILL, Follow, config_file, load_config
 from skillctl.errors import SkillctlError
@@ -249,6 +250,7 @@ def config_plan(target: Target, changes: Iterable[TableChange]) -> Plan:
     path = follows_file(target)
     if target.project:
         fs.require_inside(path, target.project)
+    require_writable_file(path)
     file, text = SettingsFile(path, Syntax.TOML), fs.read_text(path) or ""
     settings = deepcopy(parse_settings(file, text))
     tables = {table["source"]: table for table in settings.get("follow", [])}

@@ -7,7 +7,16 @@ import tomllib
 import pytest
 
 from tests.helpers import CONFIG, Link, commit, git, read_tree, write_skill, write_tree
-from tests.install.support import installed, lock, skills, statuses, trashed
+from tests.install.support import (
+    at_rename_to,
+    installed,
+    kill,
+    lock,
+    skills,
+    statuses,
+    trashed,
+    with_hook,
+)
 
 FILE = ".skillctl/config.toml"
 
@@ -256,4 +265,23 @@ def test_a_ref_in_the_address_is_not_contradicted(cli, project, upstream, url):
     assert (update(cli)[0], cli("sync", "--check").code) == (0, 0)
     before = read_tree(project)
     assert cli("update", "--ref", "main", "--yes").code == 2
+    assert read_tree(project) == before
+
+
+@pytest.mark.parametrize("file", ["config.toml", "lock.json"])
+def test_the_table_and_the_lock_agree_after_a_kill(cli, project, url, file):
+    cli("add", url, "-p", "--follow")
+    assert with_hook(["remove", "pdf"], at_rename_to(file, kill)) < 0
+    cli("sync")
+    assert cli("sync", "--check").code == 0
+    assert ("pdf" in installed(project)) == ("exclude" not in tables(project)[0])
+
+
+def test_a_read_only_config_stops_a_removal_that_would_not_last(cli, user, project, url):
+    cli("add", url, "-p", "--follow")
+    (project / FILE).chmod(0o444)
+    before = read_tree(project)
+    for flags in (["--dry-run"], []):
+        result = user("remove", "pdf", *flags)
+        assert (result.code, "config.toml" in result.err) == (1, True)
     assert read_tree(project) == before
