@@ -1,6 +1,6 @@
 """Bringing the lock in line with a followed source: which skills come, stay and go."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
@@ -14,7 +14,6 @@ from skillctl.install.fetch import (
     FetchFailure,
     FetchResults,
     RecordedOrigin,
-    fetch_all,
     fetch_from,
 )
 from skillctl.install.follows import Followed, follows_file
@@ -22,12 +21,10 @@ from skillctl.install.installed import Installed
 from skillctl.install.planning import placing
 from skillctl.install.report import Action, Condition, SkillReport, no_change
 from skillctl.shell import Hint
-from skillctl.sources import Fetcher, Source, SourceTree, open_typed, recorded_source
+from skillctl.sources import Fetcher, Source, SourceTree, open_typed
 from skillctl.sources.contents import FileRemark
 from skillctl.sources.index import FoundSkill, read_index
 from skillctl.sources.selection import Selection, select
-from skillctl.state.lock import LockEntry
-from skillctl.state.target import Target
 
 
 @dataclass
@@ -61,32 +58,16 @@ def fetch_followed(
     own = followed.skills_in(installed.lock)
     try:
         with closing(stack.enter_context(open_typed(source, fetcher))) as tree:
-            present = _fetch_installed(installed.target, own, tree, fetcher, stack)
+            origins = {
+                name: RecordedOrigin(tree.source, tree.path_of(it), source_name=it.source_name)
+                for name, it in own.items()
+            }
+            present = fetch_from(installed.target, tree, origins)
             return _compare(installed, followed, present, tree, claimed)
     except (SkillctlError, OSError) as error:
         failure = FetchFailure(Condition.UNKNOWN, from_os_error(error))
         problems = [] if own else [failure.why]
         return FollowedState(followed, dict.fromkeys(own, failure), problems=problems)
-
-
-def _fetch_installed(
-    target: Target,
-    own: Mapping[str, LockEntry],
-    tree: SourceTree,
-    fetcher: Fetcher,
-    stack: ExitStack,
-) -> FetchResults:
-    """Under `pypi:*` each package is read by itself, so one that is not installed is not gone."""
-    in_tree: dict[str, RecordedOrigin] = {}
-    apart: dict[str, RecordedOrigin] = {}
-    for name, locked in own.items():
-        recorded = recorded_source(locked, target.base)
-        origins, source = (
-            (apart, recorded) if tree.source.includes(recorded) else (in_tree, tree.source)
-        )
-        origins[name] = RecordedOrigin(source, locked.path, source_name=locked.source_name)
-    parts = stack.enter_context(fetch_all(target, fetcher, apart))
-    return {**fetch_from(target, tree, in_tree), **parts}
 
 
 def _compare(

@@ -244,6 +244,10 @@ class SourceTree(ABC):
         """A skill's entry, with what only the tree knows of its origin."""
         return entry
 
+    def path_of(self, locked: LockEntry) -> str:
+        """Where a locked skill lies in the tree: the inverse of `as_locked`."""
+        return locked.path
+
     def other_version_error(self) -> SkillctlError | None:
         """An error, if the locked version was wanted and the tree has another."""
         return None

@@ -66,6 +66,11 @@ class Ecosystem(ABC):
     @abstractmethod
     def install_hint(self, name: str, version: str | None) -> str: ...
 
+    def absent_error(self, name: str, version: str | None = None) -> SkillctlError:
+        wanted = f"{name} {version}" if version else name
+        message = f"the package {wanted} is not installed {self.where()}"
+        return SkillctlError("package-not-installed", message, self.install_hint(name, version))
+
     def workspaces(self, patterns: Iterable[str], manifest: str) -> list[Path]:
         """The project's folders that have a manifest and match. A leading `!` takes folders out."""
         found: set[Path] = set()
@@ -155,7 +160,7 @@ class PackageSource(Source):
     def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
         ecosystem = self._ecosystem(fetcher.env)
         if self.package == EVERY:
-            yield PackageTree(self, ecosystem, self._direct_dependencies(ecosystem))
+            yield self._direct_dependencies(ecosystem)
             return
         yield PackageTree(self, ecosystem, {"": self._installed(ecosystem)})
 
@@ -166,12 +171,9 @@ class PackageSource(Source):
         if copies := list(ecosystem.installed(self.package)):
             locked = (copy for copy in copies if self.version and copy.version == self.version)
             return next(locked, copies[0])
-        wanted = f"{self.package} {self.version}" if self.version else self.package
-        message = f"the package {wanted} is not installed {ecosystem.where()}"
-        hint = ecosystem.install_hint(self.package, self.version)
-        raise SkillctlError("package-not-installed", message, hint)
+        raise ecosystem.absent_error(self.package, self.version)
 
-    def _direct_dependencies(self, ecosystem: Ecosystem) -> dict[str, Package]:
+    def _direct_dependencies(self, ecosystem: Ecosystem) -> "PackageTree":
         if not (names := sorted(ecosystem.dependencies())):
             message = f"this project names no dependency in {ecosystem.manifests}"
             raise SkillctlError("not-found", message, f"name a package, as {self.prefix}:NAME")
@@ -179,7 +181,7 @@ class PackageSource(Source):
         if not found:
             message = f"none of this project's dependencies is installed {ecosystem.where()}"
             raise SkillctlError("package-not-installed", message, "install them, and try again")
-        return found
+        return PackageTree(self, ecosystem, found, absent=set(names) - found.keys())
 
     def _ecosystem(self, env: Env | None) -> Ecosystem:
         # Each is loaded only for its own sources, since Python's needs slow libraries.
@@ -221,11 +223,16 @@ class PackageTree(SourceTree):
     source: PackageSource
 
     def __init__(
-        self, source: PackageSource, ecosystem: Ecosystem, packages: Mapping[str, Package]
+        self,
+        source: PackageSource,
+        ecosystem: Ecosystem,
+        packages: Mapping[str, Package],
+        absent: Iterable[str] = (),
     ) -> None:
         self.source = source
         self._ecosystem = ecosystem
         self._packages = packages
+        self._absent = absent
         self._skills = {
             join(root, path) if path else root: folder
             for root, package in packages.items()
@@ -284,8 +291,15 @@ class PackageTree(SourceTree):
             entry, source=source, path=_inside(entry.path, root), version=package.version
         )
 
+    def path_of(self, locked: LockEntry) -> str:
+        if self.source.package != EVERY:
+            return locked.path
+        return f"{locked.source.partition(':')[2]}/{locked.path}".removesuffix("/.")
+
     def download_failure(self, folder: str) -> SkillctlError | None:
-        """A skill that another version lacks is not gone from the locked version."""
+        """A skill is not gone just because its package is absent, or at another version."""
+        if absent := next((name for name in self._absent if is_below(folder, name)), None):
+            return self._ecosystem.absent_error(absent)
         return (
             None
             if self.find(folder, FileType.FOLDER) is not None and self._skills

@@ -344,3 +344,20 @@ def test_adopting_a_package_that_package_json_names(cli, project):
     write_tree(project, {"package.json": json.dumps({"skills": ["npm:@acme/kit"]})})
     assert cli("adopt").code == 0
     assert origins(project) == {"demo": ("npm:@acme/kit", "1.0.0", "skills/demo")}
+
+
+def test_following_all_dependencies(cli, project):
+    def depend_on(*names):
+        write_tree(project, {"package.json": json.dumps({"dependencies": dict.fromkeys(names)})})
+
+    for name in "abc":
+        module(project / f"node_modules/{name}", skills=[f"skills/use-{name}"])
+    depend_on("a", "b")
+    assert cli("add", "npm:*", "--follow").code == 0
+    assert cli("sync", "--check").code == 0
+    depend_on("a", "c")
+    assert cli("update", "--yes").code == 0
+    assert set(origins(project)) == {"use-a", "use-c"}
+    shutil.rmtree(project / "node_modules/c")
+    assert cli("update", "--yes", "--json").json["error"]["code"] == "package-not-installed"
+    assert set(origins(project)) == {"use-a", "use-c"}
