@@ -413,6 +413,28 @@ INSTALL = (
     "plugin install other@shop",
 )
 
+BELOW = "project/below/.claude/skills"
+PARTLY_TRUSTED: Tree = {
+    "home/.claude.json": '{"projects": {"$ROOT/project/below": {"hasTrustDialogAccepted": true}}}',
+    f"{USER}/first/SKILL.md": skill("users-name"),
+    f"{BELOW}/second/SKILL.md": skill("nearer-name"),
+    f"{BELOW}/third/SKILL.md": skill("twice"),
+    f"{OWN}/fourth/SKILL.md": skill("twice"),
+    f"{OWN}/fifth/SKILL.md": skill("free"),
+    **skills(OWN, "users-name", "nearer-name", "plain"),
+}
+NO_BUNDLE: Tree = {
+    USER_FILE: json.dumps({"disableBundledSkills": True}),
+    **{f"{USER}/my-{n}/SKILL.md": skill(n) for n in ("simplify", "debug", "doctor", "init")},
+}
+LINKED_PLUGIN: Tree = {
+    **installed_shop({"kit": {}}),
+    **manifest(f"{CACHE}/kit", "kit"),
+    **skills(f"{CACHE}/kit/skills", "users", "projects"),
+    f"{USER}/users": Link(f"{CACHE}/kit/skills/users"),
+    f"{OWN}/projects/SKILL.md": Link(f"{CACHE}/kit/skills/projects/SKILL.md"),
+}
+
 PAIR = skills(OWN, "target", "neighbour")
 SCENARIOS = [
     *BUDGETS,
@@ -426,6 +448,8 @@ SCENARIOS = [
     ),
     Scenario("sizes", in_folders(USER, SIZES)),
     Scenario("own-names", NAMES),
+    Scenario("names-in-a-trusted-subfolder", PARTLY_TRUSTED, "project/below"),
+    Scenario("names-without-the-bundle", NO_BUNDLE),
     Scenario("command-folders", COMMAND_FILES),
     Scenario("precedence", clashes(USER, "project/below/.claude/skills", OWN), "project/below"),
     Scenario(
@@ -454,6 +478,7 @@ SCENARIOS = [
     denying("every-skill", "Skill(*)"),
     denying("pattern", "Sk*"),
     denying("one-skill", "Skill(a)"),
+    Scenario("links-into-a-plugin", LINKED_PLUGIN),
     Scenario("plugin-names", KIT),
     Scenario("plugins", {**installed_shop(ENTRIES), **plugin_folders(CACHE)}),
     Scenario(

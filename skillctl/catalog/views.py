@@ -119,8 +119,8 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
             here = _within_cap((_first_verdict(c, rules, trusted=trusted) for c in here), env)
             found += reversed(list(here)) if agent.walk_rules(place).last_wins else here
     if agent.once_per_file:
-        found = list(_once_per_file(found, cache))
-    copies = agent.naming.rename(_settle_clashes(agent, found, blocks))
+        found = list(_once_per_file(found, agent, cache))
+    copies = agent.naming.rename(_settle_clashes(agent, found, blocks), env)
     copies = {real: _apply_settings(agent, copy, blocks) for real, copy in copies.items()}
     ignored = list(agent.ignored_settings(env))
     ignored += [plugin.fault for plugin in plugins if plugin.enabled and plugin.fault]
@@ -189,13 +189,18 @@ def _within_cap(copies: Iterable[AgentCopy], env: Env) -> Iterator[AgentCopy]:
             yield copy
 
 
-def _once_per_file(found: Iterable[AgentCopy], cache: ScanCache) -> Iterator[AgentCopy]:
+def _once_per_file(
+    found: Iterable[AgentCopy], agent: Profile, cache: ScanCache
+) -> Iterator[AgentCopy]:
     firsts: dict[str, AgentCopy] = {}
     for copy in found:
         file = f"{copy.real}{os.sep}{SKILL_FILE}"
         is_link = SKILL_FILE in cache.folder(copy.real).links
         first = firsts.setdefault(cache.real(file) if is_link else file, copy)
-        if first.real != copy.real and copy.verdict in LOADED:
+        if first is not copy and agent.naming.loads_again(first, copy):
+            # Copies are kept by real folder, so this one needs another spelling of its folder.
+            yield replace(copy, real=os.path.join(copy.real, os.curdir))
+        elif first.real != copy.real and copy.verdict in LOADED:
             yield replace(copy, verdict=Verdict.SHADOWED, rival=first.path, reason=None)
         else:
             yield copy

@@ -46,6 +46,9 @@ COMMANDS = frozenset((_ALWAYS_THERE + _ON_A_TERMINAL).split())
 NAMES = SKILLS.union(_ALWAYS_THERE.split())
 """A skill with one of these as its `name` goes by its folder."""
 
+NAMES_WITHOUT_BUNDLE = frozenset({"doctor", "plugin-authoring", *_ALWAYS_THERE.split()})
+"""The same while the bundled skills are disabled."""
+
 
 def is_reserved(name: str, *, in_project: bool) -> bool:
     """A skill replaces the built-in one of its folder's name, unless that name is reserved."""

@@ -8,14 +8,13 @@ from skillctl.agents.claude_code import built_in
 from skillctl.agents.claude_code.reading import awaited_paths, is_user_invocable
 from skillctl.agents.claude_code.scopes import plan_scope
 from skillctl.agents.claude_code.settings import (
+    bundle_disabled_by,
     config_folder,
     in_force,
-    is_set,
     project_files,
     read_settings,
     settings_files,
     user_file,
-    variables,
 )
 from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.switch import (
@@ -37,7 +36,6 @@ from skillctl.skillfile import SKILL_FILE
 
 SETTING = "skillOverrides"
 _HIDDEN = "user-invocable-only"
-_NO_BUNDLE = "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS"
 BLOCKING = ("off", _HIDDEN)
 
 _Levels = dict[SettingsFile, Settings]
@@ -99,10 +97,8 @@ def removed_by(env: Env, load: Load) -> dict[str, str]:
         return dict.fromkeys(built_in.LISTED, "permissions.deny")
     removed = {"workflow-authoring": "disableWorkflows"} if settings.get("disableWorkflows") else {}
     bundled = built_in.LISTED.keys() - {"plugin-authoring"}  # That one is from a built-in plugin.
-    if is_set(variables(env, settings), _NO_BUNDLE):
-        removed |= dict.fromkeys(bundled, _NO_BUNDLE)
-    if settings.get("disableBundledSkills"):
-        removed |= dict.fromkeys(bundled, "disableBundledSkills")
+    if setting := bundle_disabled_by(env, settings):
+        removed |= dict.fromkeys(bundled, setting)
     return removed
 
 

@@ -10,7 +10,13 @@ from pathlib import Path
 from skillctl.agents.claude_code import built_in
 from skillctl.agents.claude_code.packages import why_waiting
 from skillctl.agents.claude_code.plugins import disabled_folder_plugins, folder_plugin_id
-from skillctl.agents.claude_code.settings import read_settings, read_state, synced_folder
+from skillctl.agents.claude_code.settings import (
+    above_trusted_folder,
+    bundle_disabled_by,
+    read_settings,
+    read_state,
+    synced_folder,
+)
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.naming import Naming
 from skillctl.agents.shared.parsing import NO_DESCRIPTION, Parser, Reading, javascript_text
@@ -112,20 +118,59 @@ class ByPath(Naming):
     def claim(self, copy: AgentCopy, blocks: Blocks | None) -> str | None:
         return copy.path_name if copy.verdict in _HOLDS_ITS_NAME else None
 
-    def rename(self, copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:
-        """A copy goes by its path if a built-in, a folder or an earlier copy has its `name`."""
+    def loads_again(self, first: AgentCopy, copy: AgentCopy) -> bool:
+        """A user's link to a plugin's skill replaces that skill, and a project's link does not."""
+        in_plugin = copy.from_plugin and copy.place.holds is Holds.SKILLS
+        return in_plugin and first.place.layer is Layer.PROJECT
+
+    def rename(self, copies: dict[str, AgentCopy], env: Env) -> dict[str, AgentCopy]:
         copies = _offered_behind_manual(copies)
-        holders = {real for real, copy in copies.items() if copy.verdict in _HOLDS_ITS_NAME}
-        taken = {*built_in.NAMES, *(copies[real].path_name for real in holders)}
-        renamed: dict[str, AgentCopy] = {}
-        given: dict[str, str] = {}
-        for real, copy in copies.items():
-            is_taken = copy.name in taken or given.get(copy.name, copy.path_name) != copy.path_name
-            if copy.name != copy.path_name and is_taken:
-                renamed[real] = replace(copy, name=copy.path_name)
-            elif real in holders:
-                given[copy.name] = copy.path_name
-        return copies | renamed
+        if all(copy.name == copy.path_name for copy in copies.values()):
+            return copies
+        no_bundle = bundle_disabled_by(env, read_settings(env))
+        reserved = built_in.NAMES_WITHOUT_BUNDLE if no_bundle else built_in.NAMES
+        return _with_free_names(_trusted_names_first(copies, reserved, env), reserved)
+
+
+def _with_free_names(
+    copies: dict[str, AgentCopy], reserved: frozenset[str]
+) -> dict[str, AgentCopy]:
+    """A copy goes by its path if a built-in, a folder or an earlier copy has its `name`."""
+    holders = {real for real, copy in copies.items() if copy.verdict in _HOLDS_ITS_NAME}
+    taken = {*reserved, *(copies[real].path_name for real in holders)}
+    renamed: dict[str, AgentCopy] = {}
+    given: dict[str, str] = {}
+    for real, copy in copies.items():
+        is_taken = copy.name in taken or given.get(copy.name, copy.path_name) != copy.path_name
+        if copy.name != copy.path_name and is_taken:
+            renamed[real] = replace(copy, name=copy.path_name)
+        elif real in holders:
+            given[copy.name] = copy.path_name
+    return copies | renamed
+
+
+def _trusted_names_first(
+    copies: dict[str, AgentCopy], reserved: frozenset[str], env: Env
+) -> dict[str, AgentCopy]:
+    """A skill from above the trusted folder is dropped if another's `name` clashes with it."""
+    untrusted = above_trusted_folder(env)
+    above = {
+        real: copy
+        for real, copy in copies.items()
+        if copy.place.layer is Layer.PROJECT and copy.place.path.parent.parent in untrusted
+    }
+    trusted = _with_free_names({r: c for r, c in copies.items() if r not in above}, reserved)
+    named = {
+        copy.name: copy.path
+        for copy in trusted.values()
+        if copy.name != copy.path_name and copy.verdict in _HOLDS_ITS_NAME
+    }
+    return copies | {
+        real: replace(copy, verdict=Verdict.SHADOWED, rival=rival, reason=None)
+        for real, copy in above.items()
+        if copy.verdict in _HOLDS_ITS_NAME
+        and (rival := named.get(copy.path_name) or named.get(copy.name))
+    }
 
 
 def _offered_behind_manual(copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.claude_code.schema import SCHEMA
-from skillctl.agents.shared.places import children, main_checkout, project_root
+from skillctl.agents.shared.places import children, main_checkout, parents_to_git_root, project_root
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
@@ -29,6 +29,7 @@ MANAGED_FOLDER = Path(
     }.get(sys.platform, "/etc/claude-code")
 )
 SHARED, LOCAL = "settings.json", "settings.local.json"
+_NO_BUNDLE = "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS"
 
 
 def config_folder(env: Env) -> Path:
@@ -106,6 +107,24 @@ def is_set(environment: Mapping[str, str], variable: str) -> bool:
     return environment.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
 
 
+def bundle_disabled_by(env: Env, settings: Settings) -> str | None:
+    """The setting or variable that takes away the skills that come with it."""
+    if settings.get("disableBundledSkills"):
+        return "disableBundledSkills"
+    return _NO_BUNDLE if is_set(variables(env, settings), _NO_BUNDLE) else None
+
+
 def read_state(env: Env) -> Settings:
     """What it remembers: the account, trusted projects and how often each skill was used."""
     return jsonc.read_manifest(env.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json")
+
+
+def above_trusted_folder(env: Env) -> list[Path]:
+    """If only a part of the project is trusted and it starts there: the folders above that part."""
+    projects = jsonc.table(read_state(env), "projects")
+    above: list[Path] = []
+    for folder in reversed(parents_to_git_root(env, outside_git=True)):
+        if jsonc.member(projects, str(folder), "hasTrustDialogAccepted") is True:
+            return above
+        above.append(folder)
+    return []

@@ -53,7 +53,7 @@ class _ByCategory(Naming):
         category = copy.path if parent == str(copy.place.path) else parent
         return f"{category}\0{copy.name}"
 
-    def rename(self, copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:
+    def rename(self, copies: dict[str, AgentCopy], env: Env) -> dict[str, AgentCopy]:
         own: dict[str, str] = {}
         settled = {}
         for real, found in copies.items():

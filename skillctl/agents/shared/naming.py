@@ -7,6 +7,7 @@ from skillctl.agents.shared.parsing import Reading
 from skillctl.agents.shared.places import Place
 from skillctl.agents.shared.switch import Blocks
 from skillctl.agents.shared.verdict import LOADED
+from skillctl.env import Env
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,11 @@ class Naming:
         """What a loaded copy claims."""
         return copy.name
 
-    def rename(self, copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:
+    def loads_again(self, first: AgentCopy, copy: AgentCopy) -> bool:
+        """For an agent that loads each file once: whether it makes an exception for `copy`."""
+        return False
+
+    def rename(self, copies: dict[str, AgentCopy], env: Env) -> dict[str, AgentCopy]:
         """The copies, by real folder, with the names that they have once clashes are settled."""
         return copies
 
