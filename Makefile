@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = $(VENV)/$(SCRIPTS)
 
-.PHONY: run test test-lowest lint docs bench conformance
+.PHONY: run test test-lowest lint docs bench conformance conformance-random
 
 # Install skillctl alone, then list this repository's skills.
 run: .venv-run/installed
@@ -34,6 +34,10 @@ lint: $(VENV)/installed
 conformance: $(VENV)/installed
 	$(BIN)/python -m conformance $(if $(LATEST),latest,check) $(addprefix --agent=,$(AGENT))
 	$(if $(LATEST),,$(BIN)/python -m conformance usage $(addprefix --agent=,$(AGENT)))
+
+# The same on random whole setups, before and after off. SEEDS=100..399 picks others than 0..99.
+conformance-random: $(VENV)/installed
+	$(BIN)/python -m conformance random $(addprefix --seeds=,$(SEEDS)) $(addprefix --agent=,$(AGENT))
 
 # The table of rules and the picture that are made from the code. Tests fail while one is stale.
 docs: $(VENV)/installed

@@ -12,6 +12,7 @@ from conformance.drivers import DRIVERS
 from conformance.sandbox import ProgramError, temporary_root
 from conformance.scenario import Scenario
 from conformance.scenarios import scenarios_for
+from conformance.setups import command as setups
 
 
 def main() -> int:
@@ -20,6 +21,9 @@ def main() -> int:
     drivers = [DRIVERS[agent] for agent in options.agent or DRIVERS]
     if options.command == "corpus":
         return not corpus.compare(options.folder, drivers, options.cache, offered=options.offered)
+    if options.command == "random":
+        agents = [driver.id for driver in drivers]
+        return not setups.run(options.seeds, agents, keep=options.keep, record=options.record)
     if options.command == "usage":
         return _check_usage(drivers)
     known = {name for driver in drivers for name in scenarios_for(driver)}
@@ -48,6 +52,11 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run)
     summary = "have the real programs use skills, and compare skillctl's counts"
     commands.add_parser("usage", parents=[shared], help=summary)
+    summary = "compare on whole setups that are made from seeds, before and after off"
+    command = commands.add_parser("random", parents=[shared], help=summary)
+    command.add_argument("--seeds", type=setups.seed_range, default="0..99", metavar="FIRST..LAST")
+    command.add_argument("--keep", type=Path, metavar="FOLDER", help="leave each setup in it")
+    command.add_argument("--record", action="store_true", help="keep the answers for the tests")
     summary = "measure agreement on a folder of SKILL.md files"
     command = commands.add_parser("corpus", parents=[shared], help=summary)
     command.add_argument("folder", type=Path)

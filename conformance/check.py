@@ -56,14 +56,17 @@ def prepare(
     box.build(scenario.after_commands)
     if not (off := scenario.off):
         return Trial(driver, scenario, box, {}, {}, None)
-    before = _files(box)
+    before = read_files(box)
     report = skillctl(box, "off", off.name, f"--{off.scope}", f"--agent={driver.id}")
-    written = {
+    return Trial(driver, scenario, box, before, written_since(box, before), report)
+
+
+def written_since(box: Sandbox, before: Mapping[str, bytes]) -> dict[str, str]:
+    return {
         path: data.decode().replace(box.root.as_posix(), "$ROOT")
-        for path, data in sorted(_files(box).items())
+        for path, data in sorted(read_files(box).items())
         if before.get(path) != data
     }
-    return Trial(driver, scenario, box, before, written, report)
 
 
 def answer(driver: Driver, scenario: Scenario, modules: Path) -> Answer:
@@ -122,7 +125,7 @@ def _reset_problems(trial: Trial, skillctl: Skillctl) -> Iterator[str]:
             yield f"after reset, {path} holds {after!r}, not {trial.before.get(path)!r}"
 
 
-def _files(box: Sandbox) -> dict[str, bytes]:
+def read_files(box: Sandbox) -> dict[str, bytes]:
     """Every file but skillctl's own."""
     paths = (path for path in box.root.rglob("*") if path.is_file())
     named = ((path.relative_to(box.root).as_posix(), path) for path in paths)

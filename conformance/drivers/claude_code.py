@@ -34,7 +34,7 @@ def ask(box: Sandbox, modules: Path) -> Listing:
     stdin = "".join(json.dumps(message) + "\n" for message in MESSAGES)
     calls = [mock_model.Call("Read", {"file_path": str(box.root / file)}) for file in box.touches]
     command = [find_program(modules, BINARY), *FLAGS]
-    talk = mock_model.converse(box, command, _variables(box), stdin=stdin, finish=True, calls=calls)
+    talk = mock_model.converse(box, command, variables(box), stdin=stdin, finish=True, calls=calls)
     printed = [json.loads(line) for line in talk.output.split("\n") if line]
     replies = {
         message["response"]["request_id"]: message["response"]["response"]
@@ -76,10 +76,10 @@ def ask(box: Sandbox, modules: Path) -> Listing:
 
 
 def run(box: Sandbox, modules: Path, words: Sequence[str]) -> str:
-    return box.run([find_program(modules, BINARY), *words], _variables(box))
+    return box.run([find_program(modules, BINARY), *words], variables(box))
 
 
-def _variables(box: Sandbox) -> dict[str, str]:
+def variables(box: Sandbox) -> dict[str, str]:
     return {**VARIABLES, "CLAUDE_CODE_TMPDIR": str(box.root / "tmp")}
 
 
@@ -128,9 +128,9 @@ DRIVER = Driver(
     ask=ask,
     run=run,
     installed_files=(
-        "*/.claude/settings*.json",
-        "home/.claude/plugins/*.json",
-        "home/.claude/plugins/cache/**/*",
+        "**/.claude/settings*.json",
+        "*/.claude/plugins/*.json",
+        "*/.claude/plugins/cache/**/*",
     ),
     sees_budget=True,
     left_out=("off", "conditional"),

@@ -1,6 +1,7 @@
 """Codex: its app server lists the skills, and its request shows which the model gets."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from conformance import mock_model
@@ -29,12 +30,9 @@ MOCK_MODEL = [
 
 
 def ask(box: Sandbox, modules: Path) -> Listing:
-    listing, text = ask_names(box, modules), prompt(box, modules)
-    roots = dict(re.findall(r"(?m)^- `(r\d+)` = `(.*)`$", text))
+    listing = ask_names(box, modules)
     sent, own = {}, []
-    for name, description, file in re.findall(r"(?m)^- (.*?): (.*?) ?\(file: (.*)\)$", text):
-        root, _, below = file.partition("/")
-        path = f"{roots.get(root, root)}/{below}"
+    for name, description, path in entries(prompt(box, modules)):
         if "/skills/.system/" in path:
             own.append(name)
         else:
@@ -44,6 +42,14 @@ def ask(box: Sandbox, modules: Path) -> Listing:
         if skill.description not in ("", found[path].description):
             found[path] = skill._replace(description=SHORTENED)
     return found | built_ins(box, own)
+
+
+def entries(text: str) -> Iterator[tuple[str, str, str]]:
+    """The name, description and path of each skill in a prompt."""
+    roots = dict(re.findall(r"(?m)^- `(r\d+)` = `(.*)`$", text))
+    for name, description, file in re.findall(r"(?m)^- (.*?): (.*?) ?\(file: (.*)\)$", text):
+        root, _, below = file.partition("/")
+        yield name, description, f"{roots.get(root, root)}/{below}"
 
 
 def prompt(box: Sandbox, modules: Path) -> str:
@@ -84,7 +90,7 @@ DRIVER = Driver(
     sees_budget=True,
     ask_names=ask_names,
     run=lambda box, modules, words: box.run([*quiet_command(box, modules), *words], {}),
-    installed_files=("home/.codex/config.toml", "home/.codex/plugins/cache/**/*"),
+    installed_files=("*/.codex/config.toml", "*/.codex/plugins/cache/**/*"),
     settings={
         "home/.codex/config.toml": (
             '# mine\n[[skills.config]]\nname = "old" # why\nenabled = false\n'

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from conformance import mock_model
@@ -69,6 +70,12 @@ def prompt(box: Sandbox, modules: Path) -> str:
             return mock_model.converse(box, command, VARIABLES, terminal=True).prompt
 
 
+def run(box: Sandbox, modules: Path, words: Sequence[str]) -> str:
+    """Installing an extension asks whether to trust its folder and the start folder."""
+    with with_settings(_user_file(box), QUIET):
+        return box.run([*program(modules), *words], VARIABLES, "y\n")
+
+
 def program(modules: Path) -> Command:
     return [*node(modules), modules / "@google/gemini-cli/bundle/gemini.js"]
 
@@ -85,6 +92,8 @@ DRIVER = Driver(
     version="0.72.0",
     ask=ask,
     ask_names=ask_names,
+    run=run,
+    installed_files=("*/.gemini/trustedFolders.json", "*/.gemini/extensions/**/*"),
     trust={"home/.gemini/trustedFolders.json": '{"$ROOT/project": "TRUST_FOLDER"}'},
     settings={
         "home/.gemini/settings.json": '{\r\n\t// mine\r\n\t"skills": {"disabled": ["old"]}\r\n}',

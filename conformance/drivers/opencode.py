@@ -26,10 +26,14 @@ SETTINGS = '{\n  "$schema": "https://opencode.ai/config.json",\n  // mine\n  "pe
 
 def ask(box: Sandbox, modules: Path) -> Listing:
     listing = ask_names(box, modules)
+    sent = re.findall(r"(?s)<skill>\s*<name>(.*?)</name>", prompt(box, modules))
+    return only_offered(listing, set(sent), box)
+
+
+def prompt(box: Sandbox, modules: Path) -> str:
     config = json.dumps(MOCK_MODEL)
     command = [find_program(modules, BINARY), "run", "--title", "title", "hello"]
-    prompt = mock_model.converse(box, command, {**QUIET, "OPENCODE_CONFIG_CONTENT": config}).prompt
-    return only_offered(listing, set(re.findall(r"(?s)<skill>\s*<name>(.*?)</name>", prompt)), box)
+    return mock_model.converse(box, command, {**QUIET, "OPENCODE_CONFIG_CONTENT": config}).prompt
 
 
 def ask_names(box: Sandbox, modules: Path) -> Listing:
