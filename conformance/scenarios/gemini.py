@@ -14,6 +14,14 @@ EXTENSIONS: Tree = {
     "home/.gemini/extensions/muted/gemini-extension.json": '{"name": "muted", "version": "1.0.0"}',
     "home/.gemini/extensions/extension-enablement.json": '{"muted": {"overrides": ["!$ROOT/*"]}}',
 }
+RIVALS = {name: f"home/.gemini/extensions/{name}" for name in ("middle", "zebra", "apple")}
+RIVAL_EXTENSIONS: Tree = {
+    **clashes(*(f"{folder}/skills" for folder in RIVALS.values())),
+    **{
+        f"{folder}/gemini-extension.json": f'{{"name": "{name}", "version": "1.0.0"}}'
+        for name, folder in RIVALS.items()
+    },
+}
 LISTS: Tree = {
     **SWITCHED,
     "home/.gemini/settings.json": '// mine\n{"skills": {"disabled": ["A", "folder"]}}',
@@ -34,6 +42,7 @@ SCENARIOS = [
         variables={"GEMINI_CLI_HOME": "$ROOT/gemini", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
     ),
     Scenario("extensions", EXTENSIONS),
+    Scenario("clash-between-extensions", RIVAL_EXTENSIONS),
     Scenario(
         "linked-extension",
         {

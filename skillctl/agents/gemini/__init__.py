@@ -119,7 +119,9 @@ def _covered(path: Path, level: object) -> Path:
 
 
 def _extension_places(env: Env) -> Iterator[Place]:
-    for _, folder in extensions(env, _home(env) / ".gemini", "gemini-extension.json"):
+    """Of two extensions with a skill of one name, the one whose folder sorts last wins."""
+    enabled = list(extensions(env, _home(env) / ".gemini", "gemini-extension.json"))
+    for _, folder in reversed(enabled):
         yield Place(folder / "skills", Layer.PLUGIN)
 
 
