@@ -41,6 +41,12 @@ SCENARIOS = [
         one_in_each(*FOLDERS, "gemini/.gemini/skills", "gemini/.agents/skills"),
         variables={"GEMINI_CLI_HOME": "$ROOT/gemini", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
     ),
+    Scenario(
+        "started-in-the-home-that-it-left",
+        {**skills(USER, "a", "b"), "home/.gemini/settings.json": '{"skills": {"disabled": ["b"]}}'},
+        "home",
+        {"GEMINI_CLI_HOME": "$ROOT/gemini", "GEMINI_CLI_TRUST_WORKSPACE": "true"},
+    ),
     Scenario("extensions", EXTENSIONS),
     Scenario("clash-between-extensions", RIVAL_EXTENSIONS),
     Scenario(

@@ -16,7 +16,6 @@ from skillctl.agents.shared.places import (
     children,
     is_path,
     project_root,
-    start_folder,
     under,
 )
 from skillctl.agents.shared.profile import (
@@ -57,6 +56,11 @@ _SYSTEM_FOLDER = Path(
 def _home(env: Env) -> Path:
     """The folder that holds `.gemini` and `.agents`."""
     return env.folder("GEMINI_CLI_HOME", "")
+
+
+def _workspace(env: Env) -> list[Path]:
+    """The start folder, unless that is its home. The user's home counts once its own is moved."""
+    return [] if env.cwd == _home(env) else [env.cwd]
 
 
 def _system_files(env: Env) -> tuple[SettingsFile, SettingsFile]:
@@ -168,7 +172,7 @@ _PARSER = Parser(
 
 
 def _places(env: Env) -> Iterator[Place]:
-    yield from under(start_folder(env), Layer.PROJECT, ".agents/skills", ".gemini/skills")
+    yield from under(_workspace(env), Layer.PROJECT, ".agents/skills", ".gemini/skills")
     yield from under([_home(env)], Layer.USER, ".agents/skills", ".gemini/skills")
 
 
@@ -209,7 +213,7 @@ def _disabled_lists(env: Env, load: Load) -> NameLists:
         load,
         user=_settings_file(_home(env), in_project=False),
         project=[_settings_file(folder, in_project=True) for folder in project_root(env)],
-        here=[_settings_file(folder, in_project=True) for folder in start_folder(env)],
+        here=[_settings_file(folder, in_project=True) for folder in _workspace(env)],
         trusted=_is_trusted(env),
         fold=str.lower,
         managed=_by_strength(env),
