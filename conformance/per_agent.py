@@ -36,11 +36,12 @@ def check(drivers: Sequence[Driver]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _steps(root: Path) -> Iterator[tuple[str, Sandbox, Meant]]:
-    box, source = _machine(root / "mine"), root / "mine/source"
+    # The source lies outside the machine, where no driver takes its skills for installed ones.
+    box, source = _machine(root / "mine"), root / "source"
     names = [
         f"{s}-{kind}-{a}" for s in _SCOPES for kind in ("for", "off", "removed") for a in AGENTS
     ]
-    box.build(skills("source/skills", *names))
+    box.build(skills("../source/skills", *names))
     _commit(box, source)
     _git(box, box.cwd, "init")
     meant: dict[str, set[str]] = {}
@@ -66,7 +67,7 @@ def _steps(root: Path) -> Iterator[tuple[str, Sandbox, Meant]]:
     _in_each_scope(box, "sync")
     yield "sync", box, meant
 
-    box.build({f"source/skills/{name}/SKILL.md": skill(name, "Plots more.") for name in names})
+    box.build({f"../source/skills/{name}/SKILL.md": skill(name, "Plots more.") for name in names})
     _commit(box, source)
     _in_each_scope(box, "update", "--yes")
     yield "update", box, meant

@@ -17,7 +17,7 @@ from skillctl.choices.lookup import SkillLookup
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.shell import Hint
-from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry, read_lock
+from skillctl.state.lock import EVERY_AGENT, NO_AGENT, ForAgents, LockEntry, read_lock
 from skillctl.state.scopes import Scope
 from skillctl.state.target import Target, targets_here
 
@@ -48,6 +48,10 @@ class LimitChange(NamedTuple):
     before: Limits
     after: Limits
     skills: Set[LockKey]
+    removed: Set[LockKey] = frozenset()
+
+    def agents_of(self, skill: LockKey) -> ForAgents:
+        return NO_AGENT if skill in self.removed else self.after.get(skill, EVERY_AGENT)
 
 
 def keeps_from(limits: Limits, skill: LockKey, agent: Profile) -> bool:

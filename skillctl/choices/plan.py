@@ -47,7 +47,6 @@ from skillctl.choices.toggles import is_toggle
 from skillctl.choices.verify import limit_result, verify_agent
 from skillctl.errors import USAGE, SkillctlError, from_os_error
 from skillctl.settingsfile.files import load_settings
-from skillctl.state.lock import EVERY_AGENT
 from skillctl.state.scopes import (
     LASTING,
     UNSET,
@@ -252,7 +251,17 @@ def reapply(
             updates[key] = enabled
     clears = agents and names.get(Scope.GLOBAL, set()) is None
     report = planner.report(target, updates, agents=agents, trust=trust, clears_gone=clears)
-    return report._replace(trusted_now=False)
+    own = {(chosen.scope, chosen.name) for chosen in report.skills if chosen.for_agents}
+    # A skill that only has choices for some agents is not also reported as having none.
+    skills = [
+        chosen
+        for chosen in report.skills
+        if (chosen.scope, chosen.name) not in own
+        or chosen.choice != "reset"
+        or chosen.changed
+        or any(outcome.files or outcome.error for outcome in chosen.outcomes)
+    ]
+    return report._replace(skills=skills, trusted_now=False)
 
 
 def _check_scope(snapshot: Snapshot, scope: Scope | None) -> None:
@@ -324,7 +333,7 @@ class _Planner:
         }
         skills = self._results(chosen, outcomes, after)
         limits = [
-            limit_result(skill, self.limits.after.get(skill, EVERY_AGENT), by_skill[skill], views)
+            limit_result(skill, self.limits.agents_of(skill), by_skill[skill], views)
             for skill in sorted(self.limits.skills)
         ]
         cleared, warnings = self._clear_gone_projects() if clears_gone else ([], [])
@@ -368,10 +377,12 @@ class _Planner:
             results, view = self._plan_agent(agent, list({**keys, **limited}), after)
             views.append(view)
             for (scope, name), result in results.items():
-                if key := keys.get((scope, name)):
-                    outcomes[key].append(result)
-                if skill := limited.get((scope, name)):
+                skill = limited.get((scope, name))
+                if skill:
                     by_skill[skill].append((name, result))
+                is_kept = skill and keeps_from(self.limits.after, skill, agent)
+                if (key := keys.get((scope, name))) and not is_kept:
+                    outcomes[key].append(result)
         return outcomes, by_skill, views
 
     def _limited_names(self, agent: Profile) -> dict[tuple[Scope, str], LockKey]:

@@ -64,7 +64,7 @@ from skillctl.sources.index import SourceIndex, read_index
 from skillctl.sources.manifests import Plugin
 from skillctl.sources.needs import NeedFinder
 from skillctl.sources.selection import SelectedSkill, Selection, select
-from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry
+from skillctl.state.lock import EVERY_AGENT, NO_AGENT, ForAgents, LockEntry
 from skillctl.state.scopes import NewChoices, Scope, load_choices
 from skillctl.state.target import Target
 from skillctl.words import first_few
@@ -287,6 +287,7 @@ def add_skills(
             result = run(lambda planning: questions.agree(planned(planning)), _writes)
         else:
             result = run(ask)
+        _note_wider_skills(snapshot, result, options)
         if options.dry_run:
             return planned(result)
     now = snapshot.refreshed()
@@ -295,6 +296,15 @@ def add_skills(
         summaries=dict(as_installed(now, result, summaries)),
         was_asked=bool(questions) and _writes(result),
     )
+
+
+def _note_wider_skills(snapshot: Snapshot, result: InstallResult, options: InstallOptions) -> None:
+    """`--agent` does not take a skill from the agents that already have it."""
+    names = [report.name for report in result.skills if report.after and report.agents.only is None]
+    if names and snapshot.named_agents:
+        message = f"{first_few(names)} had been added for other agents too, who lose nothing"
+        remove = result.target.command("remove", names[0], "--agent", "ID")
+        options.notify("note", message, Hint(remove, " takes it from one"))
 
 
 def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> SourceListing:
@@ -381,7 +391,7 @@ def _agents_after(before: LockEntry | None, new: LockEntry, named: Sequence[Prof
     """Adding a skill again gives it to the named agents too, and takes it from none."""
     agents = before.agents if before else EVERY_AGENT
     if named and not (before and before.source == new.source):
-        agents = ForAgents(only=())
+        agents = NO_AGENT
     for agent in named:
         agents = agents.adding(agent.id, choice_ids(agent))
     return agents

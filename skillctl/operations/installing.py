@@ -173,7 +173,8 @@ def _limit_change(installed: Installed, skills: Sequence[SkillReport]) -> LimitC
     }
     planned = {key: locked.agents if locked else EVERY_AGENT for key, locked in entries.items()}
     after = {key: agents for key, agents in (before | planned).items() if agents != EVERY_AGENT}
-    return LimitChange(before, after, entries.keys() & (before.keys() | after.keys()))
+    removed = {key for key, locked in entries.items() if locked is None}
+    return LimitChange(before, after, entries.keys() & (before.keys() | after.keys()), removed)
 
 
 def _names_after(target: Target, report: SkillReport) -> list[str]:

@@ -71,6 +71,7 @@ class ForAgents(NamedTuple):
 
 
 EVERY_AGENT = ForAgents()
+NO_AGENT = ForAgents(only=())
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ def test_off_for_one_agent_outlasts_sync(run, offering, snapshot, name, scope, a
     before = snapshot()
     run("off", name, "--agent", agent)
     run("sync", scope, "--check")
-    run("sync", scope)
+    synced = run("sync", scope, "--json").json["choices"]
+    assert [(chosen["choice"], chosen["for_agents"]) for chosen in synced] == [("off", [agent])]
     assert offering(name) == EVERY - {agent}
     run("reset", name, "--agent", agent)
     assert snapshot() == before
@@ -69,7 +70,8 @@ def test_an_agents_own_choice_wins_in_its_scope(run, offering):
 
 def test_a_narrower_scope_wins_over_an_agents_own_choice(run, offering):
     run("on", "mine", "--project")
-    run("off", "mine", "--global", "--agent", "opencode")
+    report = run("off", "mine", "--global", "--agent", "opencode", "--json").json
+    assert report["skills"][0]["agents"]["opencode"]["reason"] == "this project has it on"
     assert offering("mine") == EVERY
     run("sync", "--global", "--check")
 

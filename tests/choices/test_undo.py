@@ -70,7 +70,7 @@ def test_files_and_folders_that_were_made_are_removed(cli, snapshot, order):
 COMMANDS = st.tuples(
     st.sampled_from(["off", "on", "reset"]),
     st.sampled_from(["mine", "other", "ours", "o*"]),
-    st.sampled_from(["-g", "-p"]),
+    st.sampled_from(["-g", "-p", "-gacodex", "-paopencode", "-gaclaude-code", "-pagemini"]),
 )
 
 
@@ -84,7 +84,8 @@ def test_any_run_of_commands_is_told_truly_and_can_be_undone(cli, home, snapshot
         listed = {skill["name"]: skill["agents"] for skill in cli("list", "--json").json["skills"]}
         for skill in told:
             verdicts = {agent: outcome["verdict"] for agent, outcome in skill["agents"].items()}
-            assert verdicts == listed[skill["name"]]
+            assert verdicts.keys() == set(skill["for_agents"] or listed[skill["name"]])
+            assert verdicts.items() <= listed[skill["name"]].items()
     for scope in scopes:
         assert cli("reset", "*", scope).code == 0
     assert snapshot() == before
@@ -263,6 +264,7 @@ def test_agents_can_be_picked_or_left_out(cli, snapshot, verdicts):
     before = snapshot()
     assert cli("off", "mine", "--no-agents", "--json").json["skills"][0]["agents"] == {}
     assert snapshot() == before
+    cli("reset", "mine")
     cli("off", "mine", "-a", "codex", "-a", "gemini")
     cli("reset", "mine", "-a", "gemini")
     assert [agent for agent, verdict in verdicts("mine").items() if verdict == "off"] == ["codex"]

@@ -101,7 +101,7 @@ def test_the_lock_has_a_higher_version_only_while_it_names_agents(run, home, url
     assert set(lock(home)["pdf"]["agents"]) == offering() == {"claude-code", "codex"}
     run("add", url, "-s", "pdf", "--all-agents")
     assert ("agents" in lock(home)["pdf"], version(), offering()) == (False, 1, EVERY)
-    run("add", url, "-s", "pdf", "--agent", "codex")
+    assert "skillctl remove pdf --agent" in run("add", url, "-s", "pdf", "--agent", "codex").err
     assert offering() == EVERY
 
 
@@ -289,7 +289,7 @@ def test_removal_for_the_last_agent_moves_it_to_the_trash(run, offering, home, u
     run("off", "pdf", "-a", "codex")
     run("remove", "pdf", "-a", "claude-code")
     assert lock(home)["pdf"]["agents"] == ["codex"]
-    run("remove", "pdf", "-a", "codex")
+    assert run("remove", "pdf", "-a", "codex", "--json").json["limits"][0]["only_agents"] == []
     assert installed(home) == []
     run("restore", "pdf")
     assert (lock(home)["pdf"]["agents"], offering()) == (["codex"], set())

@@ -91,6 +91,10 @@ COMMANDS = (
     "sync --global --copy --yes",
     "off {name} --global",
     "reset {name} --global",
+    "add ../source --skill {name} --agent gemini --project --yes",
+    "add ../source --all-agents --project --yes",
+    "remove {name} --agent claude-code",
+    "on {name} --agent gemini",
 )
 RECOVER = "adopt --global"
 """It has nothing of its own to do."""

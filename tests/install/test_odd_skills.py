@@ -81,20 +81,10 @@ def test_sync_still_installs_an_ignored_file_that_the_lock_names(cli, project, f
     assert lock(project)["a"]["files"]["data"] == sha256(b"1").hexdigest()
 
 
-def test_remove_says_that_an_agent_does_not_narrow_it(cli, home, folder):
+def test_remove_for_one_agent_asks_nothing_on_a_terminal(cli, home, folder):
     cli("add", write_tree(folder, skills("a")))
-    result = cli("remove", "a", "--agent", "codex")
-    assert "hint: skillctl off a --agent codex --global only turns it off" in result.err
-    assert "after a removal, restore it first" in result.err
-    assert installed(home) == []
-
-
-@pytest.mark.parametrize(("answer", "left"), [("n", ["a"]), ("y", [])])
-def test_on_a_terminal_it_asks_before_it_removes_for_every_agent(cli, home, folder, answer, left):
-    cli("add", write_tree(folder, skills("a")))
-    result = in_terminal("remove", "a", "--agent", "codex", typed=f"{answer}\n")
-    assert "Remove a for every agent?" in result.out
-    assert installed(home) == left
+    assert in_terminal("remove", "a", "--agent", "codex").code == 0
+    assert (installed(home), lock(home)["a"]["without_agents"]) == (["a"], ["codex"])
 
 
 def link_statuses(result):
