@@ -1,6 +1,7 @@
 """Put one setup before skillctl and a program, before and after `off`."""
 
 import json
+import re
 import shutil
 import sys
 from collections import Counter
@@ -85,7 +86,7 @@ def _compare(
         if written or not may_refuse:
             problems.append(f"off failed: {error['message']}")
     else:
-        problems += _off_problems(driver, off, report, listed, _names(before), _names(after))
+        problems += _off_problems(driver, off, report, _names(before), _names(after))
     shown = recording.fingerprint(driver, generate(seed), written)
     return Outcome(off, Answers(shown, installed, before, after), problems)
 
@@ -111,28 +112,17 @@ def _differences(
 
 
 def _off_problems(
-    driver: Driver, off: Off, report: Any, listed: Any, before: set[str], after: set[str]
+    driver: Driver, off: Off, report: Any, before: set[str], after: set[str]
 ) -> Iterator[str]:
-    """`off` hides the skill or says why it cannot, and it costs no other skill."""
+    """`off` hides the skill or says why it cannot, and it names any other skill that it costs."""
     results = [skill["agents"].get(driver.id, {}) for skill in report["skills"]]
     if off.name in after and not any(result.get("reason") for result in results):
         yield f"{off.name} is still offered, and off gave no reason: {results}"
-    # Given a folder's name, `off` reports and acts on the `name` of the skill in that folder.
+    reasons = " ".join(result.get("reason") or "" for result in results)
     named = {off.name, *(skill["name"] for skill in report["skills"])}
-    namesakes = {other for name in named for other in _namesakes(name, listed)}
-    yield from (f"off also hid {name}" for name in sorted(before - after - namesakes))
-    yield from (f"off brought in {name}" for name in sorted(after - before - namesakes))
-
-
-def _namesakes(name: str, listed: Any) -> set[str]:
-    """What a choice about a name covers: other capitals, and each folder with that `name`."""
-    found = {name}
-    for skill in (*listed.get("skills", ()), *listed.get("shadowed", ())):
-        file = Path(skill["path"], "SKILL.md")
-        has_name = file.is_file() and f"name: {name}" in file.read_text("utf-8").splitlines()
-        if has_name or skill["name"].lower() == name.lower():
-            found |= {skill["name"], file.parent.name}
-    return found
+    named |= set(re.split(r",? ", reasons))
+    yield from (f"off also hid {name}" for name in sorted(before - after - named))
+    yield from (f"off brought in {name}" for name in sorted(after - before - named))
 
 
 def _names(offered: list[Offer]) -> set[str]:

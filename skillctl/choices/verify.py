@@ -1,6 +1,6 @@
 """Compare choices with what the agents really do: after a change, and later as drift."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.state.lock import ForAgents, lock_file
 from skillctl.state.scopes import LASTING, Choices, Scope, scope_file
 from skillctl.state.settings_edits import read_edit_records
-from skillctl.words import plural
+from skillctl.words import listed, plural
 
 _RANK = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.AMBIGUOUS: 0}
 
@@ -46,6 +46,7 @@ def verify_agent(
     error = error or (problems[0] if problems and plan.agent.switch else None)
 
     kept = {name for _, name in wishes.kept_from(plan.agent)}
+    newly_hidden = _newly_hidden(wishes.skills.views(plan.agent)[0], views[0])
 
     def result(scope: Scope, name: str, enabled: bool | None) -> AgentResult:
         files = tuple(dict.fromkeys(f for f in plan.edited.get((scope, name), ()) if f in written))
@@ -70,6 +71,8 @@ def verify_agent(
         if not why_not and enabled is False and (inner := _offered_inside(view, name)):
             why_not = f"it still offers {plural(inner, 'skill')} inside this one"
             remedy = Hint(skillctl_command("off", f"{name}/*", flags=(f"--{scope}",)))
+        if not why_not and (hidden := _hidden_by(plan, view, (scope, name), newly_hidden))[1:]:
+            why_not = f"this hides {listed(hidden)} alike"
         return base._replace(why=why_not, remedy=remedy)
 
     return {
@@ -77,6 +80,33 @@ def verify_agent(
         for scope, choices in plan.updates.items()
         for name, enabled in choices.items()
     }
+
+
+def _newly_hidden(before: View, after: View) -> dict[str, list[AgentCopy]]:
+    """The copies that a change takes from the model, by the agent's name in lower case."""
+    hidden: dict[str, list[AgentCopy]] = {}
+    for real, copy in after.copies.items():
+        if copy.block and (earlier := before.copies.get(real)) and earlier.verdict in ENABLED:
+            hidden.setdefault(copy.name.lower(), []).append(copy)
+    return hidden
+
+
+def _hidden_by(
+    plan: AgentPlan, view: View, key: tuple[Scope, str], hidden: Mapping[str, list[AgentCopy]]
+) -> list[str]:
+    """The agent's names for all that one choice hides.
+
+    A setting can hit more than was meant, since it may ignore case or go by the folder's name.
+    """
+    scope, name = key
+    spellings = {
+        spelling.lower()
+        for copy in plan.copies(view, scope, name)
+        for spelling in (name, copy.name, Path(copy.path).name)
+    }
+    hit = (copy for spelling in spellings for copy in hidden.get(spelling, ()))
+    chosen = plan.updates[scope]
+    return sorted({it.name for it in hit if it.choice_name == name or it.choice_name not in chosen})
 
 
 def _toggle_result(

@@ -1,0 +1,38 @@
+"""An agent's setting may hide more than the skill that was chosen, and `off` then names it all."""
+
+from tests.helpers import skill_text, write_skill, write_tree
+
+
+def reasons(cli, agent, *names):
+    result = cli("off", *names, "--global", "--agent", agent, "--json")
+    return [skill["agents"][agent]["reason"] for skill in result.json["skills"]]
+
+
+def test_a_name_in_other_capitals_is_named(cli, home):
+    write_tree(home / ".gemini/skills/upper", {"SKILL.md": skill_text("Deploy")})
+    write_skill(home / ".gemini/skills", "deploy")
+    assert reasons(cli, "gemini", "Deploy") == ["this hides Deploy and deploy alike"]
+
+
+def test_a_namesake_that_was_chosen_too_is_not_named(cli, home):
+    write_tree(home / ".gemini/skills/upper", {"SKILL.md": skill_text("Deploy")})
+    write_skill(home / ".gemini/skills", "deploy")
+    assert reasons(cli, "gemini", "Deploy", "deploy") == [None, None]
+
+
+def test_another_folder_with_the_same_name_inside_is_named(cli, home):
+    write_tree(home / ".claude/skills/pdf", {"SKILL.md": skill_text("release")})
+    write_skill(home / ".claude/skills", "release")
+    assert reasons(cli, "claude-code", "pdf") == ["this hides pdf and release alike"]
+
+
+def test_a_skill_alone_under_another_folders_name_needs_no_remark(cli, home):
+    write_tree(home / ".claude/skills/pdf", {"SKILL.md": skill_text("release")})
+    write_skill(home / ".claude/skills", "other")
+    assert reasons(cli, "claude-code", "release") == [None]
+
+
+def test_a_command_that_is_named_like_the_folder_is_named(cli, home):
+    write_tree(home / ".claude/skills/pdf", {"SKILL.md": skill_text("release")})
+    write_tree(home / ".claude/commands", {"pdf.md": "---\ndescription: Print it.\n---\nPrint.\n"})
+    assert reasons(cli, "claude-code", "release") == ["this hides pdf and release alike"]
