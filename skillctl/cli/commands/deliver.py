@@ -91,7 +91,7 @@ def serve(
     *,
     where: options.Where,
 ) -> None:
-    """SourceIndex skills to any agent, as an MCP server on stdio."""
+    """Offer skills to any agent, as an MCP server on stdio."""
     from skillctl.cli.extras import needing
     from skillctl.cli.render.delivery import log_use
     from skillctl.delivery.session import McpSession
