@@ -4,6 +4,7 @@ A change holds no file's contents. What `undo` needs of those waits in the trash
 """
 
 import os
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from skillctl import limits
+from skillctl import fs, limits
 from skillctl.changes import disk
 from skillctl.changes.steps import FileStep, Step, visible
 from skillctl.changes.trash import trash_folder
@@ -40,6 +41,13 @@ class Change(Struct, omit_defaults=True):
     """The steps that a recovery could not make, by position."""
     undoes: str | None = None
 
+    def __post_init__(self) -> None:
+        """An id gives the time and names a folder that gets deleted, so it must be sound."""
+        for change_id in (self.id, self.undoes or self.id):
+            if not re.fullmatch(r"\d{8}T\d{12}-[0-9a-f]+", change_id):
+                raise ValueError("it has a malformed id")
+            _time_of(change_id)
+
     @property
     def at(self) -> datetime:
         return _time_of(self.id)
@@ -56,7 +64,12 @@ class PastChange(NamedTuple):
 
     def read(self) -> Change | None:
         """None if another command has just taken it back."""
-        return read_change(self.target, self.file)
+        change = read_change(self.target, self.file)
+        if change is None and os.path.lexists(self.file):
+            raise fs.damaged(self.file, "it is empty")
+        if change and change.id != self.file.stem:
+            raise fs.damaged(self.file, "its id is not its name")
+        return change
 
 
 def new_id(env: Env) -> str:

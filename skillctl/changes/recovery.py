@@ -17,9 +17,14 @@ Notify = Callable[[str, str, str | None], None]
 
 def recover(env: Env, notify: Notify) -> None:
     """Call it before reading anything that a change writes."""
-    if _leftovers(env) or any(map(_has_journal, targets_here(env))):
+    if _leftovers(env) or has_unfinished_change(env):
         with exclusive(env, notify):
             pass
+
+
+def has_unfinished_change(env: Env) -> bool:
+    """Whether a command in this project or the global scope was killed, or is still running."""
+    return any(map(_has_journal, targets_here(env)))
 
 
 @contextmanager

@@ -180,9 +180,19 @@ def keep_file(env: Env, skill: str, file: Path, data: bytes, *, is_patch: bool) 
     if is_patch:
         kept = trashed_patch(env, skill, patch_digest(data))
     else:
-        kept = trash_folder(env) / "files" / f"{digest(data)[:12]}-{file.name}"
+        kept = _trashed_files(env) / f"{digest(data)[:12]}-{file.name}"
     disk.make_hidden_folder(kept.parent)
     disk.write_atomic(kept, data)
+
+
+def single_file_folders(env: Env) -> list[Path]:
+    """The folders in which `keep_file` has put something."""
+    folders = (_trashed_files(env), trashed_patches(env))
+    return [folder for folder in folders if any(folder.glob("*-*"))]
+
+
+def _trashed_files(env: Env) -> Path:
+    return trash_folder(env) / "files"
 
 
 def trashed_patches(env: Env) -> Path:

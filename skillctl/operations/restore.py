@@ -9,7 +9,7 @@ from skillctl.agents import choice_ids
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.history import past_changes
 from skillctl.changes.steps import InTrash, LockStep, PlaceStep, of_kind
-from skillctl.changes.trash import TrashItem, read_trash
+from skillctl.changes.trash import TrashItem, read_trash, single_file_folders
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.files.walk import read_error
@@ -48,6 +48,8 @@ class TrashListing:
     items: list[TrashItem]
     elsewhere: int
     """How many more items came from other projects or scopes."""
+    file_folders: list[Path]
+    """Where the trash has single files, which `restore` does not bring back."""
 
 
 def restore_skills(
@@ -94,7 +96,7 @@ def list_trash(snapshot: Snapshot, scope: Scope | None) -> TrashListing:
     targets = [Target(env, scope)] if scope else targets_here(env)
     everything = read_trash(env)
     items = [item for item in everything if any(map(item.is_from, targets))]
-    return TrashListing(env, items, elsewhere=len(everything) - len(items))
+    return TrashListing(env, items, len(everything) - len(items), single_file_folders(env))
 
 
 def trashed_names(target: Target) -> list[str]:
@@ -115,7 +117,10 @@ def _taken_from_agents(target: Target) -> dict[str, ForAgents]:
     for past in past_changes([target]):
         if not limited:
             break
-        steps = change.steps_made if (change := past.read()) else []
+        try:
+            steps = change.steps_made if (change := past.read()) else []
+        except SkillctlError:
+            break  # A damaged entry may outdate the older ones. It must not shut the trash.
         for moved in of_kind(steps, PlaceStep):
             if isinstance(moved.before, InTrash) and not moved.is_extra:
                 limited.pop(moved.skill, None)

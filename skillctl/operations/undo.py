@@ -15,6 +15,7 @@ from skillctl.changes import trash, values
 from skillctl.changes.apply import RunOptions, run_plan
 from skillctl.changes.history import Change, kept_folder, past_changes
 from skillctl.changes.preflight import Preflight
+from skillctl.changes.recovery import has_unfinished_change
 from skillctl.changes.settings import after_step, settings_step
 from skillctl.changes.steps import (
     ChoiceStep,
@@ -55,6 +56,8 @@ class History(NamedTuple):
     entries: Sequence[HistoryEntry]
     """Newest first."""
     warnings: Sequence[SkillctlError]
+    is_first_next: bool
+    """Whether `undo` takes back the first entry. A damaged or unfinished change may be newer."""
 
 
 class Obstacle(NamedTuple):
@@ -76,22 +79,33 @@ class UndoResult:
 
 
 def list_history(env: Env) -> History:
-    entries, warnings = [], []
+    entries: list[HistoryEntry] = []
+    warnings = [_unfinished()] if has_unfinished_change(env) else []
+    is_first_next = False
     for past in past_changes(targets_here(env)):
         try:
             if change := past.read():
                 entries.append(HistoryEntry(past.target, change))
+                is_first_next |= not warnings
         except SkillctlError as error:
             warnings.append(error)
-    return History(env, entries, warnings)
+    return History(env, entries, warnings, is_first_next)
 
 
 def undo(
     env: Env, options: RunOptions, ask: Callable[[UndoResult], None], *, force: bool
 ) -> UndoResult:
     """Take back the newest change of this project or of the global scope."""
+    if options.dry_run and has_unfinished_change(env):
+        raise _unfinished()  # The real run would finish that change, and then take it back.
     result, _ = run_plan(env, lambda: _decide(env, force=force), options, ask)
     return replace(result, dry_run=options.dry_run, was_asked=options.may_ask)
+
+
+def _unfinished() -> SkillctlError:
+    message = "a command was cut short or is still running, and is not yet in the history"
+    hint = Hint(skillctl_command("undo"), " finishes it, and asks before it takes anything back")
+    return SkillctlError("busy", message, hint)
 
 
 def _decide(env: Env, *, force: bool) -> UndoResult:

@@ -41,11 +41,15 @@ def print_trash(trash: TrashListing, *, as_json: bool) -> None:
                 "dim",
             )
         )
+    elif trash.elsewhere:
+        page.line("The trash has nothing from here.")
     else:
-        page.line("The trash has nothing from here." if trash.elsewhere else "The trash is empty.")
+        page.line("The trash has no skills." if trash.file_folders else "The trash is empty.")
     if trash.items or trash.elsewhere:
         more = f", with {trash.elsewhere} more from elsewhere" if trash.elsewhere else ""
         page.wrapped((f"The trash is {trash.env.shorten(folder)}{more}.", "dim"))
+    for file_folder in trash.file_folders:
+        page.wrapped((f"Single files are kept in {trash.env.shorten(file_folder)}.", "dim"))
     data = {"folder": str(folder), "trash": [_item_json(trash.env, item) for item in trash.items]}
     print_result(page, data, as_json=as_json)
 

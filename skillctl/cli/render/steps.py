@@ -27,6 +27,7 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.words import first_few
 
 _MANY_SKILLS = 5
+_TRASHED = "; what is there goes to the trash"
 _CHOICES = {True: "on", False: "off", None: None}
 
 
@@ -101,7 +102,7 @@ def _placed(side: Placed | None) -> str | None:
 def _described(step: Step) -> tuple[Any, str]:
     """Where it acts, and what it does, with a place for the skills' names."""
     if isinstance(step, PlaceStep):
-        trashed = "; what is there goes to the trash" if isinstance(step.before, InTrash) else ""
+        trashed = _TRASHED if isinstance(step.before, InTrash) else ""
         if step.after is None:
             if isinstance(step.before, Link):
                 return step.path.parent, "unlink {}"
@@ -116,9 +117,12 @@ def _described(step: Step) -> tuple[Any, str]:
         agent = (step.agent or "").replace("{", "{{").replace("}", "}}")
         return step.path, f"{action} in {agent}" if agent else action
     if isinstance(step, SettingsStep):
-        return step.path, "set the values for {}" if step.after.exists else "delete the file"
+        return step.path, "revert the values for {}" if step.after.exists else "delete the file"
     if isinstance(step, FileStep):
-        return step.path, "put back the file as it was" if step.after else "delete the file"
+        if step.after is None:
+            return step.path, "move the file to the trash" if step.to_trash else "delete the file"
+        trashed = _TRASHED if step.to_trash and step.before else ""
+        return step.path, "put back the file as it was" + trashed
     if isinstance(step, ModeStep):
         return step.path, f"set its mode to {step.after:o}"
     return (

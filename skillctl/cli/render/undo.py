@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from skillctl.changes.history import Change
-from skillctl.changes.steps import skills_of
+from skillctl.changes.steps import skills_of, visible
 from skillctl.cli.output import confirm, error_json, print_result, print_warnings
 from skillctl.cli.render.page import Page, Span
 from skillctl.cli.render.steps import draw_steps, print_change, steps_json
@@ -43,10 +43,10 @@ def print_history(history: History, *, as_json: bool) -> None:
         names = skills_of(change.steps_made)
         what = first_few(names, 4) if names else "this project's trust"
         page.wrapped((f"changed {what}", "dim"), lead=[" " * 27])
-    if history.entries:
+    if history.is_first_next:
         page.gap()
         page.wrapped((Hint(skillctl_command("undo"), " takes back the first of these."), "dim"))
-    else:
+    elif not history.warnings:
         page.line("Nothing was changed here in the last 30 days.")
     print_warnings(history.warnings)
     entries = [
@@ -61,6 +61,8 @@ def _draw(page: Page, result: UndoResult, verb: str) -> None:
     env, change = result.target.env, result.change
     page.wrapped(f"{verb} ", (_command(change), "bold"), f", of {_when(change)}:", hang=2)
     draw_steps(page, env, result.plan.steps)
+    if not visible(result.plan.steps):
+        page.line("  no file changes; the command only leaves the history")
     for path, why in result.obstacles:
         page.wrapped(f"{env.shorten(path)} {why}", lead=["  ", ("warning: ", "yellow")], hang=4)
 
