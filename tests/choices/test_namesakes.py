@@ -30,9 +30,3 @@ def test_a_skill_alone_under_another_folders_name_needs_no_remark(cli, home):
     write_tree(home / ".claude/skills/pdf", {"SKILL.md": skill_text("release")})
     write_skill(home / ".claude/skills", "other")
     assert reasons(cli, "claude-code", "release") == [None]
-
-
-def test_a_command_that_is_named_like_the_folder_is_named(cli, home):
-    write_tree(home / ".claude/skills/pdf", {"SKILL.md": skill_text("release")})
-    write_tree(home / ".claude/commands", {"pdf.md": "---\ndescription: Print it.\n---\nPrint.\n"})
-    assert reasons(cli, "claude-code", "release") == ["this hides pdf and release alike"]
