@@ -15,7 +15,7 @@ from skillctl.changes import trash, values
 from skillctl.changes.apply import RunOptions, run_plan
 from skillctl.changes.history import Change, kept_folder, past_changes
 from skillctl.changes.preflight import Preflight
-from skillctl.changes.recovery import has_unfinished_change
+from skillctl.changes.recovery import has_unfinished_change, recover
 from skillctl.changes.settings import after_step, settings_step
 from skillctl.changes.steps import (
     ChoiceStep,
@@ -96,10 +96,22 @@ def undo(
     env: Env, options: RunOptions, ask: Callable[[UndoResult], None], *, force: bool
 ) -> UndoResult:
     """Take back the newest change of this project or of the global scope."""
-    if options.dry_run and has_unfinished_change(env):
-        raise _unfinished()  # The real run would finish that change, and then take it back.
+    if has_unfinished_change(env):
+        if options.dry_run:
+            raise _unfinished()  # The real run would finish that change, and then take it back.
+        _finish_killed_change(env, options)
     result, _ = run_plan(env, lambda: _decide(env, force=force), options, ask)
     return replace(result, dry_run=options.dry_run, was_asked=options.may_ask)
+
+
+def _finish_killed_change(env: Env, options: RunOptions) -> None:
+    """Whoever repeats a killed `undo` means the same change, and not the one before it."""
+    newest = past_changes(targets_here(env))[:1]
+    recover(env, options.notify)
+    if not all(past.file.exists() for past in newest):
+        message = "an undo that was cut short is now finished, so nothing more was undone"
+        hint = Hint(skillctl_command("undo", flags=["--list"]), " shows what is left to take back")
+        raise SkillctlError("busy", message, hint)
 
 
 def _unfinished() -> SkillctlError:

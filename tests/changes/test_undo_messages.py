@@ -75,6 +75,14 @@ def test_after_a_kill_no_older_change_is_shown_as_the_next(cli, run):
     assert run("undo", "--dry-run", "--json").json["change"]["command"] == "remove a"
 
 
+def test_repeating_a_killed_undo_takes_back_no_second_change(cli, run, project):
+    run("remove", "a")
+    assert with_hook(["undo", "--yes"], at_rename_to("lock.json", kill)) == -signal.SIGKILL
+    assert "now finished" in cli("undo", "--yes", "--json").json["error"]["message"]
+    assert installed(project) == ["a", "b"]
+    assert len(run("undo", "--list", "--json").json["history"]) == 1
+
+
 def test_a_displaced_file_is_said_to_be_in_the_trash(run, home, project):
     run("pack", "a")
     write_tree(project, {"a.zip": "Mine."})
