@@ -233,7 +233,7 @@ def mutex(path: Path) -> Iterator[None]:
 def copy_as_is(source: Path, destination: Path) -> None:
     """Copy a file, a link or a folder with its modes, following no link. Special files stay out.
 
-    The copy is flushed to the disk, since the original may be the next thing to be deleted.
+    `flush` the copy before the original is deleted.
     """
     # Unlike copytree, this stops at the first error and keeps its cause.
     folders = []
@@ -244,13 +244,20 @@ def copy_as_is(source: Path, destination: Path) -> None:
             folders.append((path, copy))
         elif not is_special(path):
             shutil.copyfile(path, copy, follow_symlinks=False)
-            if not copy.is_symlink():
-                _flush(copy, os.O_WRONLY)
             shutil.copystat(path, copy, follow_symlinks=False)
     for path, copy in reversed(folders):
-        with suppress(OSError):  # Windows and some network disks cannot flush a folder.
-            _flush(copy, os.O_RDONLY)
         shutil.copystat(path, copy)
+
+
+def flush(copy: Path) -> None:
+    """Wait until a file, or a folder and all in it, would outlast a power cut."""
+    for path in walk(copy):
+        if is_real_folder(path):
+            with suppress(OSError):  # Windows and some network disks cannot flush a folder.
+                _flush(path, os.O_RDONLY)
+        elif not is_link(path):
+            with suppress(PermissionError):  # Windows cannot flush a read-only file.
+                _flush(path, os.O_WRONLY if os.name == "nt" else os.O_RDONLY)
 
 
 def _flush(path: Path, access: int) -> None:
@@ -289,6 +296,7 @@ def keep_folder(kept: Path, folder: Path) -> None:
     if not try_rename(folder, kept):
         delete_folder(partial := kept.with_suffix(".partial"))
         copy_as_is(folder, partial)
+        flush(partial)
         rename(partial, kept)
 
 

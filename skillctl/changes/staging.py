@@ -60,6 +60,10 @@ def stage(moves: Sequence[Move], contents: Contents, entry_of: EntryOf) -> list[
             staged[step.path] = move.new
             step = replace(step, written=fingerprint(move.new))
         steps.append(step)
+    # Flushed after all are written, many copies share one wait for the disk.
+    for step in filter(_brings_a_copy, steps):
+        with _errors_naming(step.path):
+            disk.flush(staged[step.path])
     for folder in filter(fs.is_real_folder, staged.values()):
         if not os.access(folder, os.W_OK):  # The copy of a read-only folder could not be renamed.
             folder.chmod(folder.stat().st_mode | stat.S_IWUSR)
@@ -109,6 +113,14 @@ def _stage_one(
             step = replace(step, after=link.or_copy)
     write_folder(step, new, contents, staged)
     return step
+
+
+def _brings_a_copy(step: PlaceStep) -> bool:
+    """Whether it brings files whose originals may be deleted next."""
+    after = step.after
+    return (
+        bool(after.carried) if isinstance(after, NewFolder) else isinstance(after, Copy | InTrash)
+    )
 
 
 def _carry(old: Path, new: Path, paths: Sequence[str]) -> None:

@@ -205,6 +205,7 @@ def trashed_patch(env: Env, name: str, sha256: str) -> Path:
 
 def copy_in(item: Path, source: Path) -> None:
     disk.copy_as_is(source, item / "partial")
+    disk.flush(item / "partial")
     disk.rename(item / "partial", files_of(item))
 
 
