@@ -9,7 +9,7 @@ from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import ENABLED, Verdict
-from skillctl.catalog.budget import listing_cost
+from skillctl.catalog.budget import listing_cost, replacing_built_ins
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
@@ -18,9 +18,9 @@ from skillctl.choices.limits import LimitLookup, LockKey, read_limits
 from skillctl.choices.lookup import SkillLookup
 from skillctl.choices.report import BLOCKED, CHOICE_OF, AgentResult, Choice, LimitResult
 from skillctl.choices.switches import AgentPlan, plan_agent
-from skillctl.choices.toggles import PLUGIN, Toggled, is_toggle, toggled_by
+from skillctl.choices.toggles import BUILT_IN, PLUGIN, Toggled, is_toggle, toggled_by
 from skillctl.errors import SkillctlError
-from skillctl.settingsfile.files import load_settings
+from skillctl.settingsfile.files import Load, load_settings
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.lock import ForAgents, lock_file
 from skillctl.state.scopes import LASTING, Choices, Scope, scope_file
@@ -45,6 +45,8 @@ def verify_agent(
     # An agent with no switch has nothing to fail at, whatever its other files hold.
     error = error or (problems[0] if problems and plan.agent.switch else None)
 
+    load = load_settings if error else plan.load
+    built_ins = _offered_built_ins(views[0], load)
     kept = {name for _, name in wishes.kept_from(plan.agent)}
     newly_hidden = _newly_hidden(wishes.skills.views(plan.agent)[0], views[0])
 
@@ -54,7 +56,7 @@ def verify_agent(
         base = AgentResult(plan.agent, None, files, error=error)
         if problems:
             return base._replace(why="its settings cannot be read")
-        if toggled := toggled_by(views[0], name, load_settings if error else plan.load):
+        if toggled := toggled_by(views[0], name, load):
             return _toggle_result(plan, base, toggled, (scope, name))
         if not found:
             return base._replace(verdict=Verdict.UNSEEN, why=_why_unseen(plan.agent, name))
@@ -71,6 +73,10 @@ def verify_agent(
         if not why_not and enabled is False and (inner := _offered_inside(view, name)):
             why_not = f"it still offers {plural(inner, 'skill')} inside this one"
             remedy = Hint(skillctl_command("off", f"{name}/*", flags=(f"--{scope}",)))
+        if not why_not and enabled is False and copy.name in built_ins:
+            why_not = "it offers its built-in skill of that name"
+            flags = ("--agent", plan.agent.id, "--global")
+            remedy = Hint(skillctl_command("off", BUILT_IN + copy.name, flags=flags))
         if not why_not and (hidden := _hidden_by(plan, view, (scope, name), newly_hidden))[1:]:
             why_not = f"this hides {listed(hidden)} alike"
         return base._replace(why=why_not, remedy=remedy)
@@ -80,6 +86,13 @@ def verify_agent(
         for scope, choices in plan.updates.items()
         for name, enabled in choices.items()
     }
+
+
+def _offered_built_ins(view: View, load: Load) -> set[str]:
+    if view.problems or not view.agent.built_ins:
+        return set()
+    skills = view.agent.built_ins.skills(view.env, load)
+    return {skill.name for skill in skills if skill.enabled} - replacing_built_ins(view)
 
 
 def _newly_hidden(before: View, after: View) -> dict[str, list[AgentCopy]]:

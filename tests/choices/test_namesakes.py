@@ -1,6 +1,7 @@
 """An agent's setting may hide more than the skill that was chosen, and `off` then names it all."""
 
 from tests.helpers import skill_text, write_skill, write_tree
+from tests.plugins import printed_commands
 
 
 def reasons(cli, agent, *names):
@@ -30,3 +31,13 @@ def test_a_skill_alone_under_another_folders_name_needs_no_remark(cli, home):
     write_tree(home / ".claude/skills/pdf", {"SKILL.md": skill_text("release")})
     write_skill(home / ".claude/skills", "other")
     assert reasons(cli, "claude-code", "release") == [None]
+
+
+def test_a_built_in_skill_that_stays_is_named_with_the_command_for_it(cli, home):
+    write_tree(home, {".codex/config.toml": ""})
+    write_skill(home / ".agents/skills", "skill-creator")
+    result = cli("off", "skill-creator", "--agent", "codex")
+    assert "it offers its built-in skill of that name" in result.text
+    [command] = printed_commands(result)
+    assert cli(*command).code == 0
+    assert reasons(cli, "codex", "skill-creator") == [None]
