@@ -68,7 +68,7 @@ def ask(box: Sandbox, modules: Path) -> Listing:
         skill = Loaded.of(entry["name"], _description(entry) if text else "", True)
         found[box.key(source["path"], skill.name)] = skill
     for folder, entry in menu.items():
-        path = _locate(box, folder, entry["name"], found)
+        path = _locate(box, folder, entry, found)
         found[box.key(str(path), entry["name"])] = Loaded.of(
             entry["name"], _description(entry), False
         )
@@ -107,15 +107,30 @@ def _description(command: Any) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">")
 
 
-def _locate(box: Sandbox, folder: str, name: str, listed: Listing) -> Path:
-    """The menu gives no paths, so a skill that is not listed needs a folder name of its own."""
-    last = folder.rpartition(":")[2]
-    matches = {
-        path.resolve()
+def _locate(box: Sandbox, folder: str, entry: Any, listed: Listing) -> Path:
+    """The menu gives no paths. It tells a skill's folder name, whose it is, and its description."""
+    last, name = folder.rpartition(":")[2], entry["name"]
+    paths = [
+        path
         for path in box.root.rglob("*")
         if path.name == f"{last}.md" or (path.name == last and (path / "SKILL.md").exists())
         if box.key(str(path), name) not in listed
-    }
+    ]
+    own = Path(box.environment.get("CLAUDE_CONFIG_DIR", box.root / "home/.claude"))
+    is_users = entry.get("descriptionEnding") == " (user)"
+
+    def is_where_it_reads(path: Path) -> bool:
+        if is_users:
+            return path.is_relative_to(own / "skills") or path.is_relative_to(own / "commands")
+        return ".claude" in path.relative_to(box.root).parts and not path.is_relative_to(own)
+
+    def has_description(path: Path) -> bool:
+        file = path / "SKILL.md" if path.is_dir() else path
+        return _description(entry).encode() in file.read_bytes()
+
+    for fits in (has_description,) if ":" in folder else (is_where_it_reads, has_description):
+        paths = list(filter(fits, paths)) or paths
+    matches = {path.resolve() for path in paths}
     if len(matches) != 1:
         raise ProgramError(f"{len(matches)} files could be the menu's {folder}")
     return matches.pop()

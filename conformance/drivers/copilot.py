@@ -28,7 +28,8 @@ def ask(box: Sandbox, modules: Path) -> Listing:
 def _is_trusted(box: Sandbox) -> bool:
     config = Path(box.environment.get("COPILOT_HOME", box.root / "home/.copilot"), "config.json")
     text = config.read_text(encoding="utf-8") if config.exists() else "{}"
-    folders = json.loads(text).get("trustedFolders", ())
+    # Copilot puts comment lines at the top when it rewrites the file.
+    folders = json.loads(re.sub(r"(?m)^\s*//.*", "", text)).get("trustedFolders", ())
     allows_all = box.variables.get("COPILOT_ALLOW_ALL") == "true"
     return allows_all or any(map(box.cwd.is_relative_to, folders))
 
