@@ -153,3 +153,13 @@ def test_codexs_total_is_near_the_tokens_of_its_request(home, total):
     for name in names.split():
         write_skill(home / ".agents/skills", name)
     assert total("codex").tokens == pytest.approx(116, rel=0.1)  # Counted with o200k_base.
+
+
+def test_an_empty_skills_folder_takes_none_of_codexs_room(home):
+    def room_taken():
+        return sum(entry[1] for entry in AGENTS["codex"].listing(Env.from_process()).built_in)
+
+    write_skill(home / ".agents/skills", "pdf")
+    before = room_taken()
+    (home / ".codex/skills/.system").mkdir(parents=True)
+    assert room_taken() == before

@@ -30,7 +30,7 @@ def listing(
     roots += (
         place.path.parent if place.holds is Holds.ONE_SKILL else place.path
         for place in places
-        if not place.disabled_by and os.path.isdir(place.path)
+        if not place.disabled_by and _holds_anything(place.path)
     )
     table = _table_of_roots(dict.fromkeys(roots))
     built_in = [BuiltInEntry("", table, table), *(_built_in(config, n) for n in built_in_names)]
@@ -48,6 +48,14 @@ def listing(
         rank=_rank,
         fit=shorten_evenly,
     )
+
+
+def _holds_anything(folder: Path) -> bool:
+    """A root with no skills gets no line. The built-in ones, in `.system`, have their own root."""
+    try:
+        return any(not name.startswith(".") for name in os.listdir(folder))
+    except OSError:
+        return False
 
 
 def built_in_tokens(config: Settings) -> dict[str, int]:
