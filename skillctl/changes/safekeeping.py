@@ -143,6 +143,8 @@ class Safekeeper:
         lost: dict[str, object] = {"choice": going.choice, "links": going.links} if planned else {}
         if planned and going.agent_choices:
             lost["agent_choices"] = going.agent_choices
+        if planned and going.global_offs:
+            lost["global_offs"] = going.global_offs
         trash.write_record(item, record | {key: it for key, it in lost.items() if it is not None})
         return item
 

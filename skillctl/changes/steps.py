@@ -62,6 +62,8 @@ class InTrash(_Record, frozen=True, tag="trash"):
     """The skill's name and the choice that is dropped with it."""
     agent_choices: tuple[tuple[str, str, bool], ...] = ()
     """Likewise the choices for one agent: the skill's name, the agent and the choice."""
+    global_offs: tuple[tuple[str, str], ...] = ()
+    """Likewise the global offs that go with a project's skill: its name, and the agent."""
     links: dict[str, bool] | None = None
     """The agents whose links go with it, each with whether that was a copy."""
     spare_of: Path | None = None

@@ -49,6 +49,7 @@ class _StoredRecord(msgspec.Struct):
     path: str | None = None
     ignored: tuple[str, ...] = ()
     agent_choices: tuple[tuple[str, str, bool], ...] = ()
+    global_offs: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class TrashItem:
     """The private files that git ignored there."""
     agent_choices: Sequence[tuple[str, str, bool]] = ()
     """The choices for one agent that were dropped with it: the skill, the agent and the choice."""
+    global_offs: Sequence[tuple[str, str]] = ()
+    """The global offs that were dropped with a project's skill: the skill and the agent."""
     age_rank: int = 1
     """Among the items of its name and scope: 1 is the newest."""
 
@@ -260,4 +263,5 @@ def _read_item(file: Path) -> TrashItem:
         record.path,
         record.ignored,
         record.agent_choices,
+        record.global_offs,
     )

@@ -1,9 +1,11 @@
 """A skill that is added, and that an agent already has from a plugin."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from skillctl.agents import choice_ids
-from skillctl.catalog.sent_twice import newly_sent_twice, off_command, plugins_copy
+from skillctl.agents.shared.places import Layer
+from skillctl.catalog.sent_twice import is_same_skill, newly_sent_twice, off_command, plugins_copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.choices.toggles import is_project_plugin
@@ -39,6 +41,23 @@ def off_beside_plugins(
     return made
 
 
+def global_offs_for(snapshot: Snapshot, name: str, folder: Path) -> Iterator[ChoiceKey]:
+    """The global offs whose only use here is to keep a project's skill from doubling a plugin's."""
+    real = snapshot.cache.real(str(folder))
+    for key, enabled in snapshot.choices.about(name, Scope.GLOBAL).items():
+        agent = None if enabled else snapshot.known_agents.get(key.agent or "")
+        if agent is None:
+            continue
+        view = snapshot.view(agent)
+        copies = view.by_choice_name.get(name, ())
+        skill = snapshot.cache.skill(str(folder), real)
+        if plugins_copy(view, skill) and all(
+            copy.place.layer is Layer.PROJECT and is_same_skill(copy.skill, skill)
+            for copy in copies
+        ):
+            yield key
+
+
 def duplicate_warnings(
     before: Sequence[View], after: Iterable[View], made: NewChoices
 ) -> Iterator[SkillctlError]:
@@ -51,6 +70,8 @@ def duplicate_warnings(
             names = sorted(key.name for key in own if key.scope is scope)
             which = first_few(names, 3)
             message = f"{agent.title} has {which} from a plugin, so the new copy is off there"
+            if scope is Scope.GLOBAL:
+                message += ", as is any other skill of the same name, in every project"
             flags = ("--agent", agent.id, f"--{scope}")
             reset = skillctl_command("reset", "NAME" if names[1:] else names[0], flags=flags)
             yield SkillctlError("in-plugin", message, Hint(reset, " gives it both copies"))

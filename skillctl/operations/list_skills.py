@@ -15,7 +15,7 @@ from skillctl.agents.shared.verdict import LOADED, OFFERED, Verdict
 from skillctl.catalog.budget import Listed, ListingCost, listing_cost, replacing_built_ins
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.names import is_glob, name_filter
-from skillctl.catalog.sent_twice import SentTwice, sent_twice
+from skillctl.catalog.sent_twice import SentTwice, plugins_copy, sent_twice
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import LockedSkill, Snapshot
 from skillctl.catalog.views import View
@@ -26,8 +26,8 @@ from skillctl.settingsfile.files import load_settings
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
-from skillctl.state.lock import EVERY_AGENT, ForAgents
-from skillctl.state.scopes import Choices, State
+from skillctl.state.lock import EVERY_AGENT, ForAgents, install_folder
+from skillctl.state.scopes import Choices, Scope, State
 
 
 class ShadowedCopy(NamedTuple):
@@ -331,9 +331,19 @@ def count_repeated(found: SkillList) -> Counter[str]:
         for row in found.skills
         if row.managed and all(shadow.identical for shadow in row.shadows)
     }
-    return Counter(
-        layer for (layer, name), reals in by_name.items() if len(reals) > 1 and name not in as_links
-    )
+    repeated = {key for key, reals in by_name.items() if len(reals) > 1 and key[1] not in as_links}
+    for row in (row for row in found.skills if (row.scope, row.name) in repeated):
+        if any(_would_double(view, row) for view in found.views):
+            repeated.remove((row.scope, row.name))
+    return Counter(layer for layer, _ in repeated)
+
+
+def _would_double(view: View, row: SkillRow) -> bool:
+    """`tidy` moves no skill to the shared folder if an agent there has it from a plugin."""
+    if row.name in view.by_choice_name or not plugins_copy(view, row.skill):
+        return False
+    shared = install_folder(view.env, Scope.PROJECT if row.scope == Layer.PROJECT else Scope.GLOBAL)
+    return any(place.path == shared for place in view.places)
 
 
 def _is_in_package(env: Env, row: SkillRow) -> bool:

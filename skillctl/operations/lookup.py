@@ -82,8 +82,27 @@ def reasons_for(snapshot: Snapshot, copy: Copy) -> dict[str, Reason]:
     reasons = {}
     for view in snapshot.views:
         reason = explain(view, copy.path, view.real_of(copy), copy.skill.name)
+        reason = _with_own_choice(snapshot, view, copy, reason)
         reasons[view.agent.id] = _with_limit(snapshot, view, copy, reason)
     return reasons
+
+
+def _with_own_choice(snapshot: Snapshot, view: View, copy: Copy, reason: Reason) -> Reason:
+    """An off for one agent is lifted for that agent, since a plain `on` changes the others too."""
+    own = view.copies.get(view.real_of(copy))
+    if not (own and own.block and own.block.lifted_by) or own.reason:
+        return reason
+    try:
+        key = snapshot.choices.deciding(
+            own.choice_name, choice_ids(view.agent), project_skill=snapshot.is_project_skill(own)
+        )
+    except SkillctlError:  # The caller names a damaged choices file.
+        return reason
+    if not (key and key.agent) or snapshot.choices.made[key]:
+        return reason
+    flags = ("--agent", key.agent, own.block.lifted_by)
+    remedy = Hint(skillctl_command("on", own.choice_name, flags=flags))
+    return Reason(reason.verdict, reason.why, remedy)
 
 
 def _with_limit(snapshot: Snapshot, view: View, copy: Copy, reason: Reason) -> Reason:

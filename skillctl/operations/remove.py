@@ -18,6 +18,7 @@ from skillctl.install.installed import Installed
 from skillctl.install.inventory import copies_meant, owner_of, take_inventory
 from skillctl.install.lookup import change_name, folders_meant, names_among
 from skillctl.install.planning import placing, remembering
+from skillctl.install.plugin_duplicates import global_offs_for
 from skillctl.install.report import (
     Action,
     AgentLink,
@@ -65,6 +66,12 @@ def remove_skills(
     def name_of(report: SkillReport) -> str | None:
         return names.get(str(report.path or report.name))
 
+    def beside_plugins(report: SkillReport) -> list[ChoiceKey]:
+        """The global offs that `add --project` made for agents with the skill in a plugin."""
+        if not (target.project and report.status is Action.REMOVED and (name := name_of(report))):
+            return []
+        return list(global_offs_for(snapshot, name, report.place(target)))
+
     def plan_skills(installed: Installed) -> Iterator[SkillReport]:
         choices = load_choices(snapshot.env)
         for report in plan_removal(installed):
@@ -72,18 +79,20 @@ def remove_skills(
             held = {key.agent: on for key, on in choices.about(name, target.scope).items()}
             choice = (name, held.pop(None)) if None in held else None
             own = tuple((name, agent, on) for agent, on in held.items() if agent)
-            yield remembering(report, choice=choice, agent_choices=own) if choice or own else report
+            offs = tuple((key.name, key.agent) for key in beside_plugins(report))
+            yield remembering(report, choice=choice, agent_choices=own, global_offs=offs)
 
     def dropped(reports: Sequence[SkillReport]) -> NewChoices:
         """A name keeps its choice while a skill of that name could not be removed."""
         staying = {name_of(report) for report in reports if report.status is not Action.REMOVED}
         choices = load_choices(snapshot.env)
-        return {
-            key: None
+        keys = [
+            key
             for name in names.values()
-            if name not in staying
             for key in (ChoiceKey(target.scope, name), *choices.about(name, target.scope))
-        }
+        ]
+        keys += (key for report in reports for key in beside_plugins(report))
+        return {key: None for key in keys if key.name not in staying}
 
     choose = keeping_choices(snapshot, target, options, made=dropped)
     return run_install(target, plan_skills, choose, options)

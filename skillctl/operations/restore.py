@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillctl.agents import choice_ids
 from skillctl.catalog.snapshot import Snapshot
@@ -42,6 +44,14 @@ from skillctl.state.scopes import ChoiceKey, NewChoices, Scope, load_choices
 from skillctl.state.target import Target, targets_here
 
 
+class LimitedSkill(NamedTuple):
+    """A skill that `remove --agent` took from some agents, and `restore` can give back."""
+
+    name: str
+    scope: Scope
+    had: ForAgents
+
+
 @dataclass(frozen=True)
 class TrashListing:
     env: Env
@@ -50,6 +60,7 @@ class TrashListing:
     """How many more items came from other projects or scopes."""
     file_folders: list[Path]
     """Where the trash has single files, which `restore` does not bring back."""
+    limited: list[LimitedSkill]
 
 
 def restore_skills(
@@ -76,15 +87,19 @@ def restore_skills(
         held = load_choices(snapshot.env)
         failed = {report.name for report in reports if report.status is Condition.FAILED}
         restored = [item for item in items.values() if item.name not in failed]
-        lost = [(item.choice[0], None, item.choice[1]) for item in restored if item.choice]
-        return {
+        lost: list[tuple[str, str | None, bool]] = [
+            (item.choice[0], None, item.choice[1]) for item in restored if item.choice
+        ]
+        lost += (choice for item in restored for choice in item.agent_choices)
+        made: dict[ChoiceKey, bool | None] = {
             ChoiceKey(target.scope, name, agent): enabled
-            for name, agent, enabled in (
-                *lost,
-                *(c for item in restored for c in item.agent_choices),
-            )
+            for name, agent, enabled in lost
             if not held.about(name, target.scope)
         }
+        for name, agent in (off for item in restored for off in item.global_offs):
+            if (key := ChoiceKey(Scope.GLOBAL, name, agent)) not in held.made:
+                made[key] = False
+        return made
 
     choose = keeping_choices(snapshot, target, options, made=lost_choices)
     return run_install(target, plan_skills, choose, options, ask)
@@ -96,7 +111,12 @@ def list_trash(snapshot: Snapshot, scope: Scope | None) -> TrashListing:
     targets = [Target(env, scope)] if scope else targets_here(env)
     everything = read_trash(env)
     items = [item for item in everything if any(map(item.is_from, targets))]
-    return TrashListing(env, items, len(everything) - len(items), single_file_folders(env))
+    limited: list[LimitedSkill] = []
+    for target in targets:
+        with suppress(SkillctlError):  # A damaged lock must not shut the trash.
+            taken = sorted(_taken_from_agents(target).items())
+            limited += (LimitedSkill(name, target.scope, had) for name, had in taken)
+    return TrashListing(env, items, len(everything) - len(items), single_file_folders(env), limited)
 
 
 def trashed_names(target: Target) -> list[str]:

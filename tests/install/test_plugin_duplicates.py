@@ -67,3 +67,32 @@ def test_add_for_a_named_agent_makes_the_pair_and_says_so(cli, home, shop):
     result = cli("add", shop, "--skill", "alpha", "--agent", CLAUDE, "--json")
     assert [warning["code"] for warning in result.json["warnings"]] == ["sent-twice"]
     assert offered(CLAUDE) == ["alpha", *KIT]
+
+
+@pytest.mark.parametrize("agent", [CLAUDE, CODEX])
+def test_the_global_off_goes_and_returns_with_the_projects_skill(cli, home, project, shop, agent):
+    install_plugin(home, agent)
+    assert cli("add", shop, "--project").code == 0
+    assert cli("remove", "alpha", "beta").code == 0
+    assert cli("restore", "beta").code == 0
+    assert offered(agent) == KIT
+    for folder in (".claude/skills", ".agents/skills"):
+        write_skill(project / folder, "alpha", description="Bakes bread.", body="Knead.\n")
+    assert offered(agent) == ["alpha", *KIT]
+
+
+def test_remove_keeps_a_global_off_that_hides_a_global_skill(cli, home, project, shop):
+    install_plugin(home, CODEX)
+    assert cli("add", shop, "--global").code == 0
+    assert cli("add", shop, "--project").code == 0
+    assert cli("remove", "alpha", "--project").code == 0
+    assert offered(CODEX) == KIT
+
+
+@pytest.mark.parametrize(("agent", "advised"), [(CODEX, False), (CLAUDE, True)])
+def test_list_advises_tidy_only_if_no_plugin_stops_it(cli, home, agent, advised):
+    install_plugin(home, agent)
+    for folder in (".claude/skills", ".gemini/skills"):
+        write_skill(home / folder, "alpha")
+    assert ("skillctl tidy" in cli("list").text) is advised
+    assert ("Left alone" not in cli("tidy", "--yes").text) is advised

@@ -50,7 +50,17 @@ def print_trash(trash: TrashListing, *, as_json: bool) -> None:
         page.wrapped((f"The trash is {trash.env.shorten(folder)}{more}.", "dim"))
     for file_folder in trash.file_folders:
         page.wrapped((f"Single files are kept in {trash.env.shorten(file_folder)}.", "dim"))
-    data = {"folder": str(folder), "trash": [_item_json(trash.env, item) for item in trash.items]}
+    if trash.limited:
+        page.gap()
+        page.line("Removed for some agents only:")
+    for skill in trash.limited:
+        command = skillctl_command("restore", skill.name, flags=[f"--{skill.scope}"])
+        page.wrapped(Hint(f"{skill.name} was for {skill.had}: ", command))
+    data = {
+        "folder": str(folder),
+        "trash": [_item_json(trash.env, item) for item in trash.items],
+        "limited": [{"name": skill.name, "scope": skill.scope} for skill in trash.limited],
+    }
     print_result(page, data, as_json=as_json)
 
 
