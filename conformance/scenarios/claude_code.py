@@ -434,6 +434,12 @@ LINKED_PLUGIN: Tree = {
     f"{USER}/users": Link(f"{CACHE}/kit/skills/users"),
     f"{OWN}/projects/SKILL.md": Link(f"{CACHE}/kit/skills/projects/SKILL.md"),
 }
+BEHIND_A_COMMAND: Tree = {
+    **installed_shop({"kit": {}}),
+    **manifest(f"{CACHE}/kit", "kit"),
+    f"{CACHE}/kit/commands/shared.md": "A command with no description.\n",
+    f"{CACHE}/kit/skills/shared/SKILL.md": skill("named"),
+}
 
 PAIR = skills(OWN, "target", "neighbour")
 SCENARIOS = [
@@ -480,6 +486,7 @@ SCENARIOS = [
     denying("one-skill", "Skill(a)"),
     Scenario("links-into-a-plugin", LINKED_PLUGIN),
     Scenario("plugin-names", KIT),
+    Scenario("plugin-skill-behind-a-command", BEHIND_A_COMMAND),
     Scenario("plugins", {**installed_shop(ENTRIES), **plugin_folders(CACHE)}),
     Scenario(
         "local-marketplace",

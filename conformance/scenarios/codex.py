@@ -136,7 +136,12 @@ STATES: Tree = {
     "project/.codex/config.toml": enabling(a=False, b=True, e=True),
 }
 
+NAMELESS_LINK: Tree = {
+    "store/target/SKILL.md": "---\ndescription: It has no name.\n---\nBody.\n",
+    f"{OWN}/link": Link("store/target"),
+}
 SCENARIOS = [
+    Scenario("nameless-behind-a-link", NAMELESS_LINK),
     Scenario("installed-plugins", SHOP, commands=INSTALL),
     Scenario("installed-plugin-skill-off", SHOP, commands=INSTALL, off=Off("kit:target", "global")),
     Scenario(

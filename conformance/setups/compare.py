@@ -86,7 +86,9 @@ def _compare(
         if written or not may_refuse:
             problems.append(f"off failed: {error['message']}")
     else:
-        problems += _off_problems(driver, off, report, _names(before), _names(after))
+        by_chance = offers.sent_by_chance(driver.id, listed) - {off.name}
+        names = (_names(offered) - by_chance for offered in (before, after))
+        problems += _off_problems(driver, off, report, *names)
     shown = recording.fingerprint(driver, generate(seed), written)
     return Outcome(off, Answers(shown, installed, before, after), problems)
 

@@ -74,7 +74,14 @@ def predicted(agent: str, box: Sandbox, report: Any, real: list[Offer]) -> list[
             certain.append(offer)
         elif skill["agents"][agent] == "ambiguous" and (offer in real or offer.name not in rivals):
             rivals[offer.name] = offer
-    return [*certain, *rivals.values()]
+    may_be_absent = sent_by_chance(agent, report) - {offer.name for offer in real}
+    return [*certain, *(offer for offer in rivals.values() if offer.name not in may_be_absent)]
+
+
+def sent_by_chance(agent: str, report: Any) -> set[str]:
+    """The names for which an `ambiguous` copy races with a `manual` one, which is never sent."""
+    verdicts = {(skill["name"], skill["agents"][agent]) for skill in report.get("skills", ())}
+    return {name for name, it in verdicts if it == "ambiguous" and (name, "manual") in verdicts}
 
 
 def _as_offer(agent: str, box: Sandbox, skill: Any, real: list[Offer]) -> Offer:

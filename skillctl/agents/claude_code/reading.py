@@ -175,7 +175,11 @@ def _trusted_names_first(
 
 def _offered_behind_manual(copies: dict[str, AgentCopy]) -> dict[str, AgentCopy]:
     """A manual skill wins the slash command, but the model is offered the next one of its name."""
-    manual = {copy.path for copy in copies.values() if copy.parsed.manual_only}
+    manual = {
+        copy.path
+        for copy in copies.values()
+        if copy.parsed.manual_only or copy.verdict is Verdict.MANUAL
+    }
     freed: dict[str, AgentCopy] = {}
     changed = {}
     for real, copy in copies.items():

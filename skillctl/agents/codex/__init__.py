@@ -38,6 +38,14 @@ from skillctl.settingsfile.files import load_settings
 from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.skill import Skill
 
+
+def _name(skill: Skill) -> str:
+    """A skill without a name goes by its real folder, and not by a link to that."""
+    is_nameless = not skill.flaws.isdisjoint({Flaw.NAME_MISSING, Flaw.NAME_EMPTY})
+    name = os.path.basename(os.path.realpath(skill.folder)) if is_nameless else skill.name
+    return " ".join(name.split())
+
+
 _MALFORMED = frozenset({Flaw.YAML_SYNTAX, Flaw.NAME_COLLECTION, Flaw.DESCRIPTION_COLLECTION})
 _PARSER = Parser(
     drops=NO_FRONTMATTER
@@ -48,7 +56,7 @@ _PARSER = Parser(
     fences=re.compile(r"[^\S\n]*---[^\S\n]*\n(.*?)^[^\S\n]*---[^\S\n]*$", re.S | re.M),
     repair=quote_risky_values,
     repairs=_MALFORMED,
-    name_of=lambda skill: " ".join(skill.name.split()),
+    name_of=_name,
 )
 
 
