@@ -49,6 +49,7 @@ class _StoredRecord(msgspec.Struct):
     path: str | None = None
     ignored: tuple[str, ...] = ()
     agent_choices: tuple[tuple[str, str, bool], ...] = ()
+    global_offs: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class TrashItem:
     """The private files that git ignored there."""
     agent_choices: Sequence[tuple[str, str, bool]] = ()
     """The choices for one agent that were dropped with it: the skill, the agent and the choice."""
+    global_offs: Sequence[tuple[str, str]] = ()
+    """The global offs that were dropped with a project's skill: the skill and the agent."""
     age_rank: int = 1
     """Among the items of its name and scope: 1 is the newest."""
 
@@ -180,9 +183,19 @@ def keep_file(env: Env, skill: str, file: Path, data: bytes, *, is_patch: bool) 
     if is_patch:
         kept = trashed_patch(env, skill, patch_digest(data))
     else:
-        kept = trash_folder(env) / "files" / f"{digest(data)[:12]}-{file.name}"
+        kept = _trashed_files(env) / f"{digest(data)[:12]}-{file.name}"
     disk.make_hidden_folder(kept.parent)
     disk.write_atomic(kept, data)
+
+
+def single_file_folders(env: Env) -> list[Path]:
+    """The folders in which `keep_file` has put something."""
+    folders = (_trashed_files(env), trashed_patches(env))
+    return [folder for folder in folders if any(folder.glob("*-*"))]
+
+
+def _trashed_files(env: Env) -> Path:
+    return trash_folder(env) / "files"
 
 
 def trashed_patches(env: Env) -> Path:
@@ -195,6 +208,7 @@ def trashed_patch(env: Env, name: str, sha256: str) -> Path:
 
 def copy_in(item: Path, source: Path) -> None:
     disk.copy_as_is(source, item / "partial")
+    disk.flush(item / "partial")
     disk.rename(item / "partial", files_of(item))
 
 
@@ -249,4 +263,5 @@ def _read_item(file: Path) -> TrashItem:
         record.path,
         record.ignored,
         record.agent_choices,
+        record.global_offs,
     )
