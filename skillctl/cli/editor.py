@@ -1,23 +1,54 @@
-"""Letting the user edit a temporary copy of a file."""
+"""Letting the user edit a copy of a file, without losing what they save."""
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-from skillctl.cli.output import can_ask
+from skillctl.cli.output import can_ask, print_problem
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.files.walk import read_regular
 
 
-def edit_copy(env: Env, path: str, data: bytes) -> bytes | None:
-    """What the user saved; None if the editor failed, which is how one gives up."""
-    command = _editor(env)
-    with tempfile.TemporaryDirectory(prefix="skillctl-") as folder:
-        file = Path(folder, path.rpartition("/")[2])
+class _Draft(NamedTuple):
+    skill: str
+    file: Path
+    offered: bytes
+
+
+class Drafts:
+    """The copies that the user edits. On leaving, those with unused work are kept and named."""
+
+    def __init__(self, env: Env) -> None:
+        self._env = env
+        self._drafts: list[_Draft] = []
+        self.applied: set[str] = set()
+        """The skills that have taken in what the user saved."""
+
+    def __enter__(self) -> "Drafts":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for skill, file, offered in self._drafts:
+            if skill in self.applied or read_regular(file) in (None, b"", offered):
+                shutil.rmtree(file.parent, ignore_errors=True)
+            else:
+                where = self._env.shorten(file)
+                print_problem("warning", f"{skill} is not updated; what you saved is in {where}")
+
+    def edit(self, skill: str, path: str, data: bytes) -> bytes | None:
+        """What the user saved; None if the editor failed, which is how one gives up."""
+        command = _editor(self._env)
+        parent = self._env.state_dir / "drafts"
+        parent.mkdir(parents=True, exist_ok=True)
+        file = Path(tempfile.mkdtemp(prefix=f"{skill}-", dir=parent), path.rpartition("/")[2])
         file.write_bytes(data)
+        self._drafts.append(_Draft(skill, file, data))
         try:
             # Standard output may be for JSON alone.
             done = subprocess.run([*command, str(file)], stdout=sys.stderr, check=False)

@@ -132,3 +132,25 @@ def test_a_terminal_offers_it(clash):
     folder = clash()
     assert in_terminal("update", replies={"[m/t/e/S]": "m\n", "[y/N/d]": "y\n"}).code == 0
     assert (folder / "SKILL.md").read_text() == text(top="my top", middle="mine", end="new")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("saved", "flags", "is_kept"),
+    [
+        ("text + 'my work'", ["--yes"], True),
+        ("re.sub('(?s)<<<.*> source', 'my work', text)", [], True),
+        ("re.sub('(?s)<<<.*> source', 'my work', text)", ["--yes"], False),
+        ("text", ["--yes"], False),
+    ],
+    ids=["marker left", "no consent", "applied", "nothing saved"],
+)
+def test_what_was_saved_and_not_applied_is_kept(cli, home, clash, editor, saved, flags, is_kept):
+    clash()
+    editor(saved)
+    result = cli("update", "--on-conflict", "edit", *flags)
+    drafts = list(home.rglob("drafts/*/SKILL.md"))
+    assert len(drafts) == is_kept
+    for draft in drafts:
+        assert "my work" in draft.read_text()
+        assert draft.relative_to(home).as_posix() in result.err

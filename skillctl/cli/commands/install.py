@@ -230,7 +230,9 @@ def update(
     conflict, or with edits that no patch records, is left as it is. Inside a project it works on
     the project's skills, unless you give --global.
     """
+    from skillctl.cli.editor import Drafts
     from skillctl.cli.render.update import ask_to_update, conflict_settler, print_update
+    from skillctl.install.report import Action
     from skillctl.operations.update import update_skills
 
     options.exclusive(check=check, force=force)
@@ -247,20 +249,22 @@ def update(
     if how.dry_run and on_conflict == "edit":
         raise SkillctlError(USAGE, "a dry run would not keep what you edit", "leave out --dry-run")
     may_ask = how.may_ask and not (check or force or as_json)
-    settler = conflict_settler(snapshot.env, on_conflict, may_ask=may_ask)
-    result = update_skills(
-        snapshot,
-        names or [],
-        how,
-        fetcher,
-        ask,
-        ref=ref,
-        latest=latest,
-        check=check,
-        diff=diff,
-        force=force,
-        settler=settler,
-    )
+    with Drafts(snapshot.env) as drafts:
+        settler = conflict_settler(drafts, on_conflict, may_ask=may_ask)
+        result = update_skills(
+            snapshot,
+            names or [],
+            how,
+            fetcher,
+            ask,
+            ref=ref,
+            latest=latest,
+            check=check,
+            diff=diff,
+            force=force,
+            settler=settler,
+        )
+        drafts.applied.update(report.name for report in result.having(Action.UPDATED))
     print_update(result, as_json=as_json)
 
 

@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import typer
 
 from skillctl.catalog.capabilities import Capabilities
-from skillctl.cli.editor import edit_copy
+from skillctl.cli.editor import Drafts
 from skillctl.cli.output import can_ask, confirm, declined, diff_json
 from skillctl.cli.render.capabilities import draw_capabilities
 from skillctl.cli.render.installing import (
@@ -22,7 +21,6 @@ from skillctl.cli.render.installing import (
     result_json,
 )
 from skillctl.cli.render.page import Page, draw_diff
-from skillctl.env import Env
 from skillctl.install.patches.git import Conflict
 from skillctl.install.patches.merge import OnConflict, Settler
 from skillctl.install.report import (
@@ -65,11 +63,11 @@ def _ask_offering_diff(question: str) -> str:
             return str(answer[0])
 
 
-def conflict_settler(env: Env, on_conflict: str | None, *, may_ask: bool) -> Settler | None:
+def conflict_settler(drafts: Drafts, on_conflict: str | None, *, may_ask: bool) -> Settler | None:
     """As the flag says. Without the flag, a person at a terminal is asked."""
     if on_conflict:
-        return Settler(lambda name, conflicts: OnConflict(on_conflict), partial(edit_copy, env))
-    return Settler(_ask_to_settle, partial(edit_copy, env)) if may_ask and can_ask() else None
+        return Settler(lambda name, conflicts: OnConflict(on_conflict), drafts.edit)
+    return Settler(_ask_to_settle, drafts.edit) if may_ask and can_ask() else None
 
 
 def _ask_to_settle(name: str, conflicts: Sequence[Conflict]) -> OnConflict | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from skillctl.errors import SkillctlError, from_os_error
@@ -58,7 +59,8 @@ class Settler(NamedTuple):
 
     choose: Callable[[str, Sequence[Conflict]], OnConflict | None]
     """Gets a skill's name and conflicts. None leaves them."""
-    edit: Edit
+    edit: Callable[[str, str, bytes], bytes | None]
+    """An `Edit` that first gets the skill's name."""
 
 
 def patch_problem(target: Target, name: str, locked: LockEntry) -> SkillctlError | None:
@@ -182,7 +184,7 @@ def _merge(
         merged, conflicts = merge(base, patched, source, _SIDES)
         conflicts = conflicts or new_faults(merged, patched, source)
         if conflicts and settler and (how := settler.choose(new.name, conflicts)):
-            settled = _settle(base, patched, source, how, settler.edit)
+            settled = _settle(base, patched, source, how, partial(settler.edit, new.name))
             if settled is not None:
                 faults = new_faults(settled, patched, source)
                 new = new._replace(conflicts=conflicts, settled=None if faults else _SETTLED[how])
