@@ -24,6 +24,7 @@ from skillctl.state.scopes import UNSET, ChoiceKey, Scope
 if TYPE_CHECKING:
     from skillctl.files.compare import Edits
     from skillctl.sources import Fetcher
+from skillctl.state.lock import LockEntry
 
 
 class SkillOrigin(NamedTuple):
@@ -38,6 +39,8 @@ class SkillOrigin(NamedTuple):
     sha256: str | None = None
     version: str | None = None
     """Of the package that it is from."""
+    tag: str | None = None
+    """The release that a range in `ref` gave."""
 
 
 class ShownFile(NamedTuple):
@@ -85,9 +88,7 @@ def show_in_source(
         detail = describe(snapshot, copy, source=known)
         if file is not None:  # The temporary folder's path means nothing to the reader.
             detail = detail._replace(file=_read_file(copy, file, known, label=folder.name))
-    origin = SkillOrigin(
-        None, entry.source, entry.ref, entry.commit, entry.path, entry.sha256, entry.version
-    )
+    origin = _locked_origin(None, entry)
     row = detail.row._replace(
         scope="source", agents={}, state=UNSET, withheld=False, agent_states={}
     )
@@ -143,18 +144,14 @@ def _as_known(snapshot: Snapshot, copy: Copy) -> Copy:
     return next(found, copy)
 
 
+def _locked_origin(installer: str | None, entry: LockEntry) -> SkillOrigin:
+    place = entry.source, entry.ref, entry.commit, entry.path
+    return SkillOrigin(installer, *place, entry.sha256, entry.version, entry.tag)
+
+
 def _origin(env: Env, copy: Copy, row: SkillRow) -> SkillOrigin | None:
     if row.managed:
-        entry = row.managed.locked
-        return SkillOrigin(
-            "skillctl",
-            entry.source,
-            entry.ref,
-            entry.commit,
-            entry.path,
-            entry.sha256,
-            entry.version,
-        )
+        return _locked_origin("skillctl", row.managed.locked)
     if other := foreign_origin(env, copy):
         return SkillOrigin(other.tool, other.source, other.ref, None, other.path)
     return None

@@ -285,3 +285,10 @@ def test_a_read_only_config_stops_a_removal_that_would_not_last(cli, user, proje
         result = user("remove", "pdf", *flags)
         assert (result.code, "config.toml" in result.err) == (1, True)
     assert read_tree(project) == before
+
+
+def test_list_and_show_name_the_tag_that_a_range_gave(cli, project, upstream, url):
+    release(upstream, "v1.0.0")
+    assert cli("add", url, "-p", "--ref", "^1").code == 0
+    assert "v1.0.0 for ^1" in cli("list").text
+    assert "v1.0.0 for ^1" in cli("show", "pdf").text

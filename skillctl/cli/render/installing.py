@@ -10,7 +10,7 @@ from skillctl.changes.steps import paths_of
 from skillctl.changes.trash import trashed_patches
 from skillctl.cli.output import confirm, error_json
 from skillctl.cli.render.choices import chosen_json, draw_report, limit_json
-from skillctl.cli.render.labels import is_pinned
+from skillctl.cli.render.labels import is_pinned, ref_with_tag
 from skillctl.cli.render.page import Page, Span, Styled, pad
 from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import width
@@ -133,7 +133,8 @@ def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
         for status, count in counts.items()
     ]
     page.gap()
-    folders = dict.fromkeys(report.place(target).parent for report in result.skills)
+    # The name of a skill that was refused may be a path, such as "../x".
+    folders = dict.fromkeys(it.path.parent if it.path else target.folder for it in result.skills)
     where = listed(map(target.env.shorten, folders or [target.folder]))
     page.wrapped(f"{where}: {', '.join(parts) or 'no skill changes'}")
     draw_side_effects(page, result, dry_run=dry_run)
@@ -214,10 +215,7 @@ def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:
 
 
 def ref_label(entry: LockEntry) -> str | None:
-    """Such as "v1.4.0 for ^1.2"."""
-    if entry.version:
-        return entry.version
-    return f"{entry.tag} for {entry.ref}" if entry.tag else entry.ref
+    return entry.version or ref_with_tag(entry.ref, entry.tag)
 
 
 def version(ref: str | None, commit: str | None) -> str:

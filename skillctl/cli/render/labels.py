@@ -222,6 +222,11 @@ def one_per_rule(findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
         yield first, first.message + more
 
 
+def ref_with_tag(ref: str | None, tag: str | None) -> str | None:
+    """Such as "v1.4.0 for ^1.2"."""
+    return f"{tag} for {ref}" if tag else ref
+
+
 def is_pinned(ref: str | None, commit: str | None) -> bool:
     """Whether the ref that was asked for is the commit itself."""
     return bool(ref and commit and commit.startswith(ref))

@@ -154,7 +154,7 @@ def _origin(origin: SkillOrigin) -> str:
         parts.append(origin.path)
     is_pinned = labels.is_pinned(origin.ref, origin.commit)
     if origin.ref and not is_pinned:
-        parts.append(f"at {origin.ref}")
+        parts.append(f"at {labels.ref_with_tag(origin.ref, origin.tag)}")
     if origin.commit:
         parts.append(f"{'pinned to commit' if is_pinned else 'commit'} {origin.commit[:7]}")
     if origin.version:

@@ -78,7 +78,8 @@ def _source(env: Env, entry: LockEntry) -> str:
     source = env.shorten(entry.source.removeprefix("file://"))
     source = source.removeprefix("https://").removeprefix("github.com/")
     is_pinned = labels.is_pinned(entry.ref, entry.commit)
-    pin = entry.ref and f" at {entry.ref[:7] if is_pinned else entry.ref}"
+    ref = labels.ref_with_tag(entry.ref, entry.tag)
+    pin = ref and f" at {ref[:7] if is_pinned else ref}"
     return source.removesuffix(".git") + (pin or "")
 
 
