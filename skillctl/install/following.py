@@ -19,6 +19,7 @@ from skillctl.install.fetch import (
 from skillctl.install.follows import Followed, follows_file
 from skillctl.install.installed import Installed
 from skillctl.install.planning import placing
+from skillctl.install.private import trashed_remarks
 from skillctl.install.report import Action, Condition, SkillReport, no_change
 from skillctl.shell import Hint
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed
@@ -174,7 +175,8 @@ def plan_going(installed: Installed, name: str, if_kept: Condition, *, force: bo
     target, locked = installed.target, installed.lock[name]
     edits = installed.skill(name, locked).local_edits if installed.is_present(name) else None
     if force or not (edits or locked.patch):
-        report = SkillReport(name, Action.REMOVED, locked, None, edits=edits)
+        remarks = trashed_remarks(installed.skill(name, locked))
+        report = SkillReport(name, Action.REMOVED, locked, None, edits=edits, remarks=remarks)
         return placing(installed, report, None)
     if if_kept is Condition.GONE:
         remark = FileRemark(".", "it has your edits, so it is not removed")

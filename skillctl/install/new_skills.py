@@ -43,7 +43,10 @@ class NewerRelease(NamedTuple):
     """It moves them there."""
 
 
-def newer_releases(target: Target, results: FetchResults) -> list[NewerRelease]:
+def newer_releases(
+    target: Target, results: FetchResults, followed: set[str]
+) -> list[NewerRelease]:
+    """The `followed` skills move only with their whole source."""
     by_tree: dict[SourceTree, list[str]] = {}
     for name, result in results.items():
         if isinstance(result, FetchedSkill):
@@ -53,7 +56,8 @@ def newer_releases(target: Target, results: FetchResults) -> list[NewerRelease]:
         # This is only a remark, so a failure here must not stop the update.
         with suppress(SkillctlError, OSError):
             if tag := tree.newer_release():
-                words = names if len(names) <= _MOST_NAMED else [tree.source.address_to_repeat]
+                by_name = len(names) <= _MOST_NAMED and followed.isdisjoint(names)
+                words = names if by_name else [tree.source.address_to_repeat]
                 command = target.command("update", *words, "--latest")
                 found.append(NewerRelease(tree.source, tag, names, command))
     return found

@@ -73,6 +73,13 @@ def private_remarks(
     )
 
 
+def trashed_remarks(skill: InstalledSkill) -> tuple[FileRemark, ...]:
+    """For a skill that goes though the user did not name it: git has no copy of these files."""
+    reason = "it is private, and goes to the trash with the skill"
+    own = skill.private if skill.is_present and not skill.version.is_link else ()
+    return tuple(FileRemark(path, reason) for path in own)
+
+
 def _clashing(paths: Collection[str], files: Collection[str]) -> set[str]:
     """The paths for which one name would have to be both a file and a folder."""
     folders = {above for file in files for above in steps_to(file)[:-1]}

@@ -39,6 +39,7 @@ from skillctl.install.private import (
     in_the_way_error,
     new_folder,
     private_remarks,
+    trashed_remarks,
 )
 from skillctl.install.report import (
     Action,
@@ -237,7 +238,12 @@ def _trash_unlocked(installed: Installed) -> list[SkillReport]:
     target, names = installed.target, installed.unlocked_names
     if not has_lock(target.env, target.scope):
         return [no_change(name, Condition.UNLOCKED, None) for name in names]
-    return [placing(installed, SkillReport(n, Action.REMOVED, None, None), None) for n in names]
+    reports = []
+    for name in names:
+        remarks = trashed_remarks(installed.skill(name, installed.last_versions[name]))
+        report = SkillReport(name, Action.REMOVED, None, None, remarks=remarks)
+        reports.append(placing(installed, report, None))
+    return reports
 
 
 def _leftover_links(installed: Installed) -> list[SkillReport]:

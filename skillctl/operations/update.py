@@ -184,7 +184,9 @@ def update_skills(
             source = _at_wanted_ref(at_start, followed, ref, latest)
             states.append(fetch_followed(at_start, followed, source, fetcher, stack, unpatched))
             unpatched |= states[-1].fetched
-        newer = newer_releases(target, unpatched)
+        followed_names = {name for it in every_follow for name in it.skills_in(at_start.lock)}
+        followed_names.update(name for state in states for name in state.new)
+        newer = newer_releases(target, unpatched, followed_names)
         fetched = carry_patches(target, entries, unpatched, fetcher, settler)
         moved = [
             (state.followed.table, state.followed.table._replace(ref=state.opened.ref))

@@ -292,3 +292,27 @@ def test_list_and_show_name_the_tag_that_a_range_gave(cli, project, upstream, ur
     assert cli("add", url, "-p", "--ref", "^1").code == 0
     assert "v1.0.0 for ^1" in cli("list").text
     assert "v1.0.0 for ^1" in cli("show", "pdf").text
+
+
+def test_the_hint_for_a_newer_release_names_the_followed_source(cli, project, upstream, url):
+    release(upstream, "v1.0.0")
+    assert cli("add", url, "-p", "--follow", "--ref", "^1").code == 0
+    write_tree(project, {".agents/skills/xlsx/mine.md": "Mine.\n"})
+    release(upstream, "v1.1.0", without=["xlsx"])
+    release(upstream, "v2.0.0", "docx")
+    assert f"update {url} --latest" in cli("update", "--yes").text
+    assert update(cli, url, "--latest")[1]["docx"] == "installed"
+
+
+@pytest.mark.parametrize("command", ["update", "sync"])
+def test_a_private_file_is_named_when_its_skill_goes_unasked(cli, project, upstream, url, command):
+    assert cli("add", url, "-p", "-s", "pdf").code == 0
+    without = (project / ".skillctl/lock.json").read_bytes()
+    assert cli("add", url, "-p", "--follow").code == 0
+    write_tree(project, {".agents/skills/xlsx/.env": "KEY=1\n"})
+    if command == "sync":
+        write_tree(project, {".skillctl/lock.json": without})
+    else:
+        release(upstream, "v1.1.0", without=["xlsx"])
+    assert ".env: it is private" in cli(command, "--yes").text
+    assert installed(project) == ["pdf"]
