@@ -43,9 +43,7 @@ class NewerRelease(NamedTuple):
     """It moves them there."""
 
 
-def newer_releases(
-    target: Target, results: FetchResults, followed: set[str]
-) -> list[NewerRelease]:
+def newer_releases(target: Target, results: FetchResults, followed: set[str]) -> list[NewerRelease]:
     """The `followed` skills move only with their whole source."""
     by_tree: dict[SourceTree, list[str]] = {}
     for name, result in results.items():

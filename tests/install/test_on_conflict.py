@@ -149,6 +149,7 @@ def test_what_was_saved_and_not_applied_is_kept(cli, home, clash, editor, saved,
     clash()
     editor(saved)
     result = cli("update", "--on-conflict", "edit", *flags)
+    assert (result.code == 0) == ("re.sub" in saved and bool(flags))
     drafts = list(home.rglob("drafts/*/SKILL.md"))
     assert len(drafts) == is_kept
     for draft in drafts:
