@@ -122,7 +122,7 @@ def _off_problems(
         yield f"{off.name} is still offered, and off gave no reason: {results}"
     reasons = " ".join(result.get("reason") or "" for result in results)
     named = {off.name, *(skill["name"] for skill in report["skills"])}
-    named |= set(re.split(r",? ", reasons))
+    named |= set(re.split(r"[,;]? ", reasons))
     yield from (f"off also hid {name}" for name in sorted(before - after - named))
     yield from (f"off brought in {name}" for name in sorted(after - before - named))
 

@@ -47,6 +47,7 @@ def verify_agent(
 
     load = load_settings if error else plan.load
     built_ins = _offered_built_ins(views[0], load)
+    offered = {copy.name for copy in views[0].offered()}
     kept = {name for _, name in wishes.kept_from(plan.agent)}
     newly_hidden = _newly_hidden(wishes.skills.views(plan.agent)[0], views[0])
 
@@ -77,8 +78,12 @@ def verify_agent(
             why_not = "it offers its built-in skill of that name"
             flags = ("--agent", plan.agent.id, "--global")
             remedy = Hint(skillctl_command("off", BUILT_IN + copy.name, flags=flags))
-        if not why_not and (hidden := _hidden_by(plan, view, (scope, name), newly_hidden))[1:]:
-            why_not = f"this hides {listed(hidden)} alike"
+        hidden = _hidden_by(plan, view, (scope, name), newly_hidden)
+        if hidden[1:]:
+            why_not = "; ".join(filter(None, (f"this hides {listed(hidden)} alike", why_not)))
+        elif hidden and name in offered and name not in hidden:
+            other = f"it calls this skill {hidden[0]}, and offers another as {name}"
+            why_not = "; ".join(filter(None, (other, why_not)))
         return base._replace(why=why_not, remedy=remedy)
 
     return {

@@ -41,3 +41,11 @@ def test_a_built_in_skill_that_stays_is_named_with_the_command_for_it(cli, home)
     [command] = printed_commands(result)
     assert cli(*command).code == 0
     assert reasons(cli, "codex", "skill-creator") == [None]
+
+
+def test_it_says_when_the_agent_has_the_name_for_another_skill(cli, home):
+    write_tree(home / ".claude/skills/pdf", {"SKILL.md": skill_text("release")})
+    write_tree(home / ".claude/skills/release", {"SKILL.md": skill_text("deploy")})
+    write_skill(home / ".claude/skills", "deploy")
+    reason = "it calls this skill pdf, and offers another as release"
+    assert reasons(cli, "claude-code", "release") == [reason]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.delivery.test_ui import screen
-from tests.helpers import CONFIG, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, Link, read_tree, write_skill, write_tree
 from tests.plugins import (
     BOTH,
     CLAUDE,
@@ -194,3 +194,8 @@ def test_your_skill_is_meant_before_a_built_in_one_of_its_name(cli, home, flags)
     write_skill(home / ".agents/skills", "skill-creator")
     assert cli("off", "skill-creator", *flags).code == 0
     assert (offered(CODEX), built_ins(cli, CODEX)["skill-creator"]) == ([], "on")
+
+
+def test_codex_has_no_built_in_skills_behind_a_broken_link(cli, home):
+    write_tree(home, {".codex/skills": Link("gone")})
+    assert set(built_ins(cli, CODEX).values()) == {"off"}

@@ -167,7 +167,10 @@ def _flip(rule: _ConfigRule) -> SettingsEdit:
 def built_in_skills(env: Env, load: Load) -> list[BuiltInSkill]:
     config = merged(config_files(env), load)
     rules = _read_rules(env, config_file(env), load)
-    listed = not _bundle_block(env, load) and not _listing_block(env, load)
+    # It unpacks them in its skills folder, which a broken link or a file keeps it from making.
+    folder = built_in_folder(env).parent
+    has_folder = os.path.isdir(folder) or not os.path.lexists(folder)
+    listed = has_folder and not _bundle_block(env, load) and not _listing_block(env, load)
     return [
         BuiltInSkill(name, listed and not _is_off(_built_in_rules(env, rules, name)), tokens)
         for name, tokens in built_in_tokens(config).items()
