@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = $(VENV)/$(SCRIPTS)
 
-.PHONY: run test test-lowest lint docs bench conformance conformance-random
+.PHONY: run test test-quick test-lowest lint docs bench conformance conformance-random
 
 # Install skillctl alone, then list this repository's skills.
 run: .venv-run/installed
@@ -11,6 +11,9 @@ run: .venv-run/installed
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest -n auto -q
+
+test-quick: $(VENV)/installed
+	$(BIN)/python -m pytest -n auto -q -m 'not slow'
 
 # The tests, with every dependency and extra at its declared lower bound. ARGS go to pytest.
 test-lowest:

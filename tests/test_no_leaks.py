@@ -25,6 +25,8 @@ from skillctl.env import Env
 from tests.helpers import COMMAND, CONFIG, DATA, STATE, commit, git, skill_text, write_tree
 from tests.web_server import zipped
 
+pytestmark = pytest.mark.slow
+
 # Each secret is this mark and the name of its place, so that a failure says which one leaked.
 MARK = "s3cr3t"
 LEAK = re.compile(rf"{MARK}\w*".encode(), re.I)

@@ -92,7 +92,7 @@ def test_naming_opencode_also_reaches_the_installed_opencode_2(home, cli):
 
 @pytest.mark.parametrize("flags", [[], ["--agent", "opencode2"]])
 def test_an_edit_made_for_opencode_1_is_reset_after_an_upgrade(flags, home, cli):
-    cli("off", "charts")
+    cli("off", "charts", *(["--agent", "opencode"] if flags else []))
     write_tree(home, RAN_SECOND)
     assert outcomes(cli("reset", "charts", *flags, "--json")) == {"opencode2": "on"}
     assert (home / CONFIG).read_text() == MINE

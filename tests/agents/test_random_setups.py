@@ -8,6 +8,8 @@ from conformance.setups import compare
 from conformance.setups.generate import AGENTS, driver_for, generate
 from skillctl.agents import claude_code
 
+pytestmark = pytest.mark.slow
+
 RECORDED = compare.load()
 SAMPLES = range(1, 1 + len(AGENTS))
 """For each agent, a setup in which `off` hides a skill."""

@@ -8,6 +8,8 @@ from conformance.drivers import DRIVERS
 from conformance.scenarios import scenarios_for
 from skillctl.agents import VERIFIED, claude_code
 
+pytestmark = pytest.mark.slow
+
 RUN = list(DRIVERS.values())
 CASES = [
     pytest.param(driver, scenario, id=f"{driver.id}-{name}")

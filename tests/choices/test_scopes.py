@@ -222,9 +222,12 @@ def test_the_json_of_a_choice(cli, home):
     assert cli("off", "mine", "--agent", "codex", "--json").json == {
         "version": 1,
         "dry_run": False,
+        "left_on": [],
+        "plugins": [],
         "skills": [
             {
                 "name": "mine",
+                "kind": "skill",
                 "choice": "off",
                 "scope": "global",
                 "for_agents": ["codex"],
@@ -239,6 +242,7 @@ def test_the_json_of_a_choice(cli, home):
                         "files": [config],
                         "reason": None,
                         "remedy": None,
+                        "parts": [],
                         "error": None,
                     }
                 },

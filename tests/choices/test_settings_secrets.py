@@ -117,6 +117,6 @@ def test_an_older_record_is_rewritten_without_what_lay_between_its_edits(cli, ho
     write_tree(home, {CLAUDE: written, path: json.dumps(record)})
     assert cli("off", "other").code == 0
     assert "SECRET" not in (home / path).read_text()
-    assert json.loads((home / path).read_text())["rewind"] is None
+    assert "rewind" not in json.loads((home / path).read_text())
     assert cli("reset", "mine", "other").code == 0
     assert (home / CLAUDE).read_text() == original

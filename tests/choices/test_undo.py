@@ -76,6 +76,7 @@ COMMANDS = st.tuples(
 
 @settings(max_examples=15)
 @given(st.lists(COMMANDS, min_size=2, max_size=6), st.permutations(["-g", "-p"]))
+@pytest.mark.slow
 def test_any_run_of_commands_is_told_truly_and_can_be_undone(cli, home, snapshot, commands, scopes):
     write_tree(home, HAND_KEPT)
     before = snapshot()

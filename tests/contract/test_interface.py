@@ -1,4 +1,8 @@
+import pytest
+
 from tests.contract.interface import PINNED, current
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_interface_is_the_pinned_one(cli, home, project):

@@ -36,6 +36,7 @@ def test_the_examples_in_the_docs_run(cli, skills):
     )
 
 
+@pytest.mark.slow
 def test_the_examples_pass_a_strict_type_check(tmp_path):
     # Strict mode reports an ignore that is not needed, so these prove that mistakes are caught.
     mistakes = (

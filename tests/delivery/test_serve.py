@@ -23,7 +23,7 @@ from tests.helpers import (
     write_tree,
 )
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 
 @asynccontextmanager

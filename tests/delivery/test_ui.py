@@ -133,7 +133,8 @@ async def test_the_filter_takes_every_letter_and_changes_nothing(skills, choices
         assert [line.split()[0] for line in ui.lines("SkillTable")[1:]] == ["gpg-keys", "alpha"]
         assert ui.text("#filter") == "/ gpg 2 matches · esc clears"
         assert json.loads(file.read_text()) == {}
-        await ui.press("o", "escape")
+        await ui.press("o")
+        await ui.press("escape")
         assert len(ui.lines("SkillTable")) == 4
         assert ui.text("#detail").startswith("gpg-keys on · global")
 

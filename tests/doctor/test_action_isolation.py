@@ -5,9 +5,12 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
 import yaml
 
 from tests.helpers import ROOT, posix_only, write_skill, write_tree
+
+pytestmark = pytest.mark.slow
 
 STEPS = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
 MODULES = ["logging", "venv", "pip", "runpy", "sitecustomize", "skillctl", "re"]

@@ -28,7 +28,10 @@ from tests.install.support import (
 LOCK = ".skillctl/lock.json"
 FULL_DISK = OSError(errno.ENOSPC, "No space left")
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning"),
+]
 
 
 @dataclass

@@ -63,6 +63,7 @@ def files(home, project):
 
 @pytest.mark.parametrize("scope", SCOPES)
 @pytest.mark.parametrize("agent", sorted(EVERY))
+@pytest.mark.slow
 def test_no_later_command_gives_it_to_another_agent(run, offering, files, upstream, agent, scope):
     before = files()
     added = run("add", upstream.as_uri(), "-s", "pdf", "-a", agent, scope, "--json").json

@@ -9,6 +9,8 @@ import pytest
 
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 
 

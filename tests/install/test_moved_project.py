@@ -18,7 +18,10 @@ from tests.install.support import (
     with_hook,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning"),
+]
 
 CODEX = "# Mine\n"
 

@@ -43,7 +43,10 @@ from skillctl.env import Env
 from tests.helpers import Result, read_tree, skill_text, users_files, write_skill, write_tree
 from tests.install.support import at_step, kill, trashed, with_hook
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning"),
+]
 
 RUNS = int(os.environ.get("NOTHING_LOST_RUNS", "0"))
 NAMES = ("a", "b")

@@ -24,6 +24,7 @@ def test_a_skill_with_a_pipe_is_restored_without_it(cli, home, folder):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="paths are shorter elsewhere")
+@pytest.mark.slow
 def test_a_skill_with_very_deep_folders_is_removed_and_restored(cli, home, folder):
     cli("add", write_tree(folder, skills("a")))
     path = home / ".agents/skills/a"

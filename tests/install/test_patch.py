@@ -514,6 +514,7 @@ def test_a_skill_goes_by_the_name_that_its_patch_gives_it(cli, upstream, skill):
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+@pytest.mark.slow
 def test_a_killed_drop_leaves_the_files(cli, patched):
     for step in count(1):
         code = with_hook(["patch", "pdf", "--drop"], at_step(step, kill))

@@ -19,7 +19,10 @@ from tests.install.support import (
     with_hook,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning"),
+]
 
 LOCK = ".skillctl/lock.json"
 NOTES = {".agents/skills/a/notes.md": "Mine."}
@@ -36,7 +39,8 @@ def delete_staging(project):
 
 def notes_anywhere(cli, project):
     """After the next command, every notes.md in the project and in the trash."""
-    cli("sync", "-y")
+    result = cli("sync", "-y")
+    assert result.code == 0 or "differs from the lock" in result.err
     files = [item for tree in (read_tree(project), *trashed()) for item in tree.items()]
     return [data for path, data in files if path.endswith("notes.md")]
 
@@ -180,5 +184,5 @@ def test_no_write_follows_a_link_into_git(cli, project, link, command):
 def test_no_fix_follows_a_link_into_git(cli, project):
     text = skill_text("a", "Charts: use it for one.")
     write_tree(project, {".git/x": text, "skills/a/SKILL.md": Link("../../.git/x")})
-    cli("doctor", "--fix")
+    assert "a link leads out" in cli("doctor", "--fix").err
     assert (project / ".git/x").read_text() == text
