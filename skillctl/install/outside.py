@@ -1,8 +1,7 @@
-"""The sources on this machine, but outside a project, that its lock would take files from."""
+"""The sources on this machine, but outside a project, from which a command would take files."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.request import url2pathname
 
 from skillctl import fs
@@ -14,7 +13,6 @@ from skillctl.words import listed
 
 @dataclass(frozen=True)
 class OutsideSources:
-    lock_file: Path
     folders: Sequence[str]
     """Folders and archives."""
     repositories: Sequence[str]
@@ -28,7 +26,7 @@ class OutsideSources:
     @property
     def message(self) -> str:
         sources = listed([*self.folders, *self.repositories])
-        return f"{self.lock_file} would bring files into the project from outside it: {sources}"
+        return f"skillctl would bring files into the project from outside it: {sources}"
 
 
 def outside_sources(
@@ -56,6 +54,4 @@ def outside_sources(
         if url.startswith("file://")
         and not fs.is_inside(url2pathname(url.removeprefix("file://")), project)
     )
-    return (
-        OutsideSources(target.lock_file, folders, repositories) if folders or repositories else None
-    )
+    return OutsideSources(folders, repositories) if folders or repositories else None
