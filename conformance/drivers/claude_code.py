@@ -62,8 +62,9 @@ def ask(box: Sandbox, modules: Path) -> Listing:
             continue
         entry = {"name": name, "description": _IN_PACKAGE.sub("", text)}
         is_users = menu.get(folder, {}).get("descriptionEnding") == " (user)"
-        # The menu may have the user's manual skill, where the listing has the project's.
-        if not (is_users and source["source"] == "projectSettings"):
+        # The menu may have a manual skill, where the listing has the one behind it.
+        is_another = bool(text) and menu.get(folder, entry)["name"] != name
+        if not (is_another or (is_users and source["source"] == "projectSettings")):
             entry = menu.pop(folder, entry)
         skill = Loaded.of(entry["name"], _description(entry) if text else "", True)
         found[box.key(source["path"], skill.name)] = skill

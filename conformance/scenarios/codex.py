@@ -214,4 +214,4 @@ SCENARIOS = [
     project_config("trusted-ancestor", ""),
     project_config("trusted-subfolder", "project/below", "project/below"),
 ]
-KNOWN_DIFFERENCES = {"known-gaps": (f"{USER}/anchor-twice", "store/nameless")}
+KNOWN_DIFFERENCES = {"known-gaps": (f"{USER}/anchor-twice",)}
