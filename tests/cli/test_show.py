@@ -81,6 +81,7 @@ def test_the_origin_and_edits_of_an_installed_skill(cli, project, source):
         "installer": "skillctl",
         "source": source.as_uri(),
         "ref": None,
+        "tag": None,
         "commit": git(source, "rev-parse", "HEAD"),
         "path": "skills/demo",
         "sha256": None,
