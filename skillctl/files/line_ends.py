@@ -1,9 +1,9 @@
 """Line ends, which a patch keeps apart from the text that git compares and merges."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from difflib import SequenceMatcher
 from pathlib import Path
 
+from skillctl.differences import matching_pairs
 from skillctl.files.content import Files
 from skillctl.local_git import ask_git
 
@@ -39,9 +39,8 @@ def with_ends_like(plain: bytes, model: bytes, *others: bytes) -> bytes:
     lines, known = plain.split(b"\n")[:-1], dict[int, bool]()
     for version in reversed((model, *others)):
         ends = ends_of(version)
-        matcher = SequenceMatcher(None, with_lf(version).split(b"\n")[: len(ends)], lines)
-        for old, new, size in matcher.get_matching_blocks():
-            known.update(enumerate(ends[old : old + size], new))
+        pairs = matching_pairs(with_lf(version).split(b"\n")[: len(ends)], lines)
+        known.update((new, ends[old]) for old, new in pairs)
     ends = []
     for number in range(len(lines)):
         ends.append(known.get(number, bool(ends) and ends[-1]))

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Container, Iterator, Mapping
-from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
+from skillctl.differences import unified_diff
 from skillctl.files.compare import BETWEEN_COPIES, CopyFiles, Edits, compare
 from skillctl.files.content import FileContent
 from skillctl.files.line_ends import with_lf
@@ -68,7 +68,7 @@ def file_diff(
         data.decode(errors="backslashreplace").removesuffix("\n").split("\n") if data else []
         for data in sides
     )
-    lines = list(unified_diff(before, after, *names, lineterm=""))
+    lines = list(unified_diff(before, after, names))
     yield from lines or [f"{name} differs only in line ends, or is empty"]
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from itertools import chain
 
+from skillctl.differences import differing_runs, hunk_header
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Syntax
-from skillctl.settingsfile.splices import differing_runs
 from skillctl.settingsfile.tokens import is_word, split_tokens
 
 _LEFT_OUT = "…"
@@ -30,7 +30,7 @@ def hunks(old: str, new: str, syntax: Syntax, edits: Iterable[SettingsEdit]) -> 
     for was, now in differing_runs(before, after):
         sides = before[was.start : was.stop], after[now.start : now.stop]
         runs = differing_runs(*([*chain.from_iterable(lines)] for lines in sides))
-        result.append(f"@@ -{_position(was)} +{_position(now)} @@")
+        result.append(hunk_header(was, now))
         for side, sign in enumerate("-+"):
             changed, start = {index for run in runs for index in run[side]}, 0
             for line in sides[side]:
@@ -62,10 +62,6 @@ def _strings(values: Iterable[object]) -> Iterator[str]:
             yield from _strings(value.items())
         elif isinstance(value, list | tuple):
             yield from _strings(value)
-
-
-def _position(lines: range) -> str:
-    return f"{lines.start + 1}" if len(lines) == 1 else f"{lines.start + bool(lines)},{len(lines)}"
 
 
 def _masked(line: _Line, shown: Set[int], named: Set[str]) -> str:

@@ -9,13 +9,12 @@ has it more often than the old one. It finds all others by their place in the ol
 To go both ways, keep a patch for each direction.
 """
 
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from hashlib import sha256
 from itertools import accumulate, groupby
 from typing import NamedTuple, Self
 
+from skillctl.differences import differing_runs
 from skillctl.settingsfile.files import Syntax
 from skillctl.settingsfile.tokens import is_word, split_tokens
 
@@ -66,51 +65,6 @@ class TextPatch(NamedTuple):
             pieces += (part if isinstance(part, str) else old[slice(*part)] for part in parts)
             done = end
         return "".join(pieces) + old[done:]
-
-
-def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
-    """Which indices of `old` give way to which of `new`, in order.
-
-    This is a patience diff. difflib takes quadratic time over thousands of like tokens.
-    """
-    runs = []
-    ahead = [(0, len(old), 0, len(new))]
-    while ahead:
-        old_start, old_end, new_start, new_end = ahead.pop()
-        while old_start < old_end and new_start < new_end and old[old_start] == new[new_start]:
-            old_start, new_start = old_start + 1, new_start + 1
-        while old_start < old_end and new_start < new_end and old[old_end - 1] == new[new_end - 1]:
-            old_end, new_end = old_end - 1, new_end - 1
-        was, now = range(old_start, old_end), range(new_start, new_end)
-        if was and now and (anchors := _anchors(_unique(old, was), _unique(new, now))):
-            for old_index, new_index in reversed(anchors):
-                ahead.append((old_index + 1, old_end, new_index + 1, new_end))
-                old_end, new_end = old_index, new_index
-            ahead.append((old_start, old_end, new_start, new_end))
-        elif was or now:
-            runs.append((was, now))
-    return runs
-
-
-def _unique(items: Sequence[Hashable], indices: range) -> dict[Hashable, int]:
-    counts = Counter(items[indices.start : indices.stop])
-    return {items[index]: index for index in indices if counts[items[index]] == 1}
-
-
-def _anchors(old: dict[Hashable, int], new: dict[Hashable, int]) -> list[tuple[int, int]]:
-    """Both indices of the most items that the two sides have in the same order."""
-    pairs = [(index, new[item]) for item, index in old.items() if item in new]
-    lowest_ends: list[int] = []
-    lengths = []
-    for _, new_index in pairs:
-        length = bisect_left(lowest_ends, new_index)
-        lowest_ends[length : length + 1] = [new_index]
-        lengths.append(length)
-    chain: list[tuple[int, int]] = []
-    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
-        if length == len(lowest_ends) - len(chain) - 1:
-            chain.append(pair)
-    return chain[::-1]
 
 
 def _parts(tokens: list[str], run: range, taken_out: dict[str, tuple[int, int]]) -> Iterator[Part]:

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from difflib import unified_diff
 from itertools import groupby, takewhile
 from typing import Any
 
@@ -14,6 +13,7 @@ from skillctl.cli.render.annotations import affected, print_annotations, report_
 from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.page import DIFF_STYLES, Page, Styled, span_width
 from skillctl.cli.render.text import SEVERITY_STYLES, fitted, safe, width
+from skillctl.differences import unified_diff
 from skillctl.doctor.fixes import FileFix
 from skillctl.env import Env
 from skillctl.operations.doctor import DoctorReport
@@ -251,5 +251,5 @@ def _diff_lines(fix: FileFix, name: str) -> list[str]:
     )
     return [
         line if line.endswith(("\n", "\r")) else f"{line}\n\\ No newline at end of file\n"
-        for line in unified_diff(before, after, name, name)
+        for line in unified_diff(before, after, (name, name), "\n")
     ]
