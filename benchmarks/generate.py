@@ -5,6 +5,11 @@ import random
 import subprocess
 from pathlib import Path
 
+from skillctl.agents import known_agents
+from skillctl.agents.opencode.config import data_folder
+from skillctl.config import Config
+from skillctl.env import Env
+
 VOCABULARY = """
 read write check build report table column chart branch commit release review test module value
 request response schema record folder index summary section example option result before after
@@ -69,5 +74,27 @@ def make_project(root: Path, home: Path, count: int) -> Path:
         (root / ".claude/skills" / name).symlink_to(f"../../.agents/skills/{name}")
     for agent in (".claude", ".codex", ".gemini"):
         (home / agent).mkdir(parents=True, exist_ok=True)
-    (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(root): "TRUST_FOLDER"}))
+    trust_in_gemini(home, root)
     return root
+
+
+def trust_in_gemini(home: Path, project: Path) -> None:
+    (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(project): "TRUST_FOLDER"}))
+
+
+def detect_every_agent(home: Path, project: Path) -> None:
+    env = Env(home, project, project, project, home, home, home, variables={})
+    for agent in known_agents(Config()).values():
+        agent.user_folder(env).mkdir(parents=True, exist_ok=True)
+    data_folder(env).joinpath("shell").mkdir(parents=True)  # Only OpenCode 2 makes this.
+    (log := data_folder(env) / "log").mkdir()
+    (log / "opencode.log").write_text(" version=1.19.5\n")
+    trust_in_gemini(home, project)
+    (home / ".pi/agent/trust.json").write_text(json.dumps({str(project): True}))
+    (home / ".copilot/config.json").write_text(json.dumps({"trustedFolders": [str(project)]}))
+
+
+def commit(repository: Path) -> None:
+    git = ["git", "-C", str(repository), "-c", "user.name=x", "-c", "user.email=x@example.com"]
+    subprocess.run([*git, "add", "--all"], check=True)
+    subprocess.run([*git, "-c", "gc.auto=0", "commit", "--quiet", "-m", "Skills"], check=True)

@@ -49,14 +49,15 @@ def peer(name: str) -> str | None:
 def measure(jobs: Mapping[str, Job], home: Path, rounds: int) -> dict[str, Timing]:
     """Each job's median times and highest peak memory, after a round that warms caches."""
     runs = [{name: run(job, home) for name, job in jobs.items()} for _ in range(rounds + 1)][1:]
-    return {
-        name: Timing(
-            statistics.median(one[name].seconds for one in runs),
-            max(one[name].megabytes for one in runs),
-            statistics.median(one[name].cpu_seconds for one in runs),
-        )
-        for name in jobs
-    }
+    return {name: median_of([timings[name] for timings in runs]) for name in jobs}
+
+
+def median_of(runs: Sequence[Timing]) -> Timing:
+    return Timing(
+        statistics.median(one.seconds for one in runs),
+        max(one.megabytes for one in runs),
+        statistics.median(one.cpu_seconds for one in runs),
+    )
 
 
 def run(job: Job, home: Path) -> Timing:
@@ -72,7 +73,7 @@ def run(job: Job, home: Path) -> Timing:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in job.exit_codes:
             output.seek(0)
-            sys.exit(f"{' '.join(job.command)} failed:\n{output.read().decode()[-2000:]}")
+            sys.exit(f"{' '.join(job.command)[:200]} failed:\n{output.read().decode()[-2000:]}")
     # Linux counts this in KiB, macOS in bytes.
     megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     return Timing(seconds, megabytes, usage.ru_utime + usage.ru_stime)
