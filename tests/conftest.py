@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from skillctl.cli.main import main
 from skillctl.env import Env
 from tests.helpers import CONFIG, DATA, STATE, Result, git, spawn, spawn_under
+from tests.no_links import sitecustomize
 from tests.web_server import web_server
 
 settings.register_profile(
@@ -24,6 +25,25 @@ settings.load_profile("seeded")
 
 _KEPT = {"PATH", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "TMPDIR", "PYTEST_CURRENT_TEST"}
 _KEPT |= {"COMSPEC", "PATHEXT", "PYTHONUTF8", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-links", action="store_true", help="refuse to make links, as Windows does by default"
+    )
+
+
+@pytest.fixture
+def no_links(home, monkeypatch):
+    """No link can be made, in this process or in one that it starts."""
+    monkeypatch.setattr(os, "symlink", sitecustomize.refuse)
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(sitecustomize.__file__), prepend=os.pathsep)
+
+
+@pytest.fixture(autouse=True)
+def _no_links_if_asked(request):
+    if request.config.getoption("--no-links"):
+        request.getfixturevalue("no_links")
 
 
 @pytest.fixture(autouse=True)

@@ -77,6 +77,14 @@ def read_tree(root):
     }
 
 
+def has_skill(base, name, agent_folder=".claude/skills"):
+    """Whether an agent's folder has the installed skill, by a link, a junction or a fresh copy."""
+    own, shared = base / agent_folder / name, base / ".agents/skills" / name
+    if not (own / "SKILL.md").is_file():
+        return False
+    return os.path.samefile(own, shared) or read_tree(own) == read_tree(shared)
+
+
 def users_files(root):
     """Each path with its mode and its bytes or link, without git's folder and skillctl's state."""
     own = {".git", STATE.partition("/")[0]}
