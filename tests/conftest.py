@@ -1,7 +1,6 @@
 """Every test gets its own home folder and project, so the real ones are out of reach."""
 
 import os
-import shutil
 import sys
 from functools import partial
 
@@ -11,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from skillctl.cli.main import main
 from skillctl.env import Env
 from tests.helpers import CONFIG, DATA, STATE, Result, git, spawn, spawn_under
+from tests.needs import has, require, require_program
 from tests.no_links import sitecustomize
 from tests.web_server import web_server
 
@@ -44,6 +44,11 @@ def no_links(home, monkeypatch):
 def _no_links_if_asked(request):
     if request.config.getoption("--no-links"):
         request.getfixturevalue("no_links")
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        require(*mark.args)
 
 
 @pytest.fixture(autouse=True)
@@ -125,10 +130,8 @@ def site():
 @pytest.fixture
 def user():
     """Run a command with no more than an ordinary user's rights, even if the tests run as root."""
-    if sys.platform == "win32":
-        pytest.skip("modes do not limit access here")
-    if os.geteuid() != 0:
+    require("modes")
+    if has("refusals"):
         return spawn
-    if not shutil.which("setpriv"):
-        pytest.skip("root cannot give up its rights without setpriv")
+    require_program("setpriv")
     return partial(spawn_under, ["setpriv", "--bounding-set=-all", "--inh-caps=-all"])

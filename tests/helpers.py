@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.needs import require
+
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 COMMAND = [sys.executable, "-m", "skillctl"]
@@ -49,13 +51,20 @@ def skill_text(name="demo", description=DESCRIPTION, extra="", body="Draw the ch
     return f"---\nname: {name}\ndescription: {description}\n{extra}---\n{body}"
 
 
+def make_link(path, target):
+    """Make a symbolic link for a test's set-up, or skip the test where none can be made."""
+    require("links")
+    # Windows follows a relative link only if it has backslashes.
+    path.symlink_to(str(target).replace("/", os.sep), (path.parent / target).is_dir())
+
+
 def write_tree(root, files):
     """Create `{relative path: text, bytes or Link}` under `root`."""
     for relative, content in files.items():
         path = root / relative
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, Link):
-            path.symlink_to(content.target)
+            make_link(path, content.target)
         else:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return root
@@ -139,11 +148,8 @@ def in_terminal(*args, typed="", replies=None, **options):
 
     `replies` has, in order, the keys to press once each text has appeared.
     """
-    if os.name == "nt":
-        pytest.skip("needs a pseudo-terminal")
-    import pty
-
-    ours, theirs = pty.openpty()
+    require("pty")
+    ours, theirs = os.openpty()
     terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     process = start(*args, **{"env": {"TERM": "xterm", **os.environ}, **options}, **terminal)
     os.close(theirs)
