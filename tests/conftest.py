@@ -24,7 +24,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _KEPT = {"PATH", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "TMPDIR", "PYTEST_CURRENT_TEST"}
-_KEPT |= {"COMSPEC", "PATHEXT", "PYTHONUTF8", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
+_KEPT |= {"COMSPEC", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
 
 
 def pytest_addoption(parser):
@@ -46,8 +46,9 @@ def _no_links_if_asked(request):
         request.getfixturevalue("no_links")
 
 
-def pytest_runtest_setup(item):
-    for mark in item.iter_markers("needs"):
+@pytest.fixture(autouse=True)
+def _skip_if_lacking(request, _no_links_if_asked):
+    for mark in request.node.iter_markers("needs"):
         require(*mark.args)
 
 

@@ -53,9 +53,20 @@ def skill_text(name="demo", description=DESCRIPTION, extra="", body="Draw the ch
 
 def make_link(path, target):
     """Make a symbolic link for a test's set-up, or skip the test where none can be made."""
-    require("links")
-    # Windows follows a relative link only if it has backslashes.
-    path.symlink_to(str(target).replace("/", os.sep), (path.parent / target).is_dir())
+    # Windows follows a link only if it has backslashes, and says whether it leads to a folder.
+    end = path.parent / target
+    is_folder = os.path.isdir(end) or not (os.path.exists(end) or end.suffix)
+    try:
+        path.symlink_to(str(target).replace("/", os.sep), is_folder)
+    except OSError:
+        require("links")
+        raise
+
+
+def link_text(path):
+    """What a link says, with `/` if it is relative."""
+    text = os.readlink(path).removeprefix("\\\\?\\")
+    return text if os.path.isabs(text) else text.replace(os.sep, "/")
 
 
 def write_tree(root, files):
@@ -79,7 +90,7 @@ def read_tree(root):
     """The inverse of `write_tree`, with bytes for every file and without `.git`."""
     return {
         path.relative_to(root).as_posix(): (
-            Link(os.readlink(path)) if path.is_symlink() else path.read_bytes()
+            Link(link_text(path)) if path.is_symlink() else path.read_bytes()
         )
         for path in sorted(root.rglob("*"))
         if (path.is_symlink() or path.is_file()) and ".git" not in path.relative_to(root).parts

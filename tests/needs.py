@@ -11,7 +11,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -110,7 +109,6 @@ _PROBES = {
 }
 
 
-@cache
 def has(need):
     with tempfile.TemporaryDirectory() as folder:
         probe = _PROBES[need][1]

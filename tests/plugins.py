@@ -50,9 +50,9 @@ def install_plugin(home, agent, files=None, *, shop="shop", git=None):
 
 
 def _add(file, key, values):
-    document = json.loads(file.read_text()) if file.exists() else {}
+    document = json.loads(file.read_text("utf-8")) if file.exists() else {}
     document.setdefault(key, {}).update(values)
-    file.write_text(json.dumps(document))
+    file.write_bytes(json.dumps(document).encode())
 
 
 def offered(agent):

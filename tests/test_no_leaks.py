@@ -188,9 +188,9 @@ def change_the_skill(world):
     world.publish("Two.\n")
     world.run("update", "--check", "--diff", scope, code=1)
     world.run("update", "--diff", scope, yes)
-    assert (world.skill / "notes.md").read_text() == "Two.\n"
+    assert (world.skill / "notes.md").read_text("utf-8") == "Two.\n"
     world.run("undo", yes)
-    assert (world.skill / "notes.md").read_text() == "One.\n"
+    assert (world.skill / "notes.md").read_text("utf-8") == "One.\n"
     world.run("update", scope, yes)
     world.run("sync", "--copy", scope, yes)
     world.run("remove", "a", yes)
@@ -199,7 +199,7 @@ def change_the_skill(world):
     world.run("remove", "a", yes)
     world.run("restore", "a", yes)
     for path, text in PRIVATE_FILES.items():
-        assert (world.skill / path).read_text() == text
+        assert (world.skill / path).read_text("utf-8") == text
     world.run("new", "b", scope)
     world.run("adopt", scope, yes)
     world.run("tidy", scope, yes)

@@ -12,7 +12,7 @@ import pytest
 from skillctl.errors import SkillctlError
 from skillctl.sources.contents import list_contents
 from skillctl.sources.folder import FolderSource, FolderTree
-from tests.helpers import commit, git, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import commit, git, make_link, posix_only, skill_text, write_skill, write_tree
 from tests.install.support import installed, lock, skills
 
 pytestmark = posix_only
@@ -101,12 +101,12 @@ def junctions(monkeypatch):
 
 def test_a_junction_in_a_workspace_is_not_followed(cli, home, project, junctions):
     (folder := home.parent / "workspace/.agents/skills").mkdir(parents=True)
-    (folder / "junction").symlink_to(write_skill(home, "private"))
+    make_link(folder / "junction", write_skill(home, "private"))
     result = cli("list", "--workspace", home.parent / "workspace")
     assert "no link is followed in a workspace" in result.text
 
 
 def test_a_junction_adds_no_resources_from_outside(cli, home, project, junctions):
     skill = write_skill(project / ".agents/skills")
-    (skill / "junction").symlink_to(write_tree(home / "private", {"key.txt": ""}))
+    make_link(skill / "junction", write_tree(home / "private", {"key.txt": ""}))
     assert "key.txt" not in cli("use", "demo").out

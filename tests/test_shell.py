@@ -17,7 +17,7 @@ def test_a_shell_reads_back_every_word(shell, monkeypatch):
         pytest.skip(f"needs {shell}")
     monkeypatch.setenv("SHELL", program)
     line = command_line("printf", "%s\\n", *WORDS)
-    done = subprocess.run([program, "-c", line], capture_output=True, text=True, check=True)
+    done = subprocess.run([program, "-c", line], capture_output=True, encoding="utf-8", check=True)
     assert done.stdout.splitlines() == WORDS
 
 

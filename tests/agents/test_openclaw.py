@@ -77,9 +77,9 @@ def test_off_keeps_the_json5_around_its_edit(home, project, cli):
     write_tree(home, {CONFIG: before})
     cli("off", "demo", "--global")
     added = 'false}, "demo": {"enabled": false}'
-    assert (home / CONFIG).read_text() == before.replace("false}", added)
+    assert (home / CONFIG).read_text("utf-8") == before.replace("false}", added)
     cli("reset", "demo", "--global")
-    assert (home / CONFIG).read_text() == before
+    assert (home / CONFIG).read_text("utf-8") == before
 
 
 @pytest.mark.parametrize("text", ["{skills: ", "{skills: {entries: {demo: {enabled: 'no'}}}}"])
@@ -88,7 +88,7 @@ def test_a_config_that_it_refuses_is_reported_and_left_alone(text, home, project
     write_tree(home, {CONFIG: text})
     assert "openclaw.json" in cli("list", "--agent", "openclaw").err
     assert cli("off", "demo", "--global").code == 1
-    assert (home / CONFIG).read_text() == text
+    assert (home / CONFIG).read_text("utf-8") == text
 
 
 @pytest.mark.parametrize(("count", "dropped"), [(3, {}), (4, {"dropped": ["weather-z"]})])

@@ -74,7 +74,7 @@ def test_off_reaches_both_and_reset_restores_the_bytes(scope, home, project, cli
         "opencode": "on",
         "opencode2": "on",
     }
-    assert (home / CONFIG).read_text() == MINE
+    assert (home / CONFIG).read_text("utf-8") == MINE
     assert not (project / "opencode.json").exists()
 
 
@@ -95,7 +95,7 @@ def test_an_edit_made_for_opencode_1_is_reset_after_an_upgrade(flags, home, cli)
     cli("off", "charts", *(["--agent", "opencode"] if flags else []))
     write_tree(home, RAN_SECOND)
     assert outcomes(cli("reset", "charts", *flags, "--json")) == {"opencode2": "on"}
-    assert (home / CONFIG).read_text() == MINE
+    assert (home / CONFIG).read_text("utf-8") == MINE
 
 
 def test_after_an_upgrade_doctor_notices_and_sync_repairs(home, cli, verdict):
@@ -111,16 +111,16 @@ def test_off_covers_every_name_under_which_a_skill_is_linked(home, cli, verdict)
     write_tree(home, {**RAN_SECOND, ".claude/skills/draw": Link(home / ".agents/skills/plot")})
     assert verdict("opencode2", "charts")[0] == "on"
     assert outcomes(cli("off", "charts", "--agent", "opencode2", "--json")) == {"opencode2": "off"}
-    assert '"draw": "deny"' in (home / CONFIG).read_text()
+    assert '"draw": "deny"' in (home / CONFIG).read_text("utf-8")
     cli("reset", "charts")
-    assert (home / CONFIG).read_text() == MINE
+    assert (home / CONFIG).read_text("utf-8") == MINE
 
 
 def test_opencode_2s_list_is_never_added_to_a_file(home, project, cli):
     listed = {"permissions": [{"action": "*", "resource": "*", "effect": "allow"}]}
     write_tree(home, {**RAN_SECOND, CONFIG: json.dumps(listed)})
     assert outcomes(cli("off", "charts", "--project", "--json")) == {"opencode2": "off"}
-    assert "permissions" not in json.loads((project / "opencode.json").read_text())
+    assert "permissions" not in json.loads((project / "opencode.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_faulty_settings_are_reported_and_left_alone(agent, file, text, message,
     write_tree(home, {file: text, **(RAN_SECOND if agent == "opencode2" else {})})
     assert message in cli("list", "--agent", agent).text
     assert cli("off", "charts", "--agent", agent).code == 1
-    assert (home / file).read_text() == text
+    assert (home / file).read_text("utf-8") == text
 
 
 @pytest.mark.parametrize("variable", ["OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"])
@@ -172,7 +172,7 @@ def test_the_administrators_file_outranks_the_users(home, cli, monkeypatch, verd
 
 def test_off_does_not_make_a_new_kilo_allow_every_shell_command(home, cli):
     cli("off", "charts", "--agent", "kilo")
-    permission = json.loads((home / ".config/kilo/kilo.json").read_text())["permission"]
+    permission = json.loads((home / ".config/kilo/kilo.json").read_text("utf-8"))["permission"]
     assert permission == {"skill": {"charts": "deny"}, "bash": {}}
     cli("reset", "charts", "--agent", "kilo")
     assert not os.path.exists(home / ".config/kilo")
@@ -184,7 +184,7 @@ def test_kilos_shell_commands_stay_guarded_until_the_last_reset(first, last, hom
     cli("off", "charts", "--agent", "kilo")
     cli("off", "maps", "--agent", "kilo")
     cli("reset", first, "--agent", "kilo")
-    permission = json.loads((home / ".config/kilo/kilo.json").read_text())["permission"]
+    permission = json.loads((home / ".config/kilo/kilo.json").read_text("utf-8"))["permission"]
     assert permission == {"skill": {last: "deny"}, "bash": {}}
     cli("reset", last, "--agent", "kilo")
     assert not os.path.exists(home / ".config/kilo")

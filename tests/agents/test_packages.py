@@ -87,7 +87,7 @@ def test_off_writes_the_settings_of_the_package_that_has_the_skill(
     result = cli("off", "demo", "--agent", agent, "--json").json["skills"][0]["agents"][agent]
     assert (result["verdict"], result["reason"]) == ("off", None)
     settings = project / WEB / f".{agent}/settings.json"
-    assert json.loads(settings.read_text())["skills"] == {"disabled": ["demo"]}
+    assert json.loads(settings.read_text("utf-8"))["skills"] == {"disabled": ["demo"]}
     assert not (project / f".{agent}").exists()
     assert cli("reset", "demo", "--agent", agent).code == 0
     assert not settings.exists()

@@ -15,7 +15,7 @@ def trusted(home, project):
 
 
 def rules(file):
-    return json.loads(file.read_text())["skills"]
+    return json.loads(file.read_text("utf-8"))["skills"]
 
 
 def result(cli, *arguments):
@@ -47,7 +47,7 @@ def test_on_lifts_a_rule_and_outranks_a_pattern(home, project, cli):
     assert result(cli, "on", "demo", "--global")["verdict"] == "on"
     assert rules(home / USER) == ["!de*", "+~/.agents/skills/demo"]
     cli("reset", "demo", "--global")
-    assert (home / USER).read_text() == before
+    assert (home / USER).read_text("utf-8") == before
 
 
 def test_a_global_off_does_not_reach_a_projects_skill(trusted, home, project, cli):
@@ -67,7 +67,7 @@ def test_settings_with_a_comment_are_reported_and_left_alone(home, project, cli)
     write_tree(home, {USER: (before := '// mine\n{"skills": []}')})
     assert "accepts no comments" in cli("list", "--agent", "pi").err
     assert cli("off", "demo", "--global", "--agent", "pi").code == 1
-    assert (home / USER).read_text() == before
+    assert (home / USER).read_text("utf-8") == before
 
 
 def test_an_ignore_file_is_named_as_the_reason(home, project, verdict):

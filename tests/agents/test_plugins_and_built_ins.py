@@ -109,7 +109,7 @@ def test_a_plugin_is_described(agent, home):
 )
 def test_a_plugin_at_its_marketplaces_root_has_that_source(agent, source, home):
     (file,) = home.rglob("marketplace.json")
-    file.write_text(json.dumps({"plugins": [{"name": "kit", "source": source}]}))
+    file.write_bytes(json.dumps({"plugins": [{"name": "kit", "source": source}]}).encode())
     assert plugins_of(agent)["kit"].source == PluginSource(URL, True, "", "v1", COMMIT)
 
 
@@ -185,13 +185,13 @@ def test_codex_counts_and_switches_one_skill_of_a_plugin(agent, home, cli, verdi
         return cli("list", "--agent", agent, "--json").json["totals"][agent]
 
     config = home / ".codex/config.toml"
-    before, total_before = config.read_text(), total()
+    before, total_before = config.read_text("utf-8"), total()
     assert cli("off", "kit:alpha", "--global").code == 0
-    assert 'name = "kit:alpha"' in config.read_text()
+    assert 'name = "kit:alpha"' in config.read_text("utf-8")
     assert [verdict(agent, name)[0] for name in EVERY_SKILL] == ["on", "on", "off", "on"]
     assert 0 < total() < total_before
     assert cli("reset", "kit:alpha", "--global").code == 0
-    assert config.read_text() == before
+    assert config.read_text("utf-8") == before
 
 
 @pytest.mark.parametrize("in_project", [False, True])
@@ -203,4 +203,4 @@ def test_off_spares_codexs_own_skill_of_the_same_name(in_project, home, project,
         assert verdict("codex", "skill-creator")[0] == command
         assert built_ins_of("codex")["skill-creator"].enabled
     assert cli("reset", "skill-creator", "--global").code == 0
-    assert (home / ".codex/config.toml").read_text() == "# mine\n"
+    assert (home / ".codex/config.toml").read_text("utf-8") == "# mine\n"

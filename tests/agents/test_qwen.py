@@ -26,7 +26,7 @@ def test_a_project_turns_on_what_is_only_off_by_default(home, project, cli, verd
     write_skill(home / ".agents/skills")
     write_tree(home, {SETTINGS: '{"skills": {"defaultDisabled": ["Demo"]}}'})
     cli("on", "demo", "--project")
-    assert json.loads((project / SETTINGS).read_text())["skills"] == {"enabled": ["demo"]}
+    assert json.loads((project / SETTINGS).read_text("utf-8"))["skills"] == {"enabled": ["demo"]}
     assert verdict("qwen", "demo")[0] == "on"
 
 
@@ -37,4 +37,4 @@ def test_a_trailing_comma_is_reported_and_left_alone(scope, home, project, cli):
     write_tree(file.parent, {file.name: (before := '{"skills": {"disabled": [],}}')})
     assert "accepts no trailing comma" in cli("list", "--agent", "qwen").err
     assert cli("off", "demo", scope).code == 1
-    assert file.read_text() == before
+    assert file.read_text("utf-8") == before

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from skillctl.agents import codex, gemini
-from tests.helpers import posix_only, skill_text, write_skill, write_tree
+from tests.helpers import skill_text, write_skill, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -32,7 +33,7 @@ def test_a_trusted_project_can_bring_back_codexs_descriptions(home, project, cli
     assert characters() > 500
 
 
-@posix_only
+@needs("modes")
 @pytest.mark.parametrize("file", ["settings.json", "system-defaults.json"])
 def test_geminis_system_files_count_if_only_root_can_change_them(
     file, home, cli, verdict, monkeypatch
@@ -60,7 +61,7 @@ def test_a_bad_value_is_reported_and_its_file_is_left_alone(agent, file, text, f
     write_tree(home, {file: text})
     assert fault in cli("list", "--agent", agent).err
     assert cli("off", "demo", "--global", "--agent", agent).code == 1
-    assert (home / file).read_text() == text
+    assert (home / file).read_text("utf-8") == text
 
 
 def test_a_skill_that_a_copilot_plugin_does_not_list_is_blamed_on_the_manifest(home, verdict):

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -7,7 +6,8 @@ from skillctl.catalog.roots import WhereToLook
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from tests.helpers import CONFIG, Link, skill_text, write_skill, write_tree
+from tests.helpers import CONFIG, Link, make_link, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 ORDER = [
     "codeaf",
@@ -104,7 +104,7 @@ def test_bad_skills_never_hide_the_others(project):
     assert [copy.skill.name for copy in found.skipped] == ["gone", "huge", "latin"]
 
 
-@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() == 0, reason="root reads anything")
+@needs("refusals")
 def test_an_unreadable_folder_is_skipped_with_its_reason(project):
     folder = write_skill(project / ".agents/skills")
     folder.chmod(0)
@@ -139,7 +139,7 @@ def test_a_workspace_is_checked_again_at_every_read(project):
     with pytest.raises(SkillctlError, match="link"):
         found.read_file("demo", "b.md")
     shutil.move(folder, project.parent / "moved")
-    folder.symlink_to(project.parent / "moved")
+    make_link(folder, project.parent / "moved")
     for read in (found.body, found.files, lambda name: found.read_file(name, "a.md")):
         with pytest.raises(SkillctlError, match="link"):
             read("demo")

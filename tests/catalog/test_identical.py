@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from tests.helpers import Link, posix_only, skill_text, write_tree
+from tests.helpers import Link, skill_text, write_tree
+from tests.needs import needs
 
 BASE = {"SKILL.md": skill_text(), "scripts/x.py": "print(1)\n"}
 LARGE = b"x" * 3_000_000
@@ -52,13 +53,13 @@ def test_copies_that_are_identical(cli, copies, ours, theirs):
     assert "(identical" in cli("list").out
 
 
-@posix_only
+@needs("modes")
 def test_an_execute_bit_is_a_difference(cli, copies):
     (copies({}, {})[0] / "scripts/x.py").chmod(0o755)
     assert "(differs" in cli("list").out
 
 
-@posix_only
+@needs("pipes")
 def test_a_pipe_is_not_read(cli, copies):
     for folder in copies({}, {}):
         os.mkfifo(folder / "pipe")
@@ -68,7 +69,6 @@ def test_a_pipe_is_not_read(cli, copies):
 ADDED_RULES = "\n# Private files, listed by skillctl\n/notes\n# End of private files\n"
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("ours", "theirs", "is_same"),
     [
@@ -85,7 +85,7 @@ ADDED_RULES = "\n# Private files, listed by skillctl\n/notes\n# End of private f
 def test_list_and_diff_agree(cli, copies, ours, theirs, is_same):
     folders = copies(ours, theirs)
     for number, folder in enumerate(folders):
-        (folder.parent / "shared.md").write_text(f"text {number}\n")
+        (folder.parent / "shared.md").write_bytes(f"text {number}\n".encode())
     assert ("(identical" if is_same else "(differs") in cli("list").out
     result = cli("diff", *map(str, folders))
     assert result.code == 0

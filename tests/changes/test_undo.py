@@ -14,12 +14,12 @@ from tests.helpers import (
     DATA,
     STATE,
     in_terminal,
-    posix_only,
     skill_text,
     write_skill,
     write_tree,
 )
 from tests.install.support import installed, skills
+from tests.needs import needs
 from tests.web_server import zipped
 
 SKILL = ".agents/skills/a"
@@ -78,7 +78,7 @@ def test_an_earlier_pack_comes_back(run, files, project):
     assert files() == before
 
 
-@posix_only
+@needs("modes")
 def test_the_fixes_of_doctor_go_as_one(run, files, project):
     text = skill_text("c", "Use when: a chart is wanted.", body="Run `./run.sh`.\n")
     write_tree(project / ".agents/skills/c", {"SKILL.md": text, "run.sh": "#!/bin/sh\n"})
@@ -182,7 +182,7 @@ def test_a_clock_that_was_put_back_does_not_change_the_order(run, home):
 
 def moved_in_time(home, entry, by):
     old, new = entry.stem, f"{datetime.now(UTC) + by:%Y%m%dT%H%M%S%f}-000000"
-    entry.write_text(json.dumps({**json.loads(entry.read_text()), "id": new}))
+    entry.write_bytes(json.dumps({**json.loads(entry.read_text("utf-8")), "id": new}).encode())
     entry.rename(entry.with_stem(new))
     (kept := home / DATA / "trash/for-undo" / old).rename(kept.with_name(new))
 

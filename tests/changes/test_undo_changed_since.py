@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from skillctl.cli.render import undo as render_undo
-from tests.helpers import DATA, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import DATA, make_link, read_tree, skill_text, write_skill, write_tree
 from tests.install.support import (
     at_rename_from,
     installed,
@@ -57,7 +57,7 @@ def test_an_edited_skill_is_named_and_with_force_goes_to_the_trash(run, refusal,
     [named] = run("undo", "--force", "--yes", "--json").json["changed_since"]
     assert (named["path"], installed(project)) == (str(project / SKILL), [])
     run("restore", "a")
-    assert (project / SKILL / "notes.md").read_text() == "Mine."
+    assert (project / SKILL / "notes.md").read_text("utf-8") == "Mine."
 
 
 def test_a_folder_in_a_removed_skills_place(run, refusal, project):
@@ -82,18 +82,18 @@ def test_a_link_in_a_files_place_is_not_followed(run, refusal, home, project):
     run("pack", "a")
     write_tree(home, {"thesis.zip": "Mine."})
     (project / "a.zip").unlink()
-    (project / "a.zip").symlink_to(home / "thesis.zip")
+    make_link(project / "a.zip", home / "thesis.zip")
     assert "a.zip is now a link" in refusal()
     run("undo", "--force", "--yes")
-    assert (project / "a.zip").read_text() == "Mine."
+    assert (project / "a.zip").read_text("utf-8") == "Mine."
 
 
 def test_a_changed_entry_in_the_lock(run, refusal, project):
     file = project / ".skillctl/lock.json"
-    document = json.loads(file.read_text())
+    document = json.loads(file.read_text("utf-8"))
     document["skills"]["z"] = document["skills"]["b"]
     document["skills"]["a"]["source"] = "./elsewhere"
-    file.write_text(json.dumps(document))
+    file.write_bytes(json.dumps(document).encode())
     assert "entry for a changed since" in refusal()
     run("undo", "--force", "--yes")
     assert list(lock(project)) == ["z"]
@@ -102,9 +102,9 @@ def test_a_changed_entry_in_the_lock(run, refusal, project):
 def test_other_settings_do_not_count_and_stay(run, project):
     run("off", "a")
     file = project / SETTINGS
-    file.write_text(json.dumps({**json.loads(file.read_text()), "model": "m"}))
+    file.write_bytes(json.dumps({**json.loads(file.read_text("utf-8")), "model": "m"}).encode())
     steps = run("undo", "--yes", "--json").json["steps"]
-    assert json.loads(file.read_text()) == {"model": "m"}
+    assert json.loads(file.read_text("utf-8")) == {"model": "m"}
     assert [step["after"] for step in steps if step["path"] == str(file)] == [True]
 
 
@@ -112,10 +112,10 @@ def test_a_value_of_skillctls_that_was_changed_is_named_and_stays(run, refusal, 
     run("off", "a")
     file = project / SETTINGS
     settings = {"skillOverrides": {"a": "name-only"}}
-    file.write_text(json.dumps(settings))
+    file.write_bytes(json.dumps(settings).encode())
     assert "settings.json has had its value for a changed since" in refusal()
     run("undo", "--force", "--yes")
-    assert json.loads(file.read_text()) == settings
+    assert json.loads(file.read_text("utf-8")) == settings
     assert offered(run, "codex") == ["a", "b"]
 
 
@@ -129,9 +129,9 @@ def test_two_projects_share_codexs_config(run, home, project, first):
     run("-C", other, "off", "c")
     going, staying = (project, other) if first == "project" else (other, project)
     run("-C", going, "undo", "--yes")
-    assert [str(place) in config.read_text() for place in (going, staying)] == [False, True]
+    assert [str(place) in config.read_text("utf-8") for place in (going, staying)] == [False, True]
     run("-C", staying, "undo", "--yes")
-    assert config.read_text() == 'model = "m"\n'
+    assert config.read_text("utf-8") == 'model = "m"\n'
 
 
 def test_an_emptied_trash_is_named_and_force_moves_on(run, refusal, home, project):
@@ -159,7 +159,7 @@ def test_a_skill_that_cannot_go_back_keeps_its_off(run, home, project, source):
     run("update", "--yes")
     empty_the_trash(home)
     run("undo", "--force", "--yes")
-    assert "renamed" in (project / SKILL / "SKILL.md").read_text()
+    assert "renamed" in (project / SKILL / "SKILL.md").read_text("utf-8")
     assert offered(run, "claude-code") == offered(run, "codex") == ["b"]
 
 

@@ -37,8 +37,10 @@ def entries(home):
 def test_a_damaged_newest_entry_is_named_until_it_is_moved_away(cli, run, files, home, damage):
     run("off", "a")
     newest, before = entries(home)[-1], files()
-    stored = json.loads(newest.read_text())
-    newest.write_text(damage if isinstance(damage, str) else json.dumps(stored | damage))
+    stored = json.loads(newest.read_text("utf-8"))
+    newest.write_bytes(
+        (damage if isinstance(damage, str) else json.dumps(stored | damage)).encode()
+    )
     error = cli("undo", "--yes", "--json").json["error"]
     assert (error["code"], files()) == ("damaged-file", before)
     assert newest.name in error["message"]
@@ -51,7 +53,7 @@ def test_a_damaged_newest_entry_is_named_until_it_is_moved_away(cli, run, files,
 
 def test_a_damaged_older_entry_stops_only_its_own_undo(run, home):
     run("off", "a")
-    entries(home)[0].write_text("{")
+    entries(home)[0].write_bytes(b"{")
     assert PROMISE in run("undo", "--list").text
     run("undo", "--yes")
     assert "Nothing was changed" not in run("undo", "--list").text
@@ -60,7 +62,7 @@ def test_a_damaged_older_entry_stops_only_its_own_undo(run, home):
 def test_a_damaged_history_does_not_stop_restore(run, home, project):
     run("remove", "b", "--agent", "codex", "--yes")
     run("remove", "a")
-    entries(home)[-1].write_text("{")
+    entries(home)[-1].write_bytes(b"{")
     run("restore", "a")
     assert installed(project) == ["a", "b"]
 
@@ -87,7 +89,9 @@ def test_a_displaced_file_is_said_to_be_in_the_trash(run, home, project):
     run("pack", "a")
     write_tree(project, {"a.zip": "Mine."})
     assert "a.zip: move the file to the trash" in run("undo", "--force", "--yes").text
-    assert [file.read_text() for file in (home / DATA).glob("trash/files/*-a.zip")] == ["Mine."]
+    assert [file.read_text("utf-8") for file in (home / DATA).glob("trash/files/*-a.zip")] == [
+        "Mine."
+    ]
     listed = run("restore").text
     assert "empty" not in listed
     assert "Single files are kept in" in listed

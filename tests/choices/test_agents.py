@@ -24,7 +24,7 @@ def outcome(cli):
 
 
 def read(path):
-    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text())
+    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text("utf-8"))
 
 
 def write(root, file, value):
@@ -78,7 +78,7 @@ def test_a_project_can_undo_a_level_of_the_users(cli, outcome, agent):
     [("gemini", ".gemini/trustedFolders.json"), ("copilot", ".copilot/config.json")],
 )
 def test_an_untrusted_projects_setting_waits(outcome, home, verdicts, agent, trust):
-    granted = (home / trust).read_text()
+    granted = (home / trust).read_text("utf-8")
     (home / trust).unlink()
     why = "it ignores an untrusted project's settings"
     assert outcome(agent, "off", "mine", "-p") == ("on", why)
@@ -264,7 +264,7 @@ def test_opencodes_last_matching_rule_is_the_choice(cli, outcome, home, choice, 
     assert outcome("opencode", choice, "mine") == (choice, None)
     assert json.dumps(read(file)["permission"]) == json.dumps(after)
     cli("reset", "mine")
-    assert file.read_text() == json.dumps({"permission": before})
+    assert file.read_text("utf-8") == json.dumps({"permission": before})
 
 
 @pytest.mark.parametrize(

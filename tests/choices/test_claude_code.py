@@ -101,7 +101,7 @@ def test_a_file_that_it_ignores_is_reported_and_never_rewritten(text, fault, hom
     refused = cli("off", "demo", "--global", "--json")
     assert refused.code == 1
     assert "Claude Code ignores the whole file" in refused.json["error"]["message"]
-    assert (home / USER).read_text() == text
+    assert (home / USER).read_text("utf-8") == text
     assert choose("off", "demo", "--project") == ("manual", None)
 
 

@@ -34,7 +34,7 @@ def offering(verdicts):
 
 @pytest.fixture
 def stored(home):
-    return lambda: json.loads((home / CONFIG / "skills.json").read_text())
+    return lambda: json.loads((home / CONFIG / "skills.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize(("name", "scope"), [("mine", "--global"), ("ours", "--project")])

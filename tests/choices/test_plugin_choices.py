@@ -134,7 +134,7 @@ def test_a_wider_choice_says_what_stays_on(cli, home, args):
     result = cli(*args)
     assert "kit:alpha, kit:beta stay on in claude-code" in result.text
     assert printed_commands(result) == WAYS
-    assert "kit:" not in (home / CONFIG / "skills.json").read_text()
+    assert "kit:" not in (home / CONFIG / "skills.json").read_text("utf-8")
     assert [each["name"] for each in cli(*args, "--json").json["left_on"]] == KIT
 
 
@@ -185,7 +185,7 @@ def test_a_built_in_skill_is_switched(cli, home, both, agent, name):
     assert cli("off", name, "--agent", agent).code == 0
     assert cli("reset", name).code == 0
     assert settings(home) == before
-    assert "agents" not in json.loads((home / CONFIG / "skills.json").read_text())
+    assert "agents" not in json.loads((home / CONFIG / "skills.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("flags", [[], ["--agent", CODEX]])

@@ -5,7 +5,8 @@ import stat
 
 import pytest
 
-from tests.helpers import CONFIG, STATE, Link, posix_only, read_tree, start, write_skill, write_tree
+from tests.helpers import CONFIG, STATE, Link, read_tree, start, write_skill, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -19,14 +20,14 @@ def state(cli, name, *args):
 
 
 def lists(path):
-    document = json.loads(path.read_text())
+    document = json.loads(path.read_text("utf-8"))
     return document["on"], document["off"]
 
 
 def test_a_choice_goes_to_where_the_skill_lives(cli, home, project):
     assert cli("off", "spare", "mine", "ours").code == 0
     assert lists(home / GLOBAL) == ([], ["mine"])
-    assert json.loads((project / PROJECT).read_text()) == {
+    assert json.loads((project / PROJECT).read_text("utf-8")) == {
         "version": 1,
         "on": [],
         "off": ["ours", "spare"],
@@ -137,7 +138,7 @@ def test_catalog_options_reach_further_skills(cli, home, tmp_path):
     assert lists(home / GLOBAL) == (["loose"], ["ours"])
 
 
-@posix_only
+@needs("modes")
 def test_a_typed_file_keeps_its_other_keys_and_its_mode(cli, home):
     file = write_tree(home, {GLOBAL: '\ufeff{"note": "é", "on": ["mine", "b"]}\r\n'}) / GLOBAL
     file.chmod(0o600)
@@ -168,7 +169,7 @@ def test_damaged_state_stops_the_write_and_stays(cli, home, snapshot, file, text
     result = cli("off", "mine")
     assert result.code == 1
     assert str(home / file) in result.err
-    assert (home / file).read_text() == text
+    assert (home / file).read_text("utf-8") == text
     assert snapshot() == before
     assert file == GLOBAL or not (home / GLOBAL).exists()
 
@@ -182,7 +183,9 @@ def test_sixteen_commands_at_once_all_persist(cli, home, snapshot):
     processes = [start("on", name) for name in names]
     assert [(p.communicate()[1], p.returncode) for p in processes] == [("", 0)] * 16
     assert lists(home / GLOBAL) == (names, [])
-    assert json.loads((home / ".copilot/settings.json").read_text()) == {"disabledSkills": []}
+    assert json.loads((home / ".copilot/settings.json").read_text("utf-8")) == {
+        "disabledSkills": []
+    }
     cli("reset", "s*")
     assert snapshot() == before
 

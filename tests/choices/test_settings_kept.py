@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from skillctl.changes import disk
 from skillctl.settingsfile.files import SettingsFile, Syntax, rewrite_settings
-from tests.helpers import CONFIG, Link, posix_only, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, Link, read_tree, write_skill, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
-as_root = pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="only root gives away")
 
 CLAUDE, CODEX, GEMINI = ".claude/settings.json", ".codex/config.toml", ".gemini/settings.json"
 CHOICES, LOCK = f"{CONFIG}/skills.json", ".skillctl/lock.json"
@@ -33,11 +33,11 @@ def test_on_keeps_the_comments_of_an_inline_list(cli, home, verdicts):
     write_tree(home, {CODEX: INLINE})
     assert cli("on", "mine").code == 0
     assert verdicts("mine")["codex"] == "on"
-    assert (home / CODEX).read_text() == INLINE.replace("false }", "true }")
+    assert (home / CODEX).read_text("utf-8") == INLINE.replace("false }", "true }")
     assert cli("on", "other").code == 0
-    assert (home / CODEX).read_text().count("#") == 5
+    assert (home / CODEX).read_text("utf-8").count("#") == 5
     assert cli("reset", "*").code == 0
-    assert (home / CODEX).read_text() == INLINE
+    assert (home / CODEX).read_text("utf-8") == INLINE
 
 
 GAPS = st.sampled_from(["", " ", "\n  ", " # it's a [note]\n", "\r\n# /* b\r\n", "# c \n"])
@@ -63,7 +63,7 @@ def test_on_keeps_the_comments_of_a_json_list(cli, home):
     text = '{"skills": {"disabled": [/* a */ "mine" /* b */, // c\n"other" // d\n]}}'
     write_tree(home, {GEMINI: text})
     assert cli("on", "mine", "other").code == 0
-    written = (home / GEMINI).read_text()
+    written = (home / GEMINI).read_text("utf-8")
     assert "mine" not in written
     assert all(comment in written for comment in ("/* a */", "/* b */", "// c", "// d"))
 
@@ -76,7 +76,7 @@ def test_a_read_only_file_is_refused(cli, home, file, flags):
     result = cli("off", "mine", *flags)
     assert result.code == 1
     assert f"read-only: {home / file}" in result.err
-    assert (home / file).read_text() == "{}"
+    assert (home / file).read_text("utf-8") == "{}"
 
 
 def test_reset_does_not_delete_a_read_only_file(cli, home):
@@ -103,9 +103,11 @@ def test_hard_links_are_kept(cli, home, text):
     os.link(home / CLAUDE, home / "claude.json")
     os.link(home / CHOICES, home / "choices.json")
     assert cli("off", "mine").code == 0
-    assert all("mine" in (home / link).read_text() for link in ("claude.json", "choices.json"))
+    assert all(
+        "mine" in (home / link).read_text("utf-8") for link in ("claude.json", "choices.json")
+    )
     assert cli("reset", "*").code == 0
-    assert (home / "claude.json").read_text().strip() == (text or "{}")
+    assert (home / "claude.json").read_text("utf-8").strip() == (text or "{}")
     assert (home / "claude.json").samefile(home / CLAUDE)
     assert disk.drafts_in(home / ".claude") == []
 
@@ -132,10 +134,10 @@ def test_the_next_command_finishes_a_killed_overwrite(cli, home, file, saved_sin
     os.link(home / file, link := home / "link.json")
     assert subprocess.run([sys.executable, "-c", KILLED], check=False).returncode == 9
     if saved_since:
-        link.write_text(saved_since)
+        link.write_bytes(saved_since.encode())
     assert cli("reset", "ours").code == 0
-    assert json.loads(link.read_text())["model"] == ("y" if saved_since else "x")
-    assert '"mine"' in link.read_text()
+    assert json.loads(link.read_text("utf-8"))["model"] == ("y" if saved_since else "x")
+    assert '"mine"' in link.read_text("utf-8")
     assert disk.drafts_in((home / file).parent) == []
 
 
@@ -155,17 +157,16 @@ def test_a_failed_overwrite_is_taken_back(tmp_path, monkeypatch):
     assert read_tree(folder) == {"a": b"old", "b": b"old"}
 
 
-@posix_only
 @pytest.mark.parametrize("name", ["link", "../../outside"])
 def test_a_projects_own_draft_writes_nothing_outside(cli, project, name):
     outside = write_tree(project.parent, {"outside": "n"}) / "outside"
     draft = f"{name}\0{0}\0new"
     write_tree(project / ".skillctl", {".skillctl-x.in-place.tmp": draft, "link": Link(outside)})
     assert cli("off", "ours").code == 0
-    assert outside.read_text() == "n"
+    assert outside.read_text("utf-8") == "n"
 
 
-@as_root
+@needs("owners")
 def test_root_leaves_a_users_files_theirs(cli, home):
     write_tree(home, {CLAUDE: "{}"})
     for path in (home, *home.rglob("*")):

@@ -43,7 +43,7 @@ def test_no_other_setting_is_shown_or_recorded(cli, home, file, text):
         for change in done.json["changes"]:
             assert change["diff"].startswith("@@ ")
             assert command[1] in change["diff"] or "enabled" in change["diff"]
-    assert (home / file).read_text() == text
+    assert (home / file).read_text("utf-8") == text
 
 
 def test_other_commands_show_no_other_setting(cli, home, tmp_path):
@@ -54,12 +54,12 @@ def test_other_commands_show_no_other_setting(cli, home, tmp_path):
     }
     write_tree(home, files)
     for command in (("add", source), ("sync",), ("remove", "new")):
-        before = (home / CLAUDE).read_text()
+        before = (home / CLAUDE).read_text("utf-8")
         for flags in (["--dry-run"], ["--dry-run", "--json"], ["--json"]):
             result = cli(*command, "--global", *flags)
             assert result.code == 0
             assert "SECRET" not in result.text
-        assert (home / CLAUDE).read_text() != before
+        assert (home / CLAUDE).read_text("utf-8") != before
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_an_older_record_is_rewritten_without_what_lay_between_its_edits(cli, ho
     path = f"{STATE}/undo/{sha256(bytes(home / CLAUDE)).hexdigest()[:32]}.json"
     write_tree(home, {CLAUDE: written, path: json.dumps(record)})
     assert cli("off", "other").code == 0
-    assert "SECRET" not in (home / path).read_text()
-    assert "rewind" not in json.loads((home / path).read_text())
+    assert "SECRET" not in (home / path).read_text("utf-8")
+    assert "rewind" not in json.loads((home / path).read_text("utf-8"))
     assert cli("reset", "mine", "other").code == 0
-    assert (home / CLAUDE).read_text() == original
+    assert (home / CLAUDE).read_text("utf-8") == original

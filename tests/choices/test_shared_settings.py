@@ -26,7 +26,7 @@ def test_the_users_level_for_all_skills_stays_out(cli, home, project, choice, ow
     for name in ("a", "b"):
         write_skill(project / ".agents/skills", name)
     assert cli(choice, "a", "-p").code == 0
-    permission = json.loads((project / "opencode.json").read_text())["permission"]
+    permission = json.loads((project / "opencode.json").read_text("utf-8"))["permission"]
     assert permission == {"skill*": {"a": written}}
     assert verdicts(cli, "opencode") == {"a": choice, "b": other}
     assert cli("reset", "a", "-p").code == 0
@@ -37,7 +37,7 @@ def test_opencode_2_does_not_replace_the_level_that_1_inherits(cli, home, projec
     write_tree(home, {USER: json.dumps({"permission": {"skill": "ask"}})})
     write_skill(project / ".agents/skills", "a").rename(project / ".agents/skills/folder")
     assert cli("off", "a", "-p", "-a", "opencode", "-a", "opencode2").code == 0
-    permission = json.loads((project / "opencode.json").read_text())["permission"]
+    permission = json.loads((project / "opencode.json").read_text("utf-8"))["permission"]
     assert permission == {"skill*": {"a": "deny", "folder": "deny"}}
 
 

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillctl.changes import disk
-from tests.helpers import CONFIG, STATE, Link, posix_only, read_tree, write_tree
+from tests.helpers import CONFIG, STATE, Link, read_tree, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -96,9 +97,9 @@ def test_a_file_of_only_comments_comes_back_as_it_was(cli, home):
     file = home / ".gemini/settings.json"
     write_tree(file.parent, {file.name: "// Nothing yet.\n"})
     cli("off", "*")
-    assert "disabled" in file.read_text()
+    assert "disabled" in file.read_text("utf-8")
     cli("reset", "*")
-    assert file.read_text() == "// Nothing yet.\n"
+    assert file.read_text("utf-8") == "// Nothing yet.\n"
 
 
 def test_an_undetected_agent_is_undetected_again(cli, home, verdicts):
@@ -135,10 +136,12 @@ def test_a_block_that_was_there_before_outlasts_reset(cli, home, snapshot):
 def test_a_value_changed_since_is_left_alone(cli, home):
     cli("off", "mine")
     changes = {CLAUDE: ("user-invocable-only", "name-only"), CODEX: ("false", "true")}
-    changed = {file: (home / file).read_text().replace(*pair) for file, pair in changes.items()}
+    changed = {
+        file: (home / file).read_text("utf-8").replace(*pair) for file, pair in changes.items()
+    }
     write_tree(home, changed)
     assert cli("reset", "mine").text.count("was changed since") == 2
-    assert {file: (home / file).read_text() for file in changed} == changed
+    assert {file: (home / file).read_text("utf-8") for file in changed} == changed
     assert not (home / GEMINI).exists()
 
 
@@ -149,11 +152,11 @@ def test_other_changes_made_since_are_kept(cli, home):
     def meddle(text):
         return text.replace("{", '{ "theme": 1,', 1) if text[0] == "{" else text + "# later\n[z]\n"
 
-    write_tree(home, {file: meddle((home / file).read_text()) for file in HAND_KEPT})
+    write_tree(home, {file: meddle((home / file).read_text("utf-8")) for file in HAND_KEPT})
     cli("off", "spare", "-g")
     cli("reset", "mine", "spare", "-g")
     for file, text in HAND_KEPT.items():
-        assert (home / file).read_text() == meddle(text)
+        assert (home / file).read_text("utf-8") == meddle(text)
 
 
 def test_a_file_that_was_made_stays_once_it_holds_something_else(cli, home):
@@ -161,18 +164,20 @@ def test_a_file_that_was_made_stays_once_it_holds_something_else(cli, home):
     write_tree(home, {GEMINI: '{"skills": {"disabled": ["mine" /* why */]}}'})
     write_tree(home, {COPILOT: '{"disabledSkills": ["mine", "theirs"]}'})
     cli("reset", "mine")
-    assert "/* why */" in (home / GEMINI).read_text()
-    assert (home / COPILOT).read_text() == '{"disabledSkills": ["theirs"]}'
+    assert "/* why */" in (home / GEMINI).read_text("utf-8")
+    assert (home / COPILOT).read_text("utf-8") == '{"disabledSkills": ["theirs"]}'
 
 
-@posix_only
+@needs("modes")
 def test_a_dotfiles_link_and_the_mode_are_kept(cli, home):
     write_tree(home, {"dotfiles/claude.json": "{}", CLAUDE: Link("../dotfiles/claude.json")})
     write_tree(home, {GEMINI: Link("../dotfiles/not-yet.json")})
     target = home / "dotfiles/claude.json"
     target.chmod(0o600)
     cli("off", "mine")
-    assert json.loads(target.read_text()) == {"skillOverrides": {"mine": "user-invocable-only"}}
+    assert json.loads(target.read_text("utf-8")) == {
+        "skillOverrides": {"mine": "user-invocable-only"}
+    }
     assert stat.S_IMODE(target.stat().st_mode) == 0o600
     cli("reset", "mine")
     assert read_tree(home / "dotfiles") == {"claude.json": b"{}"}
@@ -216,7 +221,7 @@ def test_a_broken_file_is_named_and_the_others_change(cli, home, agent, file, te
 
 def test_reset_finishes_once_a_broken_file_is_repaired(cli, home):
     cli("off", "mine")
-    written = (home / COPILOT).read_text()
+    written = (home / COPILOT).read_text("utf-8")
     write_tree(home, {COPILOT: written + "}"})
     assert cli("reset", "mine").code == 1
     write_tree(home, {COPILOT: written})
@@ -295,8 +300,8 @@ def test_a_file_that_is_saved_during_the_edit_is_not_overwritten(cli, home, monk
     monkeypatch.setattr(disk, "write_atomic", save_meanwhile)
     result = cli("off", "mine", "--agent", "codex")
     assert result.code == 0
-    assert (home / CODEX).read_text().startswith('model = "new"\n')
-    assert 'name = "mine"' in (home / CODEX).read_text()
+    assert (home / CODEX).read_text("utf-8").startswith('model = "new"\n')
+    assert 'name = "mine"' in (home / CODEX).read_text("utf-8")
     monkeypatch.setattr(disk, "write_atomic", write)
     assert cli("reset", "mine").code == 0
-    assert (home / CODEX).read_text() == 'model = "new"\n'
+    assert (home / CODEX).read_text("utf-8") == 'model = "new"\n'

@@ -41,8 +41,8 @@ def test_a_block_from_dotfiles_goes_with_its_choice(run, home, verdicts, first):
     assert "but" not in run("reset", "mine").text
     assert set(verdicts("mine").values()) == {"on"}
     run("reset", "other")
-    assert (home / CLAUDE).read_text() == '{\n  "model": "x"\n}\n'
-    assert (home / CODEX).read_text() == "# why\nmodel = 'x'\n"
+    assert (home / CLAUDE).read_text("utf-8") == '{\n  "model": "x"\n}\n'
+    assert (home / CODEX).read_text("utf-8") == "# why\nmodel = 'x'\n"
 
 
 @pytest.mark.usefixtures("second_machine")
@@ -69,7 +69,7 @@ def test_a_block_that_comes_back_with_its_branch_goes(run, project, verdicts):
     assert "on" not in verdicts("ours").values()
     run("reset", "ours")
     assert set(verdicts("ours").values()) == {"on"}
-    assert "ours" not in (project / CLAUDE).read_text()
+    assert "ours" not in (project / CLAUDE).read_text("utf-8")
 
 
 @pytest.mark.parametrize("between", [("sync", "-g"), ("on", "mine"), ("off", "other")])
@@ -91,7 +91,7 @@ def test_a_rule_that_off_would_not_write_stays(run, home):
     }
     write_tree(home, {**files, f"{CONFIG}/skills.json": '{"off": ["mine"]}'})
     assert "but off in claude-code and opencode" in run("reset", "mine").text
-    assert {file: (home / file).read_text() for file in files} == files
+    assert {file: (home / file).read_text("utf-8") for file in files} == files
 
 
 def test_a_projects_reset_leaves_the_global_block(run, home, verdicts):

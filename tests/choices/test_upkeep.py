@@ -34,7 +34,7 @@ def test_reset_undoes_one_scopes_choice_about_a_skill_that_is_gone(cli, project,
     shutil.rmtree(folder)
     assert cli("reset", "gone", "--global").code == 1
     assert cli("reset", "gone", "--project").code == 0
-    assert json.loads((project / PROJECT).read_text())["off"] == []
+    assert json.loads((project / PROJECT).read_text("utf-8"))["off"] == []
     assert snapshot() == before
 
 
@@ -62,7 +62,7 @@ def test_sync_follows_a_teammates_file(cli, project, snapshot, verdicts):
     assert drifted(Scope.GLOBAL) == []
     assert len(synced(cli)) == 6
     assert set(verdicts("ours").values()) == {"off", "manual"}
-    assert (project / PROJECT).read_text() == '{"off": ["ours"]}'
+    assert (project / PROJECT).read_text("utf-8") == '{"off": ["ours"]}'
     assert drifted() == []
     assert synced(cli) == []
     write_tree(project, {PROJECT: "{}"})
@@ -104,13 +104,13 @@ def test_what_a_removed_worktree_left_is_reported_and_taken_out(cli, home, proje
     write_skill(tree / ".agents/skills")
     cli("-C", tree, "off", "demo", "--project")
     cli("sync", "--global")
-    assert str(tree) in settings.read_text()
+    assert str(tree) in settings.read_text("utf-8")
 
     shutil.rmtree(tree)
     (finding,) = cli("doctor", "--global", "--rule", "state-drift", "--json").json["findings"]
     assert finding["message"] == f"it keeps rules for demo from {tree}, which is gone"
     assert "Took the rules for demo out of" in cli(*finding["hint"].split()[1:]).text
-    assert settings.read_text() == "# mine\n"
+    assert settings.read_text("utf-8") == "# mine\n"
     assert not tree.exists()
 
 

@@ -21,7 +21,7 @@ def test_update_check_of_an_edited_skill(cli, home):
         command = pasted(cli("update", "--check"))
         assert (command[0], cli(*command, "--yes").code) == (verb, 0)
     assert cli("update", "--check").code == 0
-    assert (home / ".agents/skills/a/notes.md").read_text() == "Mine."
+    assert (home / ".agents/skills/a/notes.md").read_text("utf-8") == "Mine."
 
 
 @pytest.mark.parametrize("word", ["x-one", "x-*", "~/.claude/skills/x-one"])

@@ -197,5 +197,5 @@ if __name__ == "__main__":
         commit(project)
         variables = {"HOME": str(home), "PATH": os.environ["PATH"]}
         lines = current(lambda *args: spawn(*args, cwd=project, env=variables), home, project)
-    lines |= set(PINNED.read_text().splitlines())
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(lines)))
+    lines |= set(PINNED.read_text("utf-8").splitlines())
+    PINNED.write_bytes("".join(f"{line}\n" for line in sorted(lines)).encode())

@@ -6,6 +6,6 @@ pytestmark = pytest.mark.slow
 
 
 def test_the_interface_is_the_pinned_one(cli, home, project):
-    now, pinned = current(cli, home, project), set(PINNED.read_text().splitlines())
+    now, pinned = current(cli, home, project), set(PINNED.read_text("utf-8").splitlines())
     assert sorted(pinned - now) == [], "released, so programs depend on it"
     assert sorted(now - pinned) == [], "new: pin it with python -m tests.contract.interface"

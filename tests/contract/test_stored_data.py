@@ -20,6 +20,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import trashed
+from tests.needs import needs
 from tests.web_server import zipped
 
 
@@ -82,7 +83,7 @@ def test_a_patch_and_a_link(cli, project):
     stored = {"lock.json": document(skills=skills), "patches/demo.patch": patch}
     write_tree(project / ".skillctl", stored)
     assert cli("sync").code == 0
-    assert (project / ".agents/skills/demo/notes.md").read_text() == "Ours.\n"
+    assert (project / ".agents/skills/demo/notes.md").read_text("utf-8") == "Ours.\n"
     assert (project / ".agents/skills/live").resolve() == project / "kit/live"
 
 
@@ -116,9 +117,9 @@ def test_the_lock_has_version_2_only_while_an_entry_needs_it(cli, project, keys,
     write_tree(project, {".skillctl/lock.json": document(version=2, skills={"demo": entry})})
     assert cli("sync", "--check").code == 0
     assert cli("remove", "demo", "-y").code == 0
-    assert json.loads(file.read_text()) == {"version": 1, "skills": {}}
+    assert json.loads(file.read_text("utf-8")) == {"version": 1, "skills": {}}
     assert cli("restore", "demo").code == 0
-    assert json.loads(file.read_text()) == {"version": version, "skills": {"demo": entry}}
+    assert json.loads(file.read_text("utf-8")) == {"version": version, "skills": {"demo": entry}}
 
 
 def test_the_lock_entry_of_a_package(cli, project):
@@ -144,14 +145,14 @@ def test_the_trash_and_the_lock_as_written(cli, home, project):
     write_tree(item, {"record.json": record, "files/SKILL.md": skill_text()})
     assert cli("restore", "demo").code == 0
     assert read_tree(project / ".agents/skills") == {"demo/SKILL.md": skill_text().encode()}
-    lock = json.loads((project / ".skillctl/lock.json").read_text())
+    lock = json.loads((project / ".skillctl/lock.json").read_text("utf-8"))
     assert lock == {"version": 1, "skills": {"demo": ENTRY}}
 
 
 def test_the_undo_record(cli, home, project):
     write_skill(home / ".claude/skills")
     settings = home / ".claude/settings.json"
-    settings.write_text('{"model": "x", "skillOverrides": {"demo": "user-invocable-only"}}')
+    settings.write_bytes(b'{"model": "x", "skillOverrides": {"demo": "user-invocable-only"}}')
     record = document(
         agent="claude-code",
         file={"path": str(settings), "syntax": "json", "in_project": False, "seed": ""},
@@ -165,7 +166,7 @@ def test_the_undo_record(cli, home, project):
             ],
         ],
         created=[],
-        rewind=[digest(settings.read_text()), 13, len(settings.read_text()) - 1, ""],
+        rewind=[digest(settings.read_text("utf-8")), 13, len(settings.read_text("utf-8")) - 1, ""],
     )
     files = {
         f"{STATE}/undo/{digest(settings)[:32]}.json": record,
@@ -173,7 +174,7 @@ def test_the_undo_record(cli, home, project):
     }
     write_tree(home, files)
     assert cli("reset", "demo").code == 0
-    assert settings.read_text() == '{"model": "x"}'
+    assert settings.read_text("utf-8") == '{"model": "x"}'
 
 
 def test_the_record_of_copies(cli, home, project):
@@ -283,8 +284,8 @@ def test_a_patch_that_a_killed_release_swapped_before_the_lock(cli, home, projec
     journal = document(moves=[], entries={}, patches=[{"name": "demo", "old": old, "new": new}])
     write_tree(state_folder(home, project), {"unfinished-swapping.json": journal})
     assert cli("sync").code == 0
-    assert (project / ".skillctl/patches/demo.patch").read_text() == old
-    kept = [file.read_text() for file in (home / DATA).glob("trash/patches/*.patch")]
+    assert (project / ".skillctl/patches/demo.patch").read_text("utf-8") == old
+    kept = [file.read_text("utf-8") for file in (home / DATA).glob("trash/patches/*.patch")]
     assert kept == ([new] if new else [])
 
 
@@ -295,7 +296,7 @@ def test_the_record_of_a_removal(cli, home, project):
     write_tree(folder, {"unfinished-removal.json": record})
     assert "a command was cut short" in cli("adopt").err
     assert not (folder / "unfinished-removal.json").exists()
-    assert json.loads((project / ".skillctl/skills.json").read_text())["off"] == ["Demo"]
+    assert json.loads((project / ".skillctl/skills.json").read_text("utf-8"))["off"] == ["Demo"]
 
 
 def test_a_moved_project_and_a_trash_item_from_another_path(cli, home, project):
@@ -347,7 +348,7 @@ def test_the_ids_of_projects(cli, home, project):
     assert tuple(skill["state"].values()) == (True, "project")
     assert cli("off", "demo", "--project").code == 0
     ids["1" * 32]["path"] = str(project)
-    assert json.loads((home / STATE / "projects.json").read_text()) == json.loads(
+    assert json.loads((home / STATE / "projects.json").read_text("utf-8")) == json.loads(
         document(ids=ids, other=1)
     )
 
@@ -368,10 +369,10 @@ def test_a_trash_item_with_its_choice_its_links_and_its_ignored_files(cli, home,
     files = {"files/SKILL.md": OLD, "files/mine.txt": NOTES}
     write_tree(home / ITEM, {"record.json": record, **files})
     assert cli("restore", "demo", "--yes").code == 0
-    assert json.loads((project / ".skillctl/skills.json").read_text())["off"] == ["demo"]
+    assert json.loads((project / ".skillctl/skills.json").read_text("utf-8"))["off"] == ["demo"]
     assert not (project / COPY).is_symlink()
-    assert (project / COPY / "SKILL.md").read_text() == OLD
-    assert (project / SKILL / "mine.txt").read_text() == NOTES
+    assert (project / COPY / "SKILL.md").read_text("utf-8") == OLD
+    assert (project / SKILL / "mine.txt").read_text("utf-8") == NOTES
     assert "mine.txt" not in git(project, "status", "--porcelain", "--untracked-files=all")
 
 
@@ -392,9 +393,9 @@ def test_the_undo_record_with_splices(cli, home, project):
     write_tree(home, {f"{CONFIG}/skills.json": document(on=[], off=["demo"])})
     write_skill(home / ".claude/skills", "more")
     assert cli("off", "more").code == 0
-    assert json.loads(record.read_text())["note"] == "kept"
+    assert json.loads(record.read_text("utf-8"))["note"] == "kept"
     assert cli("reset", "demo", "more").code == 0
-    assert settings.read_text() == '{"skillOverrides": {  "other":"off"}}'
+    assert settings.read_text("utf-8") == '{"skillOverrides": {  "other":"off"}}'
 
 
 def change_id():
@@ -414,11 +415,11 @@ def test_the_journal_of_steps(cli, home, project):
     write_tree(project, {f"{STAGES[0]}.new/SKILL.md": OLD})
     assert "a command was cut short" in cli("adopt").err
     assert read_tree(project / ".agents") == {"skills/demo/SKILL.md": OLD.encode()}
-    assert json.loads((project / LOCK).read_text())["skills"] == {"demo": ENTRY}
+    assert json.loads((project / LOCK).read_text("utf-8"))["skills"] == {"demo": ENTRY}
     assert "add kit" in cli("undo", "--list").out
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs file modes and links")
+@needs("modes")
 def test_a_history_entry_with_every_kind_of_step(cli, home, project):
     id_, settings, choices = change_id(), ".claude/settings.json", ".skillctl/skills.json"
     kept = home / DATA / "trash/for-undo" / id_
@@ -498,7 +499,7 @@ def test_a_history_entry_with_every_kind_of_step(cli, home, project):
     assert (project / "run.sh").stat().st_mode & 0o777 == 0o644
     assert json.loads(after[LOCK])["skills"] == {"demo": ENTRY}
     assert b"demo" not in after.get(choices, b"")
-    assert json.loads((home / STATE / "trusted.json").read_text())["projects"] == []
+    assert json.loads((home / STATE / "trusted.json").read_text("utf-8"))["projects"] == []
 
 
 def test_the_config(cli, project):

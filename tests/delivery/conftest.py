@@ -25,7 +25,7 @@ def choices(project):
         path = scope_file(Env.from_process(), Scope(scope), conversation)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".draft")
-        draft.write_text(json.dumps(lists))
+        draft.write_bytes(json.dumps(lists).encode())
         return draft.replace(path)
 
     return write

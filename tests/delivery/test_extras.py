@@ -69,7 +69,7 @@ def test_a_missing_extra_is_explained(name, package, extra):
         f"from skillctl.cli.main import main; sys.exit(main([{name!r}]))"
     )
     done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+        [sys.executable, "-c", script], capture_output=True, encoding="utf-8", check=False
     )
     assert (done.returncode, done.stdout) == (1, "")
     error, hint = done.stderr.splitlines()

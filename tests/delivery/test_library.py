@@ -15,7 +15,7 @@ EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/delivery.md").read_t
 
 def python(*args, **options):
     done = subprocess.run(
-        [sys.executable, *args], capture_output=True, text=True, check=False, **options
+        [sys.executable, *args], capture_output=True, encoding="utf-8", check=False, **options
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -156,10 +156,10 @@ def test_a_choice_reaches_the_agents_unless_told_not_to(home, skills):
     write_skill(skills)
     settings = write_tree(home, {".codex/config.toml": ""}) / ".codex/config.toml"
     discover().choose("demo", "off", agents=False)
-    assert settings.read_text() == ""
+    assert settings.read_text("utf-8") == ""
     discover().choose("demo", "off")
-    assert "enabled = false" in settings.read_text()
-    settings.write_text("[broken")
+    assert "enabled = false" in settings.read_text("utf-8")
+    settings.write_bytes(b"[broken")
     with pytest.raises(SkillctlError, match=r"config\.toml"):
         discover().choose("demo", "on")
     assert discover().state("demo").enabled
@@ -167,7 +167,7 @@ def test_a_choice_reaches_the_agents_unless_told_not_to(home, skills):
 
 def test_findings_are_graded_wherever_they_come_from(skills):
     file = write_skill(skills, description="Plots: charts") / "SKILL.md"
-    [finding] = parse_skill(file.read_text(), file).findings
+    [finding] = parse_skill(file.read_text("utf-8"), file).findings
     assert (finding.rule, finding.severity) == ("yaml-syntax", Severity.ERROR)
     assert "copilot" in finding.agents
     assert discover().findings == discover().skills[0].findings == (finding,)

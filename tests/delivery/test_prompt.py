@@ -90,7 +90,7 @@ def test_fields_and_paths_cannot_forge_an_entry(cli, project):
 def test_damaged_choices_are_named(cli, skills, choices):
     write_skill(skills)
     path = choices()
-    path.write_text("{")
+    path.write_bytes(b"{")
     result = cli("prompt", "--json")
     assert (result.code, result.json["error"]["code"]) == (1, "damaged-file")
     assert str(path) in result.err

@@ -16,12 +16,11 @@ from tests.helpers import (
     COMMAND,
     DESCRIPTION,
     Link,
-    linux_only,
-    posix_only,
     start,
     write_skill,
     write_tree,
 )
+from tests.needs import needs
 
 pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
@@ -162,7 +161,7 @@ async def test_bad_input_is_explained_and_the_server_goes_on(project, skills, ch
         with pytest.raises(MCPError, match="no skill is named given"):
             await client.get_prompt("given")
 
-        state.write_text("{")
+        state.write_bytes(b"{")
         assert await offered(client) is None
         assert str(state) in await call(client, "use_skill", skill="demo")
         assert (await client.get_prompt("demo")).messages
@@ -195,7 +194,7 @@ async def test_an_older_client_hears_of_changes(skills, choices):
             assert isinstance(await heard.receive(), types.PromptListChangedNotification)
 
 
-@linux_only
+@needs("byte names")
 def test_the_first_protocol_version_gets_only_protocol_on_stdout(skills, choices):
     folder = write_tree(write_skill(skills), {os.fsdecode(b"caf\xe9.md"): ""})
     write_tree(skills, {os.fsdecode(b"\xff/SKILL.md"): "---\ndescription: No name.\n---\n"})
@@ -233,7 +232,7 @@ def test_a_bad_start_is_an_error(cli, project):
     assert "no such folder" in result.err
 
 
-@posix_only
+@needs("signals")
 @pytest.mark.parametrize(("interrupt", "code"), [("SIGINT", 130), ("SIGTERM", 143), (None, 0)])
 def test_it_ends_quietly_on_a_signal_or_a_closed_pipe(project, interrupt, code):
     ping = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}'

@@ -73,10 +73,10 @@ async def test_enter_turns_off_and_shows_each_agents_outcome(home, skills):
         assert ui.row("demo").startswith("demo – off")
         assert ui.text("#total") == "1 skill, 1 off · tokens per request: codex 0"
         assert "codex off changed ~/.codex/config.toml" in ui.lines("#detail")
-        assert "enabled = false" in settings.read_text()
+        assert "enabled = false" in settings.read_text("utf-8")
         await ui.press("enter")
         assert ui.row("demo").startswith("demo – –")
-    assert settings.read_text() == "# mine\n"
+    assert settings.read_text("utf-8") == "# mine\n"
 
 
 async def test_a_chooses_for_one_agent_at_a_time(cli, home, skills):
@@ -132,7 +132,7 @@ async def test_the_filter_takes_every_letter_and_changes_nothing(skills, choices
         await ui.press("backspace", "enter")
         assert [line.split()[0] for line in ui.lines("SkillTable")[1:]] == ["gpg-keys", "alpha"]
         assert ui.text("#filter") == "/ gpg 2 matches · esc clears"
-        assert json.loads(file.read_text()) == {}
+        assert json.loads(file.read_text("utf-8")) == {}
         await ui.press("o")
         await ui.press("escape")
         assert len(ui.lines("SkillTable")) == 4
@@ -180,10 +180,10 @@ async def test_failures_are_shown_and_the_screen_stays(home, skills, choices, mo
     async with screen() as ui:
         await ui.press("p")
         assert "error: there is no project here" in ui.text("#detail")
-        file.write_text("{")
+        file.write_bytes(b"{")
         await ui.press("enter")
         assert "it is not valid JSON" in ui.text("#detail")
-    assert file.read_text() == "{"
+    assert file.read_text("utf-8") == "{"
 
 
 async def test_with_no_skills_every_key_is_harmless(project):

@@ -78,7 +78,10 @@ def test_a_long_body_is_cut_at_a_line_end(cli, skills, limit, last):
     shown, line = re.search(r"(\w+)\n\n\[The instructions are cut.* line (\d+)\.\]", out).groups()
     assert shown == last
     assert str(file) in out
-    assert file.read_text().split("\n")[int(line) - 1] == {"one": "two", "two": "three three"}[last]
+    assert (
+        file.read_text("utf-8").split("\n")[int(line) - 1]
+        == {"one": "two", "two": "three three"}[last]
+    )
 
 
 def test_the_default_cut_and_one_endless_line(cli, skills):
@@ -188,7 +191,7 @@ def test_files_that_are_refused(cli, skills, path, code):
 
 def test_it_reads_no_choices_and_no_agents_settings(cli, home, skills, choices):
     write_skill(skills)
-    choices().write_text("{")
+    choices().write_bytes(b"{")
     write_tree(home, {".codex/config.toml": "[broken"})
     result = cli("use", "demo")
     assert result.code == 0

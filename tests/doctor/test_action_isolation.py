@@ -8,11 +8,12 @@ import zipfile
 import pytest
 import yaml
 
-from tests.helpers import ROOT, posix_only, write_skill, write_tree
+from tests.helpers import ROOT, write_skill, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.slow
 
-STEPS = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+STEPS = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))["runs"]["steps"]
 MODULES = ["logging", "venv", "pip", "runpy", "sitecustomize", "skillctl", "re"]
 # It stands in for skillctl, which pip could not build without a network.
 WHEEL = {
@@ -24,7 +25,7 @@ WHEEL = {
 }
 
 
-@posix_only
+@needs("scripts")
 def test_no_file_of_the_checked_repository_runs(home, project):
     ran, wheel = home / "ran", home / "skillctl-0-py3-none-any.whl"
     write_skill(project / "skills")
@@ -43,7 +44,9 @@ def test_no_file_of_the_checked_repository_runs(home, project):
     }
     for step in (step for step in STEPS if "run" in step):
         command = ["bash", "-eo", "pipefail", "-c", step["run"]]
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, env=variables, capture_output=True, encoding="utf-8", check=False
+        )
         assert not ran.exists(), step["name"]
         assert done.returncode == 0, done.stderr
     assert done.stdout == "checked\n"

@@ -1,7 +1,8 @@
 import pytest
 
 from skillctl.doctor.folders import SkillsFolders
-from tests.helpers import Link, posix_only, skill_text
+from tests.helpers import Link, skill_text
+from tests.needs import needs
 
 SCRIPT = {"scripts/go.sh": "#!/bin/sh\n"}
 
@@ -153,7 +154,7 @@ def test_a_link_that_escapes_to_nothing_is_one_finding(lint):
 
 
 def test_a_skill_above_the_repository_holds_none_of_its_files(doctor, project):
-    (project.parent / "SKILL.md").write_text(skill_text())
+    (project.parent / "SKILL.md").write_bytes(skill_text().encode())
     files = {"demo/SKILL.md": skill_text(body="[a](../a.md)"), "a.md": ""}
     assert [finding["rule"] for finding in doctor(files)] == ["link-escapes"]
 
@@ -163,7 +164,7 @@ def test_an_inner_skill_may_link_to_the_outer_one(lint):
     assert lint(skill_text(), {"inner/SKILL.md": inner, "guide.md": ""}) == []
 
 
-@posix_only
+@needs("modes")
 @pytest.mark.parametrize(
     "body",
     [

@@ -13,7 +13,8 @@ from skillctl.doctor.settings import DoctorSettings
 from skillctl.env import Env
 from skillctl.skillfile.entries import ValueKind
 from skillctl.skillfile.reader import parse_bytes
-from tests.helpers import Link, posix_only, read_tree, skill_text, write_tree
+from tests.helpers import Link, read_tree, skill_text, write_tree
+from tests.needs import needs
 
 CLEAN = skill_text()
 COLON = skill_text(description="Use when: asked.")
@@ -105,17 +106,17 @@ def test_the_smallest_edit_mends_it(doctor, project, before, after, line_end):
 def test_no_meaning_is_guessed(doctor, project, entries):
     text = f"---\nname: demo\n{entries}\n---\n"
     assert {finding["fixable"] for finding in doctor({"demo/SKILL.md": text}, "--fix")} == {False}
-    assert (project / "demo/SKILL.md").read_text() == text
+    assert (project / "demo/SKILL.md").read_text("utf-8") == text
 
 
 @pytest.mark.parametrize("folder", ["2048", "no", "My: Skill", "a---b"])
 def test_an_inserted_name_is_the_folder_s(doctor, project, folder):
     doctor({f"{folder}/SKILL.md": "---\ndescription: x\n---\n"}, "--fix")
-    header = (project / folder / "SKILL.md").read_text().split("---")[1]
+    header = (project / folder / "SKILL.md").read_text("utf-8").split("---")[1]
     assert yaml.safe_load(header)["name"] == folder
 
 
-@posix_only
+@needs("modes")
 def test_mode_and_mixed_line_ends_stay_and_a_second_run_writes_nothing(cli, project):
     file = write_tree(project, {"demo/SKILL.md": COLON.replace("\n", "\r\n", 2)}) / "demo/SKILL.md"
     file.chmod(0o640)
@@ -158,7 +159,7 @@ def test_nothing_is_written_through_a_link_that_leaves_the_tree(cli, project, ho
     assert result.code == 1
     assert "a link leads out of the checked tree" in result.text
     assert cli("doctor", "--fix", link).code == 1
-    assert (home / "elsewhere/demo/SKILL.md").read_text() == COLON
+    assert (home / "elsewhere/demo/SKILL.md").read_text("utf-8") == COLON
 
 
 def test_a_file_that_is_not_utf8_is_never_edited(doctor, project):
@@ -173,7 +174,7 @@ def test_a_link_inside_the_tree_is_followed_and_kept(doctor, project):
     assert (project / "demo/SKILL.md").is_symlink()
 
 
-@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root may write anything")
+@needs("refusals")
 def test_a_read_only_file_is_left_alone(cli, project):
     write_tree(project, {"demo/SKILL.md": COLON, "b/SKILL.md": "\n" + skill_text("b")})
     (project / "demo/SKILL.md").chmod(0o444)

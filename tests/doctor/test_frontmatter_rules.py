@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.helpers import DESCRIPTION, skill_text
+from tests.needs import needs
 
 CLEAN = skill_text()
 ERROR, WARNING, NOTE = "error", "warning", "note"
@@ -167,14 +168,14 @@ def test_severity_follows_the_target_agents(lint, project):
     assert lint(colon, {}, "--agent", "codex") == [("yaml-syntax", WARNING, 3)]
     assert lint(colon, {}, "--agent", "goose") == [("yaml-syntax", ERROR, 3)]
     (project / ".skillctl").mkdir()
-    (project / ".skillctl/config.toml").write_text('agents = ["gemini"]')
+    (project / ".skillctl/config.toml").write_bytes(b'agents = ["gemini"]')
     assert lint(colon) == [("yaml-syntax", WARNING, 3)]
 
 
 def test_fix_does_not_bury_a_merge_conflict_in_a_value(doctor, project):
     text = described("Plots.\n<<<<<<< ours\nOne.\n=======\nTwo.\n>>>>>>> theirs")
     assert len(doctor({"demo/SKILL.md": text}, "--fix")) == 1
-    assert (project / "demo/SKILL.md").read_text() == text
+    assert (project / "demo/SKILL.md").read_text("utf-8") == text
 
 
 def test_a_number_for_a_name_is_one_finding(lint):
@@ -211,7 +212,7 @@ def test_a_built_in_name_is_a_note(doctor):
     assert "skillctl use context" in finding["hint"]
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs FIFOs")
+@needs("pipes")
 @pytest.mark.parametrize("make", [getattr(os, "mkfifo", None), os.mkdir])
 def test_a_special_file_does_not_stop_the_run(doctor, project, make):
     (project / "odd").mkdir()

@@ -8,7 +8,8 @@ import zipfile
 
 import pytest
 
-from tests.helpers import Link, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import Link, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 IN_PROJECT = ".agents/skills/a"
 SCRIPT = {"scripts/go.py": ""}
@@ -196,7 +197,7 @@ def test_each_file_with_hidden_text_has_a_finding_and_no_line_of_another(cli, pr
     assert "2 warnings" in cli("doctor").text
 
 
-@posix_only
+@needs("pipes")
 def test_other_files_that_hide_nothing(doctor, project):
     beside = {
         "log.txt": "\x1b[31mred\x1b[0m",
@@ -209,7 +210,7 @@ def test_other_files_that_hide_nothing(doctor, project):
     assert doctor() == []
 
 
-@posix_only
+@needs("scripts")
 @pytest.mark.parametrize("scope", ["--project", "--global"])
 @pytest.mark.parametrize(
     "path",
@@ -242,7 +243,6 @@ def test_an_archive_that_was_never_unpacked(cli, doctor, name):
     assert doctor() == []
 
 
-@posix_only
 @pytest.mark.parametrize(
     "files",
     [

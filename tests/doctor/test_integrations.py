@@ -10,10 +10,11 @@ import subprocess
 import pytest
 import yaml
 
-from tests.helpers import COMMAND, ROOT, Link, linux_only, skill_text, write_tree
+from tests.helpers import COMMAND, ROOT, Link, skill_text, write_tree
+from tests.needs import needs
 
-[HOOK] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+[HOOK] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text("utf-8"))
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
 FILES = {
     "my skills/a/SKILL.md": skill_text("other"),
     "skills/test/b/SKILL.md": "No frontmatter.",
@@ -64,17 +65,19 @@ def action(project, home):
         env = {key: values[value.split(".")[1].rstrip(" }")] for key, value in step["env"].items()}
         command = ["bash", "-eo", "pipefail", "-c", step["run"]]
         env = {**os.environ, **env, "RUNNER_TEMP": str(home)}
-        return subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+        return subprocess.run(command, env=env, capture_output=True, encoding="utf-8", check=False)
 
     return run
 
 
-@pytest.mark.skipif(os.name != "posix" or not shutil.which("bash"), reason="needs bash")
+@needs("scripts")
 def test_the_action_passes_its_inputs_on(action, project):
     done = action({"sarif-file": "new/out.sarif"})
     assert done.returncode == 1
     assert "::error file=skills/test/b/SKILL.md," in done.stdout
-    assert len(json.loads((project / "new/out.sarif").read_text())["runs"][0]["results"]) == 2
+    assert (
+        len(json.loads((project / "new/out.sarif").read_text("utf-8"))["runs"][0]["results"]) == 2
+    )
 
     strict = {"paths": "my skills\n", "strict": "true", "agents": "codex, gemini"}
     assert action(strict).returncode == 1
@@ -83,7 +86,7 @@ def test_the_action_passes_its_inputs_on(action, project):
     assert not (project / "made").exists()
 
 
-@pytest.mark.skipif(os.name != "posix" or not shutil.which("bash"), reason="needs bash")
+@needs("scripts")
 def test_the_action_checks_the_lock(action, cli, project):
     cli("add", project / "my skills/a", "--project")
     shutil.rmtree(project / ".agents")
@@ -95,7 +98,7 @@ def test_the_action_checks_the_lock(action, cli, project):
     assert action(inputs | {"sync": "true"}).returncode == 0
 
 
-@linux_only
+@needs("scripts")
 @pytest.mark.parametrize("step", ACTION["runs"]["steps"][1:], ids=lambda step: step["name"])
 def test_each_step_of_the_action_lets_python_find_its_library(home, step):
     report = '#!/bin/sh\nls "$LD_LIBRARY_PATH"\n'
@@ -105,5 +108,5 @@ def test_each_step_of_the_action_lets_python_find_its_library(home, step):
     write_tree(home, {f"skillctl/bin/{name}": Link(python) for name in ("python", "skillctl")})
     env = {**os.environ, "RUNNER_OS": "Linux", "RUNNER_TEMP": str(home), "PYTHON": str(python)}
     command = ["bash", "-eo", "pipefail", "-c", step["run"]]
-    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=env, capture_output=True, encoding="utf-8", check=False)
     assert "libpython.so" in done.stdout

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from tests.helpers import Link, posix_only, skill_text, write_tree
+from tests.helpers import Link, skill_text, write_tree
+from tests.needs import needs
 
 RUNS = skill_text(body="Run `./scripts/go.sh now`.\n")
 SCRIPT = "#!/bin/sh\necho hi\n"
@@ -42,10 +43,10 @@ def test_a_key_is_renamed_and_nothing_else(doctor, project, typed, meant):
 def test_a_typo_in_doubt_is_left(doctor, project, text):
     found = doctor({"demo/SKILL.md": text}, "--fix")
     assert [(it["rule"], it["fixable"]) for it in found] == [("key-typo", False)]
-    assert (project / "demo/SKILL.md").read_text() == text
+    assert (project / "demo/SKILL.md").read_text("utf-8") == text
 
 
-@posix_only
+@needs("modes")
 def test_the_execute_bit_is_shown_and_then_set(cli, doctor, project):
     [finding] = doctor({"demo/SKILL.md": RUNS, "demo/scripts/go.sh": SCRIPT})
     assert finding["fixable"]
@@ -57,7 +58,7 @@ def test_the_execute_bit_is_shown_and_then_set(cli, doctor, project):
     assert doctor() == []
 
 
-@posix_only
+@needs("modes")
 def test_no_bit_is_set_through_a_link_that_leaves_the_tree(doctor, home):
     write_tree(home, {"go.sh": SCRIPT})
     found = doctor({"demo/SKILL.md": RUNS, "demo/scripts/go.sh": Link(home / "go.sh")}, "--fix")
@@ -65,7 +66,7 @@ def test_no_bit_is_set_through_a_link_that_leaves_the_tree(doctor, home):
     assert not os.access(home / "go.sh", os.X_OK)
 
 
-@posix_only
+@needs("modes")
 def test_python_without_its_first_line_gets_no_bit(doctor):
     files = {"demo/SKILL.md": RUNS.replace(".sh", ".py"), "demo/scripts/go.py": "import os\n"}
     assert [(it["rule"], it["fixable"]) for it in doctor(files, "--fix")] == [

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.helpers import git, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import git, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_a_named_rule_runs_although_the_config_ignores_it(doctor):
     assert [found["rule"] for found in doctor(files, "--rule", "broken-link")] == ["broken-link"]
 
 
-@posix_only
+@needs("scripts")
 @pytest.mark.parametrize("tracked", [False, True])
 @pytest.mark.parametrize(
     "files",

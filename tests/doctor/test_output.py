@@ -7,7 +7,8 @@ import pytest
 from skillctl.cli.commands.doctor import rule_ids
 from skillctl.cli.render.text import width
 from skillctl.doctor.rules import all_rules
-from tests.helpers import ROOT, in_terminal, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import ROOT, in_terminal, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 COLON = {"skills/demo/SKILL.md": skill_text(description="Use when: asked.")}
 
@@ -71,7 +72,7 @@ def test_github_paths_start_at_the_repository(cli, project):
     )
 
 
-@posix_only
+@needs("odd names")
 @pytest.mark.parametrize("format_", ["text", "github", "sarif"])
 def test_a_skill_s_text_stays_inert(cli, project, format_):
     name = '"[/b]%0A\\n::warning::x ##[group]\\e[2J"'
@@ -128,11 +129,11 @@ def test_rule_ids_complete():
 
 def test_the_rules_page_is_up_to_date():
     command = [sys.executable, ROOT / "scripts" / "generate_rules.py", "--check"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     assert done.returncode == 0, done.stderr
 
 
-@posix_only
+@needs("pty")
 def test_a_long_run_shows_progress_on_a_terminal_only(cli, project):
     for number in range(500):
         write_skill(project, f"s{number}")

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.helpers import CONFIG, Link, commit, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 MISNAMED = skill_text("other")
 
@@ -182,7 +183,7 @@ def test_wrong_usage(cli, project, args, words):
     assert words in result.text
 
 
-@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root may read anything")
+@needs("refusals")
 @pytest.mark.parametrize("locked", ["skills/demo", "skills/demo/SKILL.md"])
 def test_an_unreadable_skill_does_not_stop_the_run(doctor, project, locked):
     write_skill(project / "skills")

@@ -19,7 +19,7 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.state.scopes import Scope, is_trusted
 from skillctl.state.target import Target
-from tests.helpers import STATE, read_tree, write_skill, write_tree
+from tests.helpers import STATE, make_link, read_tree, write_skill, write_tree
 from tests.install.support import lock, skills, statuses, trashed
 
 
@@ -45,8 +45,8 @@ class OneFolderCases:
         """The folder that both skills folders lead to, each by its own path."""
         (folder := home / "Café/skills").mkdir(parents=True)
         (home / ".agents").mkdir()
-        (home / ".agents/skills").symlink_to(folder)
-        claude.symlink_to(second_path(home / "Café") / "skills")
+        make_link(home / ".agents/skills", folder)
+        make_link(claude, second_path(home / "Café") / "skills")
         return folder
 
     @pytest.fixture
@@ -96,7 +96,7 @@ class OneFolderCases:
     ):
         run(cli, "add", write_tree(folder, skills("a")))
         (claude / "a").unlink()
-        (claude / "a").symlink_to(second_path(home / ".agents") / "skills/a")
+        make_link(claude / "a", second_path(home / ".agents") / "skills/a")
         run(cli, "remove", "a")
         assert list(claude.glob("*")) == []
 
@@ -108,7 +108,7 @@ class OneFolderCases:
 
     def test_reset_finds_a_choice_made_by_the_other_path(self, cli, project, settings, second_path):
         run(cli, "-C", second_path(project), "off", "a")
-        assert "a" in json.loads(settings.read_text())["skillOverrides"]
+        assert "a" in json.loads(settings.read_text("utf-8"))["skillOverrides"]
         assert "has moved" not in run(cli, "reset", "a").text
         assert not settings.exists()
 
@@ -147,7 +147,7 @@ class OneFolderCases:
     def test_no_write_follows_a_projects_link_out(self, cli, home, project, second_path):
         skill = write_skill(project / "skills", "a")
         (outside := home / "outside").mkdir()
-        (project / "out").symlink_to(outside)
+        make_link(project / "out", outside)
         out = second_path(project) / "out"
         for command in (["pack", skill, "--output", out], ["new", "b", "--in", out]):
             assert cli(*command, "--json").json["error"]["code"] == "outside-project"

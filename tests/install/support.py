@@ -34,7 +34,7 @@ def lock(base):
     """The entries of a project's lock, or with the home folder, of the global one."""
     is_project = (base / ".git").exists()
     file = base / (".skillctl" if is_project else CONFIG) / "lock.json"
-    return json.loads(file.read_text())["skills"] if file.exists() else {}
+    return json.loads(file.read_text("utf-8"))["skills"] if file.exists() else {}
 
 
 def statuses(result):

@@ -11,13 +11,13 @@ from tests.helpers import (
     commit,
     git,
     in_terminal,
-    posix_only,
     read_tree,
     skill_text,
     write_skill,
     write_tree,
 )
 from tests.install.support import everything, forge, installed, lock, skills, statuses, trashed
+from tests.needs import needs
 
 
 def test_installs_every_skill_and_locks_it(cli, project, upstream, url):
@@ -51,7 +51,7 @@ def test_adding_to_a_project_trusts_it(cli, project, url):
     assert cli("list", "--json").json["skills"][0]["state"] == {"enabled": True, "scope": "project"}
 
 
-@posix_only
+@needs("modes", "odd names")
 @pytest.mark.parametrize("through_git", [True, False])
 def test_keeps_bytes_and_execute_bits(cli, home, folder, through_git):
     files = {
@@ -119,7 +119,7 @@ def test_reports_submodules_and_lfs_pointers(cli, home, upstream, url):
     assert not (home / ".agents/skills/pdf/vendor").exists()
 
 
-@posix_only
+@needs("pipes")
 def test_a_pipe_in_a_folder_is_left_out(cli, folder):
     os.mkfifo(write_skill(folder) / "pipe")
     assert "pipe: left out: not a regular file" in cli("add", folder).text

@@ -20,7 +20,7 @@ def draft(cli, folder, claude):
 
 def test_edits_are_live_and_update_passes_it_over(cli, claude, draft):
     write_tree(draft, {"SKILL.md": skill_text(body="Newer.\n")})
-    assert "Newer." in (claude / "demo/SKILL.md").read_text()
+    assert "Newer." in (claude / "demo/SKILL.md").read_text("utf-8")
     assert cli("list", "--json").json["skills"][0]["linked"] is True
     assert cli("sync", "--check").code == 0
     assert statuses(cli("update", "--force", "--json")) == {"demo": "linked"}

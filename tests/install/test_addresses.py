@@ -117,7 +117,7 @@ def test_an_address_that_lost_a_parameter_is_not_fetched(cli, home, site, path):
 
     release("New.\n")
     assert cli("add", site.url + path, "--yes").code == 0
-    assert "New." in (home / ".agents/skills/a/SKILL.md").read_text()
+    assert "New." in (home / ".agents/skills/a/SKILL.md").read_text("utf-8")
 
 
 def test_adding_again_records_whether_the_address_is_whole(cli, home, site):
@@ -139,7 +139,7 @@ def test_a_secret_in_an_older_lock_is_not_printed_and_leaves_at_the_next_write(c
     site.pages["/kit.zip"] = zipped(skills("a"))
     assert cli("add", f"{site.url}/kit.zip?v=1").code == 0
     file = home / CONFIG / "lock.json"
-    file.write_text(file.read_text().replace("?v=1", "?v=1;token=SECRET"))
+    file.write_bytes(file.read_text("utf-8").replace("?v=1", "?v=1;token=SECRET").encode())
     assert "SECRET" not in cli("show", "a", "--json").text + cli("list").text + cli("update").text
     assert cli("add", write_skill(home / "mine", "b")).code == 0
     assert "SECRET" not in json.dumps(lock(home))

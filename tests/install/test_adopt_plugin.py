@@ -122,9 +122,9 @@ def test_the_installed_commit_is_locked_and_update_moves_on(cli, home, agent):
     skills = cli(*ADOPT, "--json").json["skills"]
     assert {(it["origin"]["commit"], it["origin"]["ref"]) for it in skills} == {(first, None)}
     alpha = home / ".agents/skills/alpha/SKILL.md"
-    assert alpha.read_text() == skill_text("alpha")
+    assert alpha.read_text("utf-8") == skill_text("alpha")
     assert cli("update", "--yes").code == 0
-    assert "Newer." in alpha.read_text()
+    assert "Newer." in alpha.read_text("utf-8")
 
 
 def test_it_asks_before_other_parts_are_lost(cli, home):
@@ -187,7 +187,7 @@ def test_a_skill_that_the_agent_has_twice_is_not_installed_a_third_time(cli, hom
 
 def test_a_projects_plugin_is_adopted_in_the_project(cli, home, project, monkeypatch):
     install_plugin(home, CLAUDE)
-    (home / ".claude/settings.json").write_text("{}")
+    (home / ".claude/settings.json").write_bytes(b"{}")
     write_tree(project, {".claude/settings.json": '{"enabledPlugins": {"kit@shop": true}}'})
     assert cli(*ADOPT, "--global", "--json").json["error"]["code"] == "cannot-adopt"
     assert cli(*ADOPT, "--json").json["scope"] == "project"
@@ -219,16 +219,16 @@ def link_place_is_taken(home):
 
 
 def source_is_unknown(home):
-    (home / ".codex/config.toml").write_text('[plugins."kit@shop"]\n')
+    (home / ".codex/config.toml").write_bytes(b'[plugins."kit@shop"]\n')
 
 
 def plugin_is_off(home):
     config = home / ".codex/config.toml"
-    config.write_text(config.read_text().replace("true", "false"))
+    config.write_bytes(config.read_text("utf-8").replace("true", "false").encode())
 
 
 def manifest_is_damaged(home):
-    (home / ".codex/plugins/cache/shop/kit/1.0.0/.claude-plugin/plugin.json").write_text("{")
+    (home / ".codex/plugins/cache/shop/kit/1.0.0/.claude-plugin/plugin.json").write_bytes(b"{")
 
 
 def settings_are_damaged(home):

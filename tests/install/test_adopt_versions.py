@@ -98,7 +98,7 @@ def test_old_copies_get_their_commit_and_only_the_edit_is_a_patch(cli, project, 
     assert cli("sync", "--check").code == 0
     assert set(statuses(cli("update", "--check", "--json")).values()) == {"outdated"}
     assert cli("update", "-y").code == 0
-    assert (project / ".agents" / PDF).read_text() == text(first="Newest.", last="Mine.")
+    assert (project / ".agents" / PDF).read_text("utf-8") == text(first="Newest.", last="Mine.")
 
 
 def test_the_hash_wins_over_an_edit_that_looks_like_an_older_version(cli, project, kit):
@@ -172,18 +172,18 @@ def test_what_gh_rewrote_stays_out_of_the_patch(cli, project, kit, description, 
     (copy / "scripts/run.sh").chmod(0o644)
     move_on(kit)
     adopted(cli)
-    assert (copy / "SKILL.md").read_text() == rewritten
+    assert (copy / "SKILL.md").read_text("utf-8") == rewritten
     assert cli("sync", "--check").code == 0
     assert cli("update", "-y").code == 0
     expected = text(first="Newest.", last=last).replace(DESCRIPTION, description)
-    assert (copy / "SKILL.md").read_text() == expected
+    assert (copy / "SKILL.md").read_text("utf-8") == expected
 
 
 def test_line_ends_and_private_files_stay_out_of_the_patch(cli, project, kit):
     files = {"SKILL.md": text(last="Mine.").replace("\n", "\r\n"), ".env": "TOKEN=secret"}
     write_tree(copy_of(kit, project), files)
     adopted(cli, "--from", "team/kit")
-    lines = (project / ".skillctl/patches/pdf.patch").read_text().splitlines()
+    lines = (project / ".skillctl/patches/pdf.patch").read_text("utf-8").splitlines()
     assert [line for line in lines if line[:1] in "+-" and line[:3] not in "+++ ---"] == [
         "-Close it.",
         "+Mine.",
@@ -220,8 +220,8 @@ def test_copies_made_by_hand_in_agents_folders(cli, home, kit, claude):
     assert adopted(cli, "pdf", "--from", "team/kit", "-g") == {"pdf": "adopted"}
     assert (installed(home), os.listdir(home / ".codex/skills")) == (["pdf"], [])
     assert cli("update", "-g", "-y").code == 0
-    assert (claude / "pdf/SKILL.md").read_text() == text(first="Newest.", last="Mine.")
-    assert (claude / "pdf/.env").read_text() == "A=1"
+    assert (claude / "pdf/SKILL.md").read_text("utf-8") == text(first="Newest.", last="Mine.")
+    assert (claude / "pdf/.env").read_text("utf-8") == "A=1"
 
 
 def test_a_source_with_a_path_means_only_the_skills_there(cli, project, kit):
@@ -254,7 +254,7 @@ def test_a_killed_adoption_is_finished_by_the_next_command(cli, project, kit):
     code = with_hook(["adopt"], at_rename_to("lock.json", kill))
     assert code == -signal.SIGKILL
     assert cli("adopt").code == 0
-    assert (project / ".claude" / PDF).read_text() == text(last="Mine.")
+    assert (project / ".claude" / PDF).read_text("utf-8") == text(last="Mine.")
     assert (patches(project), cli("sync", "--check").code) == (["pdf"], 0)
 
 
@@ -291,7 +291,7 @@ def test_a_clone_with_only_a_lock_gets_the_recorded_version(cli, project, kit, c
         assert cli(*command, "--json").json["to_adopt"] == [str(project / file)]
     assert adopted(cli) == {"pdf": "installed"}
     assert lock(project)["pdf"]["commit"] == old
-    assert (project / ".claude" / PDF).read_text() == text()
+    assert (project / ".claude" / PDF).read_text("utf-8") == text()
     assert "skillctl adopt" not in cli("list").out + cli("sync").out
 
 
@@ -318,7 +318,7 @@ def test_what_a_manifest_names_is_installed(cli, project, kit, file, content, na
     assert adopted(cli) == dict.fromkeys(names, "installed")
     pins = {(entry["ref"], entry["commit"]) for entry in lock(project).values()}
     assert pins == {("v1", git(kit, "rev-parse", "v1"))}
-    assert (project / file).read_text() == content
+    assert (project / file).read_text("utf-8") == content
     assert "skillctl adopt" not in cli("list").out
     assert adopted(cli) == dict.fromkeys(names, "unchanged")
 
@@ -368,7 +368,7 @@ def test_a_folder_that_has_moved_on(cli, project, is_edited, status):
     write_tree(copy, {"SKILL.md": text(last="Mine.")} if is_edited else {})
     assert statuses(cli("adopt", "--json")) == {"pdf": status}
     assert cli("update", "-y").code == 0
-    assert ("Newest." in (copy / "SKILL.md").read_text()) is not is_edited
+    assert ("Newest." in (copy / "SKILL.md").read_text("utf-8")) is not is_edited
 
 
 @pytest.mark.parametrize("has_base_url", [True, False])
@@ -404,7 +404,7 @@ def test_a_range_of_apms_is_followed_from_the_locked_release(cli, project, kit):
     entry = lock(project)["pdf"]
     assert (entry["ref"], entry["tag"], entry["commit"]) == ("^1.0.0", "v1.0.0", old)
     assert cli("update", "-y").code == 0
-    assert (project / ".agents" / PDF).read_text() == text(first="v1.1.0")
+    assert (project / ".agents" / PDF).read_text("utf-8") == text(first="v1.1.0")
 
 
 @pytest.mark.parametrize("status", ["installed", "adopted"])
@@ -423,7 +423,7 @@ def test_a_node_modules_record_is_a_package(cli, project, status):
         write_tree(project, {".agents/skills/pdf": Link("../../node_modules/kit/skills/pdf")})
     assert adopted(cli) == {"pdf": status}
     assert (lock(project)["pdf"]["source"], lock(project)["pdf"]["version"]) == ("npm:kit", "1.0.0")
-    assert (package / PDF).read_text() == text()
+    assert (package / PDF).read_text("utf-8") == text()
     install_package("1.1.0", "Newest.")
     assert statuses(cli("update", "-y", "--json")) == {"pdf": "updated"}
 

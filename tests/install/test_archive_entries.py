@@ -10,8 +10,9 @@ import zlib
 import pytest
 
 from skillctl import limits
-from tests.helpers import Link, posix_only, read_tree, skill_text, write_tree
+from tests.helpers import Link, read_tree, skill_text, write_tree
 from tests.install.support import installed, skills
+from tests.needs import needs
 from tests.web_server import INDEX, publish, zipped
 
 PDF = {"SKILL.md": skill_text("pdf")}
@@ -43,7 +44,6 @@ def added(cli, project, source):
     return files, result.text
 
 
-@posix_only
 @pytest.mark.parametrize("kind", ["zip", "tgz"])
 def test_links_are_read_as_in_a_folder(cli, project, folder, kind):
     write_tree(folder, FILES | {path: Link(target) for path, target in LINKS.items()})
@@ -57,7 +57,7 @@ def test_links_are_read_as_in_a_folder(cli, project, folder, kind):
     assert "leads out" in text
 
 
-@posix_only
+@needs("hard links", "pipes")
 def test_a_hard_link_is_a_file_and_a_pipe_is_left_out(cli, project, folder):
     write_tree(folder, PDF | {"a.sh": "run"})
     (folder / "a.sh").chmod(0o755)
@@ -70,7 +70,7 @@ def test_a_hard_link_is_a_file_and_a_pipe_is_left_out(cli, project, folder):
     assert os.access(skill / "b.sh", os.X_OK)
 
 
-@posix_only
+@needs("hard links")
 def test_hard_links_count_towards_the_size(cli, home, folder, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1 << 20)
     write_tree(folder, PDF | {"0": bytes(400_000)})

@@ -15,8 +15,9 @@ from skillctl.sources.archive import ArchiveSource
 from skillctl.sources.git import GitSource
 from skillctl.state.lock import LockEntry
 from skillctl.web import urls
-from tests.helpers import commit, posix_only, read_tree, skill_text, write_tree
+from tests.helpers import commit, read_tree, skill_text, write_tree
 from tests.install.support import everything, git_server, installed, lock, skills, statuses
+from tests.needs import needs
 from tests.web_server import STALL, Reply, redirect, tarred, web_server, zipped
 
 PDF = {"SKILL.md": skill_text("pdf").encode(), "notes/a.md": b"A note.\r\n"}
@@ -76,7 +77,7 @@ def test_a_skill_with_no_name_takes_its_folders_or_the_archives(cli, home, folde
     assert installed(home) == [name]
 
 
-@posix_only
+@needs("modes")
 @pytest.mark.parametrize(
     "data",
     [zipped(PDF | {"run.sh": "x"}, {"run.sh": 0o100755}), tarred(PDF | {"run.sh": "x"})],

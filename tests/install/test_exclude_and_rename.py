@@ -50,7 +50,7 @@ def test_a_new_name_lasts(cli, project, upstream, url, claude):
     commit(upstream, skills("pdf", body=body))
     assert cli("add", url, "-p", "-s", "pdf", "--as", "ours").code == 0
     assert cli("add", url, "-p", "-s", "pdf").code == 0
-    assert (folder / "SKILL.md").read_text() == skill_text("ours", body=body)
+    assert (folder / "SKILL.md").read_text("utf-8") == skill_text("ours", body=body)
     for agent in ("claude-code", "codex"):
         seen = cli("list", "--agent", agent, "--json").json["skills"]
         assert {"ours", "pdf"} <= {skill["name"] for skill in seen}
@@ -58,7 +58,7 @@ def test_a_new_name_lasts(cli, project, upstream, url, claude):
 
     write_tree(folder, {"SKILL.md": skill_text("ours", body=body.replace("One", "Mine"))})
     assert cli("patch", "ours").code == 0
-    assert "+name" not in (project / ".skillctl/patches/ours.patch").read_text()
+    assert "+name" not in (project / ".skillctl/patches/ours.patch").read_text("utf-8")
     patched = read_tree(folder)
     git(upstream, "mv", "skills", "office")
     commit(upstream, skills("pdf", under="office", body=body.replace("Three", "New")))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from skillctl.cli.render import installing as render_plan
-from tests.helpers import posix_only, read_tree, spawn, start, write_skill, write_tree
+from tests.helpers import read_tree, spawn, start, write_skill, write_tree
 from tests.install.support import (
     at_rename_from,
     at_rename_to,
@@ -24,6 +24,7 @@ from tests.install.support import (
     trashed,
     with_hook,
 )
+from tests.needs import needs
 
 LOCK = ".skillctl/lock.json"
 FULL_DISK = OSError(errno.ENOSPC, "No space left")
@@ -169,7 +170,7 @@ def test_a_remove_that_was_undone_drops_no_choice_later(cli, removal):
     shutil.rmtree(removal.project / ".agents")
     (removal.project / LOCK).unlink()
     cli("adopt")
-    assert '"pdf"' in (removal.project / ".skillctl/skills.json").read_text()
+    assert '"pdf"' in (removal.project / ".skillctl/skills.json").read_text("utf-8")
 
 
 def test_a_recovery_says_so_and_names_settings_that_it_cannot_change(cli, removal):
@@ -265,9 +266,10 @@ def test_the_trash_may_be_on_another_file_system(cli, scene):
     assert trashed() == scene.trash_after
 
 
-@posix_only
+@needs("limits")
 def test_a_write_that_runs_out_of_room_names_the_skill(project, folder):
-    resource = pytest.importorskip("resource")
+    import resource
+
     write_tree(write_skill(folder), {"big.bin": bytes(200_000)})
 
     def small_disk():
@@ -279,7 +281,7 @@ def test_a_write_that_runs_out_of_room_names_the_skill(project, folder):
     assert f"File too large: {project / '.agents/skills/demo'}" in result.err
 
 
-@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="root may write anywhere")
+@needs("refusals")
 @pytest.mark.parametrize("place", [".agents", ".agents/skills", ".skillctl"])
 def test_a_read_only_target(cli, project, url, place):
     cli("add", url, "-p", "-s", "xlsx")

@@ -2,10 +2,11 @@
 
 import os
 
-from tests.helpers import linux_only, write_skill, write_tree
+from tests.helpers import write_skill, write_tree
+from tests.needs import needs
 
 
-@linux_only
+@needs("modes")
 def test_restore_flushes_a_skill_before_it_leaves_the_trash(cli, home, monkeypatch):
     skill = write_tree(write_skill(home / ".agents/skills"), {"notes/mine.md": "Mine.\n"})
     assert cli("remove", "demo", "--force", "--yes").code == 0

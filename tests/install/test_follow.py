@@ -22,7 +22,7 @@ FILE = ".skillctl/config.toml"
 
 
 def tables(project):
-    return tomllib.loads((project / FILE).read_text()).get("follow", [])
+    return tomllib.loads((project / FILE).read_text("utf-8")).get("follow", [])
 
 
 def follow(project, source, more=""):
@@ -114,7 +114,7 @@ def test_a_source_that_fails_removes_nothing(cli, home, upstream, url, fault, is
     assert update(cli, "--force") == (1, {"pdf": "unknown", "xlsx": "unknown"})
     assert installed(home) == ["pdf", "xlsx"]
     cli("remove", url if is_git else upstream)
-    assert (installed(home), (home / CONFIG / "config.toml").read_text()) == ([], "")
+    assert (installed(home), (home / CONFIG / "config.toml").read_text("utf-8")) == ([], "")
 
 
 def test_an_edited_or_patched_skill_is_kept(cli, project, upstream, url):
@@ -142,7 +142,7 @@ def test_remove_and_add_edit_the_table_and_keep_comments(cli, project, upstream,
     update(cli)
     cli("remove", "pdf")
     with_exclude = text.replace("# why\n", '# why\nexclude = ["pdf"]\n')
-    assert (project / FILE).read_text() == with_exclude
+    assert (project / FILE).read_text("utf-8") == with_exclude
     write_tree(project, {FILE: with_exclude.replace('["pdf"]', '[\n  "pdf",  # big\n]')})
     cli("remove", "xlsx")
     assert tables(project)[0]["exclude"] == ["pdf", "xlsx"]
@@ -152,7 +152,7 @@ def test_remove_and_add_edit_the_table_and_keep_comments(cli, project, upstream,
     before = read_tree(project)
     cli("remove", url)
     assert (tables(project), installed(project)) == ([], [])
-    assert all(word in (project / FILE).read_text() for word in ("Ours", "big", "strict"))
+    assert all(word in (project / FILE).read_text("utf-8") for word in ("Ours", "big", "strict"))
     cli("undo", "--yes")
     assert read_tree(project) == before
     cli("add", url, "-p", "-s", "pdf")
@@ -187,7 +187,9 @@ def test_add_writes_what_was_asked_and_takes_nothing_away(cli, project, upstream
 def test_a_folder_below_the_home_folder_is_followed_portably(cli, home):
     write_tree(home / "dotfiles", skills("a"))
     cli("add", "~/dotfiles", "--follow")
-    assert (home / CONFIG / "config.toml").read_text() == '[[follow]]\nsource = "~/dotfiles"\n'
+    assert (home / CONFIG / "config.toml").read_text(
+        "utf-8"
+    ) == '[[follow]]\nsource = "~/dotfiles"\n'
     write_tree(home / "dotfiles", skills("b"))
     assert update(cli) == (0, {"a": "unchanged", "b": "installed"})
 
@@ -215,7 +217,7 @@ def test_a_config_that_links_out_of_the_project_is_not_written(cli, project, hom
     write_tree(home, {"other.toml": ""})
     write_tree(project, {FILE: Link(str(home / "other.toml"))})
     assert cli("add", url, "-p", "--follow", "--json").json["error"]["code"] == "outside-project"
-    assert ((home / "other.toml").read_text(), installed(project)) == ("", [])
+    assert ((home / "other.toml").read_text("utf-8"), installed(project)) == ("", [])
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_no_later_command_gives_it_to_another_agent(run, offering, files, upstre
 
 def test_the_lock_has_a_higher_version_only_while_it_names_agents(run, home, url, offering):
     def version():
-        return json.loads((home / CONFIG / "lock.json").read_text())["version"]
+        return json.loads((home / CONFIG / "lock.json").read_text("utf-8"))["version"]
 
     run("add", url, "-s", "pdf", "--agent", "claude")
     assert (lock(home)["pdf"]["agents"], version()) == (["claude-code"], 2)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import Link, posix_only, read_tree, write_skill, write_tree
+from tests.helpers import Link, read_tree, write_skill, write_tree
 from tests.install.support import installed, lock, skills, trashed
 
 
@@ -48,7 +48,6 @@ def test_an_installed_skill_leaves_the_lock_too(cli, home, claude, folder, word)
     assert (lock(home), read_tree(claude), len(trashed())) == ({}, {}, 1)
 
 
-@posix_only
 def test_of_a_linked_folder_only_the_link_goes(cli, claude, folder):
     write_tree(claude, {"a": Link(write_skill(folder, "a"))})
     assert cli("remove", "a", "--force").code == 0

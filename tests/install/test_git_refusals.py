@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import git, in_terminal, posix_only, write_tree
+from tests.helpers import git, in_terminal, make_link, posix_only, write_tree
 from tests.install.support import git_server, lock, statuses
 
 pytestmark = posix_only
@@ -25,7 +25,7 @@ def private(home, upstream):
     """GitHub's addresses lead to a server that wants a password. This is its folder."""
     with git_server(upstream.parent.parent, login="ann:secret") as server:
         git(home, "config", "--global", f"url.{server.url}/.insteadOf", "https://github.com/")
-        (upstream.parent / "kit.git").symlink_to("kit")
+        make_link(upstream.parent / "kit.git", "kit")
         yield upstream.parent.parent
 
 
@@ -85,4 +85,4 @@ def test_on_a_terminal_git_asks_for_a_password_only_after_ssh(home, ssh, private
     (write_tree(home, {"ask.sh": script}) / "ask.sh").chmod(0o755)
     monkeypatch.setenv("GIT_ASKPASS", str(home / "ask.sh"))
     assert in_terminal("add", "team/kit", "--list").code == 0
-    assert (home / "order").read_text().split()[:2] == ["ssh", "asked"]
+    assert (home / "order").read_text("utf-8").split()[:2] == ["ssh", "asked"]

@@ -108,4 +108,4 @@ def test_the_exception_for_patches_follows_no_link(cli, project, url):
     rules = {".gitignore": "*.patch\n", "run.sh": "make\n"}
     write_tree(project, {**rules, ".skillctl/.gitignore": Link("../run.sh")})
     record_a_patch(cli, project, url)
-    assert (project / "run.sh").read_text() == "make\n"
+    assert (project / "run.sh").read_text("utf-8") == "make\n"

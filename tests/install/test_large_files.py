@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import commit, posix_only
+from tests.helpers import commit, make_link, posix_only
 from tests.install.support import lock, statuses
 
 MODEL = b"\0weights" * 300
@@ -31,7 +31,7 @@ def publish(upstream, data):
 def without_lfs(cli, home, monkeypatch):
     """Run a command as on a machine that has git and no git-lfs."""
     (folder := home.parent / "bin").mkdir()
-    (folder / "git").symlink_to(shutil.which("git"))
+    make_link(folder / "git", shutil.which("git"))
 
     def run(*args):
         with monkeypatch.context() as patched:

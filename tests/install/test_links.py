@@ -3,7 +3,7 @@
 import errno
 import os
 
-from tests.helpers import Link, commit, read_tree, write_skill, write_tree
+from tests.helpers import Link, commit, make_link, read_tree, write_skill, write_tree
 from tests.install.support import installed, lock, skills, with_hook
 
 
@@ -43,14 +43,14 @@ def test_its_config_folder_may_be_moved(cli, home, monkeypatch, url):
 
 def test_its_folder_may_be_a_link_to_dotfiles(cli, home, claude, url):
     (home / "dotfiles/ai/claude/skills").mkdir(parents=True)
-    claude.symlink_to("../dotfiles/ai/claude/skills")
+    make_link(claude, "../dotfiles/ai/claude/skills")
     cli("add", url)
     assert (claude / "pdf/SKILL.md").is_file()
     assert claude.is_symlink()
 
 
 def test_its_folder_may_be_the_shared_one(cli, home, claude, upstream, url):
-    claude.symlink_to("../.agents/skills")
+    make_link(claude, "../.agents/skills")
     result = cli("add", url, "--json")
     assert links(result) == []
     assert result.json["skills"][0]["agents"] == {"claude-code": "on"}
@@ -96,7 +96,7 @@ def test_an_edited_copy_is_kept(cli, claude, upstream, url):
     commit(upstream, skills("pdf", body="Second.\n"))
     assert "this copy was edited" in cli("update", "-y").text
     cli("remove", "pdf")
-    assert (claude / "pdf/notes.md").read_text() == "Mine."
+    assert (claude / "pdf/notes.md").read_text("utf-8") == "Mine."
 
 
 def test_a_copy_is_made_where_links_are_not_possible(home, claude, upstream, url):

@@ -50,7 +50,7 @@ def test_unknown_keys_survive_and_so_do_a_bom_and_crlf(cli, project, upstream, u
     write_tree(project, {".skillctl/lock.json": text})
     commit(upstream, skills("xlsx", body="Second.\n"))
     assert cli("add", url, "-p", "-y").code == 0
-    saved = json.loads((project / ".skillctl/lock.json").read_text())
+    saved = json.loads((project / ".skillctl/lock.json").read_text("utf-8"))
     assert saved["version"] == 1
     assert saved["note"] == 1
     assert saved["skills"]["xlsx"]["reviewed"] is True

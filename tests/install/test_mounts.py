@@ -20,7 +20,7 @@ def test_with_real_mounts(tmp_path):
     tests = Path(__file__).with_name("with_mounts.py")
     options = ["-q", "-p", "no:cacheprovider", "--basetemp", tmp_path / "inner"]
     command = [*UNSHARE, sys.executable, "-m", "pytest", *options, tests]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
     assert done.returncode == 0, done.stdout
     if "skipped" in done.stdout:
         pytest.skip("some kinds of mount cannot be made here")

@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from tests.helpers import STATE, Link, commit, git, read_tree, write_tree
+from tests.helpers import STATE, Link, commit, git, make_link, read_tree, write_tree
 from tests.install.support import (
     at_rename_from,
     at_rename_to,
@@ -57,7 +57,7 @@ def move_to_another_disk(project):
 
 
 def move_and_leave_a_link(project):
-    project.symlink_to(moved := move(project))
+    make_link(project, moved := move(project))
     return moved
 
 
@@ -84,14 +84,14 @@ def test_its_choices_are_undone(cli, go, home, used):
     assert "settings.json" in cli("reset", "a", "--dry-run").out
     cli("reset", "a")
     assert not (moved / ".claude/settings.json").exists()
-    assert (home / ".codex/config.toml").read_text() == CODEX
+    assert (home / ".codex/config.toml").read_text("utf-8") == CODEX
 
 
 def test_its_last_installed_versions_are_known(cli, go, used):
     file = go(move(used)) / ".skillctl/lock.json"
-    document = json.loads(file.read_text())
+    document = json.loads(file.read_text("utf-8"))
     document["skills"]["a"]["files"]["SKILL.md"] = "0" * 64
-    file.write_text(json.dumps(document))
+    file.write_bytes(json.dumps(document).encode())
     assert statuses(cli("sync", "--check", "--no-agents", "--json")) == {"a": "stale"}
 
 

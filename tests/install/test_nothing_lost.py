@@ -365,8 +365,12 @@ class Project(RuleBasedStateMachine):
     def skills_are_whole(self):
         for folder in FOLDERS:
             for file in (self.project / folder).glob("*/SKILL.md"):
-                is_new = file.read_text().startswith(new_skill_text(file.parent.name, PLACEHOLDER))
-                assert is_new or (file.parent / "docs/guide.md").read_text() in file.read_text()
+                is_new = file.read_text("utf-8").startswith(
+                    new_skill_text(file.parent.name, PLACEHOLDER)
+                )
+                assert is_new or (file.parent / "docs/guide.md").read_text(
+                    "utf-8"
+                ) in file.read_text("utf-8")
 
 
 def test_nothing_is_lost(cli, home, project, tmp_path, capfd):

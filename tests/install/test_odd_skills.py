@@ -11,9 +11,10 @@ import pytest
 
 from tests.helpers import DATA, Link, commit, in_terminal, read_tree, skill_text, write_tree
 from tests.install.support import forge, installed, lock, skills, statuses, trashed
+from tests.needs import needs
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes here")
+@needs("pipes")
 def test_a_skill_with_a_pipe_is_restored_without_it(cli, home, folder):
     cli("add", write_tree(folder, skills("a")))
     os.mkfifo(home / ".agents/skills/a/pipe")
@@ -23,7 +24,7 @@ def test_a_skill_with_a_pipe_is_restored_without_it(cli, home, folder):
     assert trashed() == []
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="paths are shorter elsewhere")
+@needs("long paths")
 @pytest.mark.slow
 def test_a_skill_with_very_deep_folders_is_removed_and_restored(cli, home, folder):
     cli("add", write_tree(folder, skills("a")))
@@ -195,7 +196,7 @@ class TestAsAnOrdinaryUser:
         next(home.glob(f"{DATA}/trash/*/files")).chmod(0o555)
         assert statuses(user("restore", "a", "--json")) == {"a": "restored"}
 
-    @pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="needs a second user")
+    @needs("owners")
     def test_a_leftover_that_cannot_be_deleted_is_a_warning(self, cli, user, home, folder):
         cli("add", write_tree(folder, skills("a", "b")))
         cache = write_tree(home / ".agents/skills/a/__pycache__", {"x.pyc": ""})

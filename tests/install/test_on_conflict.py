@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.helpers import commit, in_terminal, posix_only, read_tree, skill_text, write_tree
+from tests.helpers import commit, in_terminal, read_tree, skill_text, write_tree
 from tests.install.support import lock, statuses
 
 BODY = "top\n1\n2\n3\n4\nmiddle\n5\n6\n7\n8\nend\n"
@@ -43,7 +43,7 @@ def editor(monkeypatch):
     """An editor that saves this expression of `text`."""
 
     def use(expression):
-        code = "import sys,re,pathlib; f=pathlib.Path(sys.argv[1]); text=f.read_text(); "
+        code = "import sys,re,pathlib; f=pathlib.Path(sys.argv[1]); text=f.read_text('utf-8'); "
         code += f"print('noise'); f.write_text({expression})"
         monkeypatch.setenv("EDITOR", shlex.join([sys.executable, "-c", code]))
 
@@ -61,13 +61,13 @@ def test_a_side_wins_only_the_lines_that_conflict(cli, home, clash, side):
     assert "--on-conflict edit" in cli("update", "--yes").err
     assert settle(cli, side) == "updated"
     merged = text(top="my top", middle=side, end="new")
-    assert (folder / "SKILL.md").read_text() == merged
+    assert (folder / "SKILL.md").read_text("utf-8") == merged
     cli("undo", "--yes")
     assert (read_tree(folder), lock(home)) == before
     assert settle(cli, side) == "updated"
     shutil.rmtree(folder)
     cli("sync")
-    assert (folder / "SKILL.md").read_text() == merged
+    assert (folder / "SKILL.md").read_text("utf-8") == merged
 
 
 @pytest.mark.parametrize("side", ["mine", "theirs"])
@@ -90,16 +90,14 @@ def test_a_side_wins_a_whole_file(cli, clash, upstream, side, mine, theirs):
     assert cli("sync", "--check").code == 0
 
 
-@posix_only
 def test_the_edited_copy_becomes_the_patch(cli, clash, editor):
     folder = clash()
     editor(r"re.sub('(?s)<<<<<<< patch\nmine.*theirs\n>>>>>>> source', 'both', text)")
     assert settle(cli, "edit") == "updated"
-    assert (folder / "SKILL.md").read_text() == text(top="my top", middle="both", end="new")
+    assert (folder / "SKILL.md").read_text("utf-8") == text(top="my top", middle="both", end="new")
     assert cli("sync", "--check").code == 0
 
 
-@posix_only
 def test_a_file_that_is_saved_empty_is_deleted(cli, home, clash, editor):
     folder = clash({"a.md": "mine\n"}, {"a.md": None})
     editor("'' if '<<<<<<< patch' in text else text")
@@ -108,7 +106,6 @@ def test_a_file_that_is_saved_empty_is_deleted(cli, home, clash, editor):
     assert "patch" not in lock(home)["doc"]
 
 
-@posix_only
 @pytest.mark.parametrize("saved", ["text", "sys.exit(1)", "''", "'no frontmatter'"])
 def test_an_edit_that_settles_nothing_changes_nothing(cli, home, clash, editor, saved):
     folder = clash()
@@ -131,10 +128,9 @@ def test_edits_that_no_patch_records_still_stop_it(cli, clash):
 def test_a_terminal_offers_it(clash):
     folder = clash()
     assert in_terminal("update", replies={"[m/t/e/S]": "m\n", "[y/N/d]": "y\n"}).code == 0
-    assert (folder / "SKILL.md").read_text() == text(top="my top", middle="mine", end="new")
+    assert (folder / "SKILL.md").read_text("utf-8") == text(top="my top", middle="mine", end="new")
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("saved", "flags", "is_kept"),
     [
@@ -153,5 +149,5 @@ def test_what_was_saved_and_not_applied_is_kept(cli, home, clash, editor, saved,
     drafts = list(home.rglob("drafts/*/SKILL.md"))
     assert len(drafts) == is_kept
     for draft in drafts:
-        assert "my work" in draft.read_text()
+        assert "my work" in draft.read_text("utf-8")
         assert draft.relative_to(home).as_posix() in result.err

@@ -9,13 +9,12 @@ from tests.helpers import (
     Link,
     commit,
     git,
-    linux_only,
-    posix_only,
     read_tree,
     skill_text,
     write_skill,
     write_tree,
 )
+from tests.needs import needs
 
 
 @pytest.fixture
@@ -42,7 +41,7 @@ def test_a_pack_inside_the_skill_is_not_packed(cli, skill):
     assert runs[0] == runs[1]
 
 
-@posix_only
+@needs("modes")
 def test_it_installs_again_with_its_modes(cli, home, skill):
     (skill / "scripts/go.sh").chmod(0o700)
     cli("pack", skill, "--output", "dist/demo.skill")
@@ -89,7 +88,7 @@ def test_a_skill_file_that_lies_outside_is_refused(cli, project):
     assert cli("pack", "./demo", "--json").json["error"]["code"] == "outside-skill"
 
 
-@linux_only
+@needs("byte names")
 def test_a_name_that_no_zip_can_hold_is_refused(cli, skill):
     write_tree(skill, {"caf\udce9.md": "x"})
     assert cli("pack", skill, "--json").json["error"]["code"] == "unsafe-path"

@@ -38,7 +38,7 @@ def module(folder, version="1.0.0", skills=("skills/demo",), body="One.\n"):
 
 
 def lock(project):
-    return json.loads((project / ".skillctl/lock.json").read_text())
+    return json.loads((project / ".skillctl/lock.json").read_text("utf-8"))
 
 
 def origins(project):
@@ -47,7 +47,7 @@ def origins(project):
 
 
 def body_of(project, name="demo"):
-    return (project / SKILLS / name / "SKILL.md").read_text().rpartition("---\n")[2]
+    return (project / SKILLS / name / "SKILL.md").read_text("utf-8").rpartition("---\n")[2]
 
 
 @pytest.fixture(params=["pypi:chart-kit", "npm:@acme/chart-kit"])

@@ -16,12 +16,12 @@ from tests.helpers import (
     Link,
     commit,
     git,
-    posix_only,
     read_tree,
     skill_text,
     write_tree,
 )
 from tests.install.support import at_step, everything, kill, lock, statuses, trashed, with_hook
+from tests.needs import needs
 
 PATCH = ".skillctl/patches/pdf.patch"
 
@@ -99,7 +99,7 @@ def test_diff_starts_from_the_patch_or_from_another_copy(cli, upstream, patched)
     assert "-Last.\n+More.\n" in cli("diff", "pdf", upstream / "skills/pdf").out
 
 
-@posix_only
+@needs("modes", "odd names")
 def test_every_kind_of_edit_reaches_a_clone_and_the_next_version(
     cli, home, project, upstream, skill
 ):
@@ -231,14 +231,14 @@ def test_a_source_without_history_merges_here_and_in_a_clone(
     assert cli("patch", "pdf").code == 0
     forget_this_machine(home, project)
     assert cli("update", "-y").code == 0
-    assert (skill / "SKILL.md").read_text() == text("Second.", "Ours.")
+    assert (skill / "SKILL.md").read_text("utf-8") == text("Second.", "Ours.")
 
 
 def test_drop_leaves_the_files_as_edits(cli, project, patched):
     assert statuses(cli("patch", "pdf", "--drop", "--json")) == {"pdf": "unpatched"}
     assert not (project / PATCH).exists()
     assert statuses(cli("sync", "--json")) == {"pdf": "edited"}
-    assert (patched / "SKILL.md").read_text() == text(last="Ours.")
+    assert (patched / "SKILL.md").read_text("utf-8") == text(last="Ours.")
 
 
 def test_remove_restore_and_add_keep_the_patch(cli, project, url, patched):
@@ -304,7 +304,6 @@ def test_a_strangers_patch_stays_in_its_skill(cli, home, project, skill, path, m
     assert everything(project) == before
 
 
-@posix_only
 def test_links_are_neither_recorded_nor_followed(cli, home, project, skill):
     write_tree(skill, {"link": Link("SKILL.md")})
     assert cli("patch", "pdf", "--json").json["error"]["code"] == "cannot-patch"
@@ -396,7 +395,7 @@ def test_a_pattern_that_would_never_finish_matches_nothing(cli, project, upstrea
     assert statuses(cli("sync", "--check", "--json")) == {"pdf": "edited"}
 
 
-@posix_only
+@needs("modes")
 def test_a_pulled_patch_that_only_clears_an_execute_bit_arrives(cli, project, skill):
     script, before = skill / "scripts/run.sh", read_tree(project / ".skillctl")
     script.chmod(0o644)
@@ -475,7 +474,7 @@ def rewritten(home, project, upstream, patched):
 def test_a_patch_outlives_a_rewritten_history(cli, patched, rewritten):
     rewritten({"SKILL.md": text(first="Theirs.")})
     assert cli("update", "-y").code == 0
-    assert (patched / "SKILL.md").read_text() == text("Theirs.", "Ours.")
+    assert (patched / "SKILL.md").read_text("utf-8") == text("Theirs.", "Ours.")
 
 
 def test_a_rewritten_history_may_have_taken_the_patch_in(cli, patched, rewritten):
@@ -490,7 +489,7 @@ def test_force_drops_a_patch_that_fits_no_version_that_is_left(cli, patched, rew
     (skill,) = cli("update", "-y", "--json").json["skills"]
     assert [conflict["file"] for conflict in skill["conflicts"]] == ["old.md"]
     assert cli("update", "-y", "--force").code == 0
-    assert (patched / "old.md").read_text() == "Theirs.\n"
+    assert (patched / "old.md").read_text("utf-8") == "Theirs.\n"
 
 
 def test_sync_keeps_the_originals_that_an_earlier_release_did_not(cli, home, project, folder):
@@ -520,7 +519,7 @@ def test_a_killed_drop_leaves_the_files(cli, patched):
         code = with_hook(["patch", "pdf", "--drop"], at_step(step, kill))
         synced = cli("sync")  # Once the patch is dropped, its lines are edits.
         assert synced.code == 0 or "differs from the lock" in synced.err
-        assert (patched / "SKILL.md").read_text() == text(last="Ours.")
+        assert (patched / "SKILL.md").read_text("utf-8") == text(last="Ours.")
         if code == 0:
             break
         cli("patch", "pdf")

@@ -7,8 +7,9 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import STATE, commit, git, posix_only, read_tree, skill_text, write_tree
+from tests.helpers import STATE, commit, git, read_tree, skill_text, write_tree
 from tests.install.support import everything, lock, statuses, trashed
+from tests.needs import needs
 
 SKILL = ".agents/skills/pdf"
 PATCH = ".skillctl/patches/pdf.patch"
@@ -111,7 +112,7 @@ def test_a_pulled_change_and_an_edit_are_both_kept(cli, team, change, is_ignored
     assert team.reproduced() == wanted
 
 
-@posix_only
+@needs("modes")
 def test_the_merge_trashes_the_old_copy_and_carries_private_files(cli, team):
     mine = team.start(files={"old/a.md": "Old.\n", ".env": "TOKEN=\n"})
     write_tree(mine, {"SKILL.md": text(line18="Mine."), ".env": "TOKEN=secret\n"})
@@ -127,7 +128,7 @@ def test_the_merge_trashes_the_old_copy_and_carries_private_files(cli, team):
     assert trashed() == [before]
     assert not (mine / "old").exists()
     assert (mine / "guide.md").stat().st_mode & 0o100
-    assert (mine / ".env").read_text() == "TOKEN=secret\n"
+    assert (mine / ".env").read_text("utf-8") == "TOKEN=secret\n"
     assert (mine / ".env").stat().st_mode & 0o777 == 0o600
     assert b"secret" not in (team.clone / PATCH).read_bytes()
 
@@ -144,7 +145,7 @@ def test_a_conflict_is_shown_and_its_hint_leads_out(cli, team, flags):
 
     write_tree(mine, {"SKILL.md": text(line18="Mine.")})
     team.run("patch", "pdf")
-    assert (mine / "SKILL.md").read_text() == text(line2="Theirs.", line18="Mine.")
+    assert (mine / "SKILL.md").read_text("utf-8") == text(line2="Theirs.", line18="Mine.")
 
 
 def test_a_line_that_git_brought_may_be_edited(team):
@@ -166,7 +167,7 @@ def test_a_patch_that_was_committed_without_its_files_is_merged(team):
     write_tree(mine, {"SKILL.md": text(line18="Mine.")})
     commit(team.clone)
     team.run("patch", "pdf")
-    assert (mine / "SKILL.md").read_text() == text(line2="Theirs.", line18="Mine.")
+    assert (mine / "SKILL.md").read_text("utf-8") == text(line2="Theirs.", line18="Mine.")
 
 
 def test_a_clone_does_not_patch_away_the_files_that_git_could_not_bring(team):
@@ -198,7 +199,7 @@ def test_the_base_outlives_its_patch_file(cli, team, lost):
         assert everything(team.clone) == before
     else:
         team.run("patch", "pdf")
-        assert (mine / "SKILL.md").read_text() == text(line2="Second.", line18="Mine.")
+        assert (mine / "SKILL.md").read_text("utf-8") == text(line2="Second.", line18="Mine.")
 
 
 def test_a_patch_that_a_teammate_took_back_stays_away(team):
@@ -217,7 +218,7 @@ def test_dropping_a_patch_does_not_take_back_a_pulled_version(team):
     team.mate_updates({"SKILL.md": text(line2="Theirs.")})
     team.run("patch", "pdf", "--drop")
     team.run("patch", "pdf")
-    assert (mine / "SKILL.md").read_text() == text(line2="Theirs.", line18="Mine.")
+    assert (mine / "SKILL.md").read_text("utf-8") == text(line2="Theirs.", line18="Mine.")
 
 
 def test_a_restored_copy_is_patched_against_its_own_version(team):
@@ -226,7 +227,7 @@ def test_a_restored_copy_is_patched_against_its_own_version(team):
     team.run("update", "--force", "-y")
     team.run("restore", "pdf", "-y")
     team.run("patch", "pdf")
-    assert (mine / "SKILL.md").read_text() == text(line2="Mine.")
+    assert (mine / "SKILL.md").read_text("utf-8") == text(line2="Mine.")
 
 
 def test_a_restored_copy_does_not_pass_for_an_edit_of_the_pulled_version(team):
@@ -363,4 +364,4 @@ def test_the_hint_for_a_lost_patch_offers_only_what_works(cli, team):
     assert cli("patch", "pdf", "--yes", "--json").json["error"]["code"] == "bad-patch"
     ((drop, _),) = commands_in(cli("sync", "--json"))
     team.run(*drop)
-    assert (team.clone / SKILL / "SKILL.md").read_text() == text(line18="Mine.")
+    assert (team.clone / SKILL / "SKILL.md").read_text("utf-8") == text(line18="Mine.")

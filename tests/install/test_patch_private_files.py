@@ -83,4 +83,4 @@ def test_a_secret_leaves_a_patch_that_is_written_again(cli, project, upstream, u
     commit(upstream, {"skills/pdf/new.md": "New.\n"})
     assert cli(*command.split()).code == 0
     assert_only_notes(project / PATCH)
-    assert (skill / ".env").read_text() == "TOKEN=secret\n"
+    assert (skill / ".env").read_text("utf-8") == "TOKEN=secret\n"

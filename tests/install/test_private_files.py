@@ -11,7 +11,8 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import Link, commit, git, posix_only, read_tree, skill_text, spawn, write_tree
+from tests.helpers import Link, commit, git, read_tree, skill_text, spawn, write_tree
+from tests.needs import needs
 
 SECRET = "TOKEN=hunter2\n"
 KEY = f"-----BEGIN EC PRIVATE KEY-----\n{'hunter2' * 9}\n-----END EC PRIVATE KEY-----\n"
@@ -41,7 +42,7 @@ def test_a_shipped_env_file_that_is_filled_in_or_deleted_is_no_edit(cli, install
     for command in (["diff", "a", "--json"], ["update", "--check", "--diff"], ["show", "a"]):
         assert "hunter2" not in cli(*command).text
     assert cli("update", "--yes").code == 0
-    assert (skill / ".env").read_text() == SECRET
+    assert (skill / ".env").read_text("utf-8") == SECRET
     (skill / ".env").unlink()
     assert cli("sync", "--check").code == 0
 
@@ -61,9 +62,9 @@ def test_a_key_in_a_script_hides_no_edit_and_is_not_passed_on(cli, project, fold
         assert "hunter2" not in shown
     assert not list(project.glob(".skillctl/patches/*.patch"))
     assert cli("update", "a", "--force", "--yes").code == 0
-    assert (skill / "run.sh").read_text() == "echo one\n"
+    assert (skill / "run.sh").read_text("utf-8") == "echo one\n"
     assert cli("restore", "a", "--yes").code == 0
-    assert "hunter2" in (skill / "run.sh").read_text()
+    assert "hunter2" in (skill / "run.sh").read_text("utf-8")
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
@@ -84,7 +85,7 @@ def test_restore_keeps_a_file_ignored_when_its_rule_is_gone(cli, project, instal
     assert cli("remove", "a", "--yes").code == 0
     (project / ".gitignore").unlink()
     assert cli("restore", "a").code == 0
-    assert (skill / name).read_text() == SECRET
+    assert (skill / name).read_text("utf-8") == SECRET
     assert name not in committable(project)
     assert "skills/a/SKILL.md" in committable(project)
     assert cli("sync", "--check").code == 0
@@ -145,7 +146,6 @@ def test_pack_stops_if_git_cannot_answer(cli, project):
     assert not (project / "a.zip").exists()
 
 
-@posix_only
 @pytest.mark.parametrize("cause", ["dubious ownership", "git is not installed"])
 def test_pack_stops_without_git_or_in_another_users_repository(project, home, cause):
     write_tree(project / ".agents/skills/a", SKILL | {"my.pem": SECRET})
@@ -163,7 +163,6 @@ def test_pack_stops_without_git_or_in_another_users_repository(project, home, ca
     assert cause in result.text
 
 
-@posix_only
 @pytest.mark.parametrize("path", [".env", ".git/config", "mine.json", "notes.md"])
 def test_a_model_gets_no_private_file(cli, project, path):
     files = dict.fromkeys([".env", ".git/config", "mine.json"], SECRET)
@@ -184,7 +183,7 @@ def test_a_diff_of_two_copies_prints_no_private_file(cli, project):
     assert "hunter2" not in result.text
 
 
-@posix_only
+@needs("modes")
 @pytest.mark.parametrize("new_rules", [None, "*.log"])
 def test_files_stay_private_when_the_source_drops_its_rules(
     cli, project, folder, install, new_rules
@@ -196,7 +195,7 @@ def test_files_stay_private_when_the_source_drops_its_rules(
     for version in "12":
         commit(folder, {"v.md": version} | ({".gitignore": new_rules} if new_rules else {}))
         assert cli("update", "--yes").code == 0
-        assert (skill / "data/mine.json").read_text() == SECRET
+        assert (skill / "data/mine.json").read_text("utf-8") == SECRET
         assert stat.S_IMODE((skill / "data").stat().st_mode) == 0o700
         assert ".env" not in committable(project)
         assert "mine" not in committable(project)
@@ -219,7 +218,7 @@ def test_such_a_copy_is_still_the_same_skill(cli, project, install):
     assert (project / ".claude/skills/a/SKILL.md").is_file()
     assert cli("remove", "a").err == ""
     assert cli("restore", "a").code == 0
-    assert (skill / ".env").read_text() == SECRET
+    assert (skill / ".env").read_text("utf-8") == SECRET
 
 
 @pytest.mark.parametrize("place", ["venv", "__pycache__"])
@@ -248,7 +247,7 @@ def test_a_new_version_never_displaces_a_private_file(cli, project, folder, inst
     result = cli(command, *arguments, *([] if command == "sync" else ["--yes"]))
     assert result.code == (0 if name == ".env" else 1)
     assert name in result.text
-    assert (skill / name).read_text() == SECRET
+    assert (skill / name).read_text("utf-8") == SECRET
     assert name not in committable(project)
 
 
@@ -257,19 +256,19 @@ def test_an_older_lock_may_list_a_private_file(cli, project, is_changed):
     source = write_tree(project / "kit", SKILL | {".env": SECRET})
     assert cli("add", source, "-p").code == 0
     file = project / ".skillctl/lock.json"
-    lock = json.loads(file.read_text())
+    lock = json.loads(file.read_text("utf-8"))
     lock["skills"]["a"]["files"][".env"] = sha256(
         b"old" if is_changed else SECRET.encode()
     ).hexdigest()
-    file.write_text(json.dumps(lock))
+    file.write_bytes(json.dumps(lock).encode())
     shutil.rmtree(project / ".agents")
     assert cli("sync").code == 0
     assert cli("sync", "--check").code == 0
-    assert (project / ".agents/skills/a/.env").read_text() == SECRET
+    assert (project / ".agents/skills/a/.env").read_text("utf-8") == SECRET
     assert "skills/a/.env" not in committable(project)
 
 
-@posix_only
+@needs("odd names")
 def test_patterns_match_as_in_git(project):
     from skillctl.gitignore import ignore_rules, is_ignored
 
@@ -288,7 +287,7 @@ def test_patterns_match_as_in_git(project):
         asked = subprocess.run(
             ["git", "check-ignore", *(f"./{path}" for path in paths)],
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             check=False,
         )
         rules = ignore_rules(lines)

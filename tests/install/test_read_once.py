@@ -43,14 +43,14 @@ def test_update_hashes_each_file_once_before_it_applies(cli, project, outdated, 
     assert cli("update", *names, "--yes").code == 0
     assert at_apply[0] == Counter(files)
     assert 1 <= at_apply[1][project / ".skillctl/lock.json"] <= 2
-    assert "Second." in (outdated / "SKILL.md").read_text()
+    assert "Second." in (outdated / "SKILL.md").read_text("utf-8")
 
 
 def test_an_edit_made_while_waiting_for_the_mutex_is_seen(cli, outdated, monkeypatch):
     exclusive, edited = apply.exclusive, []
 
     def after_an_edit(*arguments):
-        (outdated / "scripts/run.sh").write_text("echo mine\n")
+        (outdated / "scripts/run.sh").write_bytes(b"echo mine\n")
         edited.append(read_tree(outdated))
         return exclusive(*arguments)
 

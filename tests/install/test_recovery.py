@@ -69,7 +69,7 @@ def test_a_skill_whose_replacement_was_deleted_comes_back(cli, project, outdated
     killed(at_rename_from(".new", kill), "update", "-y", "--force")
     delete_staging(project)
     assert "was given up" in cli("adopt").err
-    assert (project / ".agents/skills/a/notes.md").read_text() == "Mine."
+    assert (project / ".agents/skills/a/notes.md").read_text("utf-8") == "Mine."
     assert lock(project) == before
 
 
@@ -79,7 +79,7 @@ def test_what_appears_where_a_killed_add_was_to_write_stays(cli, project, claude
     write_tree(project, thing)
     result = cli("sync", "-y")
     assert (result.code, "was given up" in result.err) == (0, True)
-    assert [(project / path).read_text() for path in thing] == ["Mine."]
+    assert [(project / path).read_text("utf-8") for path in thing] == ["Mine."]
     assert list(lock(project)) == ["b"]
     assert [path.name for path in project.glob(".claude/skills/*")] == ["b"]
 
@@ -107,7 +107,7 @@ def test_a_file_saved_in_a_copy_during_an_update_can_be_restored(cli, project, o
     assert with_hook(["update", "-y"], at_rename_to(moment, save)) == 0
     assert "From .claude/skills a project" in cli("restore").text
     assert cli("restore", "a", "-y").code == 0
-    assert (project / ".claude/skills/a/notes.md").read_text() == "Mine."
+    assert (project / ".claude/skills/a/notes.md").read_text("utf-8") == "Mine."
 
 
 def test_a_file_saved_before_a_change_is_rolled_back(cli, project, outdated):
@@ -123,7 +123,11 @@ def test_an_item_that_was_edited_in_the_trash_does_not_expire(cli, home, url):
     cli("add", url)
     cli("remove", "pdf")
     (file,) = home.glob(f"{DATA}/trash/*/record.json")
-    file.write_text(json.dumps(json.loads(file.read_text()) | {"expires": "2001-01-01T00:00:00Z"}))
+    file.write_bytes(
+        json.dumps(
+            json.loads(file.read_text("utf-8")) | {"expires": "2001-01-01T00:00:00Z"}
+        ).encode()
+    )
     write_tree(file.parent, {"files/notes.md": "Mine."})
     cli("remove", "xlsx")
     assert (file.parent / "files/notes.md").exists()
@@ -185,4 +189,4 @@ def test_no_fix_follows_a_link_into_git(cli, project):
     text = skill_text("a", "Charts: use it for one.")
     write_tree(project, {".git/x": text, "skills/a/SKILL.md": Link("../../.git/x")})
     assert "a link leads out" in cli("doctor", "--fix").err
-    assert (project / ".git/x").read_text() == text
+    assert (project / ".git/x").read_text("utf-8") == text

@@ -17,7 +17,7 @@ def release(repo, *tags):
 
 def pinned(project):
     entry = lock(project)["pdf"]
-    text = (project / ".agents/skills/pdf/SKILL.md").read_text()
+    text = (project / ".agents/skills/pdf/SKILL.md").read_text("utf-8")
     assert f"At {entry.get('tag', entry['ref'])}." in text
     return entry["ref"], entry.get("tag")
 
@@ -123,7 +123,7 @@ def test_a_branch_called_latest_stays_a_branch(cli, project, upstream, url):
     assert add(cli, url, "latest").code == 0
     release(upstream, "v1.0.0")
     assert statuses(cli("update", "-y", "--json")) == {"pdf": "unchanged"}
-    assert json.loads((project / ".skillctl/lock.json").read_text())["version"] == 1
+    assert json.loads((project / ".skillctl/lock.json").read_text("utf-8"))["version"] == 1
 
 
 def test_a_removed_skill_that_has_moved_is_no_gain(cli, project, upstream, url):

@@ -92,7 +92,7 @@ def test_the_scopes_choice_and_the_agents_settings_are_reset(cli, home, claude, 
     assert cli("off", "My-Charts").code == 0
     assert "Dropped the global choice for My-Charts" in cli("remove", "My-Charts").text
     assert {path: (home / path).read_bytes() for path in settings} == settings
-    assert "Charts" not in (home / f"{CONFIG}/skills.json").read_text()
+    assert "Charts" not in (home / f"{CONFIG}/skills.json").read_text("utf-8")
 
 
 def test_a_damaged_state_file_stops_it_before_anything_moves(cli, home, url):
@@ -140,9 +140,9 @@ def test_only_what_git_can_give_back_expires(cli, home, folder, url):
     assert [item["name"] for item in items if item["expires_at"]] == ["pdf"]
     assert "for good" in cli("restore").out
     for file in home.glob(f"{DATA}/trash/*/record.json"):
-        record = json.loads(file.read_text())
+        record = json.loads(file.read_text("utf-8"))
         past = {key: "2001-01-01T00:00:00+00:00" for key in ("at", "expires") if record[key]}
-        file.write_text(json.dumps(record | past))
+        file.write_bytes(json.dumps(record | past).encode())
     cli("remove", "other")
     left = {item["name"] for item in cli("restore", "--json").json["trash"]}
     assert left == {"xlsx", "local", "other"}

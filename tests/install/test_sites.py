@@ -82,7 +82,7 @@ def test_an_update_with_a_wrong_digest_keeps_the_skill(cli, home, site):
     cli("add", site.url + INDEX)
     site.pages["/files/pdf"] = skill_text("pdf", body="Swapped.")
     assert cli("update", "--yes", "--json").json["error"]["code"] == "hash-mismatch"
-    assert (home / ".agents/skills/pdf/SKILL.md").read_text() == BOTH["pdf"]
+    assert (home / ".agents/skills/pdf/SKILL.md").read_text("utf-8") == BOTH["pdf"]
 
 
 def test_an_unknown_type_is_only_reported(cli, site):

@@ -18,7 +18,6 @@ from tests.helpers import (
     commit,
     git,
     in_terminal,
-    posix_only,
     read_tree,
     skill_text,
     spawn,
@@ -26,6 +25,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import git_server, installed, lock, serving, skills, statuses
+from tests.needs import needs
 
 KIT = "https://github.com/team/kit"
 
@@ -307,7 +307,7 @@ def test_a_server_that_stalls(monkeypatch, silent_server, run):
     assert "limit of 1 s" in result.text
 
 
-@posix_only
+@needs("signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_while_fetching_leaves_nothing(home, tmp_path, monkeypatch, silent_server, name):
     server, url = silent_server
@@ -341,7 +341,7 @@ def test_on_a_terminal_too_no_part_of_git_outlives_the_command(monkeypatch, sile
         assert connection.recv(4096) == b""
 
 
-@posix_only
+@needs("signals")
 def test_under_nohup_a_hangup_changes_nothing(silent_server):
     server, url = silent_server
     process = start("add", url, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))

@@ -6,14 +6,14 @@ import pytest
 
 from skillctl.files.compare import FolderFiles
 from skillctl.files.edits import has_same_files, is_kept_in
-from tests.helpers import Link, posix_only, write_tree
+from tests.helpers import Link, write_tree
+from tests.needs import needs
 
 
 def is_spare(original, copy):
     return is_kept_in(original, copy) or has_same_files(FolderFiles(original), FolderFiles(copy))
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("ours", "theirs", "expected"),
     [
@@ -41,7 +41,7 @@ def test_what_is_not_there_is_not_spare(tmp_path):
     assert not is_spare(tmp_path / "original", tmp_path / "copy")
 
 
-@posix_only
+@needs("pipes")
 def test_a_pipe_holds_nothing_to_keep(tmp_path):
     original, copy = (write_tree(tmp_path / name, {"SKILL.md": "text"}) for name in "ab")
     os.mkfifo(original / "pipe")

@@ -7,7 +7,7 @@ import pytest
 
 from skillctl import fs
 from skillctl.env import Env
-from tests.helpers import posix_only, read_tree, write_skill, write_tree
+from tests.helpers import make_link, posix_only, read_tree, write_skill, write_tree
 from tests.install.one_folder import OneFolderCases, run
 from tests.install.support import lock, skills, statuses, trashed
 
@@ -51,8 +51,8 @@ def test_another_unicode_form(cli, home, claude):
     if not other.exists():
         pytest.skip("needs a disk that ignores Unicode form")
     (home / ".agents").mkdir()
-    (home / ".agents/skills").symlink_to(home / "Café")
-    claude.symlink_to(other)
+    make_link(home / ".agents/skills", home / "Café")
+    make_link(claude, other)
     assert statuses(run(cli, "tidy", "-g", "-y", "--json")) == {"a": "unchanged"}
     assert (read_tree(other / "a"), trashed()) == (files, [])
     assert fs.real_path(other / "a/Not-Yet") == home / "Café/a/Not-Yet"
@@ -72,9 +72,8 @@ def test_two_hard_links_are_two_files(home):
     assert not fs.is_same(home / "a", home / "b")
 
 
-@posix_only
 def test_a_link_at_another_projects_path_passes_on_nothing(project):
-    (link := project.with_name("gone")).symlink_to(project)
+    make_link(link := project.with_name("gone"), project)
     env = Env.from_process()
     assert (env.is_project(str(project)), env.is_project(str(link))) == (True, False)
 

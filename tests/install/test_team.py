@@ -66,7 +66,7 @@ def test_sync_follows_a_pulled_lock_and_keeps_real_edits(cli, project, pull_an_u
     assert cli("sync", "--check").code == 1
     assert statuses(cli("sync", "--json")) == {"pdf": "updated", "xlsx": "edited"}
     assert read_tree(clone / ".agents/skills/pdf") == read_tree(project / ".agents/skills/pdf")
-    assert (clone / ".agents/skills/xlsx/notes.md").read_text() == "Mine."
+    assert (clone / ".agents/skills/xlsx/notes.md").read_text("utf-8") == "Mine."
     assert trashed() == [old]
     assert git(clone, "status", "--porcelain") == ""
 
@@ -93,7 +93,7 @@ def test_an_agents_copy_follows_a_pull(cli, pull_an_update, ignore):
     assert cli("sync", "--check").code == 1
     assert cli("sync").code == 0
     assert read_tree(clone / ".claude/skills") == read_tree(clone / ".agents/skills")
-    assert "Newer." in (clone / ".claude/skills/pdf/SKILL.md").read_text()
+    assert "Newer." in (clone / ".claude/skills/pdf/SKILL.md").read_text("utf-8")
 
 
 def test_a_skill_that_left_the_lock_is_trashed_unless_edited(cli, url, as_author, as_mate):

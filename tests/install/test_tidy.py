@@ -111,7 +111,7 @@ def test_on_a_terminal_it_asks_which_to_keep(home):
     result = in_terminal("tidy", replies={"Keep which?": "2\n", "Tidy 1 skill?": "y\n"})
     assert result.code == 0, result.out
     assert "+Mine." in result.out
-    assert "Mine." in (home / CLAUDE / "a/SKILL.md").read_text()
+    assert "Mine." in (home / CLAUDE / "a/SKILL.md").read_text("utf-8")
 
 
 def test_keeping_another_copy_of_an_installed_skill_makes_it_an_edit(cli, home, folder):

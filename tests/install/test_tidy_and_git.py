@@ -8,6 +8,7 @@ from tests.helpers import (
     commit,
     git,
     in_terminal,
+    make_link,
     posix_only,
     read_tree,
     skill_text,
@@ -39,7 +40,7 @@ def test_an_uncommitted_edit_survives_git_clean(cli, project):
     write_skill(project / CLAUDE, "a", body="Mine.\n")
     assert cli("tidy", "--yes").code == 0
     git(project, "clean", "-fdX")
-    assert "Mine." in (project / CLAUDE / "a/SKILL.md").read_text()
+    assert "Mine." in (project / CLAUDE / "a/SKILL.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_a_skill_stays_in_or_out_of_a_repository(cli, home, repository, verb):
 def test_a_skill_stays_in_linked_dotfiles(cli, home):
     commit(home / "dotfiles", {"skills/a/SKILL.md": A})
     (home / CLAUDE).rmdir()
-    (home / CLAUDE).symlink_to(home / "dotfiles/skills")
+    make_link(home / CLAUDE, home / "dotfiles/skills")
     assert "leave the git repository ~/dotfiles" in reason_for_staying(cli, home / "dotfiles")
 
 
@@ -177,7 +178,7 @@ def test_a_private_file_of_a_spare_copy_stays_in_use(cli, home):
     reason = reason_for_staying(cli, home / CODEX, "--keep", home / CLAUDE / "a")
     assert reason == "the kept copy lacks the private file ~/.codex/skills/a/.env"
     assert cli("tidy", "--keep", home / CODEX / "a", "--yes").code == 0
-    assert (home / CLAUDE / "a/.env").read_text() == "x"
+    assert (home / CLAUDE / "a/.env").read_text("utf-8") == "x"
 
 
 def test_choosing_between_two_private_files_is_pointed_out(cli, home):

@@ -85,14 +85,14 @@ def test_a_lock_with_absolute_paths_opens_and_becomes_portable(cli, on, url):
     home = on("one")
     cli("add", "~/dotfiles/notes")
     file = home / CONFIG / "lock.json"
-    assert json.loads(file.read_text())["version"] > 1
+    assert json.loads(file.read_text("utf-8"))["version"] > 1
     entry = lock(home)["notes"] | {"source": str(home / "dotfiles/notes")}
-    file.write_text(old := json.dumps({"version": 1, "skills": {"notes": entry}}))
+    file.write_bytes(old := json.dumps({"version": 1, "skills": {"notes": entry}}).encode())
     assert statuses(cli("add", "~/dotfiles/notes", "--json")) == {"notes": "unchanged"}
     cli("add", url)
     assert lock(home)["notes"]["source"] == "~/dotfiles/notes"
     cli("undo", "--yes")
-    assert file.read_text() == old
+    assert file.read_text("utf-8") == old
 
 
 def test_a_projects_lock_cannot_name_the_home_folder(cli, project, home):
@@ -131,7 +131,7 @@ def test_only_what_is_as_skillctl_installed_it_is_trashed(cli, on, url):
 def test_a_missing_or_damaged_lock_removes_nothing(cli, home, url, text):
     cli("add", url)
     file = home / CONFIG / "lock.json"
-    file.unlink() if text is None else file.write_text(text)
+    file.unlink() if text is None else file.write_bytes(text.encode())
     assert cli("sync").code == (0 if text in (None, "{}") else 1)
     assert cli("sync", "--check").code == 1
     assert installed(home) == ["pdf", "xlsx"]

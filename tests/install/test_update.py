@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from tests.helpers import commit, git, in_terminal, posix_only, read_tree, write_tree
+from tests.helpers import commit, git, in_terminal, make_link, read_tree, write_tree
 from tests.install.support import everything, git_server, lock, skills, statuses, trashed
+from tests.needs import needs
 
 
 @pytest.fixture
@@ -78,7 +79,7 @@ def test_line_ends_and_caches_are_no_edits(cli, outdated):
     assert statuses(cli("update", "pdf", "-y", "--json")) == {"pdf": "updated"}
 
 
-@posix_only
+@needs("modes")
 def test_a_new_execute_bit_is_an_update(cli, home, upstream, url):
     cli("add", url)
     (upstream / "skills/pdf/scripts/run.sh").chmod(0o644)
@@ -150,7 +151,9 @@ def test_inside_a_project_the_global_scope_must_be_asked_for(cli, project, url):
 
 def test_a_new_name_is_announced(cli, upstream, url):
     cli("add", url)
-    text = (upstream / "skills/pdf/SKILL.md").read_text().replace("name: pdf", "name: acrobat")
+    text = (
+        (upstream / "skills/pdf/SKILL.md").read_text("utf-8").replace("name: pdf", "name: acrobat")
+    )
     commit(upstream, {"skills/pdf/SKILL.md": text, **skills("xlsx", body="Newer.\n")})
     pdf, xlsx = cli("update", "--dry-run", "--json").json["skills"]
     assert "its name becomes acrobat" in pdf["remarks"][0]["message"]
@@ -161,7 +164,9 @@ def test_a_new_name_is_announced(cli, upstream, url):
 def test_a_skill_that_is_off_stays_off_under_a_new_name(cli, project, claude, upstream, url, scope):
     assert cli("add", url, "-p").code == 0
     assert cli("off", "pdf", scope).code == 0
-    text = (upstream / "skills/pdf/SKILL.md").read_text().replace("name: pdf", "name: acrobat")
+    text = (
+        (upstream / "skills/pdf/SKILL.md").read_text("utf-8").replace("name: pdf", "name: acrobat")
+    )
     commit(upstream, {"skills/pdf/SKILL.md": text})
     assert cli("update", "-y").code == 0
     skill = cli("show", "acrobat", "--json").json["skill"]
@@ -171,7 +176,7 @@ def test_a_skill_that_is_off_stays_off_under_a_new_name(cli, project, claude, up
 def test_a_skill_moved_behind_a_link_has_no_deleted_files(cli, home, url):
     cli("add", url)
     place = home / ".agents/skills/pdf"
-    place.symlink_to(place.rename(home / "pdf"))
+    make_link(place, place.rename(home / "pdf"))
     edits = cli("update", "pdf", "--json").json["skills"][0]["edits"]
     assert edits == {"changed": ["."], "added": [], "deleted": []}
     assert "a link or a file has taken" in cli("update", "--force", "--yes").text

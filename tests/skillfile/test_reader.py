@@ -7,6 +7,7 @@ from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.reader import parse_bytes, read_skill
 from skillctl.skillfile.tokens import estimate_tokens
 from tests.helpers import FIXTURES, skill_text
+from tests.needs import needs
 
 
 def parse(text):
@@ -185,7 +186,7 @@ def test_a_limit_is_named(text, limit):
     assert limit in finding.message
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs FIFOs")
+@needs("pipes")
 def test_a_fifo_is_refused_without_waiting(tmp_path):
     os.mkfifo(tmp_path / "SKILL.md")
     assert "not a regular file" in read_skill(str(tmp_path / "SKILL.md")).findings[0].message

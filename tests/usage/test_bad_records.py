@@ -8,7 +8,8 @@ from contextlib import closing
 import pytest
 
 from skillctl.agents.shared import transcripts
-from tests.helpers import Link, posix_only, read_tree, spawn, write_tree
+from tests.helpers import Link, read_tree, spawn, write_tree
+from tests.needs import needs
 from tests.usage import records
 from tests.usage.records import codex_file, codex_person, codex_start, write_lines
 
@@ -95,7 +96,7 @@ def test_linked_folders_are_read_once(skills, home, counts):
     assert counts() == {"pdf": (1, 0, 1)}
 
 
-@posix_only
+@needs("pipes")
 def test_a_pipe_is_not_opened(skills, home, cli):
     codex_file(home).parent.mkdir(parents=True)
     os.mkfifo(codex_file(home))
