@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = $(VENV)/$(SCRIPTS)
 
-.PHONY: run test test-quick test-lowest lint docs bench conformance conformance-random
+.PHONY: run test test-quick test-lowest test-windows lint docs bench conformance conformance-random
 
 # Install skillctl alone, then list this repository's skills.
 run: .venv-run/installed
@@ -22,6 +22,10 @@ test-lowest:
 	.venv-lowest/$(SCRIPTS)/python -m pip install --quiet --editable '.[dev]' \
 		--requirement .venv-lowest/bounds.txt
 	.venv-lowest/$(SCRIPTS)/python -m pytest -q $(or $(ARGS),-n auto)
+
+# The tests on Windows' own Python, under Wine. ARGS go to pytest.
+test-windows:
+	scripts/platforms/windows.sh -m pytest -q --timeout=600 $(or $(ARGS),-n auto)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from skillctl.cli.main import main
 from skillctl.env import Env
-from tests.helpers import CONFIG, DATA, STATE, Result, git, spawn, spawn_under
+from tests.helpers import CONFIG, DATA, STATE, Result, git_init, spawn, spawn_under
 from tests.needs import has, require, require_program
 from tests.no_links import sitecustomize
 from tests.web_server import web_server
@@ -31,6 +32,15 @@ def pytest_addoption(parser):
     parser.addoption(
         "--no-links", action="store_true", help="refuse to make links, as Windows does by default"
     )
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    causes = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if causes:
+        terminalreporter.section("skipped tests, by cause")
+    for cause, count in causes.most_common():
+        terminalreporter.line(f"{count:5}  {cause}")
 
 
 @pytest.fixture
@@ -81,7 +91,7 @@ def project(home, monkeypatch):
     """A git repository beside the home folder, and the current folder."""
     project = home.parent / "project"
     project.mkdir()
-    git(project, "init", "--quiet", "--initial-branch=main", "--template=")
+    git_init(project)
     monkeypatch.chdir(project)
     return project
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -57,7 +58,7 @@ def make_link(path, target):
     end = path.parent / target
     is_folder = os.path.isdir(end) or not (os.path.exists(end) or end.suffix)
     try:
-        path.symlink_to(str(target).replace("/", os.sep), is_folder)
+        path.symlink_to(native(str(target)), is_folder)
     except OSError:
         require("links")
         raise
@@ -79,6 +80,19 @@ def write_tree(root, files):
         else:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return root
+
+
+def remove_tree(root):
+    """Delete a folder, even with git's read-only files, which stop `shutil.rmtree` on Windows."""
+    for path in root.rglob("*"):
+        if path.is_file() and not os.access(path, os.W_OK):
+            path.chmod(0o600)
+    shutil.rmtree(root)
+
+
+def native(text):
+    """The text with each `/` as the system writes it in a path."""
+    return text.replace("/", os.sep)
 
 
 def write_skill(parent, name="demo", **fields):
@@ -122,15 +136,35 @@ def git(repo, *args):
     return done.stdout.decode().strip()
 
 
+_new_repository = {}
+
+
+def git_init(repo):
+    """Make a repository. git is slow to start on Windows, so all but the first are copies."""
+    folder = repo / ".git"
+    if not _new_repository:
+        git(repo, "init", "--quiet", "--initial-branch=main", "--template=")
+        for path in sorted(folder.rglob("*")):
+            _new_repository[path.relative_to(folder)] = path.is_file() and path.read_bytes()
+        return
+    folder.mkdir()
+    for path, content in _new_repository.items():
+        if content:
+            (folder / path).write_bytes(content)
+        else:
+            (folder / path).mkdir()
+
+
 def commit(repo, files=None):
     """Write `files` and commit everything, making the repository if needed. Returns the id."""
     repo.mkdir(parents=True, exist_ok=True)
     if not (repo / ".git").exists():
-        git(repo, "init", "--quiet", "--initial-branch=main", "--template=")
+        git_init(repo)
     write_tree(repo, files or {})
     git(repo, "add", "--all")
-    git(repo, "commit", "--quiet", "--allow-empty", "--message=change")
-    return git(repo, "rev-parse", "HEAD")
+    # The first line is "[main ID] change".
+    said = git(repo, "-c", "core.abbrev=no", "commit", "--allow-empty", "--message=change")
+    return said.partition("] change")[0].split()[-1]
 
 
 def start(*args, **options):

@@ -5,14 +5,15 @@ require("links")            skips from inside a test or a helper
 has("modes")                guards one assertion of a test that runs everywhere
 """
 
-import importlib.util
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 needs = pytest.mark.needs
@@ -99,8 +100,14 @@ _PROBES = {
     "pty": ("a pseudo-terminal", lambda _: hasattr(os, "openpty")),
     "signals": ("POSIX signals", lambda _: hasattr(signal, "SIGHUP")),
     "fork": ("fork", lambda _: hasattr(os, "fork")),
-    "limits": ("resource limits", lambda _: importlib.util.find_spec("resource")),
-    "/proc": ("/proc", lambda _: os.name == "posix" and os.path.isdir("/proc/self/fd")),
+    "limits": ("resource limits", lambda _: import_module("resource")),
+    "prlimit": ("a limit on another process's memory", lambda _: import_module("resource").prlimit),
+    "pkill": ("the program pkill", lambda _: shutil.which("pkill")),
+    "git-lfs": ("the program git-lfs", lambda _: _succeeds("git", "lfs", "version")),
+    "config apart": (
+        "separate folders for config and state",
+        lambda _: platformdirs.user_config_dir() != platformdirs.user_state_dir(),
+    ),
     "/dev/full": ("/dev/full", lambda _: Path("/dev/full").is_char_device()),
     "mounts": (
         "mounts of its own",
@@ -114,7 +121,7 @@ def has(need):
         probe = _PROBES[need][1]
         try:
             return bool(probe(Path(folder)))
-        except (OSError, AttributeError, UnicodeError):  # `os` lacks what the system lacks.
+        except (OSError, AttributeError, ImportError, UnicodeError):
             return False
 
 

@@ -6,9 +6,8 @@ import stat
 import pytest
 
 import skillctl
-from tests.helpers import DATA, STATE, posix_only, write_skill, write_tree
-
-pytestmark = posix_only
+from tests.helpers import DATA, STATE, write_skill, write_tree
+from tests.needs import needs
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +21,7 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+@needs("modes")
 @pytest.mark.parametrize("were_open", [False, True])
 def test_a_secret_from_a_closed_project_is_closed_in_the_trash(cli, home, project, were_open):
     for folder in (STATE, DATA) if were_open else ():
@@ -33,6 +33,7 @@ def test_a_secret_from_a_closed_project_is_closed_in_the_trash(cli, home, projec
     assert (mode(home / DATA), mode(home / STATE)) == (0o700, 0o700)
 
 
+@needs("modes")
 def test_the_library_closes_the_records_of_settings(home):
     write_skill(home / ".claude/skills")
     skillctl.discover().choose("demo", "off")

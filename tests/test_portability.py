@@ -12,14 +12,14 @@ import pytest
 from skillctl.errors import SkillctlError
 from skillctl.sources.contents import list_contents
 from skillctl.sources.folder import FolderSource, FolderTree
-from tests.helpers import commit, git, make_link, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import commit, git, make_link, skill_text, write_skill, write_tree
 from tests.install.support import installed, lock, skills
-
-pytestmark = posix_only
+from tests.needs import needs
 
 UNPORTABLE = ["aux.md", "a/nul", "what?.md", "COM1.tar.gz", "con/a.md", "a:b", "dot."]
 
 
+@needs("scripts")
 def test_a_git_in_the_current_folder_is_never_run(cli, monkeypatch, home, project):
     write_skill(project / "skills")
     write_tree(project, {"git": f"#!/bin/sh\ntouch {home}/ran\n"})
@@ -39,6 +39,7 @@ def test_execute_bits_come_from_git_where_the_disk_has_none(cli, home):
     assert lock(home)["pdf"].get("executable") == ["run.sh"]
 
 
+@needs("odd names")
 @pytest.mark.parametrize("path", UNPORTABLE)
 def test_a_name_that_windows_cannot_hold_gets_a_warning(cli, home, path):
     skill = write_tree(home.parent / "pdf", {"SKILL.md": skill_text("pdf"), path: ""})
@@ -52,6 +53,7 @@ def test_names_that_only_look_like_devices_are_fine(cli, home):
     assert "Windows" not in cli("add", skill).text
 
 
+@needs("odd names")
 @pytest.mark.parametrize(("name", "path"), [("pdf", "aux.md"), ("pdf", "what?.md"), ("con", "a")])
 def test_on_windows_such_a_name_is_refused(monkeypatch, home, name, path):
     skill = write_tree(home / name, {"SKILL.md": skill_text(name), path: ""})
@@ -62,6 +64,7 @@ def test_on_windows_such_a_name_is_refused(monkeypatch, home, name, path):
             contents.check_names_for_windows(name)
 
 
+@needs("odd names")
 def test_a_lock_with_such_names_opens_and_syncs(cli, project):
     files = {"SKILL.md": skill_text("pdf"), **dict.fromkeys(UNPORTABLE, "")}
     write_tree(project / "kit", files)
@@ -99,6 +102,7 @@ def junctions(monkeypatch):
     monkeypatch.setattr("skillctl.fs.os", SimpleNamespace(**vars(os) | {"lstat": lstat}))
 
 
+@needs("links")
 def test_a_junction_in_a_workspace_is_not_followed(cli, home, project, junctions):
     (folder := home.parent / "workspace/.agents/skills").mkdir(parents=True)
     make_link(folder / "junction", write_skill(home, "private"))
@@ -106,6 +110,7 @@ def test_a_junction_in_a_workspace_is_not_followed(cli, home, project, junctions
     assert "no link is followed in a workspace" in result.text
 
 
+@needs("links")
 def test_a_junction_adds_no_resources_from_outside(cli, home, project, junctions):
     skill = write_skill(project / ".agents/skills")
     make_link(skill / "junction", write_tree(home / "private", {"key.txt": ""}))

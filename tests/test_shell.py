@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 import sys
 
@@ -7,14 +5,15 @@ import pytest
 
 from skillctl.shell import Hint, command_line, skillctl_command
 from tests.helpers import skill_text, write_tree
+from tests.needs import require, require_program
 
 WORDS = ["plain", "two words", "it's", 'say "hi"', "$(id)", "`id`", "back\\", "a\\'; id", "*", ""]
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_a_shell_reads_back_every_word(shell, monkeypatch):
-    if os.name == "nt" or not (program := shutil.which(shell)):
-        pytest.skip(f"needs {shell}")
+    require("scripts")
+    program = require_program(shell)
     monkeypatch.setenv("SHELL", program)
     line = command_line("printf", "%s\\n", *WORDS)
     done = subprocess.run([program, "-c", line], capture_output=True, encoding="utf-8", check=True)

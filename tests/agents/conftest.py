@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -13,8 +14,9 @@ def loads(cli, home):
     def ask(agent, *before):
         result = cli(*before, "list", "--agent", agent, "--json")
         assert result.code == 0, result.err
-        prefix = f"{home.parent}/"
-        return {s["name"]: s["path"].removeprefix(prefix) for s in result.json["skills"]}
+        prefix = f"{home.parent}{os.sep}"
+        paths = {skill["name"]: skill["path"] for skill in result.json["skills"]}
+        return {name: Path(path.removeprefix(prefix)).as_posix() for name, path in paths.items()}
 
     return ask
 

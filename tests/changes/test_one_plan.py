@@ -1,14 +1,13 @@
 """A command's files, settings, choices and trust are one change, made by one plan."""
 
 import json
-import shutil
 import signal
 
 import pytest
 
 from skillctl.env import Env
 from skillctl.state.scopes import is_trusted
-from tests.helpers import commit, git, read_tree, skill_text, write_tree
+from tests.helpers import commit, git, read_tree, remove_tree, skill_text, write_tree
 from tests.install.support import at_rename_to, kill, skills, with_hook
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -90,7 +89,7 @@ def test_a_clone_at_a_trusted_projects_path_inherits_nothing(cli, run, monkeypat
     assert is_trusted(Env.from_process())
     commit(other := home.parent / "other", ours)
     monkeypatch.chdir(home)
-    shutil.rmtree(project)
+    remove_tree(project)
     git(home, "clone", "--quiet", "--template=", other, project)
     monkeypatch.chdir(project)
     assert not is_trusted(Env.from_process())

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 
 import pytest
 
@@ -10,7 +9,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import drift
 from skillctl.env import Env
 from skillctl.state.scopes import Scope
-from tests.helpers import CONFIG, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, read_tree, remove_tree, write_skill, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -31,7 +30,7 @@ def test_reset_undoes_one_scopes_choice_about_a_skill_that_is_gone(cli, project,
     before = snapshot()
     folder = write_skill(project / ".agents/skills", "gone")
     cli("off", "gone")
-    shutil.rmtree(folder)
+    remove_tree(folder)
     assert cli("reset", "gone", "--global").code == 1
     assert cli("reset", "gone", "--project").code == 0
     assert json.loads((project / PROJECT).read_text("utf-8"))["off"] == []
@@ -106,7 +105,7 @@ def test_what_a_removed_worktree_left_is_reported_and_taken_out(cli, home, proje
     cli("sync", "--global")
     assert str(tree) in settings.read_text("utf-8")
 
-    shutil.rmtree(tree)
+    remove_tree(tree)
     (finding,) = cli("doctor", "--global", "--rule", "state-drift", "--json").json["findings"]
     assert finding["message"] == f"it keeps rules for demo from {tree}, which is gone"
     assert "Took the rules for demo out of" in cli(*finding["hint"].split()[1:]).text

@@ -2,7 +2,16 @@ import shutil
 
 import pytest
 
-from tests.helpers import FIXTURES, commit, git, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import (
+    FIXTURES,
+    commit,
+    git,
+    read_tree,
+    remove_tree,
+    skill_text,
+    write_skill,
+    write_tree,
+)
 
 
 @pytest.fixture
@@ -90,7 +99,7 @@ def test_the_origin_and_edits_of_an_installed_skill(cli, project, source):
     assert skill["edits"] == {"changed": ["a.md"], "added": ["b.md"], "deleted": []}
     assert "changed here a.md added here b.md" in cli("show", "demo").text
 
-    shutil.rmtree(folder)
+    remove_tree(folder)
     assert cli("show", "demo", "--json").json["error"]["code"] == "missing"
     assert [row["name"] for row in cli("list", "--json").json["missing"]] == ["demo"]
     assert "missing demo" in cli("list").out

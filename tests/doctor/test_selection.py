@@ -1,9 +1,8 @@
 import os
-import shutil
 
 import pytest
 
-from tests.helpers import CONFIG, Link, commit, skill_text, write_skill, write_tree
+from tests.helpers import CONFIG, Link, commit, remove_tree, skill_text, write_skill, write_tree
 from tests.needs import needs
 
 MISNAMED = skill_text("other")
@@ -52,7 +51,7 @@ def test_global_and_outside_a_repository(checked, project, home):
     own = plant(project, ".claude/skills/c")
     plant(project, "skills/d")
     assert checked("--global") == user
-    shutil.rmtree(project / ".git")
+    remove_tree(project / ".git")
     assert checked() == user | own
     assert checked("--project") == own
     os.chdir(home)

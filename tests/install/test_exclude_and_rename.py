@@ -1,11 +1,9 @@
 """`add --exclude`, `--all` and `--as`."""
 
-import shutil
-
 import pytest
 
 from skillctl.skillfile.renaming import with_name
-from tests.helpers import commit, git, in_terminal, read_tree, skill_text, write_tree
+from tests.helpers import commit, git, in_terminal, read_tree, remove_tree, skill_text, write_tree
 from tests.install.support import installed, lock, skills, statuses
 
 
@@ -69,7 +67,7 @@ def test_a_new_name_lasts(cli, project, upstream, url, claude):
     assert read_tree(folder) == patched
     assert cli("update", "-y").code == 0
 
-    shutil.rmtree(folder)
+    remove_tree(folder)
     assert cli("sync").code == 0
     assert read_tree(folder) == merged
     assert cli("remove", "ours", "-y").code == 0

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from skillctl.cli.render import installing as render_plan
-from tests.helpers import read_tree, spawn, start, write_skill, write_tree
+from tests.helpers import read_tree, remove_tree, spawn, start, write_skill, write_tree
 from tests.install.support import (
     at_rename_from,
     at_rename_to,
@@ -52,7 +52,7 @@ class Scene:
     def rewind(self):
         for folder in (self.home, self.project):
             for child in folder.glob(".[acls]*"):
-                shutil.rmtree(child)
+                remove_tree(child)
             shutil.copytree(f"{folder}.saved", folder, symlinks=True, dirs_exist_ok=True)
 
 

@@ -4,17 +4,18 @@ import shutil
 
 import pytest
 
-from tests.helpers import git, in_terminal, make_link, posix_only, write_tree
+from tests.helpers import git, in_terminal, make_link, write_tree
 from tests.install.support import git_server, lock, statuses
+from tests.needs import needs
 
-pytestmark = posix_only
+pytestmark = needs("scripts")
 
 
 @pytest.fixture
 def ssh(home, monkeypatch):
     def stand_in(script):
         write_tree(home, {"ssh.sh": script})
-        monkeypatch.setenv("GIT_SSH_COMMAND", f"sh {home / 'ssh.sh'}")
+        monkeypatch.setenv("GIT_SSH_COMMAND", f"sh '{home}/ssh.sh'")
         monkeypatch.setenv("GIT_SSH_VARIANT", "simple")
 
     return stand_in
@@ -30,7 +31,7 @@ def private(home, upstream):
 
 
 def test_a_private_repository_is_fetched_with_an_ssh_key(cli, project, ssh, private):
-    ssh(f'[ "$1" = git@github.com ] && cd {private} && eval "git ${{2#git-}}"')
+    ssh(f'[ "$1" = git@github.com ] && cd "{private}" && eval "git ${{2#git-}}"')
     assert statuses(cli("add", "team/kit@pdf", "--project", "--json")) == {"pdf": "installed"}
     assert lock(project)["pdf"]["source"] == "https://github.com/team/kit"
     shutil.rmtree(project / ".agents")
@@ -71,15 +72,15 @@ RULE = "remote: \nremote: " + "=" * 40 + "\nremote: \n"
 )
 def test_the_cause_is_found_among_banners_and_warnings(cli, home, ssh, printed, cause):
     write_tree(home, {"printed": printed})
-    ssh(f"cat {home / 'printed'} >&2; exit 255")
+    ssh(f"cat '{home}/printed' >&2; exit 255")
     assert cli("add", "git@a.invalid:team/kit", "--json").json["error"]["message"].endswith(cause)
 
 
 def test_on_a_terminal_git_asks_for_a_password_only_after_ssh(home, ssh, private, monkeypatch):
-    ssh(f"echo ssh >> {home / 'order'}; exit 255")
+    ssh(f"echo ssh >> '{home}/order'; exit 255")
     script = f"""#!/bin/sh
     [ "$GIT_TERMINAL_PROMPT" = 0 ] && exit 1
-    echo asked >> {home / "order"}
+    echo asked >> '{home}/order'
     case "$1" in Username*) echo ann;; *) echo secret;; esac
     """
     (write_tree(home, {"ask.sh": script}) / "ask.sh").chmod(0o755)

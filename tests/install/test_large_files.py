@@ -6,14 +6,14 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import commit, make_link, posix_only
+from tests.helpers import commit, make_link
 from tests.install.support import lock, statuses
+from tests.needs import needs, require
 
 MODEL = b"\0weights" * 300
 PATH = ".agents/skills/pdf/model.bin"
 
-pytestmark = posix_only
-needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+needs_lfs = needs("git-lfs")
 
 
 def publish(upstream, data):
@@ -30,6 +30,7 @@ def publish(upstream, data):
 @pytest.fixture
 def without_lfs(cli, home, monkeypatch):
     """Run a command as on a machine that has git and no git-lfs."""
+    require("scripts")  # Git for Windows has git-lfs among its own programs.
     (folder := home.parent / "bin").mkdir()
     make_link(folder / "git", shutil.which("git"))
 

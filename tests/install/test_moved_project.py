@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from tests.helpers import STATE, Link, commit, git, make_link, read_tree, write_tree
+from tests.helpers import STATE, Link, commit, git, make_link, read_tree, remove_tree, write_tree
 from tests.install.support import (
     at_rename_from,
     at_rename_to,
@@ -52,7 +52,7 @@ def move(project):
 def move_to_another_disk(project):
     """As `mv` does it there: the files are new, and only their times are kept."""
     moved = shutil.copytree(project, project.with_name("moved"), symlinks=True)
-    shutil.rmtree(project)
+    remove_tree(project)
     return moved
 
 
@@ -106,7 +106,7 @@ def test_its_killed_install_is_finished(cli, go, used, folder):
 
 
 def test_a_project_without_git_may_move_and_become_a_repository(cli, go, project, folder):
-    shutil.rmtree(project / ".git")
+    remove_tree(project / ".git")
     assert cli("add", write_tree(folder, skills("a", "b")), "-p").code == 0
     assert cli("remove", "b").code == 0
     moved = go(move(project))
@@ -117,7 +117,7 @@ def test_a_project_without_git_may_move_and_become_a_repository(cli, go, project
 
 
 def test_without_git_it_may_move_after_a_kill_at_any_write(cli, go, project, folder):
-    shutil.rmtree(project / ".git")
+    remove_tree(project / ".git")
     cli("add", write_tree(folder, skills("a", "b")), "-p")
     cli("remove", "b")
     for step in count(1):
@@ -154,7 +154,7 @@ def test_a_copy_of_it_takes_nothing(cli, go, used):
 def test_a_copy_that_moves_keeps_its_own_records(cli, go, used):
     copy = go(shutil.copytree(used, used.with_name("copy")))
     cli("remove", "a")
-    shutil.rmtree(used)
+    remove_tree(used)
     go(move(copy))
     assert in_the_trash(cli) == ["a"]
 
@@ -175,7 +175,7 @@ def test_another_project_at_its_path_is_not_trusted_and_inherits_nothing(cli, go
     commit(used)
     git(home, "clone", "--quiet", used, other := used.with_name("other"))
     go(home)
-    shutil.rmtree(used)
+    remove_tree(used)
     git(home, "clone", "--quiet", other, used)
     go(used)
     assert cli("list", "--json").json["withheld"] == ["a"]
@@ -194,7 +194,7 @@ def test_its_trust_and_its_history_follow_it(cli, go, used):
 def test_a_clone_takes_nothing_even_when_the_original_is_gone(cli, go, home, used):
     commit(used)
     git(home, "clone", "--quiet", used, clone := used.with_name("clone"))
-    shutil.rmtree(used)
+    remove_tree(used)
     go(clone)
     assert f"the trash has b only from {used}" in cli("restore", "b").err
 

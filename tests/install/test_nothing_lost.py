@@ -40,7 +40,15 @@ from skillctl.authoring.template import PLACEHOLDER, new_skill_text
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.trash import trash_folder, trashed_patches
 from skillctl.env import Env
-from tests.helpers import Result, read_tree, skill_text, users_files, write_skill, write_tree
+from tests.helpers import (
+    Result,
+    read_tree,
+    remove_tree,
+    skill_text,
+    users_files,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import at_step, kill, trashed, with_hook
 
 pytestmark = [
@@ -194,7 +202,7 @@ class Project(RuleBasedStateMachine):
 
     def teardown(self):
         os.chdir(self.root.parent)
-        shutil.rmtree(self.root)
+        remove_tree(self.root)
 
     def run(self, command, hook=lambda event, details: None):
         def on_this_disk(event, details):

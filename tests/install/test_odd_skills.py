@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from hashlib import sha256
 
 import pytest
@@ -40,7 +39,6 @@ def test_a_skill_with_very_deep_folders_is_removed_and_restored(cli, home, folde
         subprocess.run(["rm", "-rf", home], check=True)  # pytest cannot delete so deep a folder.
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="its error for a long name is another")
 class TestANameThatIsTooLongStopsNoOtherSkill:
     def test_in_a_source(self, cli, upstream, url):
         a = {"SKILL.md": skill_text("a"), "x" * 300: ""}

@@ -1,12 +1,10 @@
 """`update --on-conflict`."""
 
-import shlex
-import shutil
 import sys
 
 import pytest
 
-from tests.helpers import commit, in_terminal, read_tree, skill_text, write_tree
+from tests.helpers import commit, in_terminal, read_tree, remove_tree, skill_text, write_tree
 from tests.install.support import lock, statuses
 
 BODY = "top\n1\n2\n3\n4\nmiddle\n5\n6\n7\n8\nend\n"
@@ -39,13 +37,14 @@ def clash(cli, home, upstream, url):
 
 
 @pytest.fixture
-def editor(monkeypatch):
+def editor(monkeypatch, tmp_path):
     """An editor that saves this expression of `text`."""
 
     def use(expression):
         code = "import sys,re,pathlib; f=pathlib.Path(sys.argv[1]); text=f.read_text('utf-8'); "
-        code += f"print('noise'); f.write_text({expression})"
-        monkeypatch.setenv("EDITOR", shlex.join([sys.executable, "-c", code]))
+        code += f"print('noise'); f.write_bytes(({expression}).encode())"
+        script = write_tree(tmp_path, {"editor.py": code}) / "editor.py"
+        monkeypatch.setenv("EDITOR", f'"{sys.executable}" "{script}"')
 
     return use
 
@@ -65,7 +64,7 @@ def test_a_side_wins_only_the_lines_that_conflict(cli, home, clash, side):
     cli("undo", "--yes")
     assert (read_tree(folder), lock(home)) == before
     assert settle(cli, side) == "updated"
-    shutil.rmtree(folder)
+    remove_tree(folder)
     cli("sync")
     assert (folder / "SKILL.md").read_text("utf-8") == merged
 

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 from hashlib import sha256
 from itertools import count
 
@@ -17,6 +16,7 @@ from tests.helpers import (
     commit,
     git,
     read_tree,
+    remove_tree,
     skill_text,
     write_tree,
 )
@@ -411,7 +411,7 @@ def test_a_pulled_patch_that_only_clears_an_execute_bit_arrives(cli, project, sk
     assert cli("sync", "--check").code == 0
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits another process's memory")
+@needs("prlimit")
 def test_a_patch_that_unpacks_to_too_much_is_refused(cli, home, project, skill, monkeypatch):
     write_tree(skill, {"zeros": bytes(16 << 20)})
     cli("patch", "pdf")
@@ -495,7 +495,7 @@ def test_force_drops_a_patch_that_fits_no_version_that_is_left(cli, patched, rew
 def test_sync_keeps_the_originals_that_an_earlier_release_did_not(cli, home, project, folder):
     cli("add", write_tree(folder, {"SKILL.md": text()}), "-p")
     (originals,) = (home / STATE).rglob("originals")
-    shutil.rmtree(originals)
+    remove_tree(originals)
     cli("sync")
     write_tree(project / ".agents/skills/pdf", {"SKILL.md": text(last="Ours.")})
     write_tree(folder, {"SKILL.md": text(first="Theirs.")})

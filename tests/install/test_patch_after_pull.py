@@ -7,7 +7,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import STATE, commit, git, read_tree, skill_text, write_tree
+from tests.helpers import STATE, commit, git, read_tree, remove_tree, skill_text, write_tree
 from tests.install.support import everything, lock, statuses, trashed
 from tests.needs import needs
 
@@ -73,7 +73,7 @@ class Team:
 
     def reproduced(self):
         """The skill as `sync` makes it from my lock and patch alone."""
-        shutil.rmtree(self.as_me())
+        remove_tree(self.as_me())
         shutil.rmtree(self.my_home / STATE)
         self.run("sync", "-y")
         return read_tree(self.clone / SKILL)

@@ -12,7 +12,7 @@ from hashlib import sha256
 import pytest
 
 from tests.helpers import Link, commit, git, read_tree, skill_text, spawn, write_tree
-from tests.needs import needs
+from tests.needs import needs, require
 
 SECRET = "TOKEN=hunter2\n"
 KEY = f"-----BEGIN EC PRIVATE KEY-----\n{'hunter2' * 9}\n-----END EC PRIVATE KEY-----\n"
@@ -153,10 +153,9 @@ def test_pack_stops_without_git_or_in_another_users_repository(project, home, ca
     variables = dict(os.environ)
     if cause == "git is not installed":
         variables["PATH"] = str(home)
-    elif os.geteuid() == 0:
-        os.chown(project, 12345, -1)
     else:
-        pytest.skip("only root can give a folder away")
+        require("owners")
+        os.chown(project, 12345, -1)
     result = spawn("pack", "a", env=variables)
     assert not (project / "a.zip").exists()
     assert result.code == 1

@@ -1,11 +1,9 @@
 """Where a command takes skills' names, a source stands for its skills."""
 
-import shutil
-
 import pytest
 
 from skillctl.sources.git import repository_key
-from tests.helpers import write_tree
+from tests.helpers import remove_tree, write_tree
 from tests.install.support import installed, skills, stand_in, statuses
 
 
@@ -57,7 +55,7 @@ def test_off_on_and_reset(cli, kit):
 
 
 def test_a_folder_that_is_gone_still_stands_for_its_skills(cli, project, kit, folder):
-    shutil.rmtree(folder)
+    remove_tree(folder)
     assert cli("remove", folder, "-y").code == 0
     assert installed(project) == ["pdf", "xlsx"]
 

@@ -330,7 +330,7 @@ def test_a_signal_while_fetching_leaves_nothing(home, tmp_path, monkeypatch, sil
     assert os.listdir(scratch) == []
 
 
-@pytest.mark.skipif(not shutil.which("pkill"), reason="needs pkill")
+@needs("pkill")
 def test_on_a_terminal_too_no_part_of_git_outlives_the_command(monkeypatch, silent_server):
     server, url = silent_server
     monkeypatch.setenv("SKILLCTL_GIT_TIMEOUT", "3")

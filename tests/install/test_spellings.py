@@ -10,18 +10,17 @@ from skillctl.env import Env
 from tests.helpers import make_link, posix_only, read_tree, write_skill, write_tree
 from tests.install.one_folder import OneFolderCases, run
 from tests.install.support import lock, skills, statuses, trashed
+from tests.needs import needs, require
 
 
 @pytest.fixture
 def ignores_case(home):
-    if not home.with_name("HOME").exists():
-        pytest.skip("needs a disk that ignores case")
+    require("case ignored")
 
 
 @pytest.fixture
 def minds_case(home):
-    if home.with_name("HOME").exists():
-        pytest.skip("needs a disk that minds case")
+    require("case kept apart")
 
 
 @pytest.mark.usefixtures("ignores_case")
@@ -45,11 +44,10 @@ class TestAnotherCase(OneFolderCases):
         assert (lock(home), len(trashed())) == ({}, 1)
 
 
+@needs("form ignored")
 def test_another_unicode_form(cli, home, claude):
     files = read_tree(write_skill(home / "Café", "a"))
     other = home / unicodedata.normalize("NFD", "Café")
-    if not other.exists():
-        pytest.skip("needs a disk that ignores Unicode form")
     (home / ".agents").mkdir()
     make_link(home / ".agents/skills", home / "Café")
     make_link(claude, other)

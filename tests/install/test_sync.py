@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import Link, commit, git, read_tree, write_skill, write_tree
+from tests.helpers import Link, commit, git, read_tree, remove_tree, write_skill, write_tree
 from tests.install.support import everything, installed, lock, skills, statuses
 
 
@@ -51,7 +51,7 @@ def test_a_fresh_clone_gets_the_locked_bytes(
 def test_check_is_offline_and_writes_nothing(cli, home, project, claude, upstream, url):
     commit(upstream, skills("docx", "pptx"))
     cli("add", url, "-p")
-    shutil.rmtree(upstream)
+    remove_tree(upstream)
     assert cli("sync", "--check").code == 0
     (project / ".agents/skills/pdf/scripts/run.sh").chmod(0o644)
     (project / ".claude/skills/docx").unlink()

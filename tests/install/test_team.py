@@ -1,11 +1,10 @@
 """One project through its life, in two clones with a home folder each."""
 
 import json
-import shutil
 
 import pytest
 
-from tests.helpers import commit, git, read_tree, skill_text, write_tree
+from tests.helpers import commit, git, read_tree, remove_tree, skill_text, write_tree
 from tests.install.support import everything, installed, lock, skills, statuses, trashed
 
 IGNORED = {".gitignore": ".agents\n.claude/skills\n__pycache__\n"}
@@ -81,7 +80,7 @@ def test_a_stale_skill_is_updated_without_force_and_restored_whole(cli, upstream
 
 def test_a_stale_skill_stays_if_its_source_is_down(cli, upstream, pull_an_update):
     clone = pull_an_update(IGNORED)
-    shutil.rmtree(upstream)
+    remove_tree(upstream)
     before = read_tree(clone)
     assert statuses(cli("sync", "--json")) == {"pdf": "failed", "xlsx": "failed"}
     assert read_tree(clone) == before

@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 
-from tests.helpers import CONFIG, Link, commit, linux_only, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, Link, commit, read_tree, write_skill, write_tree
 from tests.install.support import installed, lock, skills, statuses, trashed
+from tests.needs import needs
 
-pytestmark = linux_only  # Elsewhere the config folder is the state folder too.
+pytestmark = needs("config apart")
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import pytest
 from tests.helpers import read_tree, write_skill, write_tree
 from tests.install.one_folder import OneFolderCases, run
 from tests.install.support import at_step, installed, kill, skills, statuses, trashed, with_hook
+from tests.needs import skip_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -21,7 +22,7 @@ def mounted(*args):
     *_, place = args
     place.mkdir(parents=True, exist_ok=True)
     if subprocess.run(["mount", *map(str, args)], check=False).returncode:
-        pytest.skip("this cannot be mounted here")
+        skip_for("mounts")
     try:
         yield
     finally:

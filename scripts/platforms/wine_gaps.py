@@ -1,0 +1,17 @@
+"""What Wine 8 lacks, made good in every Python that windows.sh starts."""
+
+import _winapi
+import os
+import sys
+
+sys.modules["_wmi"] = None  # platform.uname() would call a function that Wine lacks.
+del _winapi.CopyFile2  # So would shutil.copy2().
+
+
+def _refuse_link(target, path, *_args, **_options):
+    """Wine reports success and makes nothing. This is Windows without Developer Mode."""
+    message = "A required privilege is not held by the client"
+    raise OSError(22, message, os.fspath(target), 1314, os.fspath(path))
+
+
+os.symlink = _refuse_link
