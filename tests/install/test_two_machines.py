@@ -93,7 +93,7 @@ def test_a_lock_with_absolute_paths_opens_and_becomes_portable(cli, on, url):
     cli("add", url)
     assert lock(home)["notes"]["source"] == "~/dotfiles/notes"
     cli("undo", "--yes")
-    assert file.read_text("utf-8") == old
+    assert file.read_bytes() == old
 
 
 def test_a_projects_lock_cannot_name_the_home_folder(cli, project, home):
