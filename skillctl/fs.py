@@ -114,7 +114,10 @@ def identity(path: StrPath) -> Identity:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode) and status.st_ino:  # On some network disks it is always 0.
             return status.st_dev, status.st_ino
-    parent, name = os.path.split(os.path.realpath(path))
+    parent, name = os.path.split(path)
+    # On Windows, realpath asks the disk about each missing parent, which the next call does again.
+    if not parent or not name or name.endswith((".", " ")) or os.path.lexists(path):
+        parent, name = os.path.split(os.path.realpath(path))
     return (*identity(parent), name_on_disk(parent, name)) if name else (parent,)
 
 

@@ -18,11 +18,12 @@ packages=$python/Lib/site-packages
 compile=x86_64-w64-mingw32-gcc
 
 # Run a command with a clean environment, a throw-away home, and loopback alone. Temporary files
-# are kept in memory, where flushing them costs nothing.
+# are kept in memory, where flushing them costs nothing. Without mountmgr.sys, which each stat
+# would ask for the disk's serial number, a stat is seven times as fast.
 isolated() {
     env -i PATH="$PATH" TERM="${TERM:-dumb}" LANG=C.UTF-8 HOME="$WORK/home" USER="$user" \
         WINEPREFIX="$WORK/prefix" WINEDEBUG=-all WINEPATH='C:\py;C:\git' \
-        WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe=" \
+        WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,winedbg.exe,mountmgr.sys=" \
         unshare --net --mount --map-root-user sh -c '
             ip link set lo up
             for temp in Temp AppData/Local/Temp; do
