@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from skillctl.agents.shared import system
 from skillctl.agents.shared.parsing import NO_NAME, Parser
 from skillctl.agents.shared.places import Layer, Place, children, start_folder, under
 from skillctl.agents.shared.profile import ANY_DEPTH, Evidence, Listing, Profile, RootFile, Walk
@@ -26,8 +27,11 @@ def _path_root(env: Env) -> Path | None:
 
 
 def _config_folder(env: Env) -> Path:
-    root = _path_root(env)
-    return root / "config" if root else env.folder("XDG_CONFIG_HOME", ".config") / "goose"
+    if root := _path_root(env):
+        return root / "config"
+    if system.is_windows():
+        return env.folder("APPDATA", "AppData/Roaming") / "Block/goose/config"
+    return env.folder("XDG_CONFIG_HOME", ".config") / "goose"
 
 
 def _places(env: Env) -> Iterator[Place]:
@@ -57,6 +61,7 @@ PROFILE = Profile(
     parser=_PARSER,
     plugins=lambda env: _plugins_in(_path_root(env) or env.home),
     walk=Walk(
+        exact_name=True,
         depth=ANY_DEPTH,
         inside_skills=True,
         skips=frozenset({".git", ".hg", ".svn"}),

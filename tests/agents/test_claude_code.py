@@ -69,7 +69,7 @@ def test_plugins_that_share_a_marketplace_root_load_only_their_part(home, instal
 
 
 def test_the_strongest_settings_file_enables_a_plugin(home, project, install, loads, monkeypatch):
-    monkeypatch.setattr(claude_code.settings, "MANAGED_FOLDER", home / "managed")
+    monkeypatch.setattr(claude_code.settings, "managed_folder", lambda: home / "managed")
     install(ONE_SKILL)
     for file, enabled in [
         (home / ".claude/settings.json", False),

@@ -25,7 +25,7 @@ def replay(cli, tmp_path, monkeypatch):
         for variable, value in box.environment.items():
             monkeypatch.setenv(variable, value)
         for module in (claude_code, claude_code.settings):
-            monkeypatch.setattr(module, "MANAGED_FOLDER", box.root / "etc/claude-code")
+            monkeypatch.setattr(module, "managed_folder", lambda: box.root / "etc/claude-code")
         return compare.replay(seed, box, answers, skillctl)
 
     return run

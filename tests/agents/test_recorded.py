@@ -27,7 +27,7 @@ def test_skillctl_agrees_with_the_real_program(driver, scenario, cli, tmp_path, 
     for variable, value in box.environment.items():
         monkeypatch.setenv(variable, value)
     for module in (claude_code, claude_code.settings):
-        monkeypatch.setattr(module, "MANAGED_FOLDER", box.root / "etc/claude-code")
+        monkeypatch.setattr(module, "managed_folder", lambda: box.root / "etc/claude-code")
     answer = recording.load(driver.id)[scenario.name]
     box.build(answer.installed)
     trial = check.prepare(driver, scenario, box, skillctl)

@@ -9,9 +9,9 @@ from skillctl.agents.claude_code.listing import built_in_skills, listing
 from skillctl.agents.claude_code.packages import package_places
 from skillctl.agents.claude_code.plugins import MANAGER
 from skillctl.agents.claude_code.settings import (
-    MANAGED_FOLDER,
     config_folder,
     ignored_files,
+    managed_folder,
     synced_folder,
 )
 from skillctl.agents.shared.places import (
@@ -37,7 +37,7 @@ from skillctl.env import Env
 
 def _places(env: Env) -> Iterator[Place]:
     if env.variables.get("CLAUDE_CODE_DISABLE_POLICY_SKILLS") != "1":
-        yield Place(MANAGED_FOLDER / ".claude/skills", Layer.SYSTEM)
+        yield Place(managed_folder() / ".claude/skills", Layer.SYSTEM)
     yield Place(config_folder(env) / "skills", Layer.USER)
     yield from under(_bases(env, ".claude/skills"), Layer.PROJECT, ".claude/skills")
     yield from commands([config_folder(env)], Layer.USER, "commands")

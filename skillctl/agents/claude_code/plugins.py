@@ -10,6 +10,7 @@ from skillctl.agents.claude_code.scopes import plan_scope
 from skillctl.agents.claude_code.settings import (
     config_folder,
     in_force,
+    is_trusted,
     project_files,
     read_settings,
     read_state,
@@ -248,8 +249,7 @@ def _with_manifest(folder: Path) -> list[Path]:
 
 
 def _is_trusted(env: Env) -> bool:
-    project = jsonc.member(read_state(env), "projects", str(env.project))
-    return jsonc.member(project, "hasTrustDialogAccepted") is True
+    return env.project is not None and is_trusted(read_state(env), env.project)
 
 
 # Turning a whole plugin on or off

@@ -1,14 +1,15 @@
 """Which settings files Claude Code reads, and what it makes of them."""
 
-import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from skillctl import fs
 from skillctl.agents.claude_code.schema import SCHEMA
+from skillctl.agents.shared import system
 from skillctl.agents.shared.places import children, main_checkout, parents_to_git_root, project_root
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.files.spelling import composed
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
     IgnoredFile,
@@ -22,14 +23,16 @@ from skillctl.settingsfile.files import (
     read_settings_text,
 )
 
-MANAGED_FOLDER = Path(
-    {
-        "darwin": "/Library/Application Support/ClaudeCode",
-        "win32": "C:/Program Files/ClaudeCode",
-    }.get(sys.platform, "/etc/claude-code")
-)
 SHARED, LOCAL = "settings.json", "settings.local.json"
 _NO_BUNDLE = "CLAUDE_CODE_DISABLE_BUNDLED_SKILLS"
+
+
+def managed_folder() -> Path:
+    return system.admin_folder(
+        linux="/etc/claude-code",
+        macos="/Library/Application Support/ClaudeCode",
+        windows="C:/Program Files/ClaudeCode",
+    )
 
 
 def config_folder(env: Env) -> Path:
@@ -64,8 +67,8 @@ def settings_files(env: Env) -> list[SettingsFile]:
 
 
 def _managed_files() -> list[SettingsFile]:
-    more = children(MANAGED_FOLDER / "managed-settings.d")
-    paths = [MANAGED_FOLDER / "managed-settings.json", *more]
+    more = children(managed_folder() / "managed-settings.d")
+    paths = [managed_folder() / "managed-settings.json", *more]
     return [SettingsFile(p, Syntax.JSON) for p in paths if p.suffix == ".json" and p.name[0] != "."]
 
 
@@ -89,7 +92,7 @@ def ignored_files(env: Env) -> Iterator[IgnoredFile]:
 
 def _fault(file: SettingsFile, settings: Settings) -> str | None:
     # According to its docs, a bad value in an administrator's file costs only that key.
-    return None if file.path.is_relative_to(MANAGED_FOLDER) else SCHEMA.first_fault(settings)
+    return None if file.path.is_relative_to(managed_folder()) else SCHEMA.first_fault(settings)
 
 
 def read_settings(env: Env, load: Load = load_settings) -> Settings:
@@ -119,12 +122,19 @@ def read_state(env: Env) -> Settings:
     return jsonc.read_manifest(env.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json")
 
 
+def is_trusted(state: Settings, folder: PurePath) -> bool:
+    """On Windows its keys have forward slashes."""
+    keys = folder.as_posix(), composed(folder.as_posix())
+    projects = (jsonc.member(state, "projects", key) for key in keys)
+    return any(jsonc.member(project, "hasTrustDialogAccepted") is True for project in projects)
+
+
 def above_trusted_folder(env: Env) -> list[Path]:
     """If only a part of the project is trusted and it starts there: the folders above that part."""
-    projects = jsonc.table(read_state(env), "projects")
+    state = read_state(env)
     above: list[Path] = []
     for folder in reversed(parents_to_git_root(env, outside_git=True)):
-        if jsonc.member(projects, str(folder), "hasTrustDialogAccepted") is True:
+        if is_trusted(state, folder):
             return above
         above.append(folder)
     return []

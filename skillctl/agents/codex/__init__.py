@@ -103,6 +103,7 @@ PROFILE = Profile(
     parser=_PARSER,
     naming=Naming(manifests=plugins.MANIFESTS),
     walk=Walk(
+        exact_name=True,
         depth=6,
         inside_skills=True,
         dot_folders=False,

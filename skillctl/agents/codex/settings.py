@@ -1,12 +1,13 @@
 """Which config files Codex reads."""
 
 import os
-import sys
+import string
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from skillctl import fs
+from skillctl.agents.shared import system
 from skillctl.agents.shared.places import main_checkout
 from skillctl.agents.shared.schema import COUNT, FLAG, TEXT, TEXTS, Schema
 from skillctl.env import Env
@@ -14,7 +15,7 @@ from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Load, Settings, SettingsFile, Syntax, load_settings
 
-_UNIX_SYSTEM_FOLDER = Path("/etc/codex")
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _SCHEMA = Schema(
     {
         FLAG: "skills.include_instructions features.omit_skill_descriptions",
@@ -34,9 +35,8 @@ def built_in_folder(env: Env) -> Path:
 
 
 def system_folder(env: Env) -> Path:
-    if sys.platform == "win32":
-        return Path(env.variables.get("PROGRAMDATA", "C:/ProgramData"), "OpenAI", "Codex")
-    return _UNIX_SYSTEM_FOLDER
+    windows = system.program_data(env) / "OpenAI" / "Codex"
+    return system.admin_folder(linux="/etc/codex", macos="/etc/codex", windows=windows)
 
 
 def config_file(env: Env) -> SettingsFile:
@@ -51,13 +51,22 @@ def _machine_files(env: Env) -> list[SettingsFile]:
 def config_files(env: Env) -> list[SettingsFile]:
     """Weakest first: the system's, the user's, then those of the project's trusted folders."""
     files, bases = _machine_files(env), project_bases(env)
-    projects = merged(files).get("projects")
+    projects = jsonc.table(merged(files), "projects")
     for base in reversed(bases):
         covering = (base, bases[-1], main_checkout(env) or env.repo)
-        levels = (jsonc.member(projects, str(folder), "trust_level") for folder in covering)
+        levels = (_trust_level(projects, str(folder)) for folder in covering)
         if next(filter(None, levels), None) == "trusted" and base / ".codex" != codex_home(env):
             files.append(project_file(base))
     return files
+
+
+def _trust_level(projects: Settings, folder: str) -> object:
+    """On Windows it writes a folder with ASCII letters in lower case, and reads it in any."""
+    if system.is_windows():
+        lower = folder.translate(_ASCII_LOWER)
+        same = (key for key in projects if key.translate(_ASCII_LOWER) == lower)
+        folder = lower if lower in projects else min(same, default=lower)
+    return jsonc.member(projects, folder, "trust_level")
 
 
 def project_file(folder: Path) -> SettingsFile:

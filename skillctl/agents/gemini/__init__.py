@@ -2,12 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from skillctl import fs
+from skillctl.agents.shared import system
 from skillctl.agents.shared.copies import Block
 from skillctl.agents.shared.parsing import NOT_TEXT, Parser, written_name
 from skillctl.agents.shared.places import (
@@ -45,12 +45,13 @@ from skillctl.skillfile.finding import Flaw
 
 # Its home folder, trusted folders and extensions
 
-_SYSTEM_FOLDER = Path(
-    {
-        "darwin": "/Library/Application Support/GeminiCli",
-        "win32": "C:/ProgramData/gemini-cli",
-    }.get(sys.platform, "/etc/gemini-cli")
-)
+
+def _system_folder() -> Path:
+    return system.admin_folder(
+        linux="/etc/gemini-cli",
+        macos="/Library/Application Support/GeminiCli",
+        windows="C:/ProgramData/gemini-cli",
+    )
 
 
 def _home(env: Env) -> Path:
@@ -66,7 +67,7 @@ def _workspace(env: Env) -> list[Path]:
 def _system_files(env: Env) -> tuple[SettingsFile, SettingsFile]:
     """An administrator's defaults, which are the weakest, and settings, which are the strongest."""
     named = env.variables.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
-    settings = env.cwd / named if named else _SYSTEM_FOLDER / "settings.json"
+    settings = env.cwd / named if named else _system_folder() / "settings.json"
     named = env.variables.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
     defaults = env.cwd / named if named else settings.parent / "system-defaults.json"
     syntax = Syntax.JSON_WITH_COMMENTS
@@ -75,13 +76,13 @@ def _system_files(env: Env) -> tuple[SettingsFile, SettingsFile]:
 
 def _by_strength(env: Env, *own: SettingsFile) -> list[SettingsFile]:
     """Some of the user's or the project's files, between the administrator's that it reads."""
-    defaults, system = ([] if _is_exposed(file.path) else [file] for file in _system_files(env))
-    return [*defaults, *own, *system]
+    defaults, strongest = ([] if _is_exposed(file.path) else [file] for file in _system_files(env))
+    return [*defaults, *own, *strongest]
 
 
 def _is_exposed(path: Path) -> bool:
     """Whether anyone but root could change a file. Its check on Windows is not followed."""
-    if sys.platform == "win32" or not os.path.exists(path):
+    if system.is_windows() or not os.path.exists(path):
         return False
     real = path.resolve()
     statuses = map(os.stat, (real, *real.parents))

@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from skillctl.agents.hermes import config
+from skillctl.agents.shared import system
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.naming import Naming
 from skillctl.agents.shared.parsing import Parser
@@ -147,7 +147,7 @@ def _own_verdict(copy: AgentCopy) -> Reason | None:
 
 def _unmet(skill: Skill) -> Iterator[str]:
     systems = _words(skill, "platforms")
-    if systems and not sys.platform.startswith(tuple(_PLATFORMS.get(s, s) for s in systems)):
+    if systems and not system.NAME.startswith(tuple(_PLATFORMS.get(s, s) for s in systems)):
         yield f"it is only for {' and '.join(systems)}"
     environments = _words(skill, "environments")
     if environments and _ENVIRONMENTS.issuperset(environments):
@@ -177,6 +177,7 @@ PROFILE = Profile(
     project_folders=(),
     all_places=_places,
     walk=Walk(
+        exact_name=True,
         depth=ANY_DEPTH,
         inside_skills=True,
         skips=_SKIPS,

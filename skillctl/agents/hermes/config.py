@@ -1,7 +1,6 @@
 """Hermes's `config.yaml`: where it is, its further skills folders, and `skills.disabled`."""
 
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from string import Template
 from typing import Any
 
 from skillctl import fs
+from skillctl.agents.shared import system
 from skillctl.agents.shared.copies import AgentCopy, Block
 from skillctl.agents.shared.switch import (
     Blocks,
@@ -41,7 +41,7 @@ _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 def home(env: Env) -> Path:
     """The folder of the profile that `hermes profile use` chose, else of the default one."""
     root = env.folder("HERMES_HOME", ".hermes")
-    if sys.platform == "win32" and not env.variables.get("HERMES_HOME"):
+    if system.is_windows() and not env.variables.get("HERMES_HOME"):
         root = env.folder("LOCALAPPDATA", "AppData/Local") / "hermes"
     with suppress(SkillctlError):
         name = (fs.read_text(root / "active_profile") or "").strip().lower()

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 from skillctl import fs
 from skillctl.agents.openclaw.config import home
+from skillctl.agents.shared import system
 from skillctl.agents.shared.places import is_path
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
@@ -52,7 +52,7 @@ class Machine(NamedTuple):
 def unmet(machine: Machine, manifest: dict[str, Any], key: str) -> Reason | None:
     """`key` is the skill's in `skills.entries`."""
     systems = _names(manifest.get("os"))
-    if systems and sys.platform not in systems:
+    if systems and system.NAME not in systems:
         return Reason(Verdict.CONDITIONAL, f"it is only for {' and '.join(systems)}")
     # A manifest that is written as YAML arrives with every value as text.
     if manifest.get("always") in (True, "true"):

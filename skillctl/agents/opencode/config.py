@@ -1,6 +1,5 @@
 """What the settings of both OpenCodes and of Kilo have in common, and OpenCode 1's files."""
 
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.agents.opencode.permissions import ConfigFiles
 from skillctl.agents.opencode.rules import SettingsByFile, merged_rules, unknown_levels
+from skillctl.agents.shared import system
 from skillctl.agents.shared.places import named_by, parents_to_git_root
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
@@ -35,9 +35,8 @@ def data_folder(env: Env) -> Path:
 
 def system_folder(env: Env, name: str) -> Path:
     """Where an administrator puts settings."""
-    if sys.platform == "win32":
-        return Path(env.variables.get("PROGRAMDATA", "C:\\ProgramData"), name)
-    return Path("/Library/Application Support" if sys.platform == "darwin" else "/etc", name)
+    macos, windows = "/Library/Application Support", system.program_data(env)
+    return system.admin_folder(linux="/etc", macos=macos, windows=windows) / name
 
 
 def first_set(env: Env, *variables: str) -> str | None:

@@ -54,6 +54,7 @@ from skillctl.skillfile.skill import Skill
 _IGNORE_FILES = (".gitignore", ".ignore", ".fdignore")
 _PATTERN = re.compile(r"^(?!\s*(?:#|$))(!?)/?(.*)$", re.M)
 _WALK = Walk(
+    exact_name=True,
     depth=ANY_DEPTH,
     dot_folders=False,
     skips=frozenset({"node_modules"}),

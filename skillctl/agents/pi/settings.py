@@ -1,12 +1,15 @@
 """pi's settings files, its trust in a project, and the packages that it has installed."""
 
 import glob
+import ntpath
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl.agents.shared import system
 from skillctl.agents.shared.places import is_path, start_folder
 from skillctl.env import Env
 from skillctl.settingsfile import jsonc
@@ -60,10 +63,19 @@ def ignored_files(env: Env) -> Iterator[IgnoredFile]:
 def is_trusted(env: Env) -> bool:
     """The nearest decision holds; with none, only a setting can spare the question."""
     decisions = load_settings(SettingsFile(home(env) / "trust.json", Syntax.JSON))
+    by_folder = {
+        _trust_key(path): decision
+        for path, decision in reversed(list(decisions.items()))
+        if isinstance(decision, bool)
+    }
     for folder in (env.cwd, *env.cwd.parents):
-        if isinstance(decision := decisions.get(str(folder)), bool):
+        if (decision := by_folder.get(_trust_key(str(folder)))) is not None:
             return decision
     return or_nothing(load_settings, user_file(env)).get("defaultProjectTrust") == "always"
+
+
+def _trust_key(path: str) -> str:
+    return ntpath.normpath(path).lower() if system.is_windows() else posixpath.normpath(path)
 
 
 class Package(NamedTuple):

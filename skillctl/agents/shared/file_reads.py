@@ -11,8 +11,9 @@ from skillctl.agents.shared.records import Asker, Damage, Use
 _SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
 _WORD = re.compile(r"""'([^']*)'|"([^"]*)"|(\S+)""")
 _PRINTERS = frozenset(
-    {"cat", "bat", "head", "less", "more", "nl", "sed", "tail", "type", "Get-Content"}
+    {"cat", "bat", "head", "less", "more", "nl", "sed", "tail", "type", "Get-Content", "gc"}
 )
+_HOME = re.compile(r"\A(?:\$HOME|\$\{HOME\}|(?i:\$env:USERPROFILE|%USERPROFILE%))[/\\]")
 _LATER_LINES = re.compile(r"sed -n '?(?!1,)\d+,|\A\s*(?:\S*/)?tail (?!-n ?\+1\b)")
 
 
@@ -35,7 +36,7 @@ def without_edited(found: Iterable[Use | FileEdit | Damage]) -> Iterator[Use | D
 
 def path_from(folder: Path, written: str) -> Path:
     """A path as a model writes it."""
-    expanded = os.path.expanduser(re.sub(r"^\$(HOME|\{HOME\})/", "~/", written))
+    expanded = os.path.expanduser(_HOME.sub("~/", written))
     return Path(os.path.normpath(folder / expanded))
 
 

@@ -71,6 +71,8 @@ class Walk(NamedTuple):
     """Whether it reads a SKILL.md that is a link."""
     any_case: bool = False
     """It also reads a `skill.md`, in any mix of cases."""
+    exact_name: bool = False
+    """It compares each file's name with SKILL.md, so a disk that ignores case changes nothing."""
     root_file: RootFile = RootFile.IGNORED
     max_folders: int | None = None
     """It stops after this many, counting the skills folder and those inside skills."""
