@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = $(VENV)/$(SCRIPTS)
 
-.PHONY: run test test-quick test-lowest test-windows lint docs bench conformance conformance-random
+.PHONY: run test test-quick test-lowest test-windows test-macos-disk lint docs bench conformance conformance-random
 
 # Install skillctl alone, then list this repository's skills.
 run: .venv-run/installed
@@ -26,6 +26,11 @@ test-lowest:
 # The tests on Windows' own Python, under Wine. ARGS go to pytest.
 test-windows:
 	scripts/platforms/windows.sh -m pytest -q --timeout=600 $(or $(ARGS),-n auto)
+
+# On a disk that ignores case and Unicode form, as root. See docs/platforms.md. ARGS go to pytest.
+test-macos-disk: $(VENV)/installed
+	scripts/platforms/macos_disk.sh $(BIN)/python -m pytest -q -m 'not slow' \
+		$(or $(ARGS),-n auto tests/install tests/catalog tests/choices)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
