@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from skillctl import limits
+from skillctl import fs, limits
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
 from skillctl.files.private import SourceFiles
@@ -34,6 +34,9 @@ def files_to_pack(folder: Path, source: SourceFiles) -> SkillContents:
 
 def _check(folder: Path, contents: SkillContents) -> None:
     if SKILL_FILE not in contents.files:
+        if (name := fs.name_on_disk(folder, SKILL_FILE)) != SKILL_FILE:
+            message = f"{folder / name} cannot be packed, since it is not named {SKILL_FILE}"
+            raise SkillctlError("skipped-skill", message, "rename it")
         why = contents.left_out.get(SKILL_FILE, "it is not there")
         message = f"{folder / SKILL_FILE} cannot be packed: {why}"
         raise SkillctlError("outside-skill", message, "put the file itself in the skill's folder")

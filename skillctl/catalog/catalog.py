@@ -10,7 +10,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import Profile
 from skillctl.catalog import resources
-from skillctl.catalog.names import unknown_skill
+from skillctl.catalog.names import known_form, unknown_skill
 from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.severity import graded_findings
 from skillctl.errors import SkillctlError
@@ -78,7 +78,7 @@ class MergedCatalog:
 
     def find(self, name: str) -> Copy:
         """The copy that wins a name, or an error that says why there is none."""
-        if copy := self.winners.get(name):
+        if copy := self.winners.get(known_form(name, self.winners)):
             return copy
         for copy in self.skipped:
             if copy.skill.name == name:
@@ -138,7 +138,7 @@ def _copy_in(cache: ScanCache, path: str, real: str, place: Place) -> Copy | Non
         return Copy(unread(path, folder.error, "check its permissions"), path, real, place)
     if not folder.has_skill:
         return None
-    if place.layer is Layer.WORKSPACE and SKILL_FILE in folder.links:
+    if place.layer is Layer.WORKSPACE and folder.skill_file in folder.links:
         return _refused_link(path, place)
     return Copy(cache.skill(path, real), path, real, place)
 

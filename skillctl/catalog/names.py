@@ -1,10 +1,11 @@
 """Matching what a person typed against the names of skills."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.files.spelling import composed, folded, forms_of
 from skillctl.shell import Hint, skillctl_command
 
 
@@ -16,10 +17,17 @@ def looks_like_path(typed: str) -> bool:
     return os.path.basename(typed) != typed or typed in (os.curdir, os.pardir)
 
 
+def known_form(typed: str, names: Container[str]) -> str:
+    """A name in the Unicode form that `names` has it in, if any."""
+    return next((form for form in (typed, *sorted(forms_of(typed))) if form in names), typed)
+
+
 def match_names(typed: str, names: Iterable[str]) -> list[str]:
     """For a command that acts: the name itself if it is there, else all that the glob matches."""
     names = list(names)
-    return [typed] if typed in names else [name for name in names if fnmatchcase(name, typed)]
+    if typed in names:
+        return [typed]
+    return [name for name in names if fnmatchcase(composed(name), composed(typed))]
 
 
 def name_filter(typed: str | None, members: Sequence[str] = ()) -> Callable[[str], bool]:
@@ -30,10 +38,10 @@ def name_filter(typed: str | None, members: Sequence[str] = ()) -> Callable[[str
     if members:
         also = name_filter(typed) if typed else lambda name: False
         return lambda name: also(name) or any(match_names(member, [name]) for member in members)
-    word = (typed or "").casefold()
+    word = folded(typed or "")
     if is_glob(word):
-        return lambda name: fnmatchcase(name.casefold(), word)
-    return lambda name: word in name.casefold()
+        return lambda name: fnmatchcase(folded(name), word)
+    return lambda name: word in folded(name)
 
 
 def unknown_skill(name: str, known: Iterable[str]) -> SkillctlError:

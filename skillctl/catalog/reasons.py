@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from skillctl import fs
 from skillctl.agents import home_folders, is_detected, project_folders
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import UNREAD
@@ -134,7 +135,8 @@ def _why_passed_over(rules: Walk, env: Env, folder: Path, place: Place) -> _WhyA
     for step in steps:
         if step in rules.skips or (step.startswith(".") and not rules.dot_folders):
             return f"it skips the folder {step}", "rename that folder"
-    if not os.path.lexists(folder / SKILL_FILE):
+    is_other_case = rules.exact_name and fs.name_on_disk(folder, SKILL_FILE) != SKILL_FILE
+    if is_other_case or not os.path.lexists(folder / SKILL_FILE):
         return _WRONG_FILE_NAME
     if not steps:
         return f"it ignores a SKILL.md directly in {root}", "give it a folder of its own"

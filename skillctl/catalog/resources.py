@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillctl import fs
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
+from skillctl.files.spelling import on_disk
 from skillctl.files.walk import walk_files
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.skill import normalise
@@ -67,7 +68,7 @@ def read_resource(
     if len(path) > _LONGEST_PATH:
         message = f"{label} has no file with a path of over {_LONGEST_PATH:,} characters"
         raise SkillctlError("not-found", message)
-    file = Path(folder, path)
+    file = on_disk(folder, path)
     if "\0" in path or ".." in Path(path).parts or not fs.is_inside(file, folder):
         raise _refused(f"{path} is outside the skill's folder")
     if not follow_links:

@@ -38,10 +38,12 @@ class Folder(NamedTuple):
     """Which of all those names are links."""
     error: str | None = None
     """Why the folder could not be listed."""
+    skill_file: str | None = None
+    """The file that opens as SKILL.md. On a disk that ignores case, it may be `skill.md`."""
 
     @property
     def has_skill(self) -> bool:
-        return SKILL_FILE in self.files
+        return self.skill_file is not None
 
 
 class ScanCache:
@@ -80,7 +82,8 @@ class ScanCache:
         """The skill in a folder, under the path by which it was first reached."""
         found = self._skills.get(real)
         if found is None:
-            found = self._skills[real] = read_skill(f"{path}{os.sep}{SKILL_FILE}")
+            file = self.folder(real).skill_file or SKILL_FILE
+            found = self._skills[real] = read_skill(f"{path}{os.sep}{file}")
         return found
 
     def loose_file(self, path: str, real: str) -> Skill:
@@ -128,6 +131,7 @@ class ScanCache:
             pass
         except OSError as error:
             return Folder([], [], [], error.strerror)
+        folder = folder._replace(skill_file=_opens_as_skill_file(real, folder.files))
         if not folder.has_skill:  # A skill's own subfolders are many, and not worth a stat each.
             links = set(folder.links)
             for n, (name, path) in enumerate(folder.subfolders):
@@ -148,6 +152,13 @@ class ScanCache:
             folder.subfolders.append((entry.name, self.real(target if head else entry.path)))
         else:
             folder.files.append(entry.name)
+
+
+def _opens_as_skill_file(folder: str, names: list[str]) -> str | None:
+    if SKILL_FILE in names:
+        return SKILL_FILE
+    other = next((name for name in names if name.lower() == SKILL_FILE.lower()), None)
+    return other if other and fs.name_on_disk(folder, SKILL_FILE) == other else None
 
 
 def _declared_plugin(folder: Path, manifests: tuple[str, ...]) -> str:
@@ -230,8 +241,8 @@ def _visit(real: str, visited: set[str], root: str) -> None:
 
 def _skill_file(folder: Folder, rules: Walk) -> str | None:
     """The name of the file that makes a folder a skill."""
-    if SKILL_FILE in folder.files:
-        return SKILL_FILE if rules.linked_file or SKILL_FILE not in folder.links else None
+    if (file := folder.skill_file) and (file == SKILL_FILE or not rules.exact_name):
+        return file if rules.linked_file or file not in folder.links else None
     if rules.any_case:
         return min((name for name in folder.files if name.lower() == "skill.md"), default=None)
     return None

@@ -154,7 +154,7 @@ def _copies_at(place: Place, agent: Profile, cache: ScanCache) -> Iterator[Agent
     else:
         return
     for path, found_as, real, is_loose_file, file_name in found:
-        if file_name != SKILL_FILE:
+        if file_name != SKILL_FILE and file_name != cache.folder(real).skill_file:
             skill = cache.loose_file(os.path.join(path, file_name), os.path.join(real, file_name))
         else:
             skill = cache.loose_file(path, real) if is_loose_file else read(path, real)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from html import escape
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from skillctl.catalog.names import unknown_skill
+from skillctl.catalog.names import known_form, unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.delivery import DEFAULT_BUDGET, DEFAULT_MAX_CHARS
 from skillctl.skillfile.skill import Skill
@@ -133,6 +133,7 @@ def _entry(listed: ListedSkill) -> str:
 
 def deliver(source: SkillSource, name: str, words: str, max_chars: int) -> SkillPrompt:
     skills = source.skills
+    name = known_form(name, {skill.name for skill in skills})
     skill = next((skill for skill in skills if skill.name == name), None)
     if skill is None:
         raise unknown_skill(name, (skill.name for skill in skills))

@@ -163,7 +163,8 @@ class SkillFinder:
             self.skills.setdefault(real, path)
             if not visit.installed:
                 self._note_near_miss(path, real)
-        elif not visit.installed and SKILL_FILE.lower() in map(str.lower, listing.files):
+        has_other_case = SKILL_FILE.lower() in map(str.lower, listing.files)
+        if has_other_case and not visit.installed and SKILL_FILE not in listing.files:
             self.contexts.append(FolderContext(self.folders, None, path, real, listing))
 
     def _roots_in(self, path: str, listing: Folder) -> list[str]:

@@ -161,7 +161,8 @@ def folder_contexts(folders: SkillsFolders, root: str, start: str) -> Iterator[F
     for path, real, outer, direct in pending:
         listing = cache.folder(real)
         is_skill = listing.has_skill and path != root
-        is_fine = (direct and not listing.links) if is_skill else outer is not None
+        is_plain = not listing.links and listing.skill_file == SKILL_FILE
+        is_fine = (direct and is_plain) if is_skill else outer is not None
         if not is_fine:
             yield FolderContext(folders, root, path, real, listing, outer)
         holder = outer or (real if is_skill else None)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.files.private import NO_SOURCE, SourceFiles, private_files
-from skillctl.skillfile import SKILL_FILE, limits
+from skillctl.skillfile import limits
 
 # What a person would review.
 _TEXT_FILE = re.compile(
@@ -90,7 +90,7 @@ def _text_files(subject: LintedSkill) -> Iterator[str]:
             continue
         for name in listing.files:
             is_text = _TEXT_FILE.search(name) or _DATA_FILE.search(name)
-            if is_text and name != SKILL_FILE and name not in listing.links:
+            if is_text and name != listing.skill_file and name not in listing.links:
                 yield prefix + name
         for name, child in listing.subfolders:
             if name not in _NOT_THE_AUTHORS and name not in listing.links:

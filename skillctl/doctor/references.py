@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from skillctl.doctor.linted_skill import LintedSkill
+from skillctl.files.spelling import composed
 
 USUAL_FOLDERS = ("scripts", "references", "assets")
 
@@ -21,8 +22,8 @@ _ATTRIBUTE = re.compile(r"""<(?:a|img)\b[^<>]{0,300}?\b(?:href|src)=["']([^"'\n]
 _ESCAPE = re.compile(r"\\(?=[_*()\[\]])")
 _URL_OR_ROOTED = re.compile(r"[A-Za-z][\w+.-]*:|[#/~\\]|www\.")
 # A path is found from its first dot or slash, which is much quicker than from its start.
-_PATH_END = re.compile(r"\.\w[\w.-]*+")
-_PATH_START = re.compile(r"[\w./-]*+")
+_PATH_END = re.compile(r"\.\w[\w.\u0300-\u036f-]*+")  # The range holds the combining accents.
+_PATH_START = re.compile(r"[\w./\u0300-\u036f-]*+")
 _OWN_FOLDER = re.compile(r"(?:\$\{?(?:CLAUDE_)?SKILL_(?:DIR|ROOT)\}?|\{baseDir\})\Z")
 _GLOB_OR_LABEL = re.compile(r"[{<$%]|\*[.\w]|`?\]\(")
 # Chinese, Japanese and Korean put no space between a path and the words around it.
@@ -68,7 +69,7 @@ def find_references(subject: LintedSkill) -> list[Reference]:
     # Most words with a dot in them are code, so a path must start like one of the skill's own.
     own = {".", *USUAL_FOLDERS, *_listing(subject, subject.real)[1]}
     for path, start, anchored in _mentions(text, body_start):
-        may_be_own = anchored or path.partition("/")[0].lower() in own or ".." in path
+        may_be_own = anchored or composed(path.partition("/")[0]).lower() in own or ".." in path
         if may_be_own and start not in taken:
             references.append(Reference(path, start, False, *look_up(path), anchored=anchored))
     return references
@@ -113,7 +114,10 @@ def _mentions(text: str, body_start: int) -> Iterator[tuple[str, int, bool]]:
 
 
 def _look_up(subject: LintedSkill, path: str) -> tuple[str, PathStatus, str]:
-    """The path, its status and its spelling on disk. Case counts on every file system."""
+    """The path, its status and its spelling on disk. Case counts on every file system.
+
+    Unicode form counts on none, since a skill is committed and installed with composed names.
+    """
     real, steps = subject.real, path.split("/") if path != "." else []
     if steps[:2] == ["..", os.path.basename(real)]:
         steps = steps[2:]
@@ -122,14 +126,16 @@ def _look_up(subject: LintedSkill, path: str) -> tuple[str, PathStatus, str]:
     spelled = []
     for step in steps:
         entries, by_lower = _listing(subject, real)
-        name = step if step in entries else by_lower.get(step.lower())
+        name = step if step in entries else by_lower.get(composed(step).lower())
         if name is None:
             return path, "missing", ""
         if subject.in_workspace and name in subject.snapshot.cache.folder(real).links:
             return path, "behind link", ""
         spelled.append(name)
         real = entries[name]
-    return path, "exact" if spelled == steps else "other case", "/".join(spelled)
+    on_disk = "/".join(spelled)
+    is_exact = composed(on_disk) == composed("/".join(steps))
+    return path, "exact" if is_exact else "other case", on_disk
 
 
 @lru_cache
@@ -141,4 +147,4 @@ def _listing(subject: LintedSkill, real: str) -> tuple[dict[str, str], dict[str,
         if name in entries and not os.path.exists(entries[name]):
             del entries[name]
     entries.update(folder.subfolders)
-    return entries, {name.lower(): name for name in sorted(entries)}
+    return entries, {composed(name).lower(): name for name in sorted(entries)}

@@ -15,6 +15,8 @@ from skillctl.files.content import digest
 from skillctl.files.ignored import IGNORE_FILE, without_added_rules
 from skillctl.files.line_ends import with_lf
 from skillctl.files.private import SourceFiles
+from skillctl.files.spelling import composed, on_disk, respelled
+from skillctl.files.system_files import is_system_file
 from skillctl.files.walk import CLOSED_WHOLE, files_in, is_generated, walk
 
 WHOLE = "."
@@ -30,7 +32,7 @@ class Counts(NamedTuple):
     line_ends: bool = False
     execute_bits: bool = False
     generated: bool = False
-    """Files such as those in `__pycache__`."""
+    """Files such as those in `__pycache__`. System files never count."""
 
 
 BETWEEN_COPIES = Counts(execute_bits=True)
@@ -107,7 +109,13 @@ class RecordedFiles:
     def paths(self) -> Set[str]:
         return self.hashes.keys()
 
+    @cached_property
+    def _by_composed(self) -> dict[str, str]:
+        return {composed(path): path for path in self.hashes}
+
     def file(self, path: str) -> File:
+        if path not in self.hashes:
+            path = self._by_composed[composed(path)]
         exact = self.hashes[path]
         plain = self.equivalent.get(path, exact)
         return File(Hashes(exact, plain, exact, plain), path in self.executable, is_regular=True)
@@ -146,6 +154,8 @@ class FolderFiles:
 
     def _read(self, path: str) -> File:
         place = self._folder if path == WHOLE else f"{self._folder}{os.sep}{path}"
+        if not path.isascii():
+            place = str(on_disk(self._folder, path))
         status = os.lstat(place)
         if not stat.S_ISREG(status.st_mode):
             key = None if path.endswith("/") else self._key_of_other(Path(place))
@@ -213,8 +223,13 @@ SkillFiles = RecordedFiles | FolderFiles
 
 
 def compare(old: SkillFiles, new: SkillFiles, counts: Counts = TEXT_ONLY) -> Edits:
-    """How `new` differs from `old`. What cannot be read has changed, be it a file or a folder."""
+    """How `new` differs from `old`. What cannot be read has changed, be it a file or a folder.
+
+    A path has the Unicode form that it has in `old`, and an added one is composed.
+    """
     before, after = paths_that_count(old, new, counts), paths_that_count(new, old, counts)
+    if before != after:
+        after = set(respelled(after, like=before).values())
     if CLOSED_WHOLE in before or CLOSED_WHOLE in after:
         return Edits((CLOSED_WHOLE,))
     changed = [path for path in before & after if not is_same(old, new, path, counts)]
@@ -242,7 +257,11 @@ def is_same(old: SkillFiles, new: SkillFiles, path: str, counts: Counts = TEXT_O
 
 def paths_that_count(files: SkillFiles, other: SkillFiles, counts: Counts = TEXT_ONLY) -> set[str]:
     """A `.gitignore` that `other` lacks is left out if it has only the rules that skillctl adds."""
-    paths = {path for path in files.paths if counts.generated or not is_generated(path)}
+    paths = {
+        path
+        for path in files.paths
+        if not is_generated(path) or (counts.generated and not is_system_file(path))
+    }
     if IGNORE_FILE in paths and IGNORE_FILE not in other.paths:
         hashes = files.file(IGNORE_FILE).hashes
         if hashes and hashes.without_either in _EMPTY and hashes.exact not in _EMPTY:

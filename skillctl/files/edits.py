@@ -19,6 +19,7 @@ from skillctl.files.compare import (
     paths_that_count,
 )
 from skillctl.files.private import Why, is_key_file, is_skill_file, private_files
+from skillctl.files.spelling import on_disk
 from skillctl.files.walk import CLOSED_WHOLE, is_executable, is_generated, read_regular
 
 
@@ -31,7 +32,7 @@ def edits_of(files: FolderFiles, version: RecordedFiles) -> Edits:
     if not found or found.changed in ((WHOLE,), (CLOSED_WHOLE,)):
         return found
     private = _private_and_no_edit(files, found.paths, version)
-    return found.without({path for path in private if not _links_to_skill(files.folder / path)})
+    return found.without({p for p in private if not _links_to_skill(on_disk(files.folder, p))})
 
 
 def private_in(files: FolderFiles, version: RecordedFiles) -> list[str]:
@@ -67,12 +68,13 @@ def is_kept_in(original: Path, copy: Path) -> bool:
 
 
 def lost_execute_bits(folder: Path, version: RecordedFiles) -> tuple[str, ...]:
-    """The files of an unedited skill that should be executable and are not."""
+    """An unedited skill's files that should be executable and are not, as the disk spells them."""
     if os.name == "nt":
         return ()
     paths = sorted(path for path in version.paths & version.executable if not is_generated(path))
-    lost = (path for path in paths if not is_executable(folder / path))
-    return tuple(path for path in lost if os.path.isfile(folder / path))
+    files = (on_disk(folder, path) for path in paths)
+    lost = (file for file in files if os.path.isfile(file) and not is_executable(file))
+    return tuple(file.relative_to(folder).as_posix() for file in lost)
 
 
 def ignored_files(files: FolderFiles, version: RecordedFiles | None) -> list[str]:
@@ -101,7 +103,7 @@ def _private_and_no_edit(
         return (
             path in version.paths
             and not is_same(version, files, path)
-            and not is_key_file(read_regular(files.folder / path) or b"")
+            and not is_key_file(read_regular(on_disk(files.folder, path)) or b"")
         )
 
     private = private_files(files.folder, paths, version.source)

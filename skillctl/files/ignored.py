@@ -13,6 +13,7 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.env import git_root
+from skillctl.files.spelling import composed, forms_of
 from skillctl.gitignore import Rule, folders_above, ignore_rules, rule_for
 from skillctl.local_git import Repository, repository_at, tracked_paths
 from skillctl.skillfile import SKILL_FILE
@@ -33,8 +34,15 @@ _Rules = list[tuple[str, Rule]]
 def ignored_among(folder: Path | None, paths: Iterable[str], read: Reader) -> set[str]:
     """Those that git would ignore if the skill that `read` reads were at `folder`.
 
-    With None, or outside a repository, only the skill's own `.gitignore` files count.
+    With None, or outside a repository, only the skill's own `.gitignore` files count. A rule
+    holds for each Unicode form of a name, since git on macOS sees another form than the disk has.
     """
+    forms = {path: forms_of(path) for path in paths}
+    ignored = _ignored_as_spelled(folder, set().union(*forms.values()), read)
+    return {path for path in forms if forms[path] & ignored}
+
+
+def _ignored_as_spelled(folder: Path | None, paths: Iterable[str], read: Reader) -> set[str]:
     if not (paths := list(paths)):
         return set()
     real = Path(os.path.realpath(folder)) if folder else None
@@ -48,7 +56,7 @@ def ignored_among(folder: Path | None, paths: Iterable[str], read: Reader) -> se
     named = set(filter(_Matcher(repository, skill, read).ignores, paths))
     # One question covers all the skills in a folder.
     tracked = tracked_paths(repository, "".join(folders_above(skill)[-1:])) if named else ()
-    return {path for path in named if skill + path not in tracked}
+    return {path for path in named if not any(f in tracked for f in forms_of(skill + path))}
 
 
 class _Matcher:
@@ -129,11 +137,14 @@ def rules_to_keep_ignored(
         for path in private
     }
     lines: dict[str, list[str]] = {}
-    for path in sorted(paths - ignored_among(folder, paths, read)):
+    ignored = _ignored_as_spelled(folder, {*paths, *map(composed, paths)}, read)
+    for path in sorted(path for path in paths if not {path, composed(path)} <= ignored):
         # The nearest file has the last word.
         above = (inner for inner in reversed(folders_above(path)) if read(inner + IGNORE_FILE))
         nearest = next(above, "")
-        lines.setdefault(nearest, []).append(rule_for(path.removeprefix(nearest)))
+        inner = path.removeprefix(nearest)
+        # Git on macOS composes a file's name, and not the rule.
+        lines.setdefault(nearest, []).extend(map(rule_for, sorted({inner, composed(inner)})))
     files = {}
     for nearest, rules in lines.items():
         if (before := read(nearest + IGNORE_FILE)) is None:

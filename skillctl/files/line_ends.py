@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from skillctl.files.content import Files
+from skillctl.files.spelling import respelled
 from skillctl.local_git import ask_git
 
 Ends = Sequence[bool]
@@ -70,14 +71,15 @@ def converted_by_git(folder: Path, files: Mapping[str, bytes]) -> set[str]:
     setting = ask_git(folder, "config", "-z", "--type=bool-or-str", "core.autocrlf")
     modified = set(ask_git(folder, "ls-files", "-z", "--modified"))
     converted = set()
-    for details, _, path in (record.partition("\t") for record in records):
-        rules = details.partition("attr/")[2].split()
+    listed = {path: details for details, _, path in (record.partition("\t") for record in records)}
+    for in_git, path in respelled(listed, like=files).items():
+        rules = listed[in_git].partition("attr/")[2].split()
         if path not in files or "-text" in rules:
             continue
         if "eol=crlf" in rules or (setting == ["true"] and "eol=lf" not in rules):
             is_converted = style_of(files[path]) == CRLF
         else:
-            is_converted = bool(rules or setting == ["input"]) and path not in modified
+            is_converted = bool(rules or setting == ["input"]) and in_git not in modified
         if is_converted:
             converted.add(path)
     return converted

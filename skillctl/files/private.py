@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.files.ignored import IGNORE_FILE, Reader, ignored_among
+from skillctl.files.spelling import on_disk, respelled
 from skillctl.skillfile import SKILL_FILE
 
 _ENV_FILE = re.compile(r"\.env(rc)?([-._~].*)?|.+\.env(\.(local|bak|old|orig)|~)?", re.DOTALL)
@@ -86,7 +87,8 @@ def private_files(
         read = partial(read_file, folder)
     paths = [path for path in paths if not is_skill_file(path)]
     found = {path: Why.IN_GIT for path in paths if ".git" in path.lower().split("/")}
-    added = (path for path in paths if path not in source.paths and path not in found)
+    in_source = respelled(paths, like=source.paths)
+    added = (path for path in paths if in_source[path] not in source.paths and path not in found)
     found |= dict.fromkeys(ignored_among(folder, added, read), Why.IGNORED)
     for path in paths:
         if path in found:
@@ -97,7 +99,7 @@ def private_files(
             why = Why.KEY
         else:
             continue
-        if not _is_published(source.published.get(path, ()), read(path)):
+        if not _is_published(source.published.get(in_source[path], ()), read(path)):
             found[path] = why
     return found
 
@@ -114,7 +116,7 @@ def is_key_file(data: bytes) -> bool:
 
 def read_file(folder: Path, path: str) -> bytes | None:
     """The `Reader` of a folder. Rules that cannot be read are an error, and never "no rules"."""
-    file = folder / path
+    file = on_disk(folder, path)
     try:
         status = file.lstat()
         if stat.S_ISREG(status.st_mode) and status.st_size <= _MOST_BYTES:

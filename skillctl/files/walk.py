@@ -9,11 +9,10 @@ from pathlib import Path
 from skillctl import fs, limits
 from skillctl.errors import SkillctlError
 from skillctl.files.private import is_skill_file
+from skillctl.files.system_files import is_system_file
 
 CLOSED_WHOLE = "./"
 
-# Made by running a skill's scripts or by opening its folder, not by a person.
-_GENERATED = frozenset({"__pycache__", ".DS_Store", "Thumbs.db"})
 TOOL_FOLDERS = frozenset(
     {".venv", "venv", ".tox", ".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
     | {"node_modules"}
@@ -45,19 +44,28 @@ def walk(
 
 
 def walk_files(folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """The files and links that can be seen below a folder, but for `.git` and drafts."""
+    """The visible files and links below a folder, but for `.git`, drafts and system files."""
 
     def counts(name: str) -> bool:
         return name != ".git" and not fs.is_draft(name)
 
     found = walk(folder, enters=counts)
-    return ((path, entry) for path, entry in found if entry and counts(entry.name))
+    return (
+        (path, entry)
+        for path, entry in found
+        if entry and counts(entry.name) and not is_system_file(path)
+    )
 
 
 def is_generated(path: str) -> bool:
-    """For a name, or a relative path with forward slashes. A SKILL.md never is."""
-    names = () if is_skill_file(path) else path.split("/")
-    return any(name in _GENERATED or fs.is_draft(name) for name in names)
+    """Whether a file was made by running a skill's scripts or by the system, not by a person.
+
+    For a name, or a relative path with forward slashes. A SKILL.md never is.
+    """
+    if is_skill_file(path):
+        return False
+    names = path.split("/")
+    return "__pycache__" in names or any(map(fs.is_draft, names)) or is_system_file(path)
 
 
 def is_made_by_tool(name: str) -> bool:

@@ -13,7 +13,8 @@ from skillctl.files.content import FileContent, Files, digest
 from skillctl.files.edits import edits_of, has_same_files, lost_execute_bits, private_in
 from skillctl.files.line_ends import with_ends_like, with_lf
 from skillctl.files.private import private_files
-from skillctl.files.walk import is_executable, is_generated
+from skillctl.files.spelling import respelled
+from skillctl.files.walk import is_generated
 from skillctl.install.agent_links import link_folders
 from skillctl.install.fetch import FetchedSkill
 from skillctl.install.foreign_copies import ForeignCopy
@@ -90,7 +91,7 @@ def _with_edits(target: Target, new: FetchedSkill, copy: ForeignCopy, edits: Edi
 def _as_edited(copy: ForeignCopy, path: str, original: Files) -> FileContent:
     """An installer or a checkout may change line ends and execute bits, so the source's count."""
     if (old := original.get(path)) is None:
-        return FileContent(copy.files[path], is_executable(copy.folder / path))
+        return FileContent(copy.files[path], copy.on_disk.file(path).is_executable)
     data = copy.skill_file(old.data) if path == SKILL_FILE else copy.files[path]
     return old if data == old.data else old._replace(data=with_ends_like(with_lf(data), old.data))
 
@@ -124,10 +125,11 @@ def _moving(
         message = f"{target.env.shorten(copy.folder)} is left alone, since {why}"
         raise SkillctlError("elsewhere", message, Hint("run ", tidy, ", and adopt again"))
     files = {
-        path: FileContent(data, path in after.executable or is_executable(copy.folder / path))
+        path: FileContent(data, path in after.executable or copy.on_disk.file(path).is_executable)
         for path, data in copy.files.items()
     }
-    private = tuple(path for path in private_in(copy.on_disk, after.skill_files) if path in files)
+    found = respelled(private_in(copy.on_disk, after.skill_files), like=files).values()
+    private = tuple(path for path in found if path in files)
     folder = NewFolder(closed=private, ignored=private)
     report = placing(installed, report, folder, {**files, **lacking}, over_link=True)
     links = tuple(AgentLink(agent, path, LinkStatus.LINKED) for path, agent in linked.items())
@@ -146,7 +148,8 @@ def _why_not_moved(
             return f"it differs from {target.env.shorten(spare)}"
     if os.path.lexists(copy.folder / ".git"):
         return "it is a git repository of its own"
-    if odd := [p for p in sorted(copy.on_disk.paths - copy.files.keys()) if not is_generated(p)]:
+    unread = set(respelled(copy.on_disk.paths).values()) - copy.files.keys()
+    if odd := [path for path in sorted(unread) if not is_generated(path)]:
         return f"its {odd[0]} is not a readable, regular file"
     for old_place in ("/".join(path.parts[-3:]) for path in sorted(unlinked)):
         if any(os.fsencode(old_place) in data for data in copy.files.values()):

@@ -11,6 +11,7 @@ from skillctl.files.compare import BETWEEN_COPIES, CopyFiles, Edits, compare
 from skillctl.files.content import FileContent
 from skillctl.files.line_ends import with_lf
 from skillctl.files.private import private_files
+from skillctl.files.spelling import on_disk, respelled
 from skillctl.files.walk import read_regular
 from skillctl.install.installed import InstalledSkill
 from skillctl.install.patches.merge_base import version_files
@@ -45,7 +46,10 @@ def folder_diff(old: Path, new: Path, *, labels: tuple[str, str]) -> SkillDiff:
     sides = [(folder, _copy_files(folder)) for folder in (old, new)]
     edits = compare(sides[0][1], sides[1][1], BETWEEN_COPIES)
     before, after = (
-        {path: _to_show(folder, files, path) for path in files.paths & set(edits.paths)}
+        {
+            path: _to_show(folder, files, path)
+            for path in set(edits.paths).intersection(respelled(files.paths, edits.paths).values())
+        }
         for folder, files in sides
     )
     # Only a link, and a file with the words that stand for it, differ and yet look the same.
@@ -102,7 +106,7 @@ def _copy_files(folder: Path) -> CopyFiles:
 
 
 def _to_show(folder: Path, files: CopyFiles, path: str) -> FileContent | None:
-    file = folder / path
+    file = on_disk(folder, path)
     if path != SKILL_FILE and fs.is_link(file):
         # Links with the same text may lead to different files.
         target = fs.path_inside(file, folder) or fs.real_path(file)

@@ -11,6 +11,7 @@ from skillctl.changes.preview import temporary_skill
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.paths import join
+from skillctl.files.spelling import folded
 from skillctl.install.installed import Installed
 from skillctl.install.patches.git import Conflict
 from skillctl.install.report import Condition, Status
@@ -81,6 +82,11 @@ def fetch_skill(
         return locked.unpatched.files if locked else {}
 
     _require_no_overlap(target, name, contents)
+    _require_own_folder(target, name)
+    has_accents = not all(map(str.isascii, contents.files))
+    may_differ = has_accents or (contents.system_files and target.patch_file(name).exists())
+    if may_differ and (locked := target.read_lock().get(name)):
+        contents.match_lock(locked)
     contents.check_names_for_windows(name)
     fetch_large_files(contents, locked_files, keep=hashes)
     address = contents.tree.source.recorded_address(target.project)
@@ -197,6 +203,18 @@ def _locate_by_name(tree: SourceTree, name: str) -> SkillContents | FetchFailure
     if selection.selected:
         return selection.selected[0].contents
     return FetchFailure(Condition.FAILED, selection.left_out[0].why)
+
+
+def _require_own_folder(target: Target, name: str) -> None:
+    """A lock from Linux may have `Notes` and `notes`. Where they clash, `notes` is installed."""
+    lock = target.lock_file
+    if name == folded(name) or not lock.with_name(lock.name.upper()).exists():
+        return
+    for other in target.read_lock():
+        if other != name and folded(other) == folded(name):
+            message = f"{name} and {other} would share one folder, since this disk ignores case"
+            hint = "add one of them under another name, with --as"
+            raise SkillctlError("unsafe-path", message, hint)
 
 
 def _require_no_overlap(target: Target, name: str, contents: SkillContents) -> None:

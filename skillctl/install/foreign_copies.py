@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from skillctl.files.compare import FolderFiles
+from skillctl.files.spelling import respelled
 from skillctl.files.walk import is_generated, read_regular
 from skillctl.install.other_installers import NPX, gh_origin
 from skillctl.skillfile import SKILL_FILE
@@ -30,9 +31,9 @@ class ForeignCopy:
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        """The readable, regular files that nothing generated."""
-        paths = (path for path in sorted(self.on_disk.paths) if not is_generated(path))
-        found = {path: read_regular(self.folder / path) for path in paths}
+        """The readable, regular files that nothing generated, by their composed names."""
+        paths = [path for path in sorted(self.on_disk.paths) if not is_generated(path)]
+        found = {new: read_regular(self.folder / path) for path, new in respelled(paths).items()}
         return {path: data for path, data in found.items() if data is not None}
 
     @cached_property

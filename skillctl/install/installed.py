@@ -14,7 +14,6 @@ from skillctl.files.compare import Edits, FolderFiles
 from skillctl.files.content import digest
 from skillctl.files.edits import edits_of, private_in
 from skillctl.files.line_ends import with_lf
-from skillctl.files.walk import is_executable
 from skillctl.local_git import committed_versions, would_ignore
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry
@@ -117,7 +116,7 @@ class InstalledSkill:
         if (last := self.last_version) is None:
             return None
         cleared = set(last.executable).difference(self.version.executable)
-        has_old_bits = any(is_executable(self.folder / path) for path in cleared)
+        has_old_bits = any(self.files.file(path).is_executable for path in cleared)
         if (last.files == self.version.files and not has_old_bits) or self.against(last).edits:
             return None
         return last if has_old_bits or self.edits or self._has_old_ends(last) else None
@@ -181,7 +180,8 @@ class InstalledSkill:
 
     def _has_exactly(self, path: str) -> bool:
         has_bytes = self.version.files.get(path) == self.files.sha256(path)
-        return has_bytes and is_executable(self.folder / path) == (path in self.version.executable)
+        is_executable = self.files.file(path).is_executable
+        return has_bytes and is_executable == (path in self.version.executable)
 
 
 def differing_paths(one: LockEntry, other: LockEntry) -> set[str]:

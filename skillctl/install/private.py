@@ -16,6 +16,7 @@ from skillctl.errors import SkillctlError
 from skillctl.files.ignored import ignored_among
 from skillctl.files.paths import steps_to
 from skillctl.files.private import NO_SOURCE, private_files, read_file
+from skillctl.files.spelling import folded
 from skillctl.files.walk import files_in
 from skillctl.install.installed import InstalledSkill
 from skillctl.shell import Command, Hint
@@ -81,10 +82,12 @@ def trashed_remarks(skill: InstalledSkill) -> tuple[FileRemark, ...]:
 
 
 def _clashing(paths: Collection[str], files: Collection[str]) -> set[str]:
-    """The paths for which one name would have to be both a file and a folder."""
-    folders = {above for file in files for above in steps_to(file)[:-1]}
+    """The paths that need a name which the files use for a folder, or in another case or form."""
+    names = set(map(folded, files))
+    folders = {above for name in names for above in steps_to(name)[:-1]}
     return {
         path
         for path in paths
-        if path in folders or any(above in files for above in steps_to(path)[:-1])
+        if path not in files
+        and (folded(path) in folders or not names.isdisjoint(steps_to(folded(path))))
     }

@@ -15,6 +15,7 @@ from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import FileStep, of_kind
 from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.spelling import composed
 from skillctl.install.adoption import adopting, installing
 from skillctl.install.agent_links import with_links
 from skillctl.install.copy_versions import GONE, NO_MATCH, Match, Wanted, find_versions
@@ -275,12 +276,18 @@ def _copies_by_folder(snapshot: Snapshot, target: Target) -> dict[str, list[Copy
             continue
         if target.project is None or fs.is_inside(copy.real, target.project):
             real = replace(copy, path=copy.real) if is_linked else copy
-            found.setdefault(os.path.basename(real.path), {})[copy.real] = real
+            found.setdefault(_name_to_lock(Path(real.path)), {})[copy.real] = real
     return {
         name: [copy for copy in copies.values() if _is_in_place(target, Path(copy.path))]
         or list(copies.values())
         for name, copies in found.items()
     }
+
+
+def _name_to_lock(folder: Path) -> str:
+    """On a Mac the composed name leads to the folder too, and it is the one that git commits."""
+    name = composed(folder.name)
+    return name if fs.is_same(folder, folder.with_name(name)) else folder.name
 
 
 def _is_in_place(target: Target, folder: Path) -> bool:

@@ -10,11 +10,12 @@ from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.verdict import ENABLED, Reason
 from skillctl.catalog.catalog import MergedCatalog
-from skillctl.catalog.names import unknown_skill
+from skillctl.catalog.names import known_form, unknown_skill
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
 from skillctl.errors import SkillctlError
+from skillctl.files.spelling import forms_of
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 
@@ -22,8 +23,9 @@ from skillctl.skillfile import SKILL_FILE
 def find_skill(snapshot: Snapshot, name_or_path: str) -> Copy:
     """Try a name in the catalog, a path, an agent's name for a skill, then a folder's name."""
     catalog = snapshot.catalog
-    for copy in (catalog.winners.get(name_or_path), *catalog.skipped):
-        if copy and copy.skill.name == name_or_path:
+    name = known_form(name_or_path, catalog.winners)
+    for copy in (catalog.winners.get(name), *catalog.skipped):
+        if copy and copy.skill.name == name:
             return copy
     path = snapshot.env.expand(name_or_path, snapshot.env.cwd)
     folder = path.parent if path.name == SKILL_FILE else path
@@ -32,7 +34,7 @@ def find_skill(snapshot: Snapshot, name_or_path: str) -> Copy:
     if agent_copy := agent_copy_named(snapshot.views, name_or_path):
         return catalog_copy(snapshot, agent_copy.real) or agent_copy
     for copy in catalog.copies():
-        if os.path.basename(copy.path) == name_or_path:
+        if os.path.basename(copy.path) in forms_of(name_or_path):
             return copy
     if os.sep in name_or_path:
         hint = "give a skill's name, its folder or its SKILL.md"

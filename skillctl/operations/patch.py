@@ -11,6 +11,7 @@ from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.compare import Edits
 from skillctl.files.content import Files
 from skillctl.files.private import Why, is_skill_file, private_files
+from skillctl.files.spelling import respelled
 from skillctl.files.walk import is_generated
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.fetch import require_same_lock
@@ -168,6 +169,12 @@ def _recordable_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
         if any(is_skill_file(path) and path.startswith(f"{step}/") for path in edits.added):
             advice = f"take it away: the {SKILL_FILE} in it counts even if git ignores it"
         raise SkillctlError("cannot-patch", message, advice)
+    try:
+        paths = (skill.version.files.keys() - set(edits.deleted)).union(edits.added)
+        check_paths(sorted(path for path in paths if not is_generated(path)))
+    except SkillctlError as error:
+        message = f"a patch cannot hold the files of {name}: {error.message}"
+        raise SkillctlError("cannot-patch", message, "rename the file, or take it away") from None
     return own
 
 
@@ -209,7 +216,9 @@ def _merged_folder(skill: InstalledSkill, old: Files, new: Files) -> _Merged:
     changed = {path: file for path, file in new.items() if file != old.get(path)}
     private = new_folder(skill, changed)
     dropped = {path for path in old if old[path] != new.get(path)}
-    carried = (set(skill.files.paths) - dropped - changed.keys()).union(private.carried)
+    replaced = dropped.union(changed)
+    spelled = respelled(skill.files.paths, like=replaced)
+    carried = {path for path in spelled if spelled[path] not in replaced}.union(private.carried)
     return _Merged(NewFolder(tuple(sorted(carried)), ignored=private.ignored), changed)
 
 

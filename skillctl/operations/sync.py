@@ -293,6 +293,7 @@ def _install(
     if listed:
         found = list_contents(result.contents.tree, result.contents.path, wanted=listed)
         found.renaming = result.contents.renaming
+        found.match_lock(locked)
         result = FetchedSkill(name, found, found.lock_entry(locked.source))
     differing = locked.unpatched.changes_to(result.locked, execute_bits=False).paths
     # Judged by no rules of git, since the next `sync --check` must pass over them too.

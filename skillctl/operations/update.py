@@ -13,6 +13,7 @@ from skillctl.changes.steps import Plan
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.compare import WHOLE, Edits
 from skillctl.files.private import NO_SOURCE, private_files
+from skillctl.files.spelling import on_disk, respelled
 from skillctl.files.walk import files_in, read_regular
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.diffs import file_diff
@@ -438,19 +439,19 @@ def diffs_of(
 
 def _skill_diff(folder: Path, report: SkillReport, new: FetchedSkill) -> Iterator[str]:
     """A unified diff. Local edits show as lines that the update would take away."""
-    on_disk = set(files_in(folder))
     paths = {path for edits in (report.upstream, report.edits) if edits for path in edits.paths}
     if report.before:
         paths.update(report.before.patched_paths, new.locked.patched_paths)
     if WHOLE in paths:
         paths = set(new.contents.files)
     source = report.before.source_files if report.before else NO_SOURCE
-    private = private_files(folder, paths & on_disk, source)
+    present = set(respelled(set(files_in(folder)), like=paths).values())
+    private = private_files(folder, paths & present, source)
     for path in sorted(paths):
         if path in private:
             yield f"{report.name}/{path} differs, and is private"
             continue
-        old = read_regular(folder / path) if path in on_disk else None
+        old = read_regular(on_disk(folder, path)) if path in present else None
         data = new.contents.read(path) if path in new.contents.files else None
         label = f"{report.name}/{path}"
         was_executable = bool(report.before and path in report.before.executable)

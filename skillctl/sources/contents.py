@@ -1,7 +1,6 @@
 """One skill's files in a source: listed with links expanded and paths checked, hashed, written."""
 
 import sys
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -13,6 +12,8 @@ from skillctl.files.content import FileContent, Files, digest
 from skillctl.files.line_ends import with_lf
 from skillctl.files.paths import is_below, join, steps_to
 from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
+from skillctl.files.spelling import composed, folded, respelled
+from skillctl.files.system_files import is_system_file
 from skillctl.files.walk import is_generated
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.renaming import with_name
@@ -49,6 +50,8 @@ class SkillContents:
     remarks: list[FileRemark] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each path that the source has is not among the files."""
+    system_files: dict[str, str] = field(default_factory=dict)
+    """Like `files`, for those that a system left in the source. They are not installed."""
     private: set[str] = field(default_factory=set)
     """The private files and folders that it has, whether left out or wanted."""
     patched: Files = field(default_factory=dict)
@@ -69,6 +72,20 @@ class SkillContents:
     def leave_out(self, path: str, why: str) -> None:
         self.left_out[path] = why
         self.remarks.append(FileRemark(path, f"left out: {why}"))
+
+    def respell(self, like: Iterable[str] = ()) -> None:
+        """Give each file its Unicode form among `like`, or else the composed one."""
+        spelled = respelled(self.files, like)
+        self.files = {spelled[path]: real for path, real in self.files.items()}
+        self.executable = {spelled[path] for path in self.executable}
+        self.large_files = {spelled[path]: data for path, data in self.large_files.items()}
+
+    def match_lock(self, locked: LockEntry) -> None:
+        """Have the files under the names that the lock and its patch use."""
+        for path in self.system_files.keys() & locked.unpatched.files.keys():
+            if path in locked.patched_paths:  # The patch would not apply without it.
+                self.files[path] = self.system_files[path]
+        self.respell(like={*locked.files, *locked.unpatched.files})
 
     def with_files(self, patched: Files, replaced: Collection[str]) -> "SkillContents":
         """The same skill, with `patched` in the place of the `replaced` files."""
@@ -167,6 +184,10 @@ def list_contents(
         for name in sorted(children):
             file_type = children[name]
             in_skill, in_source = join(folder, name), join(entered[-1], name)
+            if file_type is not FileType.FOLDER and is_system_file(in_skill):
+                if file_type in REGULAR and is_contained(in_skill):
+                    contents.system_files[in_skill] = in_source
+                continue
             _require_contained(in_skill)
             _require_no_case_clash(in_skill, seen)
             why = private.get(in_source)
@@ -179,7 +200,7 @@ def list_contents(
                 why = why or _private_in(tree, path, {in_source: file_type}, source).get(in_source)
             if why:
                 contents.private.add(in_skill)
-            if why and not any(is_below(file, in_skill) for file in wanted):
+            if why and not any(is_below(composed(file), composed(in_skill)) for file in wanted):
                 if not is_generated(name):
                     contents.leave_out(in_skill, str(why))
             elif file_type is FileType.FOLDER:
@@ -194,6 +215,7 @@ def list_contents(
             raise _too_large(f"{limits.DEPTH} levels of folders")
         if max(len(contents.files), len(seen) - len(contents.files)) > limits.SKILL_FILES:
             raise _too_large(f"{limits.SKILL_FILES:,} files")
+    contents.respell()
     return contents
 
 
@@ -258,9 +280,11 @@ def _require_contained(path: str) -> None:
 
 
 def _require_no_case_clash(path: str, seen: dict[str, str]) -> None:
-    other = seen.setdefault(unicodedata.normalize("NFC", path).casefold(), path)
+    other = seen.setdefault(folded(path), path)
     if other != path:
         message = f"{other} and {path} differ only in case, so they clash on macOS and Windows"
+        if composed(other) == composed(path):
+            message = f"there are two Unicode forms of the name {path}, which clash on macOS"
         raise SkillctlError("unsafe-path", message, _ASK_AUTHOR)
 
 

@@ -10,6 +10,7 @@ from skillctl import fs
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
+from skillctl.files.spelling import forms_of
 from skillctl.local_git import ask_git, recorded_executables
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.base import FORMS, REGULAR, Fetcher, FileType, Source, SourceTree
@@ -119,7 +120,7 @@ class FolderTree(SourceTree):
         file_type = type_on_disk(entry)
         if self._executables is None or file_type not in REGULAR:
             return file_type
-        return FileType.EXECUTABLE if path in self._executables else FileType.FILE
+        return FileType.EXECUTABLE if forms_of(path) & self._executables else FileType.FILE
 
 
 def type_on_disk(entry: os.DirEntry[str], *, follow: bool = False) -> FileType:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skillctl.files.paths import join
+from skillctl.files.spelling import composed
+from skillctl.files.system_files import is_system_file
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.git import GitTree
 
@@ -17,7 +19,7 @@ class FolderVersion:
     path: str
     tree_id: str
     blobs: Mapping[str, str] = field(compare=False)
-    """The id of each regular file, by its path in the folder."""
+    """The id of each regular file, by the path that it is installed at."""
 
 
 class _Change(NamedTuple):
@@ -104,10 +106,11 @@ class History:
             if tree_id and (path, tree_id) not in self._versions:
                 blobs, prefix = dict(old[path].blobs if path in old else {}), join(path, "")
                 for change in (change for change in changes if change.path.startswith(prefix)):
-                    if change.mode.startswith("100"):
-                        blobs[change.path.removeprefix(prefix)] = change.id
+                    file = composed(change.path.removeprefix(prefix))
+                    if change.mode.startswith("100") and not is_system_file(file):
+                        blobs[file] = change.id
                     elif change.old_mode.startswith("100"):
-                        blobs.pop(change.path.removeprefix(prefix), None)
+                        blobs.pop(file, None)
                 self._versions[path, tree_id] = FolderVersion(path, tree_id, blobs)
             if tree_id:
                 folders[path] = self._versions[path, tree_id]

@@ -16,10 +16,9 @@ from typing import NamedTuple
 
 from skillctl import limits
 from skillctl.errors import SkillctlError
+from skillctl.files.system_files import is_system_file
 from skillctl.sources.base import REGULAR, FileType
 
-_LEFT_BY_TOOLS = {".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
-_APPLE_DOUBLE = b"\x00\x05\x16\x07"
 _ZIP_ENTRY = b"PK\x01\x02"
 _UTF8_FLAG = 1 << 11
 _UNICODE_PATH_FIELD = 0x7075
@@ -97,7 +96,7 @@ def unpack(data: bytes, label: str) -> Entries:
         raise UnusableArchive("bad-source", f"{label} is damaged: {error}", hint) from None
     except SkillctlError as error:
         raise UnusableArchive(error.code, error.message, error.hint) from None
-    return {path: entry for path, entry in entries.items() if not _is_apple_double(path, entry)}
+    return entries
 
 
 def without_wrapper(entries: Entries) -> tuple[str, Entries]:
@@ -166,14 +165,9 @@ def _require_within_limits(members: Sequence[_Member], label: str) -> None:
 def _kept_members(members: Sequence[_Member], label: str) -> Iterator[tuple[str, _Member]]:
     named = [(safe_path(member.name, label), member) for member in members if member.name != "/"]
     for path, member in named:
-        is_left_by_tools = _LEFT_BY_TOOLS.intersection(path.split("/"))
+        is_left_by_tools = ".git" in path.split("/") or is_system_file(path)
         if member.file_type is not FileType.FOLDER and not is_left_by_tools:
             yield path, member
-
-
-def _is_apple_double(path: str, entry: Entry) -> bool:
-    """macOS's tar keeps a file's attributes beside it, in `._NAME`."""
-    return posixpath.basename(path).startswith("._") and entry.data.startswith(_APPLE_DOUBLE)
 
 
 def _zip_members(data: bytes, label: str) -> Iterator[_Member]:

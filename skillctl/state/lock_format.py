@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import msgspec
 
 from skillctl import fs
+from skillctl.files.system_files import DOWNLOAD_MARK
 from skillctl.state import syntax
 from skillctl.state.records import as_record
 
@@ -118,5 +119,7 @@ def _unsafe_in_origin(
 
 
 def _are_contained(paths: Collection[str]) -> bool:
+    # A download's mark is never installed, so its colon must not stop Windows.
+    names = (path.removesuffix(DOWNLOAD_MARK) for path in paths)
     # One search over them all, because every `list` reads the lock.
-    return not paths or syntax.is_contained("/".join(paths))
+    return not paths or syntax.is_contained("/".join(names))

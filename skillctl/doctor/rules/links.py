@@ -16,6 +16,7 @@ from skillctl.doctor.intent import (
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, rule, rules_in
 from skillctl.errors import SkillctlError
+from skillctl.files.spelling import composed
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
 
@@ -46,7 +47,7 @@ def link_case(subject: LintedSkill) -> Iterator[Problem]:
     `GUIDE.md` finds `guide.md` on macOS and Windows, and fails on Linux.
     """
     for reference in subject.references:
-        written, on_disk = reference.written, reference.on_disk
+        written, on_disk = reference.written, composed(reference.on_disk)
         if reference.status != "other case" or not means_file_on_disk(subject, reference):
             continue
         edits: tuple[TextEdit, ...] = ()

@@ -26,7 +26,7 @@ def filename_case(context: FolderContext) -> Iterator[Problem]:
 
     A page of that name among a skill's references or a project's docs is no skill.
     """
-    if context.listing.has_skill or context.path == context.root:
+    if SKILL_FILE in context.listing.files or context.path == context.root:
         return
     for name in context.listing.files:
         if name.lower() == SKILL_FILE.lower() and _is_meant_as_skill(context, name):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from skillctl.errors import SkillctlError
 from skillctl.files.content import FileContent, Files, digest
 from skillctl.files.line_ends import with_crlf, with_ends, with_lf
+from skillctl.files.spelling import on_disk
 from skillctl.files.walk import read_regular
 from skillctl.install.fetch import FetchFailure, fetch_all, locked_location
 from skillctl.install.patches.file import bad_patch, earlier_patch, read_patch
@@ -118,7 +119,9 @@ def _candidates(
     """Bytes that may be one of the originals, the cheapest first."""
     yield from _on_this_machine(target, name, locked, paths)
     if patch := _patch(target, name, locked):
-        present = {path: read_regular(target.folder / name / path) for path in locked.patched_paths}
+        present = {
+            path: read_regular(on_disk(target.folder / name, path)) for path in locked.patched_paths
+        }
         files = {
             path: FileContent(data, path in locked.executable)
             for path, data in present.items()
@@ -134,7 +137,7 @@ def _candidates(
 
 
 def _on_disk(target: Target, name: str, paths: Collection[str]) -> Iterator[bytes]:
-    found = (read_regular(target.folder / name / path) for path in paths)
+    found = (read_regular(on_disk(target.folder / name, path)) for path in paths)
     return (data for data in found if data is not None)
 
 

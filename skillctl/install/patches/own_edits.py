@@ -11,6 +11,7 @@ from skillctl.files.content import FileContent, Files, digest
 from skillctl.files.line_ends import CRLF, converted_by_git, style_of, with_ends_like, with_lf
 from skillctl.files.paths import steps_to
 from skillctl.files.private import is_skill_file, private_files
+from skillctl.files.spelling import forms_of, on_disk
 from skillctl.files.walk import is_executable, is_generated, is_made_by_tool, read_regular
 from skillctl.install.installed import InstalledSkill
 from skillctl.install.patches.merge_base import force_hint, version_files
@@ -34,25 +35,24 @@ def own_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
     others -= private_files(folder, others, base.source_files).keys()
     present = {*edits.changed, *edits.added, *others}
     executable = _executables(folder, present, base)
-    on_disk = {path: data for path in present if (data := read_regular(folder / path)) is not None}
-    differing = {
-        path: data for path, data in on_disk.items() if digest(data) != base.files.get(path)
-    }
+    read = {path: read_regular(on_disk(folder, path)) for path in present}
+    own = {path: data for path, data in read.items() if data is not None}
+    differing = {path: data for path, data in own.items() if digest(data) != base.files.get(path)}
     converted = _converted(folder, differing, base)
     for path, data in differing.items():
         if path in converted:
             # Without the version's own line ends, the disk's are the best that is known.
             with suppress(SkillctlError):
                 model = version_files(skill.target, skill.name, base, [path], fetcher).get(path)
-                on_disk[path] = with_ends_like(with_lf(data), model.data if model else b"")
+                own[path] = with_ends_like(with_lf(data), model.data if model else b"")
     changed = {path for path in others if (path in executable) != (path in base.executable)}
     changed |= others.intersection(differing) - converted
     # A clone that has not been synced never had the files that git ignores.
     never_here = () if skill.last_version else skill.not_committed(edits.deleted)
     deleted = tuple(path for path in edits.deleted if path not in never_here)
     edits = Edits(tuple(sorted(changed.union(edits.changed))), edits.added, deleted)
-    paths = on_disk.keys() & edits.paths
-    return OwnEdits(edits, {path: FileContent(on_disk[path], path in executable) for path in paths})
+    paths = own.keys() & edits.paths
+    return OwnEdits(edits, {path: FileContent(own[path], path in executable) for path in paths})
 
 
 def require_own_files(skill: InstalledSkill) -> None:
@@ -103,5 +103,5 @@ def _converted(folder: Path, differing: Mapping[str, bytes], base: LockEntry) ->
 def _executables(folder: Path, paths: Collection[str], base: LockEntry) -> set[str]:
     """Where the disk keeps no execute bits, the lock and git's index have them."""
     if (recorded := recorded_executables(folder)) is not None:
-        return {path for path in paths if path in recorded or path in base.executable}
-    return {path for path in paths if is_executable(folder / path)}
+        return {path for path in paths if forms_of(path) & recorded or path in base.executable}
+    return {path for path in paths if is_executable(on_disk(folder, path))}
