@@ -18,6 +18,7 @@ from skillctl.agents.shared.records import (
 from skillctl.env import Env
 
 _LOCK_WAIT_SECONDS = 1
+_NOT_CLOSED = "not closed properly; start OpenCode once"
 _WAL_FORMAT = b"\x02\x02"
 """Bytes 18 and 19 of a database that has a write-ahead log."""
 
@@ -42,6 +43,9 @@ def read_only(file: Path) -> Iterator[sqlite3.Connection]:
     file = file.resolve()
     with file.open("rb") as stream:
         has_no_log = stream.read(20)[18:] == _WAL_FORMAT and not Path(f"{file}-wal").exists()
+    # On Windows, SQLite would create a missing index.
+    if Path(f"{file}-wal").exists() and not Path(f"{file}-shm").exists():
+        raise UnreadableRecord(_NOT_CLOSED)
     address = f"{file.as_uri()}?mode=ro&{'immutable' if has_no_log else 'readonly_shm'}=1"
     before = file.stat().st_mtime_ns
     try:
@@ -59,7 +63,7 @@ def _unreadable(error: sqlite3.Error) -> UnreadableRecord:
     if code.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
         return UnreadableRecord("locked")
     if code.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
-        return UnreadableRecord("not closed properly; start OpenCode once")
+        return UnreadableRecord(_NOT_CLOSED)
     return UnreadableRecord("damaged or unknown shape")
 
 
