@@ -10,24 +10,14 @@ permissions:
 
 jobs:
   check:
-    runs-on: ${{ matrix.os }}
-    # macOS and Windows are untested so far. Their results are shown, and block nothing.
-    continue-on-error: ${{ matrix.os != 'ubuntu-latest' }}
+    runs-on: ubuntu-latest
     timeout-minutes: 60
-    defaults:
-      run:
-        shell: bash
     env:
       PYTHON: python
-      PYTHONUTF8: ${{ matrix.os == 'windows-latest' && '1' || '' }} # For the tests' own files.
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest]
         python: ["3.11", "3.12", "3.13", "3.14"]
-        include:
-          - { os: macos-latest, python: "3.14" }
-          - { os: windows-latest, python: "3.14" }
     steps:
       - uses: actions/checkout@v4
         with:
@@ -36,12 +26,30 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - name: Install the shells whose completion is tested
-        if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install --yes fish zsh
-      - name: Install make
-        if: runner.os == 'Windows'
-        run: choco install make --no-progress --yes
       - run: .ci/run
+
+  # The tests alone: `check` has linted the code for all three systems.
+  other-systems:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: macos-latest, options: "" }
+          - { os: windows-latest, options: "" }
+          # A runner may make links. Most users of Windows may not, and get junctions.
+          - { os: windows-latest, options: --no-links tests/install tests/changes }
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install --quiet --editable ".[dev]"
+      - run: python -m pytest -n auto -q ${{ matrix.options }}
 
   lowest:
     runs-on: ubuntu-latest
