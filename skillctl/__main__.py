@@ -15,7 +15,10 @@ def run() -> None:
     try:
         from skillctl.cli.main import main
         from skillctl.cli.signals import interrupt_on_termination
+        from skillctl.cli.streams import replace_redirected_streams
 
+        if sys.platform == "win32":
+            replace_redirected_streams()
         received = interrupt_on_termination()
         code = main()
         if received:

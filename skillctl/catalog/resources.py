@@ -59,10 +59,12 @@ def read_resource(
     *,
     follow_links: bool = True,
     label: str | None = None,
+    as_written: bool = False,
 ) -> str:
     """The text of one file of a skill. An absolute `path` must lie in the folder too.
 
-    An error calls the folder by its `label`, if it has one.
+    An error calls the folder by its `label`, if it has one. With `as_written`, the text keeps its
+    line ends and any byte-order mark.
     """
     label = label or folder
     if len(path) > _LONGEST_PATH:
@@ -82,17 +84,23 @@ def read_resource(
     if why := _private_through_links(folder, [inner], source).get(inner):
         message = f"{path} is private, since {why}"
         raise SkillctlError("private-file", message, "skillctl passes on no private file")
-    return read_as_text(file, Path(label, path))
+    return read_as_text(file, Path(label, path), as_written=as_written)
 
 
-def read_as_text(file: Path, label: Path | None = None) -> str:
+def read_as_text(file: Path, label: Path | None = None, *, as_written: bool = False) -> str:
     """For a file that is known to be a resource."""
     try:
         with file.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise SkillctlError("io", f"{error.strerror}: {label or file}") from None
-    return _as_text(data, label or file)
+    text = _as_text(data, label or file)
+    return text if as_written else plain_text(text)
+
+
+def plain_text(text: str) -> str:
+    """With LF line ends, and no byte-order mark."""
+    return normalise(text.removeprefix("\ufeff"))
 
 
 def require_no_link(path: str) -> None:
@@ -108,7 +116,7 @@ def _as_text(data: bytes, file: Path) -> str:
         raise SkillctlError("limit", message, hint)
     try:
         if b"\0" not in data:
-            return normalise(data.decode("utf-8-sig"))
+            return data.decode()
     except UnicodeDecodeError:
         pass
     raise SkillctlError("not-text", f"{file} is not UTF-8 text", hint)

@@ -1,6 +1,5 @@
 """The entry point, and the one place where errors become output and exit codes."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ import typer
 from skillctl.cli.app import build_app
 from skillctl.cli.output import print_json, print_problem
 from skillctl.cli.render.hints import this_run
+from skillctl.cli.streams import prepare_streams
 from skillctl.cli.typed_urls import hide_credentials
 from skillctl.errors import USAGE, SkillctlError, from_os_error
 from skillctl.shell import Command, Hint
@@ -22,7 +22,7 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     args = list(sys.argv[1:] if argv is None else argv)
     this_run.clear()
-    _prepare_streams()
+    prepare_streams()
     if sys.stdout is None:
         return _cannot_print("it is closed")
     try:
@@ -33,15 +33,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1 if isinstance(error, BrokenPipeError) else _cannot_print(str(error.strerror))
     return code
-
-
-def _prepare_streams() -> None:
-    # Python makes a closed stream None. These two are not needed, so they last as empty ones.
-    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
-    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
 
 
 def _cannot_print(why: str) -> int:
@@ -60,7 +51,7 @@ def _run(args: list[str]) -> int:
             "skillctl",
             obj=typed,
             standalone_mode=False,
-            windows_expand_args=False,
+            windows_expand_args=False,  # It would take `off pdf-*` for the names of files.
         )
     except SkillctlError as error:
         return _fail(error, args)

@@ -1,4 +1,4 @@
-"""Ending on SIGTERM and SIGHUP as on Ctrl-C, so that git is stopped and a change is undone."""
+"""Ending on a request to end as on Ctrl-C, so that git is stopped and a change is undone."""
 
 import signal
 import sys
@@ -17,7 +17,9 @@ def interrupt_on_termination() -> list[int]:
             (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(number, frame)
 
     numbers = [signal.SIGTERM]
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        numbers.append(signal.SIGBREAK)  # Ctrl-Break, or a program that ends its child.
+    else:
         numbers.append(signal.SIGHUP)
     for number in numbers:
         if signal.getsignal(number) is signal.SIG_DFL:  # nohup asks to ignore SIGHUP.

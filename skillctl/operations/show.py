@@ -9,7 +9,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.verdict import Reason
 from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
-from skillctl.catalog.resources import Resource, read_as_text, read_resource
+from skillctl.catalog.resources import Resource, plain_text, read_as_text, read_resource
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.linter import Linter
 from skillctl.env import Env
@@ -45,7 +45,11 @@ class SkillOrigin(NamedTuple):
 
 class ShownFile(NamedTuple):
     path: str
-    text: str
+    as_written: str
+
+    @property
+    def text(self) -> str:
+        return plain_text(self.as_written)
 
 
 class SkillDetail(NamedTuple):
@@ -132,7 +136,9 @@ def describe(
 
 def _read_file(copy: Copy, path: str, source: SourceFiles, label: str | None = None) -> ShownFile:
     folder = copy.skill.folder if path == copy.skill.file_name else copy.path
-    text = read_resource(folder, path, source, follow_links=not copy.in_workspace, label=label)
+    text = read_resource(
+        folder, path, source, follow_links=not copy.in_workspace, label=label, as_written=True
+    )
     return ShownFile(path, text)
 
 

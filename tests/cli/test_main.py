@@ -8,7 +8,7 @@ import typer
 from skillctl import __version__
 from skillctl.cli import commands
 from skillctl.cli.app import COMMANDS, build_app
-from tests.helpers import read_tree, spawn, start, write_skill
+from tests.helpers import read_tree, start, write_skill
 
 
 def test_version(cli):
@@ -42,14 +42,6 @@ def test_a_closed_pipe_is_quiet(project):
     for args in (["list"], ["list", "--json"]):
         assert start(*args, stdout=writer).communicate()[1] == ""
     os.close(writer)
-
-
-def test_a_terminal_that_is_not_utf8(project, monkeypatch):
-    write_skill(project / ".agents/skills", "日本")
-    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    result = spawn("list")
-    assert result.code == 0
-    assert "\\u65e5\\u672c" in result.out
 
 
 @pytest.mark.parametrize("args", [["list"], ["show", "demo"], ["agents"]])

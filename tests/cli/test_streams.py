@@ -7,8 +7,7 @@ import sys
 
 import pytest
 
-from skillctl.cli.render import text
-from tests.helpers import COMMAND, ROOT, linux_only, posix_only, spawn, write_skill, write_tree
+from tests.helpers import linux_only, posix_only, spawn, write_skill, write_tree
 
 
 @linux_only
@@ -55,30 +54,6 @@ def test_ctrl_c_during_start_up_is_one_line():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (done.returncode, done.stderr) == (128 + signal.SIGINT, b"error: interrupted\n")
-
-
-def output_in(encoding, monkeypatch, *args):
-    monkeypatch.setenv("PYTHONIOENCODING", encoding)
-    return subprocess.check_output([*COMMAND, *args]).decode(encoding)
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
-def test_rows_stay_aligned_in_another_encoding(cli, monkeypatch, home, project, encoding):
-    cli("add", write_skill(home.parent, "managed"), "--project")
-    for name in ("plain", "日本"):
-        write_skill(project / ".agents/skills", name)
-    lines = output_in(encoding, monkeypatch, "list").splitlines()
-    rows = [line for line in lines if " B " in line]
-    assert [row.split("  ")[0] for row in rows if "managed" in row] == ["* managed"]
-    assert len(rows) == 3
-    assert len({row.index(" B ") for row in rows}) == 1
-    assert "\\u" not in output_in(encoding, monkeypatch, "show", "managed")
-
-
-def test_every_mark_that_is_drawn_has_a_plain_form():
-    files = (ROOT / "skillctl/cli/render").glob("*.py")
-    marks = {c for file in files for c in file.read_text(encoding="utf-8") if not c.isascii()}
-    assert marks - text.PLAIN_MARKS.keys() == set()
 
 
 @pytest.mark.parametrize("file", [".gemini/settings.json", ".copilot/settings.json"])

@@ -110,7 +110,7 @@ def serve(
         hint = Hint(
             "register ",
             skillctl_command("serve"),
-            " in an agent, which then starts it; Ctrl-D ends this one",
+            " in an agent, which then starts it; Ctrl-C ends this one",
         )
         print_problem("note", "waiting for an MCP client on stdin", hint)
     # The SDK's wait for stdin cannot be cancelled, and the server has nothing to save.

@@ -1,6 +1,5 @@
 """Text that is meant for a model, and what `prompt` and `use` say about it."""
 
-import io
 import os
 import re
 import sys
@@ -15,7 +14,7 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.skill import Skill
 from skillctl.skillfile.tokens import estimate_tokens
 
-_BETWEEN_BLANKS = re.compile(r"[^\t\n]+")
+_BETWEEN_BLANKS = re.compile(r"(?:[^\t\r\n]++|\r(?!\n))++")
 # Narrower than a page's rule, since `:::note` and `echo "##[group]"` are ordinary in a skill.
 _COMMAND_LINE = re.compile(r"^[^\S\n]*+(?:::[\w-]++(?: .*)?::|##(?:vso)?\[).*", re.M)
 _COMMAND_WITHIN = re.compile(r"##(?:vso)?\[")
@@ -27,8 +26,6 @@ def print_for_model(text: str) -> None:
     text = _COMMAND_LINE.sub(lambda found: defuse(found[0]), text)
     if "GITHUB_ACTIONS" in os.environ or "TF_BUILD" in os.environ:
         text = _COMMAND_WITHIN.sub(lambda found: defuse(found[0]), text)
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8")
     sys.stdout.write(text)
     sys.stdout.flush()
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Self, TextIO
 
 from skillctl.cli.render.hints import spelled
-from skillctl.cli.render.text import defuse, encodable, safe, width
+from skillctl.cli.render.text import defuse, safe, width
 from skillctl.shell import Command, Hint, commands_in, parts_of
 
 Span = str | Command | tuple[str | Command, str]
@@ -140,11 +140,8 @@ class Page:
             self._print_styled(lines)
         else:
             plain = ["".join([text for text, _ in line]).rstrip() + "\n" for line in lines]
-            self.stream.write(self._finished("".join(plain)))
+            self.stream.write(defuse("".join(plain)))
         self.stream.flush()
-
-    def _finished(self, text: str) -> str:
-        return encodable(defuse(text), self.stream.encoding)
 
     def _print_styled(self, lines: list[list[Styled]]) -> None:
         from rich.console import Console
@@ -155,7 +152,7 @@ class Page:
         for line in lines:
             for text, style in line:
                 parsed = Style.parse(style) if style else None
-                segments.append(Segment(self._finished(text), parsed))
+                segments.append(Segment(defuse(text), parsed))
             segments.append(Segment.line())
         Console(file=self.stream).print(Segments(segments), crop=False)
 

@@ -30,7 +30,7 @@ def print_detail(detail: SkillDetail, *, body: bool, as_json: bool) -> None:
     if as_json:
         print_json(_detail_json(detail, body=body))
     elif detail.file:
-        print_for_model(detail.file.text)
+        print_for_model(detail.file.as_written)
     elif body:
         # The source, since rendered Markdown would hide comments that an agent still reads.
         print_for_model(detail.row.skill.body)
@@ -69,7 +69,7 @@ def _detail_json(detail: SkillDetail, *, body: bool) -> dict[str, Any]:
         "origin": detail.origin and detail.origin._asdict(),
         "edits": None if detail.edits is None else asdict(detail.edits),
         "body": skill.body if body else None,
-        "file": detail.file and detail.file._asdict(),
+        "file": detail.file and {"path": detail.file.path, "text": detail.file.text},
     }
     return {"skill": base | more, "warnings": [error_json(problem) for problem in detail.problems]}
 

@@ -1,11 +1,8 @@
 """Words and numbers for a terminal, where a skill's text must stay text."""
 
 import re
-import sys
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
-PLAIN_MARKS = dict(zip("◆◇█░·–×…→─│├└", "*+#.--x~>-||`", strict=True))
-"""For each mark that skillctl draws, one of the same width in ASCII."""
 
 # Controls, line separators, bidi marks and overrides, invisible tags and lone surrogates.
 _UNSAFE = re.compile(
@@ -28,21 +25,13 @@ def defuse(output: str) -> str:
     return _CI_COMMAND.sub(r"\g<0>\\", output) if "::" in output or "##" in output else output
 
 
-def encodable(text: str, encoding: str | None) -> str:
-    """Text for a stream that may not be UTF-8: a mark that it lacks is plain, the rest escaped."""
-    if text.isascii() or encoding is None or encoding == "utf-8":
-        return text
-    lacking = {ord(it): PLAIN_MARKS[it] for it in PLAIN_MARKS if not it.encode(encoding, "ignore")}
-    return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
-
-
 def width(text: str) -> int:
-    """The columns that it fills on standard output."""
+    """The columns that it fills in a terminal."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
 
-    return cell_len(encodable(text, getattr(sys.stdout, "encoding", None)))
+    return cell_len(text)
 
 
 def one_line(text: str) -> str:

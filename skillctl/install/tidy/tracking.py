@@ -233,7 +233,7 @@ def _ask(top: Path, paths: Collection[str], rules: Mapping[str, str]) -> list[st
                 Path(scratch, path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, Path(scratch, path))
         # With one path that is always ignored, an empty answer can only be a failure.
-        with Path(scratch, IGNORE_FILE).open("a") as file:
+        with Path(scratch, IGNORE_FILE).open("a", encoding="utf-8") as file:
             file.write(f"\n/{_ALWAYS_IGNORED}\n")
         stdin = b"".join(os.fsencode(f"./{path}\0") for path in (*paths, _ALWAYS_IGNORED))
         where = (f"--git-dir={top / '.git'}", "--work-tree=.")
