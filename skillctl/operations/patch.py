@@ -43,6 +43,7 @@ from skillctl.operations.installing import (
 )
 from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import UTF16_HINT, utf16_start
 from skillctl.sources import Fetcher
 from skillctl.sources.contents import FileRemark, check_paths
 from skillctl.state.lock import LockEntry
@@ -124,6 +125,7 @@ def _record(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher
     paths |= untouched
     original = original_files(target, name, locked, paths, fetcher)
     private = private_among(locked, paths, original, files)
+    _require_no_new_utf16(name, own.files.keys() & files.keys() - private, original, files)
     after, patch = record_patch(source, original, files, paths - private)
     reason = "left out of the patch, since it is private"
     remarks = tuple(FileRemark(path, reason) for path in sorted(private))
@@ -135,6 +137,16 @@ def _record(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher
     if patch is None:
         return replace(report, status=Action.UNPATCHED)
     return with_patch(target, replace(report, edits=source.changes_to(after)), patch)
+
+
+def _require_no_new_utf16(name: str, paths: Collection[str], old: Files, new: Files) -> None:
+    """No agent can read it in a text file, and nobody can review it in a patch."""
+    for path in sorted(paths):
+        was_text = b"\0" not in old[path].data if path in old else path.endswith(".md")
+        if was_text and (start := utf16_start(data := new[path].data)) is not None:
+            line = data.count(b"\n", 0, start) + 1
+            message = f"{name}/{path} is UTF-16 from line {line} on, and must be UTF-8"
+            raise SkillctlError("encoding", message, UTF16_HINT if start else "save it as UTF-8")
 
 
 def _drop(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:

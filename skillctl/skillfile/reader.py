@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import stat
 from dataclasses import replace
 
@@ -14,6 +15,18 @@ from skillctl.skillfile.skill import Skill, normalise
 # Without O_NONBLOCK, opening a FIFO waits for a writer forever.
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _OPTIONAL_IN_COMMAND = {Flaw.NO_FRONTMATTER, Flaw.NAME_MISSING, Flaw.DESCRIPTION_MISSING}
+# Two letters of ASCII in UTF-16, or the line end that Windows PowerShell puts after any text.
+_UTF16_TEXT = re.compile(rb"[\t\n\r -~]\0[\t\n\r -~]\0")
+_TURNS_TO_UTF16 = "the file turns from UTF-8 to UTF-16 here"
+UTF16_HINT = (
+    "delete that text, and type it again in an editor; Windows PowerShell's > and >> write UTF-16"
+)
+
+
+def utf16_start(data: bytes) -> int | None:
+    """Where a file's first line of UTF-16 starts. Its NUL bytes are valid UTF-8 too."""
+    found = _UTF16_TEXT.search(data) if b"\0" in data else None
+    return data.rfind(b"\n", 0, found.start()) + 1 if found else None
 
 
 def read_skill(path: str) -> Skill:
@@ -68,6 +81,9 @@ def parse_bytes(data: bytes, origin: str) -> Skill:
     if "\r" in raw and "\n" not in raw:
         message, hint = "the lines end in a bare carriage return", "save it with LF line ends"
         report.add("encoding", Severity.WARNING, 0, message, hint, Flaw.BARE_CR)
+    if start := utf16_start(data):
+        at = len(normalise(data[:start].decode("utf-8-sig")))
+        report.add("encoding", Severity.ERROR, at, _TURNS_TO_UTF16, UTF16_HINT)
     return _checked(data, read_frontmatter(report.text, report), report)
 
 
@@ -101,8 +117,10 @@ def _without_text(origin: str, message: str, hint: str, flaw: Flaw) -> Skill:
 def _not_utf8(data: bytes, origin: str, error: UnicodeDecodeError) -> Skill:
     report = Reporter(origin, normalise(error.object[: error.start].decode()))
     message = f"the file is not UTF-8: byte 0x{error.object[error.start]:02X} is invalid here"
-    flaw = Flaw.NOT_UTF8
+    hint, flaw = "save it as UTF-8", Flaw.NOT_UTF8
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         message, flaw = "the file is UTF-16, not UTF-8", Flaw.UTF16
-    report.add("encoding", Severity.ERROR, len(report.text), message, "save it as UTF-8", flaw)
+    elif utf16_start(data):
+        message, hint = _TURNS_TO_UTF16, UTF16_HINT
+    report.add("encoding", Severity.ERROR, len(report.text), message, hint, flaw)
     return _checked(data, Frontmatter(None), report)

@@ -30,7 +30,8 @@ def encoding(subject: LintedSkill) -> Iterator[Problem]:
     """The file is not UTF-8, or its lines end in a bare carriage return.
 
     Windows PowerShell's `>` writes UTF-16, and older editors write Windows-1252. Most agents drop
-    such a file. Save it as UTF-8, with LF or CRLF line ends.
+    such a file. Save it as UTF-8, with LF or CRLF line ends. If `>>` has appended UTF-16 to a
+    UTF-8 file, delete that part and type it again in an editor.
     """
     return subject.reported("encoding")
 
