@@ -3,7 +3,7 @@
 import io
 import stat
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from skillctl import fs, limits
@@ -11,6 +11,7 @@ from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
 from skillctl.files.private import SourceFiles
 from skillctl.files.walk import is_made_by_tool
+from skillctl.local_git import recorded_executables
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.base import FileType
 from skillctl.sources.contents import SkillContents, list_contents
@@ -22,12 +23,19 @@ _NO_DATE = (1980, 1, 1, 0, 0, 0)
 _UNIX = 3
 
 
-def files_to_pack(folder: Path, source: SourceFiles) -> SkillContents:
-    """The files of the skill in a real folder, and why each other path is left out."""
+def files_to_pack(
+    folder: Path, source: SourceFiles, locked_executables: Collection[str]
+) -> SkillContents:
+    """The files of the skill in a real folder, and why each other path is left out.
+
+    Where the disk keeps no execute bits, the lock and git's index have them.
+    """
     tree = _TreeToPack(folder)
     contents = list_contents(tree, "", source=source)
     for path, why in tree.left_out.items():
         contents.leave_out(path, why)
+    if locked_executables and recorded_executables(folder) is not None:
+        contents.executable.update(locked_executables)
     _check(folder, contents)
     return contents
 

@@ -17,6 +17,7 @@ from skillctl.choices.limits import LimitChange, read_limits
 from skillctl.files.private import is_skill_file
 from skillctl.files.walk import files_in
 from skillctl.install.agent_links import LinkOptions
+from skillctl.install.execute_bits import uncommitted_bits
 from skillctl.install.installed import Installed
 from skillctl.install.lookup import target_holding
 from skillctl.install.planning import completed
@@ -106,6 +107,8 @@ def run_install(
         return result
     choices = result.choices and result.choices._replace(dry_run=False)
     skills = _as_applied(result.skills, applied)
+    for warning in uncommitted_bits(target, skills):
+        options.notify("warning", warning.message, warning.hint)
     return replace(result, skills=skills, dry_run=False, choices=choices, warnings=applied.warnings)
 
 

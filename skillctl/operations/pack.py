@@ -55,7 +55,9 @@ def pack_skill(
         raise SkillctlError("unknown-skill", message, "make it a folder with a SKILL.md")
     _require_valid(snapshot, copy)
     file = _output_file(env, skill.name, output or ".")
-    contents = files_to_pack(Path(copy.real), snapshot.source_of(copy))
+    managed = snapshot.managed.get(copy.real)
+    executables = managed.locked.executable if managed else ()
+    contents = files_to_pack(Path(copy.real), snapshot.source_of(copy), executables)
     sizes = {path: contents.tree.size(real) for path, real in contents.files.items()}
     data = zip_bytes(skill.name, contents)
     plan = Plan.writing(
