@@ -78,6 +78,8 @@ class Env:
     def shorten(self, path: str | Path) -> str:
         """A path as a person would type it here."""
         text = str(path)
+        if os.altsep and os.path.isabs(text):  # A lock has `C:/Users` for Windows' `C:\Users`.
+            text = text.replace(os.altsep, os.sep)
         home, here, project = self._prefixes
         if text.startswith(home) and home.startswith(here):
             return os.path.join("~", text.removeprefix(home))

@@ -1,8 +1,12 @@
 """Failures that skillctl expects, and can explain."""
 
+import errno
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import PurePath
+
+_LONGEST_FOLDER_ON_WINDOWS = 247
 
 
 class SkillctlError(Exception):
@@ -33,11 +37,24 @@ def from_os_error(error: OSError | SkillctlError) -> SkillctlError:
     if isinstance(error, SkillctlError):
         return error
     where = f": {error.filename}" if error.filename else ""
-    return SkillctlError(
-        "io",
-        f"{error.strerror or error}{where}",
-        "check the path, its permissions and the free space on its disk",
-    )
+    if _is_too_long(error):
+        hint = "use a shorter name or path"
+        if sys.platform == "win32":
+            hint += "; paths of 260 characters or more need Windows' setting LongPathsEnabled"
+        return SkillctlError("io", f"File name too long{where}", hint)
+    hint = "check the path, its permissions and the free space on its disk"
+    if sys.platform == "win32" and isinstance(error, PermissionError):
+        # Windows gives one answer for a lack of rights and for a file in use.
+        hint = "close any editor, terminal or agent that has it open, or check its permissions"
+    return SkillctlError("io", f"{error.strerror or error}{where}", hint)
+
+
+def _is_too_long(error: OSError) -> bool:
+    """Windows calls a long name invalid, and a long path missing."""
+    if sys.platform == "win32" and error.errno in (errno.ENOENT, errno.EINVAL):
+        paths = (str(path) for path in (error.filename, error.filename2) if path)
+        return any(len(path) > _LONGEST_FOLDER_ON_WINDOWS for path in paths)
+    return error.errno == errno.ENAMETOOLONG
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str | None:

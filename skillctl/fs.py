@@ -1,6 +1,7 @@
 """Reading the file system: text, real paths, identity and containment."""
 
 import os
+import shutil
 import stat
 import sys
 import unicodedata
@@ -33,6 +34,11 @@ def read_text(path: Path) -> str | None:
         raise damaged(path, str(error.strerror), "check its permissions") from None
 
 
+def decode_name(data: bytes) -> str:
+    """Paths as git gives them. On Windows, `os.fsdecode` would raise for one that is not UTF-8."""
+    return data.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
 def damaged(path: Path, why: str, hint: str = "repair the file, or move it away") -> SkillctlError:
     """The error for a file that cannot be understood, and so must not be overwritten."""
     return FileError("damaged-file", "cannot read ", path, f": {why}", hint=hint)
@@ -46,6 +52,16 @@ def is_read_only(path: StrPath) -> bool:
 def is_draft(name: str) -> bool:
     """Whether a file's name is one that `write_atomic` uses until the file is whole."""
     return name.startswith(".skillctl-") and name.endswith(".tmp")
+
+
+def find_program(name: str) -> str | None:
+    """Its full path on PATH. Windows would look for a bare name in the current folder first."""
+    endings = [""]
+    if sys.platform == "win32" and not os.path.splitext(name)[1]:
+        endings = [".exe", ".com", ".cmd", ".bat"]
+    folders = filter(os.path.isabs, os.get_exec_path())
+    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+    return next(filter(shutil.which, paths), None)
 
 
 def nearest_existing(path: Path) -> Path:

@@ -2,14 +2,13 @@
 
 import os
 import re
-import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillctl.fs import StrPath
+from skillctl.fs import StrPath, find_program
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -74,6 +73,8 @@ def fetching(repository: str, *settings: str, seconds: float, interactive: bool)
     variables = {"GIT_DIR": repository, "GIT_NO_LAZY_FETCH": "1", "GIT_TRACE_PACK_ACCESS": "0"}
     if not interactive:
         variables |= {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+        if sys.platform == "win32":  # ssh would wait for an answer on a hidden console.
+            variables["SSH_ASKPASS_REQUIRE"] = "force"
     return Mode(
         lambda name: name not in _HOOK_VARIABLES,
         settings,
@@ -113,10 +114,7 @@ def cause_in(stderr: str) -> str:
 
 
 def git_program() -> str | None:
-    """Its full path. Windows would look for a bare `git` in the current folder first."""
-    name = "git.exe" if sys.platform == "win32" else "git"
-    paths = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next(filter(shutil.which, paths), None)
+    return find_program("git.exe" if sys.platform == "win32" else "git")
 
 
 def run_git(mode: Mode, folder: StrPath, *args: str, stdin: bytes = b"") -> bytes:
@@ -140,10 +138,13 @@ def running_git(mode: Mode, folder: StrPath, *args: str) -> Iterator["Popen[byte
 
     if (program := git_program()) is None:
         raise GitMissing
-    command = [program, *(word for setting in mode.settings for word in ("-c", setting)), *args]
+    settings = (*mode.settings, "core.longpaths=true")  # Only Git for Windows reads the last.
+    command = [program, *(word for setting in settings for word in ("-c", setting)), *args]
     env, own_session = _environment(mode), mode.own_session
     # GitPython cannot take a variable away, and takes longer to load than a local command to run.
-    if mode.is_remote and env.keys() >= os.environ.keys():
+    # On Windows it starts git with no console, on which ssh could ask and Ctrl-C would arrive.
+    needs_console = sys.platform == "win32" and not own_session
+    if mode.is_remote and env.keys() >= os.environ.keys() and not needs_console:
         from git.cmd import Git  # It fails to load where git is not installed.
 
         handle = Git(folder).execute(
@@ -167,8 +168,8 @@ def running_git(mode: Mode, folder: StrPath, *args: str) -> Iterator["Popen[byte
                 _limit_memory(process.pid, mode.memory)
             yield process
         except BaseException:
-            if mode.is_remote and not own_session and process.poll() is None:
-                _end_helpers(process.pid)
+            if process.poll() is None:
+                _end_helpers(process.pid, mode)
             raise
         finally:
             if process.poll() is None:
@@ -202,10 +203,16 @@ def _end(process: "Popen[bytes]", mode: Mode) -> None:
             process.kill()
 
 
-def _end_helpers(git_pid: int) -> None:
-    """End the ssh or http program that git started, which would go on waiting for the server."""
+def _end_helpers(git_pid: int, mode: Mode) -> None:
+    """End the programs that git started, such as an ssh that would go on waiting for the server."""
     import subprocess
 
-    if sys.platform != "win32":
+    if sys.platform == "win32":  # There the git on PATH is itself only a launcher.
+        name, args = "taskkill.exe", ["/F", "/T", "/PID"]
+    elif mode.is_remote and not mode.own_session:
+        name, args = "pkill", ["-P"]
+    else:
+        return
+    if program := find_program(name):
         with suppress(OSError):
-            subprocess.run(["pkill", "-P", str(git_pid)], check=False)
+            subprocess.run([program, *args, str(git_pid)], capture_output=True, check=False)

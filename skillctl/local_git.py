@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.errors import SkillctlError
-from skillctl.fs import StrPath
+from skillctl.fs import StrPath, decode_name
 from skillctl.git import USERS_SETTINGS, GitError, run_git
 from skillctl.gitignore import folders_above
 
@@ -66,8 +66,12 @@ def forget_repositories() -> None:
 
 
 def _run(folder: StrPath, *args: str, stdin: bytes = b"") -> str:
+    return decode_name(_output(folder, *args, stdin=stdin))
+
+
+def _output(folder: StrPath, *args: str, stdin: bytes) -> bytes:
     try:
-        return os.fsdecode(run_git(USERS_SETTINGS, folder, *args, stdin=stdin))
+        return run_git(USERS_SETTINGS, folder, *args, stdin=stdin)
     except OSError as error:
         raise GitError(str(error.strerror)) from None
 
@@ -101,7 +105,7 @@ def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[st
 
     def files_at(commit: str) -> dict[str, bytes]:
         wanted = os.fsencode("".join(f"{commit}:./{path}\n" for path in paths))
-        replies, files = BytesIO(os.fsencode(_run(folder, "cat-file", "--batch", stdin=wanted))), {}
+        replies, files = BytesIO(_output(folder, "cat-file", "--batch", stdin=wanted)), {}
         for path in paths:
             if (size := replies.readline().split()[-1]).isdigit():  # Or else "missing".
                 files[path] = replies.read(int(size) + 1)[:-1]

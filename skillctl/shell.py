@@ -5,10 +5,13 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import PurePath
 from typing import NoReturn, Self
 
-_PLAIN_ON_WINDOWS = re.compile(r"[\w+=:./\\~-]+")
+# PowerShell would cut a word such as `-notes.md` or `-a:b` in two.
+_PLAIN_ON_WINDOWS = re.compile(r"(?!-[^-].*[.:])[\w+=:./\\~-]+")
 # PowerShell takes curly quotes for straight ones.
 _SINGLE_QUOTE = re.compile("['\u2018-\u201b]")
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile('[$`"\u201c-\u201e]')
@@ -72,14 +75,48 @@ def skillctl_command(
 
 def command_line(*words: object) -> str:
     """The words as one line, each of which the shell will pass on as it is."""
-    return " ".join(_quote(str(word)) for word in words)
+    texts = list(map(str, words))
+    if sys.platform == "win32" and texts[:1] != ["skillctl"]:  # No shell there expands `~\`.
+        texts = [os.path.expanduser(text) if text.startswith("~\\") else text for text in texts]
+    if not _is_windows_shell():
+        return " ".join(map(_quote, texts))
+    if texts[:1] == ["mv"]:
+        texts[0] = "move"
+    line = " ".join(map(_quote_on_windows, texts))
+    # PowerShell takes a program's path in quotes for a string to print.
+    return f"& {line}" if texts[1:] and line[0] in "'\"" and not _is_cmd() else line
+
+
+def and_then() -> str:
+    """What joins two commands in one line. Windows PowerShell has no `&&`."""
+    return "; " if _is_windows_shell() and not _is_cmd() else " && "
+
+
+def _shell_name() -> str:
+    return os.path.basename(os.environ.get("SHELL", ""))
+
+
+def _is_windows_shell() -> bool:
+    """PowerShell or cmd. Git Bash sets SHELL."""
+    return _shell_name() == "pwsh" or (sys.platform == "win32" and not _shell_name())
+
+
+def _is_cmd() -> bool:
+    """cmd sets PROMPT, but a PowerShell may inherit that, as from VS Code's `code.cmd`."""
+    return sys.platform == "win32" and "PROMPT" in os.environ and not _runs_in_powershell()
+
+
+@cache
+def _runs_in_powershell() -> bool:
+    import shellingham  # It reads the list of processes, which few hints need.
+
+    with suppress(OSError):  # No shell was found.
+        return shellingham.detect_shell()[0] in ("powershell", "pwsh")
+    return False
 
 
 def _quote(word: str) -> str:
-    shell = os.path.basename(os.environ.get("SHELL", ""))
-    if sys.platform == "win32" and not shell:  # Git Bash sets SHELL.
-        return _quote_on_windows(word)
-    if shell == "fish":  # It reads a backslash as an escape even between single quotes.
+    if _shell_name() == "fish":  # It reads a backslash as an escape even between single quotes.
         word = word.replace("\\", "\\\\")
     if word.startswith("~/"):
         return f"~/{shlex.quote(word[2:])}"
@@ -90,7 +127,10 @@ def _quote_on_windows(word: str) -> str:
     """Double quotes suit cmd and PowerShell alike, but for a few characters."""
     if _PLAIN_ON_WINDOWS.fullmatch(word):
         return word
-    is_cmd = "PROMPT" in os.environ
-    if _SPECIAL_IN_DOUBLE_QUOTES.search(word) and not is_cmd:
+    if sys.platform == "win32":  # A program would take a last backslash to escape the quote.
+        word = re.sub(r"\\+\Z", r"\g<0>\g<0>", word)
+    if _SPECIAL_IN_DOUBLE_QUOTES.search(word) and not _is_cmd():
         return "'{}'".format(_SINGLE_QUOTE.sub(r"\g<0>\g<0>", word))
-    return '"{}"'.format(word.replace('"', '""'))
+    quoted = '"{}"'.format(word.replace('"', '""'))
+    # cmd expands %NAME% even between quotes.
+    return quoted.replace("%", '"^%"') if "%" in word and _is_cmd() else quoted

@@ -33,11 +33,17 @@ def test_the_home_folder_is_left_for_the_shell_to_expand(monkeypatch):
         ({}, "a&b", '"a&b"'),
         ({}, "it's $(id)", "'it''s $(id)'"),
         ({"PROMPT": "$P$G"}, 'a$ "b"', '"a$ ""b"""'),
+        ({}, "-notes.md", '"-notes.md"'),
+        ({}, "--chmod=+x", "--chmod=+x"),
+        ({}, "C:\\My Skills\\", '"C:\\My Skills\\\\"'),
+        ({}, "50%", '"50%"'),
+        ({"PROMPT": "$P$G"}, "%OS%", '""^%"OS"^%""'),
         ({"SHELL": "/usr/bin/bash"}, r"C:\skills", r"'C:\skills'"),
     ],
 )
 def test_quoting_on_windows(monkeypatch, variables, word, quoted):
     monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr("skillctl.shell._runs_in_powershell", lambda: False)
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert command_line(word) == quoted

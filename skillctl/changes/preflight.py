@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -29,6 +30,7 @@ from skillctl.files.walk import read_error, read_regular
 from skillctl.state.target import Target
 
 CHECK_PERMISSIONS = "check its permissions"
+_LONGEST_NAME_ON_WINDOWS = 255
 
 
 def require_possible(target: Target, plan: Plan) -> None:
@@ -124,13 +126,20 @@ def _long_name(step: PlaceStep, plan: Plan) -> SkillctlError | None:
         return None
     names = "/".join((step.path.name, *files)).split("/")
     longest = max(names, key=lambda name: len(name.encode(errors="replace")))
+    if not _is_too_long(longest, fs.nearest_existing(step.path.parent)):
+        return None
+    message = f"the name {longest[:40]}... is too long for this disk"
+    return SkillctlError("unsafe-path", message, "ask the skill's author to shorten it")
+
+
+def _is_too_long(name: str, folder: Path) -> bool:
+    if sys.platform == "win32":  # It would only say that there is no such file.
+        return len(name.encode("utf-16-le", "replace")) // 2 > _LONGEST_NAME_ON_WINDOWS
     try:
-        os.lstat(fs.nearest_existing(step.path.parent) / longest)
+        os.lstat(folder / name)
     except OSError as error:
-        if error.errno == errno.ENAMETOOLONG:
-            message = f"the name {longest[:40]}... is too long for this disk"
-            return SkillctlError("unsafe-path", message, "ask the skill's author to shorten it")
-    return None
+        return error.errno == errno.ENAMETOOLONG
+    return False
 
 
 def _why_stuck(path: Path) -> str | None:

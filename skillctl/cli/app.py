@@ -98,6 +98,7 @@ def _global_options(
 ) -> None:
     """See which agent loads which skill, what it costs and what is wrong; change it safely."""
     if directory:
+        directory = Path(os.path.expanduser(directory))  # cmd and Windows PowerShell leave `~`.
         try:
             os.chdir(directory)
         except OSError as error:

@@ -1,6 +1,7 @@
 """Letting the user edit a copy of a file, without losing what they save."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -13,6 +14,10 @@ from skillctl.cli.output import can_ask, print_problem
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.walk import read_regular
+from skillctl.fs import find_program
+
+# An editor such as `code` is a batch file on Windows, so cmd reads the draft's name.
+_ODD_IN_NAME = re.compile(r"[^\w.-]")
 
 
 class _Draft(NamedTuple):
@@ -46,7 +51,8 @@ class Drafts:
         command = _editor(self._env)
         parent = self._env.state_dir / "drafts"
         parent.mkdir(parents=True, exist_ok=True)
-        file = Path(tempfile.mkdtemp(prefix=f"{skill}-", dir=parent), path.rpartition("/")[2])
+        prefix, name = (_ODD_IN_NAME.sub("_", text) for text in (skill, path.rpartition("/")[2]))
+        file = Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=parent), name)
         file.write_bytes(data)
         self._drafts.append(_Draft(skill, file, data))
         try:
@@ -68,4 +74,9 @@ def _editor(env: Env) -> list[str]:
         words = shlex.split(named, posix=os.name != "nt")
     except ValueError as error:
         raise SkillctlError(USAGE, f"cannot read the editor's command, {named}: {error}") from None
-    return [word.strip('"') for word in words] or ["notepad" if os.name == "nt" else "vi"]
+    default = "notepad" if os.name == "nt" else "vi"
+    name, *args = [word.strip('"') for word in words] or [default]
+    if program := name if os.path.dirname(name) else find_program(name):
+        return [program, *args]
+    message = f"cannot start the editor {name}: it is not on PATH"
+    raise SkillctlError("no-editor", message, "set VISUAL or EDITOR")

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cache
+from glob import glob
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.scan import Folder, holds_fixtures
 from skillctl.doctor.folders import FolderContext, SkillsFolders, folder_contexts, is_almost_skills
 from skillctl.doctor.settings import DoctorSettings
-from skillctl.env import git_root
+from skillctl.env import Env, git_root
 from skillctl.errors import SkillctlError
 from skillctl.local_git import ignored_paths
 from skillctl.skillfile import SKILL_FILE
@@ -85,7 +86,8 @@ class SkillFinder:
 
     def add_paths(self, typed: Sequence[str]) -> None:
         env = self.snapshot.env
-        for path in (str(env.expand(path, env.cwd)) for path in typed):
+        names = (name for word in typed for name in _matching(env, word))
+        for path in (str(env.expand(name, env.cwd)) for name in names):
             if not os.path.lexists(path):
                 hint = "give a skill, a folder of skills, or a file inside a skill"
                 raise SkillctlError("not-found", f"no such file or folder: {path}", hint)
@@ -201,3 +203,10 @@ class SkillFinder:
 
 def _is_named_skills(path: str) -> bool:
     return os.path.basename(path) in ("skills", "skill")
+
+
+def _matching(env: Env, typed: str) -> list[str]:
+    """The paths that a pattern such as `skills/*` stands for, since Windows' shells leave it."""
+    if os.path.lexists(env.expand(typed, env.cwd)):
+        return [typed]
+    return sorted(glob(os.path.expanduser(typed), root_dir=env.cwd)) or [typed]

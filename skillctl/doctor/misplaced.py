@@ -10,7 +10,7 @@ from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import LooseFiles, Profile
 from skillctl.doctor.folders import FolderContext
 from skillctl.doctor.rule import Problem, ids
-from skillctl.shell import Command, Hint, skillctl_command
+from skillctl.shell import Command, Hint, and_then, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
 
@@ -113,5 +113,5 @@ def _not_reading(context: FolderContext, where: LooseFiles) -> list[Profile]:
 def _move(context: FolderContext, path: str, target: str) -> str:
     shorten, folder = context.snapshot.env.shorten, os.path.dirname(target)
     move = Command("mv", Path(shorten(path)), Path(shorten(target)))
-    make = () if os.path.isdir(folder) else (Command("mkdir", Path(shorten(folder))), " && ")
+    make = () if os.path.isdir(folder) else (Command("mkdir", Path(shorten(folder))), and_then())
     return Hint("move it: ", *make, move)

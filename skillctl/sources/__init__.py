@@ -128,7 +128,7 @@ def recorded_source(locked: LockEntry, base: Path, *, at_commit: bool = False) -
 
 def is_same_source(typed: Source, recorded: Source) -> bool:
     """Whether they are one place, whatever the ref or transport. A site stands for its index."""
-    spellings = {str(typed), typed.local_path.as_uri() if typed.local_path else str(typed)}
+    spellings = {str(typed), syntax.file_url(typed.local_path) if typed.local_path else str(typed)}
     addresses = {str(recorded), str(recorded).partition(WELL_KNOWN)[0]}
     keys = set(map(repository_key, spellings))
     return typed.includes(recorded) or not keys.isdisjoint(map(repository_key, addresses))

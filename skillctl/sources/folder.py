@@ -53,7 +53,7 @@ class FolderSource(Source):
         if not os.path.exists(self.local_path / ".git"):
             message = f"{self} is not the root of a git repository, so it has no ref {ref}"
             raise SkillctlError("bad-source", message, "leave the ref out")
-        return GitSource(self.local_path.as_uri()).with_ref(ref)
+        return GitSource(syntax.file_url(self.local_path)).with_ref(ref)
 
     @property
     def local_path(self) -> Path:
@@ -68,7 +68,9 @@ def _source_at(path: Path, ref: str | None) -> Source:
         path = path.parent
     path = fs.real_path(path)
     is_bare_repository = (path / "HEAD").is_file() and (path / "objects").is_dir()
-    return GitSource(path.as_uri(), ref) if is_bare_repository else FolderSource(str(path), ref)
+    if is_bare_repository:
+        return GitSource(syntax.file_url(path), ref)
+    return FolderSource(str(path), ref)
 
 
 class FolderTree(SourceTree):

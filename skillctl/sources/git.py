@@ -1,6 +1,5 @@
 """A git repository as a source: the ways to type one, and one commit as a tree of files."""
 
-import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +13,7 @@ from skillctl import limits
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import is_below, join
+from skillctl.fs import decode_name
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import releases
 from skillctl.sources.base import (
@@ -281,7 +281,7 @@ class GitTree(SourceTree):
     def link_target(self, path: str) -> str:
         if self._blob_ids[path] not in self._fetched_sizes:
             self.prefetch(self._links)  # One link tends to lead to another.
-        return os.fsdecode(self.read(path)) if self.size(path) <= _LONGEST_LINK else "/"
+        return decode_name(self.read(path)) if self.size(path) <= _LONGEST_LINK else "/"
 
     def size(self, path: str) -> int:
         self.prefetch([path])

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skillctl import limits
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.fs import decode_name
 from skillctl.git import (
     GitError,
     GitTimeout,
@@ -180,7 +181,7 @@ class ScratchRepository:
             self._reader = self._running.enter_context(reader)
         requests, replies = self._reader.stdin, self._reader.stdout
         assert requests and replies  # noqa: PT018
-        with suppress(BrokenPipeError):  # git has died, which the missing reply shows.
+        with suppress(OSError):  # git has died, which the missing reply shows.
             requests.write(f"{blob_id}\n".encode())
             requests.flush()
         if replies.readline() == f"{blob_id} blob {size}\n".encode():
@@ -193,7 +194,7 @@ class ScratchRepository:
     def close(self) -> None:
         """End the git that `read_blob` keeps running."""
         self._reader = None
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # Its pipe may be broken, which Windows reports as EINVAL.
             self._running.close()
 
     def _start_empty(self) -> None:
@@ -261,13 +262,13 @@ class ScratchRepository:
             stderr = process.stderr.read()
             if process.wait():
                 raise GitFailed(self._source, stderr.decode(errors="replace"))
-        return os.fsdecode(listing)
+        return decode_name(listing)
 
     def _commit_id(self, name: str) -> str:
         return self._run("rev-parse", "--verify", f"{name}^{{commit}}").strip()
 
     def _run(self, *args: str, stdin: str = "") -> str:
-        return os.fsdecode(self._output(*args, stdin=stdin.encode()))
+        return decode_name(self._output(*args, stdin=stdin.encode()))
 
     def _output(self, *args: str, stdin: bytes) -> bytes:
         try:

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from pathlib import PurePath
+from urllib.parse import unquote
 
 _HOST = r"(?:[^\s/@:-][^\s/]*@)?(?:\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
 _GIT_URL = re.compile(
@@ -24,7 +26,7 @@ _PACKAGE_VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+!_-]{0,255}")
 _ESCAPES = re.compile(r"(?:\A|[/\\])(?:\.{0,2}|\.git[. ]*|git~1)(?:[/\\]|\Z)|\0", re.I)
 _ESCAPES_ON_WINDOWS = re.compile(r"[\\:]|[. ](?:/|\Z)")
 _NO_NAME_ON_WINDOWS = re.compile(
-    r'[\x00-\x1f<>:"\\|?*]|[. ](?:/|\Z)'
+    r'[\x00-\x1f\ud800-\udfff<>:"\\|?*]|[. ](?:/|\Z)'
     r"|(?:\A|/)(?:aux|con|conin\$|conout\$|nul|prn|(?:com|lpt)[1-9¹²³]) *(?:[./]|\Z)",
     re.I,
 )
@@ -33,6 +35,17 @@ _NO_NAME_ON_WINDOWS = re.compile(
 def is_git_url(text: str) -> bool:
     """Whether it is an https, http, ssh, git, file or scp-style URL with nothing option-like."""
     return bool(_GIT_URL.fullmatch(text))
+
+
+def file_url(path: PurePath) -> str:
+    """A repository's path as a URL. git wants a network share in the path, not as the host."""
+    return re.sub(r"\Afile://(?!/)", "file:////", path.as_uri())
+
+
+def without_file_scheme(address: str) -> str:
+    """The path that a `file:` URL names. Any other address stays as it is."""
+    found = re.match(r"file://(?:localhost)?(?:/(?=[A-Za-z]:/))?", address)
+    return unquote(address[found.end() :]) if found else address
 
 
 def is_folder_path(text: str) -> bool:

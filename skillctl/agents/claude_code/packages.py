@@ -101,5 +101,5 @@ def _matching_names(index: bytes) -> list[str] | None:
         start, end = index.rfind(b"\0", 0, found) + 2, index.find(b"\0", found)
         if version != 2 or index[start - 1] != end - start:
             return None
-        names.append(os.fsdecode(index[start:end]))
+        names.append(fs.decode_name(index[start:end]))
     return names

@@ -14,6 +14,7 @@ from skillctl.cli.render.text import byte_size, safe, token_count, width
 from skillctl.env import Env
 from skillctl.operations.list_skills import SkillList, SkillRow
 from skillctl.state.lock import LockEntry
+from skillctl.state.syntax import without_file_scheme
 
 _RIGHT = ("Size", "Catalog", "Body")
 _NARROWEST_NAME = 16
@@ -75,7 +76,7 @@ def draw_table(
 
 def _source(env: Env, entry: LockEntry) -> str:
     """Such as "owner/repository at v2". Only a ref that was asked for is shown."""
-    source = env.shorten(entry.source.removeprefix("file://"))
+    source = env.shorten(without_file_scheme(entry.source))
     source = source.removeprefix("https://").removeprefix("github.com/")
     is_pinned = labels.is_pinned(entry.ref, entry.commit)
     ref = labels.ref_with_tag(entry.ref, entry.tag)

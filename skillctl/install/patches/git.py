@@ -16,6 +16,7 @@ from skillctl import limits
 from skillctl.errors import SkillctlError
 from skillctl.files.content import FileContent, Files
 from skillctl.files.line_ends import with_lf, with_merged_ends
+from skillctl.fs import decode_name
 from skillctl.git import GitError, GitMissing, isolated, run_git
 
 _SETTINGS = ("core.quotePath=false", "core.fsync=none", "merge.directoryRenames=false")
@@ -122,12 +123,12 @@ def merge_by_hand(
         for path, stages in unmerged.items():
             if not (entry := stages.get(b"2") or stages.get(b"3")):
                 continue
-            file = folder / os.fsdecode(path)
+            file = folder / decode_name(path)
             data = file.read_bytes() if file.is_file() else b""
             if not marker.search(data):  # Git marks nothing in a file that one side lacks.
                 our, their = (_whole_lines(folder, stages.get(stage)) for stage in (b"2", b"3"))
                 data = b"%s\n%s=======\n%s%s\n" % (start, our, their, end)
-            saved = None if b"\0" in data else edit(os.fsdecode(path), data)
+            saved = None if b"\0" in data else edit(decode_name(path), data)
             if saved is None or marker.search(saved):
                 return None
             if saved.strip():
@@ -202,8 +203,8 @@ def _read_index(folder: Path) -> Files:
         details, _, path = record.partition(b"\t")
         mode, _, blob, size = details.split()
         if mode not in _MODES.values():
-            raise PatchRefused(f"it makes {os.fsdecode(path)} a link or a submodule")
-        entries[os.fsdecode(path)] = (blob, int(size), mode == _MODES[True])
+            raise PatchRefused(f"it makes {decode_name(path)} a link or a submodule")
+        entries[decode_name(path)] = (blob, int(size), mode == _MODES[True])
     if sum(size for _, size, _ in entries.values()) > limits.SKILL_BYTES:
         raise PatchRefused(f"it passes the limit of {limits.SKILL_BYTES >> 20} MiB for one skill")
     wanted = b"".join(blob + b"\n" for blob, _, _ in entries.values())
@@ -218,7 +219,7 @@ def _conflicts(
     folder: Path, unmerged: Mapping[bytes, Iterable[bytes]], sides: Sides
 ) -> Iterator[Conflict]:
     for name, stages in unmerged.items():
-        path, present = os.fsdecode(name), b"".join(stages).decode()
+        path, present = decode_name(name), b"".join(stages).decode()
         data = (folder / path).read_bytes() if (folder / path).is_file() else b""
         marked = b"\n".join(_MARKED.findall(data)).decode(errors="backslashreplace")
         reason = _CONFLICTS.get(present, "{ours} and {theirs} disagree on what lies there")
