@@ -45,8 +45,7 @@ def run_commands(driver: Driver, scenario: Scenario, box: Sandbox, modules: Path
     files = sorted(p for glob in driver.installed_files for p in box.root.glob(glob) if p.is_file())
     texts = {file.relative_to(box.root).as_posix(): file.read_text("utf-8") for file in files}
     return {
-        path: _TIME.sub("2026-01-01T00:00:00", text).replace(box.root.as_posix(), "$ROOT")
-        for path, text in texts.items()
+        path: box.contract(_TIME.sub("2026-01-01T00:00:00", text)) for path, text in texts.items()
     }
 
 
@@ -63,7 +62,7 @@ def prepare(
 
 def written_since(box: Sandbox, before: Mapping[str, bytes]) -> dict[str, str]:
     return {
-        path: data.decode().replace(box.root.as_posix(), "$ROOT")
+        path: box.contract(data.decode())
         for path, data in sorted(read_files(box).items())
         if before.get(path) != data
     }

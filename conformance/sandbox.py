@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -75,7 +76,8 @@ class Sandbox:
     @property
     def environment(self) -> dict[str, str]:
         own = {name: self.expand(value) for name, value in self.variables.items()}
-        return {"HOME": str(self.root / "home"), "NO_COLOR": "1", "DO_NOT_TRACK": "1", **own}
+        home = dict.fromkeys(["HOME", "USERPROFILE"], str(self.root / "home"))
+        return {**home, "NO_COLOR": "1", "DO_NOT_TRACK": "1", **own}
 
     def build(self, tree: Tree) -> None:
         (self.root / "home").mkdir(parents=True, exist_ok=True)
@@ -84,7 +86,8 @@ class Sandbox:
             path = self.root / name
             path.parent.mkdir(parents=True, exist_ok=True)
             if isinstance(content, Link):
-                path.symlink_to(self.root / content.target)
+                target = self.root / content.target
+                path.symlink_to(target, target_is_directory=not target.suffix)
             elif isinstance(content, bytes):
                 path.write_bytes(content)
             else:
@@ -157,6 +160,12 @@ class Sandbox:
         isolate = ["timeout", "--signal=KILL", str(TIMEOUT_SECONDS), "unshare", *_NAMESPACES]
         prepare = ["env", "-i", *assignments, "sh", "-c", _PREPARE, str(self.root / "etc")]
         return [*isolate, *prepare, *map(str, command)]
+
+    def contract(self, text: str) -> str:
+        """The inverse of `expand`. A Windows path, as JSON or TOML writes it, gets `/` too."""
+        escaped = re.escape(str(self.root).replace("\\", "\\\\"))
+        text = re.sub(rf'{escaped}[^"]*', lambda path: path[0].replace("\\\\", "/"), text)
+        return text.replace(self.root.as_posix(), "$ROOT")
 
     def expand(self, text: str) -> str:
         return text.replace("$ROOT", self.root.as_posix())

@@ -15,6 +15,7 @@ from tests.needs import require
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 COMMAND = [sys.executable, "-m", "skillctl"]
+EXE = ".exe" if os.name == "nt" else ""
 DESCRIPTION = "Plots CSV files. Use when the user asks for a chart."
 
 # skillctl's own folders, from the home folder.

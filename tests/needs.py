@@ -97,6 +97,10 @@ _PROBES = {
     ),
     "long paths": ("paths of 3,000 characters", _long_paths),
     "scripts": ("programs that start with #!/bin/sh", _scripts),
+    "library path": (
+        "a shell that passes LD_LIBRARY_PATH on",
+        lambda _: _succeeds("env", "LD_LIBRARY_PATH=x", "/bin/sh", "-c", '[ "$LD_LIBRARY_PATH" ]'),
+    ),
     "pty": ("a pseudo-terminal", lambda _: hasattr(os, "openpty")),
     "signals": ("POSIX signals", lambda _: hasattr(signal, "SIGHUP")),
     "fork": ("fork", lambda _: hasattr(os, "fork")),

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import Link, write_tree
+from conformance import sandbox
+from skillctl.agents import claude_code
+from tests.helpers import EXE, Link, write_tree
+from tests.needs import require
 
 
 @pytest.fixture
@@ -19,6 +22,28 @@ def loads(cli, home):
         return {name: Path(path.removeprefix(prefix)).as_posix() for name, path in paths.items()}
 
     return ask
+
+
+@pytest.fixture
+def enter(monkeypatch):
+    """Build a scenario of the conformance suite, and make it this test's machine."""
+
+    def build(scenario, driver, root):
+        tree = {**scenario.tree(driver), **scenario.after_commands}
+        if any(isinstance(content, sandbox.Link) for content in tree.values()):
+            require("links")
+        # The programs were recorded on a disk where skill.md is not SKILL.md.
+        names = {path.rpartition("/")[2] for path in tree} - {"SKILL.md"}
+        if "skill.md" in map(str.lower, names) or len(set(map(str.lower, tree))) < len(tree):
+            require("case kept apart")
+        box = scenario.build(driver, root)
+        for variable, value in box.environment.items():
+            monkeypatch.setenv(variable, value)
+        for module in (claude_code, claude_code.settings):
+            monkeypatch.setattr(module, "managed_folder", lambda: box.root / "etc/claude-code")
+        return box
+
+    return build
 
 
 @pytest.fixture
@@ -41,7 +66,7 @@ def install_command(home, monkeypatch):
         manifest = json.dumps({"name": package, "version": version})
         write_tree(folder, {"package.json": manifest, "bin/program": ""})
         (folder / "bin/program").chmod(0o755)
-        write_tree(home, {f"npm/bin/{command}": Link(folder / "bin/program")})
+        write_tree(home, {f"npm/bin/{command}{EXE}": Link(folder / "bin/program")})
         monkeypatch.setenv("PATH", str(home / "npm/bin"), prepend=os.pathsep)
 
     return install

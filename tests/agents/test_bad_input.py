@@ -10,7 +10,7 @@ from skillctl.agents import AGENTS
 from skillctl.agents.shared.parsing import read_as
 from skillctl.catalog import scan
 from skillctl.skillfile.reader import parse_bytes
-from tests.helpers import Link, write_skill, write_tree
+from tests.helpers import Link, native, write_skill, write_tree
 
 PIECES = [
     *("---", "---\n", "name: ", "description: ", "metadata:", "demo", ": ", " #", "\n", "\n  "),
@@ -79,7 +79,7 @@ def test_a_link_to_a_huge_tree_is_named_and_costs_no_other_folder(home, project,
     write_skill(home / ".agents/skills")
     result = cli("list", "--agent", "opencode", "--json")
     assert [skill["name"] for skill in result.json["skills"]] == ["demo"]
-    assert f"{project}/.agents/skills leads to more than the limit of 5" in result.text
+    assert native(f"{project}/.agents/skills leads to more than the limit of 5") in result.text
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,20 @@
 """Agents that are known by their folders alone: from docs, or declared in the config."""
 
+import os
+
 import pytest
 
 from skillctl.agents.folder_only import PROFILES
 from skillctl.env import Env
-from tests.helpers import CONFIG, Link, read_tree, write_skill, write_tree
+from tests.helpers import (
+    CONFIG,
+    Link,
+    has_skill,
+    read_tree,
+    write_skill,
+    write_tree,
+)
+from tests.needs import has
 
 USERS, PROJECTS = f"{CONFIG}/config.toml", ".skillctl/config.toml"
 ACME = '[agent.acme]\nproject = [".acme/skills"]\nuser = ["~/.acme/skills"]\n'
@@ -52,9 +62,10 @@ def test_it_is_linked_and_unlinked(scope, cli, home, project, source):
     base = home if scope == "--global" else project
     link = base / ".acme/skills/demo"
     assert cli("add", source, scope).code == 0
-    assert link.resolve() == base / ".agents/skills/demo"
+    assert has_skill(base, "demo", ".acme/skills")
+    assert link.resolve() == base / ".agents/skills/demo" or not has("links")
     assert cli("remove", "demo", scope, "--yes").code == 0
-    assert not link.is_symlink()
+    assert not os.path.lexists(link)
 
 
 @pytest.mark.parametrize("folders", ['".acme/skills", ".agents/skills"', '".claude/skills"'])

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from skillctl.agents import AGENTS, VERIFIED
-from tests.helpers import Link, write_tree
+from tests.helpers import EXE, Link, write_tree
 
 GEMINI = AGENTS["gemini"]
 
@@ -53,7 +53,7 @@ def test_a_manifest_that_is_not_the_agents_shows_nothing(package, version, cli, 
     ],
 )
 def test_a_version_in_the_commands_real_path_counts(program, version, home, cli, monkeypatch):
-    write_tree(home, {program: "", "bin/gemini": Link(home / program)})
+    write_tree(home, {program: "", f"bin/gemini{EXE}": Link(home / program)})
     (home / program).chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
     assert (installed(cli) or {}).get("version") == version
@@ -64,10 +64,10 @@ def test_a_python_programs_version_comes_from_its_environment(home, cli, monkeyp
         ".hermes/package.json": '{"name": "hermes-agent", "version": "1.0.0"}',
         ".hermes/venv/lib/python3.12/site-packages/hermes_agent-0.20.1.dist-info/METADATA": "",
         ".hermes/venv/bin/hermes": "",
-        "bin/hermes": Link(home / ".hermes/venv/bin/hermes"),
+        f"bin/hermes{EXE}": Link(home / ".hermes/venv/bin/hermes"),
     }
     write_tree(home, files)
-    (home / "bin/hermes").chmod(0o755)
+    (home / f"bin/hermes{EXE}").chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
     agents = {agent["id"]: agent for agent in cli("agents", "--json").json["agents"]}
     assert agents["hermes"]["installed"] == {"version": "0.20.1", "same_major": True}

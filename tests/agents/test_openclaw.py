@@ -4,7 +4,13 @@ import json
 
 import pytest
 
-from tests.helpers import skill_text, write_skill, write_tree
+from tests.helpers import (
+    EXE,
+    native,
+    skill_text,
+    write_skill,
+    write_tree,
+)
 
 CONFIG = ".openclaw/openclaw.json"
 
@@ -39,8 +45,8 @@ def test_an_unmet_requirement_is_named(manifest, reason, home, project, verdict)
 
 def test_a_program_is_also_looked_for_in_the_usual_folders(home, project, verdict):
     text = skill_text(extra='metadata: {"openclaw": {"requires": {"bins": ["plot"]}}}\n')
-    write_tree(home, {".agents/skills/demo/SKILL.md": text, ".local/bin/plot": ""})
-    (home / ".local/bin/plot").chmod(0o755)
+    write_tree(home, {".agents/skills/demo/SKILL.md": text, f".local/bin/plot{EXE}": ""})
+    (home / f".local/bin/plot{EXE}").chmod(0o755)
     assert verdict("openclaw", "demo")[0] == "on"
 
 
@@ -54,7 +60,7 @@ def test_it_loads_200_skills_from_one_folder(home, project, verdict):
     assert verdict("openclaw", "s199")[0] == "on"
     assert verdict("openclaw", "s200") == (
         "unseen",
-        "it loads only 200 skills from ~/.agents/skills",
+        native("it loads only 200 skills from ~/.agents/skills"),
     )
 
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.helpers import Link, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import Link, native, read_tree, skill_text, write_skill, write_tree
 
 CONFIG = ".config/opencode/opencode.json"
 RAN_SECOND = {".local/share/opencode/shell/.keep": ""}
@@ -167,7 +167,7 @@ def test_the_administrators_file_outranks_the_users(home, cli, monkeypatch, verd
     monkeypatch.setattr("skillctl.agents.opencode.config.system_folder", lambda *_: home / "etc")
     write_tree(home, {"etc/opencode.json": '{"permission": {"skill": {"charts": "deny"}}}'})
     cli("on", "charts")
-    assert verdict("opencode", "charts") == ("off", "permission in ~/etc/opencode.json")
+    assert verdict("opencode", "charts") == ("off", native("permission in ~/etc/opencode.json"))
 
 
 def test_off_does_not_make_a_new_kilo_allow_every_shell_command(home, cli):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.helpers import write_skill, write_tree
+from tests.helpers import native, write_skill, write_tree
 
 USER, PROJECT = ".pi/agent/settings.json", ".pi/settings.json"
 
@@ -75,5 +75,5 @@ def test_an_ignore_file_is_named_as_the_reason(home, project, verdict):
     write_tree(home, {".agents/skills/.gitignore": "[z-a]\r\n!\r\nodd\\\r\ndemo/\r\n"})
     assert verdict("pi", "demo") == (
         "unseen",
-        "an ignore file in or below ~/.agents/skills lists it",
+        native("an ignore file in or below ~/.agents/skills lists it"),
     )

@@ -6,7 +6,6 @@ import pytest
 
 from conformance.setups import compare
 from conformance.setups.generate import AGENTS, driver_for, generate
-from skillctl.agents import claude_code
 
 pytestmark = pytest.mark.slow
 
@@ -16,16 +15,12 @@ SAMPLES = range(1, 1 + len(AGENTS))
 
 
 @pytest.fixture
-def replay(cli, tmp_path, monkeypatch):
+def replay(cli, tmp_path, enter):
     def skillctl(box, *arguments):
         return cli("-C", box.cwd, *arguments, "--json").json
 
     def run(seed, answers):
-        box = generate(seed).build(driver_for(seed), tmp_path / "setup")
-        for variable, value in box.environment.items():
-            monkeypatch.setenv(variable, value)
-        for module in (claude_code, claude_code.settings):
-            monkeypatch.setattr(module, "managed_folder", lambda: box.root / "etc/claude-code")
+        box = enter(generate(seed), driver_for(seed), tmp_path / "setup")
         return compare.replay(seed, box, answers, skillctl)
 
     return run

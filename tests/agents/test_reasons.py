@@ -7,7 +7,7 @@ import pytest
 from conformance.sandbox import Sandbox
 from conformance.scenario import USER
 from conformance.scenarios import parsing
-from tests.helpers import skill_text, write_skill, write_tree
+from tests.helpers import native, skill_text, write_skill, write_tree
 
 RUN = ("codex", "gemini", "opencode", "copilot")
 
@@ -62,7 +62,7 @@ def test_codex_stops_after_2000_folders(home, verdict):
     assert verdict("codex", "last")[0] == "on"
     assert verdict("codex", "past") == (
         "unseen",
-        "it stops after 2,000 folders in ~/.agents/skills",
+        native("it stops after 2,000 folders in ~/.agents/skills"),
     )
 
 

@@ -6,7 +6,7 @@ from conformance import check, latest, recording
 from conformance.driver import Loaded
 from conformance.drivers import DRIVERS
 from conformance.scenarios import scenarios_for
-from skillctl.agents import VERIFIED, claude_code
+from skillctl.agents import VERIFIED
 
 pytestmark = pytest.mark.slow
 
@@ -19,15 +19,11 @@ CASES = [
 
 
 @pytest.mark.parametrize(("driver", "scenario"), CASES)
-def test_skillctl_agrees_with_the_real_program(driver, scenario, cli, tmp_path, monkeypatch):
+def test_skillctl_agrees_with_the_real_program(driver, scenario, cli, tmp_path, enter):
     def skillctl(box, *arguments):
         return cli("-C", box.cwd, *arguments, "--json").json
 
-    box = scenario.build(driver, tmp_path)
-    for variable, value in box.environment.items():
-        monkeypatch.setenv(variable, value)
-    for module in (claude_code, claude_code.settings):
-        monkeypatch.setattr(module, "managed_folder", lambda: box.root / "etc/claude-code")
+    box = enter(scenario, driver, tmp_path)
     answer = recording.load(driver.id)[scenario.name]
     box.build(answer.installed)
     trial = check.prepare(driver, scenario, box, skillctl)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from skillctl.agents import codex, gemini
-from tests.helpers import skill_text, write_skill, write_tree
+from tests.helpers import native, skill_text, write_skill, write_tree
 from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -45,7 +45,7 @@ def test_geminis_system_files_count_if_only_root_can_change_them(
     assert "not only root can change it" in cli("list", "--agent", "gemini", "--json").out
     assert verdict("gemini", "demo")[0] == "on"
     monkeypatch.setattr(gemini, "_is_exposed", lambda path: False)
-    assert verdict("gemini", "demo") == ("off", f"skills.disabled in ~/system/{file}")
+    assert verdict("gemini", "demo") == ("off", native(f"skills.disabled in ~/system/{file}"))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,10 @@ def test_a_skill_that_a_copilot_plugin_does_not_list_is_blamed_on_the_manifest(h
     kit = write_tree(home / "kit", {**files, "plugin.json": '{"skills": ["./skills/a"]}'})
     installed = {"installedPlugins": [{"name": "kit", "enabled": True, "cache_path": str(kit)}]}
     write_tree(home, {".copilot/config.json": json.dumps(installed)})
-    assert verdict("copilot", kit / "skills/b") == ("unseen", "~/kit/plugin.json does not list it")
+    assert verdict("copilot", kit / "skills/b") == (
+        "unseen",
+        native("~/kit/plugin.json does not list it"),
+    )
 
 
 def test_off_says_that_copilot_ignores_a_projects_settings_with_prompt(home, cli, monkeypatch):

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from tests.helpers import Link, skill_text, write_skill, write_tree
+from tests.helpers import Link, native, skill_text, write_skill, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -38,16 +38,18 @@ def named(home, name, folder="odd"):
 def test_off_for_a_project_prints_a_line_per_agent(cli, home, verdicts):
     (home / ".cursor").mkdir()
     assert cli("off", "ours").out == (
-        "ours is now off in this project (.skillctl/skills.json)\n"
-        "  claude-code  manual  created .claude/settings.json; created\n"
-        "                       .claude/settings.local.json\n"
-        "  codex        off     created ~/.codex/config.toml\n"
-        "  gemini       off     created .gemini/settings.json\n"
-        "  opencode     off     created opencode.json\n"
-        "  copilot      off     created .github/copilot/settings.json; started with\n"
-        "                       --prompt, it ignores a project's settings and offers the\n"
-        "                       skill; use --global\n"
-        "  cursor       on      it has no such setting\n"
+        native(
+            "ours is now off in this project (.skillctl/skills.json)\n"
+            "  claude-code  manual  created .claude/settings.json; created\n"
+            "                       .claude/settings.local.json\n"
+            "  codex        off     created ~/.codex/config.toml\n"
+            "  gemini       off     created .gemini/settings.json\n"
+            "  opencode     off     created opencode.json\n"
+            "  copilot      off     created .github/copilot/settings.json; started with\n"
+            "                       --prompt, it ignores a project's settings and offers the\n"
+            "                       skill; use --global\n"
+            "  cursor       on      it has no such setting\n"
+        )
     )
     assert set(verdicts("spare").values()) == {"on"}
 
@@ -330,7 +332,7 @@ def test_codex_without_its_catalog_leaves_every_skill_to_a_person(cli, home, out
     write_tree(home, {".codex/config.toml": "[skills]\ninclude_instructions = false\n"})
     assert verdicts("mine")["codex"] == "manual"
     assert cli("show", "mine", "--json").json["skill"]["reasons"]["codex"] == {
-        "reason": "skills.include_instructions in ~/.codex/config.toml",
+        "reason": native("skills.include_instructions in ~/.codex/config.toml"),
         "remedy": "change it there",
     }
     verdict, reason = outcome("codex", "on", "mine")

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from tests.helpers import CONFIG, STATE, Link, read_tree, start, write_skill, write_tree
+from tests.helpers import CONFIG, STATE, Link, native, read_tree, start, write_skill, write_tree
 from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
@@ -62,7 +62,7 @@ def test_a_global_off_says_how_the_projects_on_gets_its_way_again(cli):
 
 def test_a_reset_with_nothing_to_drop_is_one_line(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")  # The path is longer on macOS.
-    assert cli("reset", "mine").out == f"mine was already unset globally (~/{GLOBAL})\n"
+    assert cli("reset", "mine").out == native(f"mine was already unset globally (~/{GLOBAL})\n")
 
 
 def test_a_conversation_from_the_environment_touches_no_agent(cli, monkeypatch, snapshot):
@@ -214,7 +214,7 @@ def test_a_dry_run_writes_nothing_and_foresees_the_real_run(cli, home):
     text = cli("off", "mine", "ours", "--dry-run").out
     foreseen = cli("off", "mine", "ours", "--dry-run", "--json").json
     assert (sorted(home.parent.rglob("*")), read_tree(home.parent)) == before
-    assert "+++ ~/.claude/settings.json\n" in text
+    assert native("+++ ~/.claude/settings.json\n") in text
     assert '+    "mine": "user-invocable-only"\n' in text
     assert "secret" not in text
     assert cli("off", "mine", "ours", "--json").json == foreseen | {"dry_run": False}

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillctl.changes import disk
-from tests.helpers import CONFIG, STATE, Link, read_tree, write_tree
+from tests.helpers import CONFIG, STATE, Link, native, read_tree, write_tree
 from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
@@ -129,7 +129,9 @@ def test_a_block_that_was_there_before_outlasts_reset(cli, home, snapshot):
     write_tree(home, HAND_KEPT)
     before = snapshot()
     assert cli("off", "other", "--json").json["changes"] == []
-    assert "disabledSkills in ~/.copilot/settings.json blocks it" in cli("reset", "other").text
+    assert (
+        native("disabledSkills in ~/.copilot/settings.json blocks it") in cli("reset", "other").text
+    )
     assert snapshot() == before
 
 

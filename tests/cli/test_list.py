@@ -18,6 +18,7 @@ from tests.helpers import (
     commit,
     git,
     in_terminal,
+    native,
     skill_text,
     write_skill,
     write_tree,
@@ -99,7 +100,7 @@ def test_all_adds_shadowed_and_skipped_rows(cli, home, skills):
 def test_a_copy_with_other_line_ends_is_identical(cli, home, skills):
     write_skill(skills)
     write_tree(home, {".agents/skills/demo/SKILL.md": skill_text().replace("\n", "\r\n")})
-    assert "shadows ~/.agents/skills/demo (identical)" in cli("list").out
+    assert native("shadows ~/.agents/skills/demo (identical)") in cli("list").out
 
 
 def test_it_names_the_doctor_command_that_applies(cli, home, project):
@@ -111,7 +112,7 @@ def test_what_lies_in_a_skills_folder_and_is_no_skill(cli, skills):
     write_tree(skills, {"gone": Link("nowhere"), "lower/skill.md": skill_text("lower")})
     rules = {finding["rule"] for finding in cli("list", "--json").json["findings"]}
     assert rules == {"dangling-link", "filename-case"}
-    assert ".agents/skills/lower/skill.md" in cli("list").out
+    assert native(".agents/skills/lower/skill.md") in cli("list").out
 
 
 def test_it_points_to_skills_that_only_an_agent_sees(cli, home, skills):
@@ -211,7 +212,7 @@ def test_the_source_and_the_pin_are_shown(cli, home, project, monkeypatch, colum
     git(home / "kit", "tag", "v2")
     cli("add", home / "kit", "--ref", "v2")
     monkeypatch.setenv("COLUMNS", str(columns))
-    assert "~/kit at v2" in cli("list").text
+    assert native("~/kit at v2") in cli("list").text
 
 
 @pytest.mark.parametrize("pattern", ["spreadsheet", "*SHEET*"])

@@ -4,7 +4,7 @@ import pytest
 
 from skillctl import SkillctlError, discover
 from skillctl.cli.main import main
-from tests.helpers import write_skill
+from tests.helpers import native, write_skill
 
 
 def test_a_deleted_current_folder_is_named(home, project, monkeypatch, capfd):
@@ -22,7 +22,9 @@ def test_a_deleted_current_folder_is_named(home, project, monkeypatch, capfd):
 
 def test_the_home_folder_is_a_tilde_from_above_it(cli, home):
     write_skill(home / ".agents/skills")
-    assert "path ~/.agents/skills/demo (user)" in cli("-C", home.parent, "show", "demo").text
+    assert (
+        native("path ~/.agents/skills/demo (user)") in cli("-C", home.parent, "show", "demo").text
+    )
 
 
 def test_a_file_given_as_a_folder_is_not_called_missing(cli, home):

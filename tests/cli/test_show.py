@@ -6,6 +6,7 @@ from tests.helpers import (
     FIXTURES,
     commit,
     git,
+    native,
     read_tree,
     remove_tree,
     skill_text,
@@ -44,7 +45,9 @@ def test_a_skipped_skill_shows_why(cli, project):
 
 def test_it_tells_which_copy_an_agent_loads_instead(cli, home, chart):
     write_skill(home / ".claude/skills", "chart-maker")
-    assert "it loads ~/.claude/skills/chart-maker instead" in cli("show", "chart-maker").text
+    assert (
+        native("it loads ~/.claude/skills/chart-maker instead") in cli("show", "chart-maker").text
+    )
 
 
 def test_body_is_the_source(cli, project):

@@ -14,13 +14,14 @@ from tests.helpers import (
     Link,
     commit,
     git,
+    has_skill,
     read_tree,
     skill_text,
     write_skill,
     write_tree,
 )
 from tests.install.support import trashed
-from tests.needs import needs
+from tests.needs import has, needs
 from tests.web_server import zipped
 
 
@@ -84,7 +85,8 @@ def test_a_patch_and_a_link(cli, project):
     write_tree(project / ".skillctl", stored)
     assert cli("sync").code == 0
     assert (project / ".agents/skills/demo/notes.md").read_text("utf-8") == "Ours.\n"
-    assert (project / ".agents/skills/live").resolve() == project / "kit/live"
+    assert has_skill(project, "live", "kit")
+    assert (project / ".agents/skills/live").is_symlink() == has("links")
 
 
 def test_the_lock_entry_of_an_archive(cli, project):

@@ -98,7 +98,7 @@ def test_the_action_checks_the_lock(action, cli, project):
     assert action(inputs | {"sync": "true"}).returncode == 0
 
 
-@needs("scripts")
+@needs("scripts", "library path")
 @pytest.mark.parametrize("step", ACTION["runs"]["steps"][1:], ids=lambda step: step["name"])
 def test_each_step_of_the_action_lets_python_find_its_library(home, step):
     report = '#!/bin/sh\nls "$LD_LIBRARY_PATH"\n'

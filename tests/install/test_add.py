@@ -11,6 +11,7 @@ from tests.helpers import (
     commit,
     git,
     in_terminal,
+    link_text,
     read_tree,
     skill_text,
     write_skill,
@@ -191,7 +192,7 @@ def test_a_link_at_the_destination_is_replaced_and_its_target_untouched(cli, hom
     assert cli("add", url, "-y").code == 0
     assert read_tree(folder / "pdf") == mine
     cli("restore", "pdf", "-y")
-    assert os.readlink(home / ".agents/skills/pdf") == str(folder / "pdf")
+    assert link_text(home / ".agents/skills/pdf") == str(folder / "pdf")
 
 
 @pytest.mark.parametrize("flag", ["--dry-run", "--list"])

@@ -8,8 +8,17 @@ import pytest
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.install.other_installers import ForeignOrigin, foreign_origin
-from tests.helpers import DESCRIPTION, commit, git, read_tree, write_skill, write_tree
+from tests.helpers import (
+    DESCRIPTION,
+    commit,
+    git,
+    has_skill,
+    read_tree,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import everything, lock, skills, stand_in, statuses
+from tests.needs import has
 
 KIT = "https://github.com/team/kit"
 RECORD = {"source": "team/kit", "sourceType": "github", "skillPath": "skills/pdf/SKILL.md"}
@@ -116,7 +125,8 @@ def test_a_copy_in_one_agents_folder_moves_and_leaves_a_link(cli, project, by_np
     copy = by_npx(folder=".claude/skills")
     files = read_tree(copy)
     assert statuses(cli("adopt", "--json")) == {"pdf": "adopted"}
-    assert copy.is_symlink()
+    assert has_skill(project, "pdf")
+    assert copy.is_symlink() == has("links")
     assert read_tree(project / ".agents/skills/pdf") == files
     assert cli("sync", "--check").code == 0
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from skillctl.cli.render import installing as render_plan
-from tests.helpers import read_tree, remove_tree, spawn, start, write_skill, write_tree
+from tests.helpers import native, read_tree, remove_tree, spawn, start, write_skill, write_tree
 from tests.install.support import (
     at_rename_from,
     at_rename_to,
@@ -178,7 +178,7 @@ def test_a_recovery_says_so_and_names_settings_that_it_cannot_change(cli, remova
     with_hook(removal.command, at_rename_to("skills.json", kill))
     write_tree(removal.project, {".claude/settings.json": "{"})
     note, warning, _ = cli("adopt").err.splitlines()
-    assert note == "note: a command was cut short; .agents/skills is in order again"
+    assert note == native("note: a command was cut short; .agents/skills is in order again")
     assert warning.split()[0] == "warning:"
     assert "settings.json" in warning
 

@@ -7,7 +7,17 @@ import shutil
 import pytest
 
 from skillctl import discover
-from tests.helpers import CONFIG, Link, commit, git, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import (
+    CONFIG,
+    Link,
+    commit,
+    git,
+    native,
+    read_tree,
+    skill_text,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import installed, lock, statuses
 
 EVERY = {"claude-code", "codex", "gemini", "opencode"}
@@ -245,7 +255,7 @@ def test_a_setting_that_also_hides_another_copy_says_so(run, home, url):
     write_skill(home / ".agents/skills", "pdf")
     added = run("add", url, "-s", "pdf", "--project", "-a", "codex", "--json").json
     reasons = [it["reason"] for it in added["limits"][0]["agents"].values()]
-    assert any("also hides ~/.agents/skills/pdf" in reason for reason in reasons)
+    assert any(native("also hides ~/.agents/skills/pdf") in reason for reason in reasons)
 
 
 def test_a_projects_on_does_not_lift_a_global_limit(run, offering, url):

@@ -7,7 +7,17 @@ from itertools import count
 
 import pytest
 
-from tests.helpers import STATE, Link, commit, git, make_link, read_tree, remove_tree, write_tree
+from tests.helpers import (
+    STATE,
+    Link,
+    commit,
+    git,
+    make_link,
+    native,
+    read_tree,
+    remove_tree,
+    write_tree,
+)
 from tests.install.support import (
     at_rename_from,
     at_rename_to,
@@ -208,7 +218,7 @@ def test_a_link_to_its_files_takes_nothing(cli, go, used):
 def test_a_copy_of_which_there_is_no_record_is_named(cli, home, used, folder):
     shutil.rmtree(home / STATE)
     write_tree(folder, skills("a", body="Second.\n"))
-    assert ".claude/skills/a: skillctl has no record of making" in cli("update", "-y").text
+    assert native(".claude/skills/a: skillctl has no record of making") in cli("update", "-y").text
 
 
 def test_a_draft_from_before_the_move_is_cleared(cli, used, go):

@@ -50,6 +50,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import at_step, kill, trashed, with_hook
+from tests.needs import needs
 
 pytestmark = [
     pytest.mark.slow,
@@ -381,6 +382,7 @@ class Project(RuleBasedStateMachine):
                 ) in file.read_text("utf-8")
 
 
+@needs("fork")
 def test_nothing_is_lost(cli, home, project, tmp_path, capfd):
     # Each fork then finds the code loaded.
     write_tree(home, HOME_FILES)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.helpers import DATA, Link, commit, in_terminal, read_tree, skill_text, write_tree
 from tests.install.support import forge, installed, lock, skills, statuses, trashed
-from tests.needs import needs
+from tests.needs import needs, require_program
 
 
 @needs("pipes")
@@ -26,6 +26,7 @@ def test_a_skill_with_a_pipe_is_restored_without_it(cli, home, folder):
 @needs("long paths")
 @pytest.mark.slow
 def test_a_skill_with_very_deep_folders_is_removed_and_restored(cli, home, folder):
+    rm = require_program("rm")  # pytest cannot delete so deep a folder.
     cli("add", write_tree(folder, skills("a")))
     path = home / ".agents/skills/a"
     for _ in range(1100):
@@ -36,7 +37,7 @@ def test_a_skill_with_very_deep_folders_is_removed_and_restored(cli, home, folde
         assert [cli(verb, "a").code for verb in ("remove", "restore")] == [0, 0]
         assert path.is_dir()
     finally:
-        subprocess.run(["rm", "-rf", home], check=True)  # pytest cannot delete so deep a folder.
+        subprocess.run([rm, "-rf", home], check=True)
 
 
 class TestANameThatIsTooLongStopsNoOtherSkill:

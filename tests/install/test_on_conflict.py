@@ -149,4 +149,4 @@ def test_what_was_saved_and_not_applied_is_kept(cli, home, clash, editor, saved,
     assert len(drafts) == is_kept
     for draft in drafts:
         assert "my work" in draft.read_text("utf-8")
-        assert draft.relative_to(home).as_posix() in result.err
+        assert str(draft.relative_to(home)) in result.err

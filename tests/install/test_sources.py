@@ -356,11 +356,13 @@ def test_without_git_only_git_sources_fail(monkeypatch, home, upstream, url):
     assert spawn("add", upstream).code == 0
 
 
-def test_inside_a_git_hook_the_users_repository_is_untouched(cli, monkeypatch, home, project, url):
-    hook = write_tree(home, {"hooks/reference-transaction": f"#!/bin/sh\ntouch {home}/ran\n"})
+def test_inside_a_git_hook_the_users_repository_is_untouched(
+    cli, monkeypatch, home, project, upstream, url
+):
+    hook = write_tree(home, {"hooks/reference-transaction": '#!/bin/sh\ntouch "$HOME/ran"\n'})
     Path(hook, "hooks/reference-transaction").chmod(0o755)
     git(home, "config", "--global", "core.hooksPath", home / "hooks")
-    short = git(Path(url.removeprefix("file://")), "rev-parse", "--short=9", "HEAD")
+    short = git(upstream, "rev-parse", "--short=9", "HEAD")
     before = sorted((project / ".git").rglob("*"))
     for name, path in {"DIR": "", "INDEX_FILE": "index", "OBJECT_DIRECTORY": "objects"}.items():
         monkeypatch.setenv(f"GIT_{name}", str(project / ".git" / path))
