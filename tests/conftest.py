@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from skillctl.cli.main import main
 from skillctl.env import Env
-from tests.helpers import CONFIG, DATA, STATE, Result, git_init, spawn, spawn_under
+from tests.helpers import CONFIG, DATA, STATE, Result, git_init, set_home, spawn, spawn_under
 from tests.needs import has, require, require_program
 from tests.no_links import sitecustomize
 from tests.web_server import web_server
@@ -68,13 +68,7 @@ def home(tmp_path, monkeypatch):
     home.mkdir()
     for name in [name for name in os.environ if name not in _KEPT]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("USERPROFILE", str(home))
-    if os.name == "nt":
-        # platformdirs asks Windows itself for these folders, unless they are overridden.
-        for name, folder in (("APPDATA", "Roaming"), ("LOCAL_APPDATA", "Local")):
-            for variable in (name.replace("_", ""), f"WIN_PD_OVERRIDE_{name}"):
-                monkeypatch.setenv(variable, str(home / "AppData" / folder))
+    set_home(monkeypatch, home)
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_SSH_COMMAND", "false")  # So that no test reaches a real host.

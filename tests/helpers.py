@@ -49,6 +49,17 @@ class Link:
     target: str | Path
 
 
+def set_home(monkeypatch, home):
+    """Become the user with this home folder."""
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    if os.name == "nt":
+        # platformdirs asks Windows itself for these folders, unless they are overridden.
+        for name, folder in (("APPDATA", "Roaming"), ("LOCAL_APPDATA", "Local")):
+            for variable in (name.replace("_", ""), f"WIN_PD_OVERRIDE_{name}"):
+                monkeypatch.setenv(variable, str(home / "AppData" / folder))
+
+
 def skill_text(name="demo", description=DESCRIPTION, extra="", body="Draw the chart.\n"):
     return f"---\nname: {name}\ndescription: {description}\n{extra}---\n{body}"
 
@@ -89,6 +100,14 @@ def remove_tree(root):
         if path.is_file() and not os.access(path, os.W_OK):
             path.chmod(0o600)
     shutil.rmtree(root)
+
+
+def forget_state(home):
+    """Delete skillctl's state. On macOS and Windows, its folder holds the config and trash too."""
+    others = {"config.toml", "skills.json", "lock.json", "patches", "trash"}
+    for path in list((home / STATE).iterdir()):
+        if path.name not in others or STATE != CONFIG:
+            remove_tree(path) if path.is_dir() else path.unlink()
 
 
 def native(text):

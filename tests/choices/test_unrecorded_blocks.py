@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import CONFIG, STATE, commit, git, write_skill, write_tree
+from tests.helpers import CONFIG, STATE, commit, forget_state, git, write_skill, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -29,7 +29,7 @@ def second_machine(skills, run, home):
         (home / folder).mkdir(parents=True)
     write_tree(home, {CLAUDE: '{\n  "model": "x"\n}\n', CODEX: "# why\nmodel = 'x'\n"})
     run("off", "mine")
-    shutil.rmtree(home / STATE)
+    forget_state(home)
 
 
 @pytest.mark.usefixtures("second_machine")
@@ -97,7 +97,7 @@ def test_a_rule_that_off_would_not_write_stays(run, home):
 def test_a_projects_reset_leaves_the_global_block(run, home, verdicts):
     run("off", "ours", "--global")
     run("off", "ours", "--project")
-    shutil.rmtree(home / STATE)
+    forget_state(home)
     run("reset", "ours", "--project")
     assert "on" not in verdicts("ours").values()
     run("reset", "ours", "--global")

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -8,12 +9,13 @@ from hypothesis import strategies as st
 
 import skillctl
 from skillctl import Scope, Severity, SkillctlError, State, discover, parse_skill
-from tests.helpers import ROOT, Link, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import ROOT, Link, read_tree, set_home, skill_text, write_skill, write_tree
 
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/delivery.md").read_text("utf-8"), re.S)
 
 
 def python(*args, **options):
+    options.setdefault("env", os.environ | {"PYTHONIOENCODING": "utf-8"})
     done = subprocess.run(
         [sys.executable, *args], capture_output=True, encoding="utf-8", check=False, **options
     )
@@ -131,7 +133,7 @@ def test_another_home_takes_nothing_from_the_process(cli, home, skills, choices,
         catalog.choose("theirs", "on")
         catalog.choose("theirs", "off", conversation="chat")
     assert read_tree(home) == before
-    monkeypatch.setenv("HOME", str(other))
+    set_home(monkeypatch, other)
     assert "theirs" in cli("prompt").out
     assert cli("prompt", "--conversation", "chat").out == ""
 

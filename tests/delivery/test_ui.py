@@ -5,7 +5,7 @@ import pytest
 
 from skillctl.cli import options
 from skillctl.cli.ui.app import SkillsApp
-from tests.helpers import write_skill, write_tree
+from tests.helpers import native, write_skill, write_tree
 
 pytestmark = pytest.mark.anyio
 
@@ -72,7 +72,7 @@ async def test_enter_turns_off_and_shows_each_agents_outcome(home, skills):
         await ui.press("enter")
         assert ui.row("demo").startswith("demo – off")
         assert ui.text("#total") == "1 skill, 1 off · tokens per request: codex 0"
-        assert "codex off changed ~/.codex/config.toml" in ui.lines("#detail")
+        assert native("codex off changed ~/.codex/config.toml") in ui.lines("#detail")
         assert "enabled = false" in settings.read_text("utf-8")
         await ui.press("enter")
         assert ui.row("demo").startswith("demo – –")

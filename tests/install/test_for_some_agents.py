@@ -14,6 +14,7 @@ from tests.helpers import (
     git,
     native,
     read_tree,
+    set_home,
     skill_text,
     write_skill,
     write_tree,
@@ -142,7 +143,7 @@ def test_a_teammate_follows_the_lock(
     run, offering, home, project, url, monkeypatch, commits_skills
 ):
     def become(its_home, its_project):
-        monkeypatch.setenv("HOME", str(its_home))
+        set_home(monkeypatch, its_home)
         monkeypatch.setenv("USERPROFILE", str(its_home))
         monkeypatch.chdir(its_project)
 

@@ -8,9 +8,9 @@ from itertools import count
 import pytest
 
 from tests.helpers import (
-    STATE,
     Link,
     commit,
+    forget_state,
     git,
     make_link,
     native,
@@ -216,7 +216,7 @@ def test_a_link_to_its_files_takes_nothing(cli, go, used):
 
 
 def test_a_copy_of_which_there_is_no_record_is_named(cli, home, used, folder):
-    shutil.rmtree(home / STATE)
+    forget_state(home)
     write_tree(folder, skills("a", body="Second.\n"))
     assert native(".claude/skills/a: skillctl has no record of making") in cli("update", "-y").text
 

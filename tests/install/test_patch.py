@@ -42,7 +42,8 @@ def forget_this_machine(home, project):
     """What is left is what a teammate's clone has, where git ignores the skills."""
     shutil.rmtree(project / ".agents")
     for folder in (STATE, DATA):
-        shutil.rmtree(home / folder, ignore_errors=True)
+        if (home / folder).exists():
+            remove_tree(home / folder)
 
 
 def set_patch(project, patch, files):

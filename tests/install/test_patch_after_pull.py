@@ -7,7 +7,17 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import STATE, commit, git, read_tree, remove_tree, skill_text, write_tree
+from tests.helpers import (
+    STATE,
+    commit,
+    forget_state,
+    git,
+    read_tree,
+    remove_tree,
+    set_home,
+    skill_text,
+    write_tree,
+)
 from tests.install.support import everything, lock, statuses, trashed
 from tests.needs import needs
 
@@ -74,12 +84,12 @@ class Team:
     def reproduced(self):
         """The skill as `sync` makes it from my lock and patch alone."""
         remove_tree(self.as_me())
-        shutil.rmtree(self.my_home / STATE)
+        forget_state(self.my_home)
         self.run("sync", "-y")
         return read_tree(self.clone / SKILL)
 
     def _enter(self, home, project):
-        self.monkeypatch.setenv("HOME", str(home))
+        set_home(self.monkeypatch, home)
         self.monkeypatch.chdir(project)
         return project / SKILL
 
@@ -174,7 +184,7 @@ def test_a_clone_does_not_patch_away_the_files_that_git_could_not_bring(team):
     mine = team.start(is_ignored=False, files={"lib/x.py": "x = 1\n"})
     git(mine, "rm", "-r", "lib")
     commit(team.clone, {".gitignore": "lib/\n"})
-    shutil.rmtree(team.my_home / STATE)
+    forget_state(team.my_home)
     write_tree(mine, {"guide.md": "Mine.\n"})
     team.run("patch", "pdf")
     team.run("sync")

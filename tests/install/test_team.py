@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.helpers import commit, git, read_tree, remove_tree, skill_text, write_tree
+from tests.helpers import commit, git, read_tree, remove_tree, set_home, skill_text, write_tree
 from tests.install.support import everything, installed, lock, skills, statuses, trashed
 
 IGNORED = {".gitignore": ".agents\n.claude/skills\n__pycache__\n"}
@@ -14,7 +14,7 @@ COMMITTED = {".gitignore": ".claude/skills\n__pycache__\n"}
 @pytest.fixture
 def as_author(monkeypatch, home, project, claude):
     def enter():
-        monkeypatch.setenv("HOME", str(home))
+        set_home(monkeypatch, home)
         monkeypatch.chdir(project)
 
     return enter
@@ -33,7 +33,7 @@ def as_mate(monkeypatch, home, project):
             git(home, "clone", "-c", "core.autocrlf=true", project, clone)
         for folder in (".", *agents):
             (their_home / folder).mkdir(parents=True, exist_ok=True)
-        monkeypatch.setenv("HOME", str(their_home))
+        set_home(monkeypatch, their_home)
         monkeypatch.chdir(clone)
         return clone
 

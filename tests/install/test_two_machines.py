@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import CONFIG, Link, commit, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, Link, commit, read_tree, set_home, write_skill, write_tree
 from tests.install.support import installed, lock, skills, statuses, trashed
 from tests.needs import needs
 
@@ -27,7 +27,7 @@ def on(home, monkeypatch):
             write_tree(there, {CONFIG: Link(str(shared / "config"))})
             for agent in (".claude", ".codex"):
                 (there / agent).mkdir()
-        monkeypatch.setenv("HOME", str(there))
+        set_home(monkeypatch, there)
         monkeypatch.chdir(there)
         return there
 
