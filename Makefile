@@ -25,7 +25,7 @@ test-lowest:
 
 # The tests on Windows' own Python, under Wine. ARGS go to pytest.
 test-windows:
-	scripts/platforms/windows.sh -m pytest -q --timeout=600 $(or $(ARGS),-n auto)
+	scripts/platforms/windows.sh -m pytest -q $(or $(ARGS),-n auto)
 
 # On a disk that ignores case and Unicode form, as root. See docs/platforms.md. ARGS go to pytest.
 test-macos-disk: $(VENV)/installed

@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ import pytest
 
 from skillctl.cli.commands.shell import SCRIPTS
 from tests.helpers import ROOT, skill_text, spawn, write_skill, write_tree
+from tests.needs import require, require_program
 
 OFFERS = [
     ("skillctl sh", {"show"}),
@@ -60,12 +60,13 @@ def skills(project, monkeypatch):
 
 
 def in_shell(shell, command, line):
-    if not shutil.which(command[0]):
-        pytest.skip(f"{command[0]} is not installed")
+    if shell != "powershell":
+        require("scripts")  # On Windows, `bash` may be another system's, through WSL.
+    require_program(command[0])
     quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "TERM": "dumb"}
     script = str(ROOT / "completions" / SCRIPTS[shell])
     variables = {**os.environ, **quiet, "SCRIPT": script, "LINE": line}
-    return subprocess.check_output(command, env=variables, text=True, timeout=120)
+    return subprocess.check_output(command, env=variables, encoding="utf-8", timeout=120)
 
 
 @pytest.mark.parametrize("shell", SCRIPTS)
@@ -77,7 +78,7 @@ def test_a_script_speaks_typers_protocol(cli, shell):
 
     typers = spawn(env={**os.environ, "_SKILLCTL_COMPLETE": f"source_{shell}"}).out
     ours = cli("completion", shell).out
-    assert ours == (ROOT / "completions" / SCRIPTS[shell]).read_text()
+    assert ours == (ROOT / "completions" / SCRIPTS[shell]).read_text("utf-8")
     assert protocol(ours) == protocol(typers) != set()
 
 

@@ -10,8 +10,9 @@ import pytest
 
 from skillctl import SkillctlError, discover, skill_prompt
 from tests.helpers import git, read_tree, write_skill, write_tree
+from tests.needs import needs
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="pastes into a POSIX shell")
+pytestmark = needs("scripts")  # These paste into a POSIX shell.
 
 REPO = "my repo"
 

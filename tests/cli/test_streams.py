@@ -7,10 +7,11 @@ import sys
 
 import pytest
 
-from tests.helpers import linux_only, posix_only, spawn, write_skill, write_tree
+from tests.helpers import spawn, write_skill, write_tree
+from tests.needs import needs, require_program
 
 
-@linux_only
+@needs("/dev/full")
 @pytest.mark.parametrize("args", [["list"], ["list", "--json"], ["use", "demo"], ["--version"]])
 def test_a_full_disk_is_one_line(project, args):
     write_skill(project / ".agents/skills")
@@ -20,7 +21,7 @@ def test_a_full_disk_is_one_line(project, args):
     assert result.err == "error: cannot write to standard output: No space left on device\n"
 
 
-@posix_only
+@needs("fork")
 @pytest.mark.parametrize(("command", "closed"), [("list", 1), ("serve", 0)])
 def test_a_closed_stream_that_is_needed_is_one_line(command, closed):
     result = spawn(command, preexec_fn=lambda: os.close(closed))
@@ -29,7 +30,7 @@ def test_a_closed_stream_that_is_needed_is_one_line(command, closed):
     assert result.err.count("\n") == 1
 
 
-@posix_only
+@needs("fork")
 def test_closed_streams_that_are_not_needed_change_nothing(home):
     def close():
         os.close(0)
@@ -40,7 +41,6 @@ def test_closed_streams_that_are_not_needed_change_nothing(home):
     assert result.json["skills"][0]["status"] == "installed"
 
 
-@posix_only
 def test_ctrl_c_during_start_up_is_one_line():
     program = (
         "import os, signal, sys\n"
@@ -62,11 +62,12 @@ def test_settings_that_are_nested_too_deeply_are_named_and_left(cli, home, file)
     nested = '{"x":' * 600 + "1" + "}" * 600
     write_tree(home, {file: nested})
     assert "limit of 100 levels" in cli("off", "demo").text
-    assert (home / file).read_text() == nested
+    assert (home / file).read_text("utf-8") == nested
 
 
-@linux_only
+@needs("long paths")
 def test_a_skill_with_1200_nested_folders(cli, home):
+    rm = require_program("rm")
     cli("add", write_skill(home.parent))
     folder = str(home / ".agents/skills/demo")
     for _ in range(1200):
@@ -78,4 +79,4 @@ def test_a_skill_with_1200_nested_folders(cli, home):
         assert cli("remove", "demo").code == 0
     finally:
         # Python's own rmtree, with which pytest tidies, recurses.
-        subprocess.run(["rm", "-rf", home / ".agents", home / ".local"], check=True)
+        subprocess.run([rm, "-rf", *home.iterdir()], check=True)
