@@ -84,8 +84,7 @@ def fetch_skill(
     _require_no_overlap(target, name, contents)
     _require_own_folder(target, name)
     has_accents = not all(map(str.isascii, contents.files))
-    may_differ = has_accents or (contents.system_files and target.patch_file(name).exists())
-    if may_differ and (locked := target.read_lock().get(name)):
+    if has_accents and (locked := target.read_lock().get(name)):
         contents.match_lock(locked)
     contents.check_names_for_windows(name)
     fetch_large_files(contents, locked_files, keep=hashes)

@@ -50,8 +50,6 @@ class SkillContents:
     remarks: list[FileRemark] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each path that the source has is not among the files."""
-    system_files: dict[str, str] = field(default_factory=dict)
-    """Like `files`, for those that a system left in the source. They are not installed."""
     private: set[str] = field(default_factory=set)
     """The private files and folders that it has, whether left out or wanted."""
     patched: Files = field(default_factory=dict)
@@ -82,9 +80,6 @@ class SkillContents:
 
     def match_lock(self, locked: LockEntry) -> None:
         """Have the files under the names that the lock and its patch use."""
-        for path in self.system_files.keys() & locked.unpatched.files.keys():
-            if path in locked.patched_paths:  # The patch would not apply without it.
-                self.files[path] = self.system_files[path]
         self.respell(like={*locked.files, *locked.unpatched.files})
 
     def with_files(self, patched: Files, replaced: Collection[str]) -> "SkillContents":
@@ -184,9 +179,7 @@ def list_contents(
         for name in sorted(children):
             file_type = children[name]
             in_skill, in_source = join(folder, name), join(entered[-1], name)
-            if file_type is not FileType.FOLDER and is_system_file(in_skill):
-                if file_type in REGULAR and is_contained(in_skill):
-                    contents.system_files[in_skill] = in_source
+            if is_system_file(in_skill + ("/" if file_type is FileType.FOLDER else "")):
                 continue
             _require_contained(in_skill)
             _require_no_case_clash(in_skill, seen)

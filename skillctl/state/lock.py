@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skillctl import fs
 from skillctl.env import Env
 from skillctl.files.private import SourceFiles
+from skillctl.files.system_files import is_system_file
 from skillctl.gitignore import folders_above
 from skillctl.state import syntax
 from skillctl.state.document import document_bytes, read_document
@@ -176,7 +177,8 @@ class LockEntry:
         """The files that its patch adds, deletes or changes, if only in the execute bit."""
         source = self.unpatched
         differing = {path for path, _ in self.files.items() ^ source.files.items()}
-        return sorted(differing | (set(self.executable) ^ set(source.executable)))
+        differing |= set(self.executable) ^ set(source.executable)
+        return sorted(path for path in differing if not is_system_file(path))
 
     def with_files_of(self, other: "LockEntry") -> "LockEntry":
         """This origin, with the files and the patch of another entry."""

@@ -86,10 +86,22 @@ def test_a_lock_that_names_them_still_works(cli, home, project, locking_them, is
     run(cli, "sync", "--check")
     write_tree(skill, {"more.md": "More.\n"})
     assert statuses(run(cli, "patch", "a", "--json")) == {"a": "patched"}
+    (source / "._SKILL.md").unlink()
     commit(source, {"notes/a.md": "Newer.\n"})
     assert statuses(run(cli, "update", "-y", "--json")) == {"a": "updated"}
     assert ((skill / "mine.md").exists(), (skill / "more.md").exists()) == (is_patched, True)
     run(cli, "sync", "--check")
+
+
+def test_a_patch_applies_after_the_source_has_lost_one(cli, home, locking_them):
+    locking_them(cli, "add", source := write_tree(home / "kit", SKILL | LEFT))
+    skill = write_tree(home / ".agents/skills/a", {"._SKILL.md": b"\0", "mine.md": "Mine.\n"})
+    locking_them(cli, "patch", "a")
+    (source / "._SKILL.md").unlink()
+    skill.rename(home / "gone")
+    run(cli, "sync")
+    assert read_tree(skill) == SKILL | {"mine.md": b"Mine.\n"}
+    assert statuses(run(cli, "update", "--json")) == {"a": "unchanged"}
 
 
 def test_a_lock_with_a_downloads_mark_opens_on_windows_too(cli, home, project):

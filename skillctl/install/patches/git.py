@@ -16,6 +16,7 @@ from skillctl import limits
 from skillctl.errors import SkillctlError
 from skillctl.files.content import FileContent, Files
 from skillctl.files.line_ends import with_lf, with_merged_ends
+from skillctl.files.system_files import is_system_file
 from skillctl.fs import decode_name
 from skillctl.git import GitError, GitMissing, isolated, run_git
 
@@ -25,6 +26,7 @@ _ATTRIBUTES = (
     "* -text -filter -ident !eol !working-tree-encoding !diff !merge !conflict-marker-size\n"
 )
 _MODES = {False: b"100644", True: b"100755"}
+_FILE_START = re.compile(rb"^(?=diff --git )", re.M)
 _MARKED = re.compile(rb"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
 # Newer versions of git give this name to a file that a folder is in the way of.
 _MOVED_ASIDE = re.compile(rb"~(?:ours|theirs|patch|source)\Z")
@@ -79,12 +81,19 @@ def make_patch(before: Files, after: Files) -> bytes:
 
 def apply_patch(patch: bytes, files: Files, *, reverse: bool = False) -> Files:
     """It is applied to git's index alone, so no path in it ever reaches the disk."""
+    patch = b"".join(part for part in _FILE_START.split(patch) if not _is_for_system_file(part))
     with _repository(before=files) as folder:
         _git(folder, "read-tree", "before")
         flags = ["--reverse"] if reverse else []
         if re.search(rb"^[^#\n]", patch, re.M):  # A change of line ends alone is only comments.
             _git(folder, "apply", "--cached", "--whitespace=nowarn", *flags, stdin=patch)
         return _read_index(folder)
+
+
+def _is_for_system_file(part: bytes) -> bool:
+    """An earlier release may have recorded such a file, which is not installed."""
+    header = re.match(rb'diff --git "?a/(.{1,4096}?)"? "?b/\1"?\r?\n', part)
+    return bool(header and is_system_file(header[1].decode(errors="replace").replace("\\r", "\r")))
 
 
 def merge(
