@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = $(VENV)/$(SCRIPTS)
 
-.PHONY: run test test-quick test-lowest test-windows test-macos-disk lint docs bench conformance conformance-random
+.PHONY: run test test-quick test-no-links test-lowest test-windows test-macos-disk lint docs bench conformance conformance-random
 
 # Install skillctl alone, then list this repository's skills.
 run: .venv-run/installed
@@ -14,6 +14,12 @@ test: $(VENV)/installed
 
 test-quick: $(VENV)/installed
 	$(BIN)/python -m pytest -n auto -q -m 'not slow'
+
+# The main install tests as most users of Windows have it: with no right to make links.
+NO_LINKS = links add_link new sync remove forced_remove spare_copies tidy
+test-no-links: $(VENV)/installed
+	$(BIN)/python -m pytest -n auto -q --no-links -m 'not slow' \
+		$(NO_LINKS:%=tests/install/test_%.py) tests/changes/test_undo.py
 
 # The tests, with every dependency and extra at its declared lower bound. ARGS go to pytest.
 test-lowest:

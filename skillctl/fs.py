@@ -5,7 +5,7 @@ import shutil
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ StrPath = str | os.PathLike[str]
 Identity = tuple[int | str, ...]
 
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
+_LONGEST_LINK = 1024
 
 
 def read_text(path: Path) -> str | None:
@@ -68,13 +69,35 @@ def nearest_existing(path: Path) -> Path:
     return next(each for each in (path, *path.parents) if os.path.lexists(each))
 
 
-def is_link(path: Path | os.DirEntry[str]) -> bool:
+def is_link(path: StrPath) -> bool:
     """Whether it is a symbolic link, or a junction, which Python takes for a plain folder."""
+    is_symlink = path.is_symlink() if isinstance(path, os.DirEntry) else os.path.islink(path)
+    return is_symlink or is_junction(path)
+
+
+def is_junction(path: StrPath) -> bool:
     if sys.platform == "win32":
-        with suppress(OSError):
-            if os.lstat(path).st_reparse_tag == _JUNCTION:
-                return True
-    return path.is_symlink()
+        with suppress(OSError, ValueError):
+            return os.lstat(path).st_reparse_tag == _JUNCTION
+    return False
+
+
+def link_text(path: StrPath) -> str:
+    """Where a link says that it leads, without the prefix that Windows gives an absolute path."""
+    text = os.readlink(path)
+    if sys.platform == "win32":
+        text = text.replace("\\\\?\\UNC\\", "\\\\", 1).removeprefix("\\\\?\\")
+    return text
+
+
+def stub_text(path: Path) -> str | None:
+    """The text of a file that may be a link, as git checks one out with `core.symlinks` off."""
+    with suppress(OSError, ValueError):
+        status = path.lstat()
+        if stat.S_ISREG(status.st_mode) and 0 < status.st_size <= _LONGEST_LINK:
+            text = path.read_bytes().decode()
+            return text if text.isprintable() else None
+    return None
 
 
 def real_path(path: StrPath) -> Path:
@@ -187,10 +210,10 @@ def require_inside(path: Path, project: Path) -> Path:
 
 
 def is_real_folder(path: StrPath) -> bool:
-    return os.path.isdir(path) and not is_link(Path(path))
+    return os.path.isdir(path) and not is_link(path)
 
 
-def walk(root: Path) -> Iterator[Path]:
+def walk(root: Path, leaving_out: Container[str] = ()) -> Iterator[Path]:
     """`root` and all below it, at any depth, following no link.
 
     A folder comes before what it holds, and is read only when the next path is asked for.
@@ -199,7 +222,7 @@ def walk(root: Path) -> Iterator[Path]:
     while ahead:
         yield (path := ahead.pop())
         if is_real_folder(path):
-            ahead += path.iterdir()
+            ahead += (inner for inner in path.iterdir() if inner.name not in leaving_out)
 
 
 def is_special(path: Path) -> bool:

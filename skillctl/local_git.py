@@ -99,6 +99,29 @@ def would_ignore(repository: Path, files: Iterable[Path]) -> set[Path]:
     return set(map(Path, ask_git(repository, "check-ignore", "-z", "--stdin", stdin=paths)))
 
 
+def tracked_links(repository: Path, places: Collection[Path]) -> set[Path]:
+    """Those of the places at which git's index has a link."""
+    folders = {place.parent.relative_to(repository).as_posix() for place in places}
+    entries = ask_git(
+        repository, "--literal-pathspecs", "ls-files", "-z", "--stage", "--", *folders
+    )
+    links = (entry.partition("\t")[2] for entry in entries if entry.startswith("120000"))
+    return {repository / path for path in links}.intersection(places)
+
+
+def skip_in_work_tree(repository: Path, files: Collection[Path], *, skips: bool) -> None:
+    """Have git take tracked files for unchanged whatever is in their place, or stop that."""
+    paths = b"".join(os.fsencode(it.relative_to(repository).as_posix()) + b"\0" for it in files)
+    flag = "--skip-worktree" if skips else "--no-skip-worktree"
+    try:
+        if paths:
+            _run(repository, "update-index", flag, "-z", "--stdin", stdin=paths)
+    except GitError as refusal:
+        message = f"git cannot be told which links in {repository} have a copy in their place"
+        hint = "look at git status before you commit"
+        raise SkillctlError("git", f"{message}: {refusal}", hint) from None
+
+
 def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[str, bytes]]:
     """Those files of a folder as HEAD has them, then as the latest commits that changed it had."""
     paths = [path for path in paths if "\n" not in path]

@@ -43,10 +43,17 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.line(f"{count:5}  {cause}")
 
 
+def pytest_configure(config):
+    if config.getoption("--no-links"):  # From the start, so that the tests that need links skip.
+        os.symlink = sitecustomize.refuse
+
+
 @pytest.fixture
 def no_links(home, monkeypatch):
     """No link can be made, in this process or in one that it starts."""
-    monkeypatch.setattr(os, "symlink", sitecustomize.refuse)
+    has("links")  # Its answer is kept for later tests, so it is asked first.
+    for module, name in sitecustomize.MAKERS:
+        monkeypatch.setattr(module, name, sitecustomize.refuse)
     monkeypatch.setenv("PYTHONPATH", os.path.dirname(sitecustomize.__file__), prepend=os.pathsep)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from skillctl.files.ignored import HIDE_ALL
 from tests.needs import require
 
 ROOT = Path(__file__).parent.parent
@@ -136,7 +137,12 @@ def has_skill(base, name, agent_folder=".claude/skills"):
     own, shared = base / agent_folder / name, base / ".agents/skills" / name
     if not (own / "SKILL.md").is_file():
         return False
-    return os.path.samefile(own, shared) or read_tree(own) == read_tree(shared)
+    return os.path.samefile(own, shared) or skill_files(own) == skill_files(shared)
+
+
+def skill_files(folder):
+    """`read_tree`, without the `.gitignore` that hides a copy from git."""
+    return {path: data for path, data in read_tree(folder).items() if data != HIDE_ALL}
 
 
 def users_files(root):

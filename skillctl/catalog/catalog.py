@@ -99,16 +99,17 @@ def build_catalog(
     winners: dict[str, Copy] = {}
     shadowed: dict[str, list[Copy]] = {}
     skipped: list[Copy] = []
-    seen: set[str] = set()
+    found: dict[str, Copy] = {}
     for place in places:
-        for copy in _scan(cache, place, seen):
-            if copy.real in seen:
-                continue
-            seen.add(copy.real)
-            if copy.skill.skipped:
-                skipped.append(copy)
-            elif winners.setdefault(copy.skill.name, copy) is not copy:
-                shadowed.setdefault(copy.skill.name, []).append(copy)
+        for copy in _scan(cache, place, found):
+            found.setdefault(copy.real, copy)
+    for real, copy in found.items():
+        if (original := cache.original(real)) != real and original in found:
+            continue
+        if copy.skill.skipped:
+            skipped.append(copy)
+        elif winners.setdefault(copy.skill.name, copy) is not copy:
+            shadowed.setdefault(copy.skill.name, []).append(copy)
     return MergedCatalog(places, winners, shadowed, skipped, targets, cache)
 
 

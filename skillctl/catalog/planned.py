@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from skillctl import fs
 from skillctl.catalog.scan import Folder, ScanCache
 from skillctl.skillfile.skill import Skill
 
@@ -12,13 +13,21 @@ class PlannedCache(ScanCache):
 
     `entries` has, for each path that changes, the real folder that it will lead to, or None.
     `contents` has, for each of those real folders, the one that holds its files now.
+    `stand_ins` has the new copies that take the place of links.
     """
 
     def __init__(
-        self, now: ScanCache, entries: Mapping[str, str | None], contents: Mapping[str, str]
+        self,
+        now: ScanCache,
+        entries: Mapping[str, str | None],
+        contents: Mapping[str, str],
+        stand_ins: Mapping[str, str],
     ) -> None:
         super().__init__()
         self._now, self._entries, self._contents = now, entries, contents
+        self.install_folders = now.install_folders
+        staying = {path: of for path, of in now.stand_ins.items() if path not in entries}
+        self.stand_ins = {**staying, **stand_ins}
         self._children: dict[str, dict[str, str | None]] = {}
         for path, real in entries.items():
             parent, name = os.path.split(path)
@@ -37,7 +46,7 @@ class PlannedCache(ScanCache):
             for name, target in folder.subfolders
         }
         for name in folder.links:  # A link that dangles now may lead to a new skill.
-            first = os.path.join(real, os.readlink(os.path.join(source, name)))
+            first = os.path.join(real, fs.link_text(os.path.join(source, name)))
             parent, last = os.path.split(os.path.normpath(first))
             if (place := os.path.join(self.real(parent), last)) in self._entries:
                 targets[name] = self._entries[place]

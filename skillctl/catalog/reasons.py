@@ -120,7 +120,7 @@ def _can_be_tidied(env: Env, folder: Path) -> bool:
     """Whether it is a real folder that lies directly in one of the usual places."""
     usual = [env.home / place for place in home_folders()]
     usual += (env.project / place for place in project_folders() if env.project)
-    return folder.parent in usual and not folder.is_symlink()
+    return folder.parent in usual and not fs.is_link(folder)
 
 
 def _why_passed_over(rules: Walk, env: Env, folder: Path, place: Place) -> _WhyAndRemedy:

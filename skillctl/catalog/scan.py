@@ -4,9 +4,9 @@ Paths are strings here because `Path` objects would double the time of a large c
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +60,27 @@ class ScanCache:
         self._first_paths: dict[fs.Identity, str] = {}
         self._real_parent = lru_cache(fs.real_path)  # Many links lead into one folder.
         self._plugins: dict[tuple[str, tuple[str, ...]], str] = {}
+        self.install_folders: Sequence[str] = ()
+        self.stand_ins: Mapping[str, str] = {}
+        """For each copy that skillctl made in place of a link, where the link would lead."""
+
+    def original(self, real: str) -> str:
+        """The installed skill that a folder stands in for, else the folder itself."""
+        if not self.stand_ins:
+            return real
+        top = real
+        while top not in self._originals and (above := os.path.dirname(top)) != top:
+            top = above
+        return self._originals[top] + real[len(top) :] if top in self._originals else real
+
+    @cached_property
+    def _originals(self) -> dict[str, str]:
+        installed = {}
+        for folder in self.install_folders:
+            for _, real in self.folder(folder).subfolders:
+                # It may be a copy itself, of the folder that `add --link` names.
+                installed[self.stand_ins.get(real, real)] = installed[real] = real
+        return {copy: installed[of] for copy, of in self.stand_ins.items() if of in installed}
 
     def real(self, path: str) -> str:
         if path not in self._real:
@@ -143,7 +164,7 @@ class ScanCache:
     def _add_link(self, folder: Folder, parent: str, entry: os.DirEntry[str]) -> None:
         folder.links.append(entry.name)
         # Most links lead to a skill that was just listed, which spares resolving each component.
-        head, _, tail = os.readlink(entry.path).rpartition(os.sep)
+        head, _, tail = fs.link_text(entry.path).rpartition(os.sep)
         target = f"{self.real(os.path.join(parent, head))}{os.sep}{tail}"
         known = self._folders.get(target) if head else None
         if known and known.files:

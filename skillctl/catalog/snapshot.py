@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillctl.agents import active_agents, choice_ids, is_detected, known_agents, target_agents
 from skillctl.agents.shared.copies import Copy
@@ -22,6 +22,10 @@ from skillctl.files.private import NO_SOURCE, SourceFiles
 from skillctl.local_git import forget_repositories
 from skillctl.state.lock import LockEntry, install_folder, read_lock
 from skillctl.state.scopes import Choices, Scope, State, load_choices
+from skillctl.state.stand_ins import has_any
+
+if TYPE_CHECKING:
+    from skillctl.catalog.stand_ins import StandIns
 
 _USUAL_FOLDERS = WhereToLook()
 
@@ -65,9 +69,28 @@ class Snapshot:
     def cache(self) -> ScanCache:
         cache = ScanCache()
         # The install folders are read first, so they keep their own paths if mounted elsewhere too.
-        for scope in reversed(self._install_scopes):
-            cache.real(str(install_folder(self.env, scope)))
+        folders = (install_folder(self.env, scope) for scope in reversed(self._install_scopes))
+        cache.install_folders = [cache.real(str(folder)) for folder in folders]
+        cache.stand_ins = {
+            cache.real(str(path)): cache.real(str(copy.of))
+            for copies in self.stand_ins
+            for path, copy in copies.present()
+        }
         return cache
+
+    @cached_property
+    def stand_ins(self) -> "list[StandIns]":
+        """Each scope's copies in place of links. A damaged record stops only its own installs."""
+        if not has_any(self.env):
+            return []
+        from skillctl.catalog.stand_ins import StandIns  # Most machines have none to load it for.
+        from skillctl.state.target import targets_here
+
+        found = []
+        for copies in map(StandIns, targets_here(self.env)):
+            with suppress(SkillctlError):
+                found += [copies] if copies.recorded else []
+        return found
 
     @property
     def _install_scopes(self) -> tuple[Scope, ...]:

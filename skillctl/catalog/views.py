@@ -122,6 +122,7 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
         found = list(_once_per_file(found, agent, cache))
     copies = agent.naming.rename(_settle_clashes(agent, found, blocks), env)
     copies = {real: _apply_settings(agent, copy, blocks) for real, copy in copies.items()}
+    copies = _as_their_originals(copies, cache) if cache.stand_ins else copies
     ignored = list(agent.ignored_settings(env))
     ignored += [plugin.fault for plugin in plugins if plugin.enabled and plugin.fault]
     return View(agent, env, places, copies, list(problems.values()), ignored, disabled, plugins)
@@ -233,6 +234,23 @@ def _settle_clashes(
             copies[winner.real] = replace(winner, verdict=verdict, rival=copy.path)
         copies[copy.real] = replace(copy, verdict=verdict, rival=winner.path, reason=None)
     return copies
+
+
+def _as_their_originals(copies: dict[str, AgentCopy], cache: ScanCache) -> dict[str, AgentCopy]:
+    """A copy that stands in for a link counts as the link would, unless the agent loads both."""
+    merged: dict[str, AgentCopy] = {}
+    for copy in copies.values():
+        real = cache.original(copy.real)
+        if (first := merged.get(real)) is None:
+            merged[real] = replace(copy, real=real)
+        elif first.rival == copy.path:  # They differ, and it takes either.
+            verdict = Verdict.ON if first.verdict is Verdict.AMBIGUOUS else first.verdict
+            merged[real] = replace(first, verdict=verdict, rival=None)
+        elif copy.verdict in LOADED:
+            original, stand_in = (first, copy) if copy.real != real else (copy, first)
+            own = cache.real(stand_in.path)
+            merged |= {real: original, own: replace(stand_in, real=own)}
+    return merged
 
 
 def _apply_settings(agent: Profile, copy: AgentCopy, blocks: Blocks | None) -> AgentCopy:

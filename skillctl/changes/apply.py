@@ -15,6 +15,7 @@ from skillctl import fs
 from skillctl.changes import disk, history, machine_records, preflight, staging, trash, values
 from skillctl.changes.history import Change
 from skillctl.changes.journal import Journal, Phase
+from skillctl.changes.linking import until_links_work
 from skillctl.changes.recovery import Notify, exclusive, finish_journal
 from skillctl.changes.steps import (
     Copy,
@@ -66,8 +67,6 @@ class Decision(Protocol):
 class Applied(NamedTuple):
     """How applying a plan went. After a dry run it is empty."""
 
-    steps: Sequence[Step] = ()
-    """As they were made: a link may have become a copy."""
     warnings: Sequence[SkillctlError] = ()
     """What went to the trash unplanned, and what could not be cleaned up."""
     failures: Mapping[Path, SkillctlError] = {}
@@ -89,6 +88,16 @@ def run_plan(
     Other commands wait meanwhile, but not while a question is open. The plan is then made again,
     and must be the one that the user agreed to, and displace the same files.
     """
+    return until_links_work(lambda: _run_once(env, decide, options, ask, needs_consent))
+
+
+def _run_once(
+    env: Env,
+    decide: Callable[[], D],
+    options: RunOptions,
+    ask: Callable[[D], None] | None,
+    needs_consent: Callable[[D], object],
+) -> tuple[D, Applied]:
     if options.dry_run:
         decision = decide()
         preflight.require_possible(decision.target, decision.plan)
@@ -116,9 +125,14 @@ def write_loose_files(env: Env, plan: Plan, options: RunOptions) -> Applied:
     if options.dry_run or not plan.steps:
         return Applied()
     with _with_writable_folders(env, options.notify) as env, exclusive(env, options.notify):
-        paths = paths_of(plan.steps)
-        is_projects = env.project and all(path.is_relative_to(env.project) for path in paths)
-        return _apply(Target(env, Scope.PROJECT if is_projects else Scope.GLOBAL), plan, options)
+        return _apply(target_of_files(env, plan), plan, options)
+
+
+def target_of_files(env: Env, plan: Plan) -> Target:
+    """The scope whose history gets a plan for loose files."""
+    paths = paths_of(plan.steps)
+    is_projects = env.project and all(path.is_relative_to(env.project) for path in paths)
+    return Target(env, Scope.PROJECT if is_projects else Scope.GLOBAL)
 
 
 @contextmanager
@@ -156,7 +170,7 @@ def _apply(target: Target, plan: Plan, options: RunOptions) -> Applied:
         trash.expire(target.env)
     for warning in journal.warnings:
         options.notify("warning", warning.message, warning.hint)
-    return Applied(journal.change.steps, journal.warnings, journal.failures)
+    return Applied(journal.warnings, journal.failures)
 
 
 def _change_for(target: Target, plan: Plan, command: Sequence[str]) -> Change:
@@ -171,7 +185,7 @@ def _change_for(target: Target, plan: Plan, command: Sequence[str]) -> Change:
         if isinstance(before, InTrash) and before.item is None:
             before = msgspec.structs.replace(before, item=trash.new_item(target.env, step.skill))
         elif isinstance(before, Copy):
-            before = Copy(kept / str(number), before.is_agents)
+            before = msgspec.structs.replace(before, of=kept / str(number))
         return msgspec.structs.replace(step, before=before)
 
     steps = [with_destination(number, step) for number, step in enumerate(plan.steps)]
@@ -207,7 +221,7 @@ def _stage(journal: Journal, plan: Plan) -> None:
         new = {s.skill: parse_entry(s.skill, s.after, s.path) if s.after else None for s in steps}
         return {**journal.target.read_lock(), **new}
 
-    staged = iter(staging.stage(journal.moves, plan.contents, lambda name: lock_after().get(name)))
+    staged = iter(staging.stage(journal.moves, plan, lambda name: lock_after().get(name)))
     change.steps = [next(staged) if isinstance(step, PlaceStep) else step for step in change.steps]
     for step in of_kind(change.steps, FileStep):
         keep(present(step.path))

@@ -7,7 +7,7 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
@@ -16,10 +16,12 @@ from skillctl.errors import SkillctlError
 from skillctl.fs import (
     StrPath,
     is_draft,
+    is_junction,
     is_link,
     is_read_only,
     is_real_folder,
     is_special,
+    link_text,
     nearest_existing,
     real_path,
     walk,
@@ -230,18 +232,53 @@ def mutex(path: Path) -> Iterator[None]:
         yield
 
 
-def copy_as_is(source: Path, destination: Path) -> None:
+def make_link(link: Path, text: str, *, is_junction: bool = False) -> None:
+    """Make a link to a folder, which need not exist yet. A junction's text is absolute."""
+    if is_junction:
+        _make_junction(link, Path(text))
+    else:
+        os.symlink(text, link, target_is_directory=True)
+    # Some systems report success, and make nothing.
+    if not (is_link(link) and Path(link_text(link)) == Path(text)):
+        raise OSError(errno.EOPNOTSUPP, "the system made no link", str(link))
+
+
+def _make_junction(link: Path, folder: Path) -> None:
+    """Python makes a junction only to what exists, so a missing folder is there for a moment."""
+    missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    try:
+        for path in reversed(missing):
+            path.mkdir()
+        create_junction(str(folder), str(link))
+    finally:
+        for path in missing:
+            with suppress(OSError):
+                path.rmdir()
+
+
+def create_junction(folder: str, link: str) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        _winapi.CreateJunction(folder, link)
+    else:
+        raise OSError(errno.EOPNOTSUPP, "only Windows has junctions", link)
+
+
+def copy_as_is(source: Path, destination: Path, leaving_out: Container[str] = ()) -> None:
     """Copy a file, a link or a folder with its modes, following no link. Special files stay out.
 
     `flush` the copy before the original is deleted.
     """
     # Unlike copytree, this stops at the first error and keeps its cause.
     folders = []
-    for path in walk(source):
+    for path in walk(source, leaving_out):
         copy = destination / path.relative_to(source)
         if is_real_folder(path):
             copy.mkdir()
             folders.append((path, copy))
+        elif is_junction(path):
+            make_link(copy, link_text(path), is_junction=True)
         elif not is_special(path):
             shutil.copyfile(path, copy, follow_symlinks=False)
             shutil.copystat(path, copy, follow_symlinks=False)

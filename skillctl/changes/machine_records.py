@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from skillctl import fs
@@ -12,15 +13,20 @@ from skillctl.changes.steps import (
     ChoiceStep,
     Copy,
     InstalledStep,
+    Link,
     LockStep,
     PlaceStep,
     Step,
     TrustStep,
     of_kind,
+    stand_in_of,
 )
+from skillctl.env import git_root
 from skillctl.errors import SkillctlError
+from skillctl.local_git import skip_in_work_tree, tracked_links
 from skillctl.state import machine, projects
 from skillctl.state.lock import lock_bytes, parse_entry
+from skillctl.state.stand_ins import StandIn, read_stand_ins, stand_ins_bytes, stand_ins_file
 from skillctl.state.target import Target
 
 
@@ -33,6 +39,7 @@ def note(target: Target, change: Change) -> None:
         disk.write_atomic(file, data)
     for step in versions:
         _keep_originals(target, change, step)
+    _keep_committed_links(of_kind(steps, PlaceStep))
 
 
 def register(target: Target, steps: Sequence[Step]) -> None:
@@ -88,13 +95,35 @@ def _write_ids(target: Target, changed: dict[str, projects.KnownProject | None])
 
 
 def _note_copies(target: Target, steps: Sequence[PlaceStep]) -> None:
-    if not (steps := [step for step in steps if step.is_extra]):
+    if not steps:
         return
-    before, changed = set(machine.read_copies(target)), {fs.place_identity(s.path) for s in steps}
-    after = {path for path in before if fs.place_identity(path) not in changed}
-    after.update(s.path for s in steps if isinstance(s.after, Copy) and s.after.is_agents)
+    before, changed = read_stand_ins(target), {fs.place_identity(step.path) for step in steps}
+    after = {path: it for path, it in before.items() if fs.place_identity(path) not in changed}
+    for step in steps:
+        if copy := stand_in_of(step.after):
+            is_new = isinstance(step.after, Copy) and step.after.hides_private
+            after[step.path] = copy._replace(as_made=step.written) if is_new else copy
+        elif isinstance(step.after, Copy) and step.after.is_agents:
+            after[step.path] = StandIn(target.real_folder / step.path.name)
     if after != before:
-        disk.write_atomic(machine.copies_file(target), machine.copies_bytes(target, after))
+        disk.write_atomic(stand_ins_file(target), stand_ins_bytes(target, after))
+
+
+def _keep_committed_links(steps: Sequence[PlaceStep]) -> None:
+    """Where a copy has the place of a link that git tracks, no commit may take that link away."""
+    by_repository: dict[Path, list[Path]] = {}
+    root_of = cache(git_root)
+    for step in steps:
+        sides = step.before, step.after
+        is_stub = any(isinstance(side, Link) and side.is_stub for side in sides)
+        is_hidden = any(copy and copy.is_hidden for copy in map(stand_in_of, sides))
+        if (is_stub or is_hidden) and (repository := root_of(step.path.parent)):
+            by_repository.setdefault(repository, []).append(step.path)
+    for repository, places in by_repository.items():
+        links = tracked_links(repository, places)
+        copied = set(filter(fs.is_real_folder, links))
+        skip_in_work_tree(repository, copied, skips=True)
+        skip_in_work_tree(repository, links - copied, skips=False)
 
 
 def _keep_originals(target: Target, change: Change, step: InstalledStep) -> None:

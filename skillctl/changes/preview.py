@@ -13,7 +13,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View, resolve_view
 from skillctl.changes.settings import SettingsText, after_step
 from skillctl.changes.staging import write_files, write_folder
-from skillctl.changes.steps import Copy, Link, PlaceStep, Plan, SettingsStep, of_kind
+from skillctl.changes.steps import Copy, Link, PlaceStep, Plan, SettingsStep, of_kind, stand_in_of
 from skillctl.files.content import Files
 from skillctl.settingsfile.files import (
     Load,
@@ -32,22 +32,26 @@ def previewed(snapshot: Snapshot, plan: Plan) -> Iterator[Snapshot]:
         return
     entries: dict[str, str | None] = {}
     contents: dict[str, str] = {}
+    written: dict[Path, Path] = {}
+    stand_ins: dict[str, str] = {}
     with tempfile.TemporaryDirectory(prefix="skillctl-") as scratch:
         for number, step in enumerate(steps):
             path, after = str(step.path), step.after
             entries[path] = None if after is None or isinstance(after, Link) else path
+            if copy := stand_in_of(after):
+                stand_ins[path] = str(copy.of)
             if isinstance(after, Copy) and after.of and after.of.name == step.path.name:
                 contents[path] = contents.get(str(after.of), str(after.of))
             elif entries[path]:
                 folder = Path(scratch, str(number), step.path.name)
                 folder.parent.mkdir()
-                write_folder(step, folder, plan.contents, {})
-                contents[path] = str(folder)
+                write_folder(step, folder, plan.contents, written)
+                contents[path], written[step.path] = str(folder), folder
         for step in steps:
             if isinstance(step.after, Link):
                 leads_to = os.path.normpath(step.path.parent / step.after.text)
                 entries[str(step.path)] = entries.get(leads_to) or snapshot.cache.real(leads_to)
-        yield snapshot.seeing(PlannedCache(snapshot.cache, entries, contents))
+        yield snapshot.seeing(PlannedCache(snapshot.cache, entries, contents, stand_ins))
 
 
 @contextmanager

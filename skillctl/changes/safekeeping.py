@@ -14,7 +14,16 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.changes import disk, trash
 from skillctl.changes.moves import Move, put_back, set_aside, to_trash
-from skillctl.changes.steps import Copy, InstalledStep, InTrash, LockStep, Step, StoredEntry
+from skillctl.changes.steps import (
+    Copy,
+    InstalledStep,
+    InTrash,
+    Link,
+    LockStep,
+    Step,
+    StoredEntry,
+    stand_in_of,
+)
 from skillctl.errors import SkillctlError
 from skillctl.files.compare import FolderFiles
 from skillctl.files.edits import (
@@ -24,6 +33,7 @@ from skillctl.files.edits import (
     ignored_files,
     is_kept_in,
 )
+from skillctl.files.walk import fingerprint
 from skillctl.shell import Hint
 from skillctl.state.lock import LockEntry, parse_entry
 from skillctl.state.machine import last_installed
@@ -36,6 +46,15 @@ def _has_copy_in(original: Path, other: Path) -> bool:
     return not is_itself and (
         is_kept_in(original, other) or has_same_files(FolderFiles(original), FolderFiles(other))
     )
+
+
+def _is_as_made(move: Move, path: Path) -> bool:
+    """Whether it only stood in for a link, and has not been touched since it was made."""
+    before = move.step.before
+    if isinstance(before, Link):
+        return before.is_stub and fs.stub_text(path) == before.text
+    stand_in = stand_in_of(before)
+    return bool(stand_in and stand_in.as_made == fingerprint(path))
 
 
 class Safekeeper:
@@ -99,7 +118,7 @@ class Safekeeper:
 
     def copy_unless_spare(self, move: Move, path: Path) -> None:
         """Copy what is or was at a move's place to the trash, if deleting it would lose a file."""
-        if self._is_spare(move.name, path):
+        if self._is_spare(move.name, path) or _is_as_made(move, path):
             return
         trash.copy_in(item := self._start_item(move, path, planned=None), path)
         self._items[move.name].append(item)
@@ -108,7 +127,7 @@ class Safekeeper:
         self._warnings.append(SkillctlError("changed-meanwhile", message, hint))
 
     def _is_spare(self, name: str, path: Path) -> bool:
-        if path.is_symlink():  # It holds no files.
+        if fs.is_link(path):  # It holds no files.
             return True
         files, versions = FolderFiles(path), filter(None, self._versions(name))
         if any(holds_only(files, version.skill_files) for version in versions):
@@ -130,13 +149,14 @@ class Safekeeper:
         locked = self._parsed(move.name, going.locked)
         found, version = FolderFiles(files), locked.skill_files if locked else None
         is_whole = bool(version and holds_only(found, version))
+        is_edited = not is_whole and bool(edits_of(found, version)) if version else not planned
         record = trash.new_record(
             self._target,
             move.name,
             move.target,
             going.reason if planned else "replaced",
             locked,
-            edited=not is_whole and bool(edits_of(found, version)) if version else not planned,
+            edited=is_edited and not _is_as_made(move, files),
             is_replaceable=bool(is_whole and locked and locked.commit and not locked.patch),
             ignored=() if is_whole else ignored_files(found, version),
         )

@@ -13,10 +13,21 @@ from msgspec.structs import replace
 
 from skillctl import fs
 from skillctl.changes import disk, trash
+from skillctl.changes.linking import LinkRefused, Way
 from skillctl.changes.moves import Move
-from skillctl.changes.steps import Contents, Copy, InTrash, Link, NewFolder, PlaceStep
+from skillctl.changes.steps import (
+    Contents,
+    Copy,
+    FileStep,
+    InTrash,
+    Link,
+    ModeStep,
+    NewFolder,
+    PlaceStep,
+    Plan,
+)
 from skillctl.files.content import Files
-from skillctl.files.ignored import rules_to_keep_ignored
+from skillctl.files.ignored import HIDE_ALL, IGNORE_FILE, rules_to_keep_ignored
 from skillctl.files.private import NO_SOURCE, private_files, read_file
 from skillctl.files.walk import files_in, fingerprint
 from skillctl.gitignore import folders_above
@@ -41,8 +52,8 @@ def stages_for(target: Target, steps: Iterable[PlaceStep]) -> list[Path]:
     return [folder_for(step.path.parent) / str(number) for number, step in enumerate(steps)]
 
 
-def stage(moves: Sequence[Move], contents: Contents, entry_of: EntryOf) -> list[PlaceStep]:
-    """Returns the steps, each with the fingerprint of what it brings. A link may become a copy."""
+def stage(moves: Sequence[Move], plan: Plan, entry_of: EntryOf) -> list[PlaceStep]:
+    """Returns the steps, each with the fingerprint of what it brings."""
     for folder, move in {move.staging: move for move in moves}.items():
         with _errors_naming(move.target):
             os.makedirs(folder)
@@ -54,9 +65,14 @@ def stage(moves: Sequence[Move], contents: Contents, entry_of: EntryOf) -> list[
         step = move.step
         if step.after:
             with _errors_naming(step.path):
-                step = _stage_one(step, move.new, contents, staged)
-                if isinstance(copy := step.after, Copy) and copy.hides_private:
+                if isinstance(step.after, Link):
+                    _write_link(step.after, move.new, step.path)
+                else:
+                    write_folder(step, move.new, plan.contents, staged)
+                if isinstance(copy := step.after, Copy) and copy.of and _is_new_stand_in(copy):
+                    _make_file_steps(plan, copy.of, move.new)
                     _hide_private(move.new, step.path, copy.of, entry_of(step.skill))
+                    _hide_all(move.new, is_hidden=bool(copy.stand_in and copy.stand_in.is_hidden))
             staged[step.path] = move.new
             step = replace(step, written=fingerprint(move.new))
         steps.append(step)
@@ -83,7 +99,10 @@ def write_folder(
         for path in after.closed:
             (folder / path).chmod(0o700 if files[path].is_executable else 0o600)
     elif isinstance(after, Copy) and after.of:
-        disk.copy_as_is(staged.get(after.of, after.of), folder)
+        left_out = [".git"] if _is_new_stand_in(after) else []
+        disk.copy_as_is(staged.get(after.of, after.of), folder, left_out)
+        if _is_new_stand_in(after) or not step.is_extra:
+            _hide_all(folder, is_hidden=False)  # It may have been copied from a hidden copy.
     elif isinstance(after, InTrash) and after.item:
         disk.copy_as_is(trash.files_of(after.item), folder)
     if isinstance(after, NewFolder | InTrash) and after.ignored:
@@ -100,19 +119,44 @@ def write_files(files: Files, folder: Path) -> None:
             disk.make_executable(folder / path)
 
 
-def _stage_one(
-    step: PlaceStep, new: Path, contents: Contents, staged: Mapping[Path, Path]
-) -> PlaceStep:
-    if isinstance(link := step.after, Link):
-        try:
-            new.symlink_to(link.text, target_is_directory=True)
-            return step
-        except OSError as error:  # No right to make links.
-            if error.errno == errno.ENOSPC or link.or_copy is None:
-                raise
-            step = replace(step, after=link.or_copy)
-    write_folder(step, new, contents, staged)
-    return step
+def _write_link(link: Link, new: Path, place: Path) -> None:
+    if link.is_stub:
+        new.write_bytes(link.text.encode())
+        return
+    try:
+        disk.make_link(new, link.text, is_junction=link.is_junction)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise
+        way = Way.JUNCTION if link.is_junction else Way.LINK
+        raise LinkRefused(place, way, str(error.strerror)) from None
+
+
+def _is_new_stand_in(copy: Copy) -> bool:
+    """One that `undo` brings back comes as it was."""
+    return copy.hides_private
+
+
+def _make_file_steps(plan: Plan, original: Path, copy: Path) -> None:
+    """The copy gets what the same plan writes in its original."""
+    for step in plan.steps:
+        if isinstance(step, FileStep | ModeStep) and step.path.is_relative_to(original):
+            file = copy / step.path.relative_to(original)
+            if isinstance(step, ModeStep):
+                file.chmod(step.after)
+            elif (data := plan.file_bytes(step.path)) is not None:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(data)
+
+
+def _hide_all(folder: Path, *, is_hidden: bool) -> None:
+    """Add the rule by which git ignores a whole copy, or take it out."""
+    old = read_file(folder, IGNORE_FILE) or b""
+    new = old.replace(HIDE_ALL, b"") + (HIDE_ALL if is_hidden else b"")
+    if new != old:
+        (folder / IGNORE_FILE).unlink(missing_ok=True)  # It may be read-only, or a link.
+        if new:
+            (folder / IGNORE_FILE).write_bytes(new)
 
 
 def _brings_a_copy(step: PlaceStep) -> bool:

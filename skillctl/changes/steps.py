@@ -12,10 +12,12 @@ from typing import Any, Self, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from skillctl import fs
 from skillctl.files.content import Files, digest
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.splices import TextPatch
 from skillctl.state.settings_edits import EditRecord
+from skillctl.state.stand_ins import StandIn
 
 StoredEntry = dict[str, Any]
 """A lock's entry, as the lock's JSON has it."""
@@ -27,8 +29,9 @@ class _Record(Struct, frozen=True, omit_defaults=True, tag_field="kind"):
 
 class Link(_Record, frozen=True, tag="link"):
     text: str
-    or_copy: "Copy | None" = None
-    """What to put there instead, on a disk that has no links."""
+    is_junction: bool = False
+    is_stub: bool = False
+    """Whether it is a plain file with that text, as git checks a link out where it makes none."""
 
 
 class NewFolder(_Record, frozen=True, tag="new"):
@@ -48,9 +51,11 @@ class Copy(_Record, frozen=True, tag="copy"):
     of: Path | None = None
     """For an `after`, the folder to copy. For a `before`, where it is kept for `undo`."""
     is_agents: bool = False
-    """Whether it stands in for an agent's link."""
+    """How an older history marks a `stand_in`, with no details."""
     hides_private: bool = False
     """Whether git must ignore the private files in it."""
+    stand_in: StandIn | None = None
+    """Its record, if it stands in for a link."""
 
 
 class InTrash(_Record, frozen=True, tag="trash"):
@@ -74,6 +79,8 @@ class InTrash(_Record, frozen=True, tag="trash"):
     """Its folder in the trash. A new item is named when the plan is applied."""
     record: dict[str, Any] | None = None
     """The record of an item that exists, with which it goes back on `undo`."""
+    stand_in: StandIn | None = None
+    """As for a copy."""
 
 
 Placed = Link | NewFolder | Copy | InTrash
@@ -226,6 +233,15 @@ class Plan:
 
 def of_kind(steps: Iterable[Step], kind: type[S]) -> list[S]:
     return [step for step in steps if isinstance(step, kind)]
+
+
+def link_at(path: Path) -> Link | None:
+    """The link or junction that is there."""
+    return Link(fs.link_text(path), fs.is_junction(path)) if fs.is_link(path) else None
+
+
+def stand_in_of(side: Placed | None) -> StandIn | None:
+    return side.stand_in if isinstance(side, Copy | InTrash) else None
 
 
 def paths_of(steps: Iterable[Step]) -> list[Path]:

@@ -9,6 +9,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.agents import BUNDLE_FOLDERS
 from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.scan import Folder, holds_fixtures
@@ -67,6 +68,14 @@ class SkillFinder:
             self._search(root)
         self._add_near_misses(roots)
 
+    def drop_stand_ins(self) -> None:
+        """A copy that stands in for a link is not checked beside its original."""
+        cache = self.cache
+        for real in list(self.skills) if cache.stand_ins else ():
+            originals = {cache.original(real), cache.stand_ins.get(real)} - {real}
+            if not originals.isdisjoint(self.skills):
+                del self.skills[real]
+
     def _add_near_misses(self, roots: Sequence[str]) -> None:
         """The skills beside the skills folders, and in folders of almost their name."""
         for owner in dict.fromkeys(map(os.path.dirname, filter(self.folders.readers, roots))):
@@ -113,7 +122,7 @@ class SkillFinder:
                 return
         if not os.path.isdir(path) and not self.settings.excludes(path):
             real, name = self.cache.real(parent), os.path.basename(path)
-            only_file = Folder([], [name], links=[name] if os.path.islink(path) else [])
+            only_file = Folder([], [name], links=[name] if fs.is_link(path) else [])
             root = self.folders.around(parent)
             self.contexts.append(FolderContext(self.folders, root, parent, real, only_file))
 

@@ -16,7 +16,7 @@ from skillctl.catalog.scan import Folder, walk
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.rule import Problem
 from skillctl.errors import SkillctlError
-from skillctl.shell import Command, Hint
+from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 
 _STUB_BYTES = 1024
@@ -202,7 +202,8 @@ def stub_problem(path: str) -> Problem | None:
         return None
     message = f"this is a text file holding {target}: git checked out a link without making one"
     hint = Hint(
-        "run ",
+        skillctl_command("sync"),
+        " replaces it for the agents that you use; or run ",
         Command("git", "config", "core.symlinks", "true"),
         ", delete the file and check it out again",
     )

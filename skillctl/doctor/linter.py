@@ -63,6 +63,14 @@ class Linter:
         found = (context for root in roots for context in folder_contexts(self.folders, root, root))
         for context, finding in self.check_places(found):
             by_real.get(context.outer or context.real, unowned).append(finding)
+        if self.snapshot.stand_ins:
+            from skillctl.doctor.rules.catalog import CheckedSkills, stale_copy
+
+            skills = {copy.real: copy.skill for copy in catalog.copies()}
+            reals = {skill.origin: real for real, skill in skills.items()}
+            checked = CheckedSkills(self.snapshot, skills, (), ())
+            for finding in self.check_together([stale_copy], checked):
+                by_real[reals[finding.path]].append(finding)
         return {real: sorted(f, key=by_severity) for real, f in by_real.items() if f}, unowned
 
     def check_file(

@@ -214,7 +214,7 @@ class WholeFiles(FolderFiles):
         return {WHOLE, *(path for path, _ in inside)}
 
     def _key_of_other(self, place: Path) -> Hashable:
-        if place.is_symlink():
+        if fs.is_link(place):
             return "link", os.readlink(place)
         return ("folder",) if fs.is_real_folder(place) else None
 

@@ -88,8 +88,8 @@ def ignored_files(files: FolderFiles, version: RecordedFiles | None) -> list[str
 
 def _differences(files: FolderFiles, version: RecordedFiles) -> Edits:
     if version.is_link:
-        return Edits() if os.path.islink(files.folder) else Edits((WHOLE,))
-    if os.path.islink(files.folder) or os.path.isfile(files.folder):
+        return Edits() if fs.is_link(files.folder) else Edits((WHOLE,))
+    if fs.is_link(files.folder) or os.path.isfile(files.folder):
         return Edits((WHOLE,))
     return compare(version, files)
 

@@ -23,7 +23,8 @@ _ANY_NAME = "\x01.\x01"
 """A rule that matches this name is meant for every name."""
 _ADDED_START = b"\n# Private files, listed by skillctl\n"
 _ADDED_END = b"\n# End of private files\n"
-_ADDED = re.compile(rb"%s(?:/.*\n)*/.*%s" % (_ADDED_START, _ADDED_END))
+HIDE_ALL = b"\n# skillctl made this folder in place of a link\n/*\n"
+_ADDED = re.compile(rb"%s(?:/.*\n)*/.*%s|%s" % (_ADDED_START, _ADDED_END, re.escape(HIDE_ALL)))
 
 Reader = Callable[[str], bytes | None]
 """The bytes of a skill's file by its relative path, or None if it is no regular file."""
@@ -155,5 +156,5 @@ def rules_to_keep_ignored(
 
 
 def without_added_rules(path: str, data: bytes) -> bytes:
-    """A file's bytes without what `rules_to_keep_ignored` adds, which is no edit."""
+    """A file's bytes without the rules that skillctl adds, which are no edit."""
     return _ADDED.sub(b"", data) if path.rpartition("/")[2] == IGNORE_FILE else data

@@ -122,7 +122,7 @@ def fingerprint(place: Path) -> str:
         file = place / path
         try:
             status = file.lstat()
-            if stat.S_ISLNK(status.st_mode):
+            if stat.S_ISLNK(status.st_mode) or fs.is_junction(file):
                 content = b"link " + os.fsencode(os.readlink(file))
             elif stat.S_ISREG(status.st_mode):
                 with file.open("rb") as stream:

@@ -65,7 +65,7 @@ def adopting(
 
 
 def _is_link_to_source(place: Path, new: FetchedSkill) -> bool:
-    if not place.is_symlink():
+    if not fs.is_link(place):
         return False
     folder = new.contents.tree.on_disk(new.contents.path)
     is_in_package = new.locked.is_package and "node_modules" in Path(os.readlink(place)).parts
@@ -140,7 +140,7 @@ def _why_not_moved(
     target: Target, name: str, copy: ForeignCopy, spares: Sequence[Path], unlinked: set[Path]
 ) -> str | None:
     place = target.folder / name
-    if os.path.lexists(place) and not (place.is_symlink() and fs.is_same(place, copy.folder)):
+    if os.path.lexists(place) and not (fs.is_link(place) and fs.is_same(place, copy.folder)):
         return f"something else is at {target.env.shorten(place)}"
     for spare in spares:
         target.check_skills_folder(spare.parent)

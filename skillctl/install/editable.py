@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
 from skillctl import fs
+from skillctl.catalog.stand_ins import Freshness
+from skillctl.changes.linking import Way
 from skillctl.changes.steps import Link
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.install.installed import Installed
-from skillctl.install.planning import placing
+from skillctl.install.planning import leading_to, link_or_stand_in, linked_folder, placing, way_to
 from skillctl.install.report import (
     Action,
     Condition,
@@ -28,26 +29,33 @@ def require_folder(source: Source) -> None:
         raise SkillctlError(USAGE, message, "clone or unpack it, and give that folder")
 
 
-def linked_folder(target: Target, locked: LockEntry) -> Path:
-    return fs.real_path(target.base / locked.source / locked.path)
-
-
 def link_report(
     installed: Installed, name: str, before: LockEntry | None, after: LockEntry
 ) -> SkillReport:
-    """Make the link, unless it is there."""
+    """Make the link, or the copy that stands in for it, unless it is there."""
     target = installed.target
-    place, folder = target.folder / name, linked_folder(target, after)
+    place, folder = target.real_folder / name, linked_folder(target, after)
     report = SkillReport(
         name, Condition.UNCHANGED if before == after else Action.RECORDED, before, after
     )
-    if place.is_symlink() and fs.is_same(place, folder):
+    if fs.is_link(place) and fs.is_same(place, folder):
+        return report
+    copies = installed.stand_ins
+    is_its_copy = bool((copy := copies.at(place)) and fs.is_same(copy.of, folder))
+    is_fresh = is_its_copy and copies.freshness(place) is Freshness.FRESH
+    if is_fresh and way_to(installed, place) is Way.COPY:
         return report
     # Inside a project it is relative, to hold in a clone and after a move.
     inner = target.project and fs.path_inside(folder, target.project)
     text = os.path.relpath(target.base / inner, target.real_folder) if inner else folder
-    status = Action.REPLACED if os.path.lexists(place) else Action.INSTALLED
-    return placing(installed, replace(report, status=status), Link(str(text)))
+    new = leading_to(installed, place, folder, str(text))
+    old = link_or_stand_in(installed, place)
+    if is_its_copy and old:
+        return placing(installed, replace(report, status=Action.UPDATED), new, over_link=True)
+    is_stub = isinstance(old, Link) and old.is_stub
+    status = Action.REPLACED if os.path.lexists(place) and not is_stub else Action.INSTALLED
+    edits = copies.differences(place) if is_its_copy else None
+    return placing(installed, replace(report, status=status, edits=edits), new, over_link=is_stub)
 
 
 def lost_folder(target: Target, name: str, locked: LockEntry) -> SkillReport | None:

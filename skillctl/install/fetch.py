@@ -221,7 +221,7 @@ def _require_no_overlap(target: Target, name: str, contents: SkillContents) -> N
     if (root := contents.tree.source.local_path) is None:
         return
     folder, destination = root / contents.path, target.real_folder / name
-    if fs.is_inside(folder, destination) and not destination.is_symlink():
+    if fs.is_inside(folder, destination) and not fs.is_link(destination):
         message = f"its folder is the place that it would be installed in, {destination}"
         raise SkillctlError("bad-source", message, "agents already read it there")
     if fs.is_inside(destination.parent, folder):

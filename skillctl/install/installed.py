@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from skillctl import fs
+from skillctl.catalog.stand_ins import StandIns
+from skillctl.changes.linking import Ways
 from skillctl.env import git_root
 from skillctl.files.compare import Edits, FolderFiles
 from skillctl.files.content import digest
@@ -26,6 +28,7 @@ class Installed:
 
     def __init__(self, target: Target) -> None:
         self.target = target
+        self.stand_ins, self.ways = StandIns(target), Ways()
         self._files: dict[str, FolderFiles] = {}
         self._skills: dict[str, list[InstalledSkill]] = {}
 
@@ -65,8 +68,9 @@ class Installed:
     def _is_as_installed(self, name: str, version: LockEntry) -> bool:
         if self.skill(name, version).edits:
             return False
-        source = self.target.base / version.source / version.path
-        return not version.is_link or fs.real_path(self.target.folder / name) == fs.real_path(
+        source, place = self.target.base / version.source / version.path, self.target.folder / name
+        copy = self.stand_ins.at(place)
+        return not version.is_link or fs.real_path(copy.of if copy else place) == fs.real_path(
             source
         )
 
@@ -93,6 +97,9 @@ class InstalledSkill:
     @cached_property
     def edits(self) -> Edits:
         """How its folder differs from the version, for whatever reason."""
+        copies = self._installed.stand_ins
+        if self.version.is_link and copies.at(self.folder):
+            return Edits() if copies.is_unedited(self.folder) else copies.differences(self.folder)
         return edits_of(self.files, self.version.skill_files)
 
     @property

@@ -19,7 +19,8 @@ from skillctl.state.target import Target
 class CopiesOfName:
     """All that goes by one name. In each `path`, only the last component can be a link.
 
-    A second mount of a folder is among the `links`, since it has no files of its own.
+    A second mount of a folder is among the `links`, since it has no files of its own. So is
+    a copy that stands in for a link.
     """
 
     name: str
@@ -46,10 +47,23 @@ def take_inventory(snapshot: Snapshot, target: Target) -> Inventory:
     # The agents' own bundles lie in dot folders, or in one that the agent's search skips.
     skips = {name for agent in snapshot.known_agents.values() for name in agent.walk.skips}
     for folder, place in _places(snapshot, target).items():
-        for copy in _copies_below(snapshot, folder, place, skips):
+        for found_copy in _copies_below(snapshot, folder, place, skips):
+            copy = _as_link(snapshot, target, found_copy)
             same = found.setdefault(copy.skill.name, CopiesOfName(copy.skill.name))
             (same.folders if copy.path == copy.real else same.links).append(copy)
     return dict(sorted(found.items()))
+
+
+def _as_link(snapshot: Snapshot, target: Target, copy: Copy) -> Copy:
+    """A stand-in is as good as a link, but for an edited one that `tidy` can bring back."""
+    cache = snapshot.cache
+    original = cache.stand_ins.get(copy.real)
+    if original is None or not cache.folder(original).has_skill:
+        return copy
+    is_unedited = any(copies.is_unedited(Path(copy.real)) for copies in snapshot.stand_ins)
+    if is_unedited or not fs.is_same(os.path.dirname(original), target.folder):
+        return Copy(cache.skill(original, original), copy.path, original, copy.place)
+    return copy
 
 
 def names_matching(inventory: Inventory, typed: str) -> list[str]:

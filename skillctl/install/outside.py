@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.request import url2pathname
 
 from skillctl import fs
-from skillctl.install.editable import linked_folder
+from skillctl.install.planning import linked_folder
 from skillctl.install.report import InstallResult, SkillReport
 from skillctl.sources import recorded_source
 from skillctl.words import listed

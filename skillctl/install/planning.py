@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from skillctl import fs
+from skillctl.changes.linking import Way
 from skillctl.changes.preflight import Preflight, why_alone
 from skillctl.changes.steps import (
     Copy,
@@ -20,13 +21,18 @@ from skillctl.changes.steps import (
     Link,
     LockStep,
     ModeStep,
+    NewFolder,
     Placed,
     PlaceStep,
     Plan,
     Step,
     StoredEntry,
+    link_at,
+    of_kind,
 )
-from skillctl.files.content import Files
+from skillctl.env import git_root
+from skillctl.files.content import FileContent, Files
+from skillctl.files.ignored import HIDE_ALL, IGNORE_FILE
 from skillctl.install.installed import Installed
 from skillctl.install.patches.file import patch_plan
 from skillctl.install.report import (
@@ -38,8 +44,10 @@ from skillctl.install.report import (
     SkillReport,
     no_change,
 )
+from skillctl.local_git import repository_at, tracked_paths
 from skillctl.state.lock import EVERY_AGENT, LockEntry, entry_json, has_lock
-from skillctl.state.machine import needs_originals, originals_file, read_copies
+from skillctl.state.machine import needs_originals, originals_file
+from skillctl.state.stand_ins import StandIn
 from skillctl.state.target import Target
 
 
@@ -53,22 +61,65 @@ def placing(
 ) -> SkillReport:
     """Put `new` at the skill's place, or with None nothing. What is there goes to the trash.
 
-    With `over_link`, a link that is there is simply replaced.
+    With `over_link`, a link that is there is simply replaced, and so is what stands in for one.
     """
     path = fs.real_place(report.path) if report.path else installed.target.real_folder / report.name
-    before: Placed | None = None
-    if over_link and os.path.islink(path):
-        before = Link(os.readlink(path))
-    elif os.path.lexists(path):
+    before: Placed | None = link_or_stand_in(installed, path) if over_link else None
+    if before is None and os.path.lexists(path):
         skill = report.before and installed.skill(report.name, report.before)
         version = (skill.stale_version or skill.made_from) if skill else None
         if report.before and version:
             version = replace(version, agents=report.before.agents)
-        before = InTrash("replaced" if new else "removed", _stored(version))
+        before = InTrash(
+            "replaced" if new else "removed",
+            _stored(version),
+            stand_in=installed.stand_ins.at(path),
+        )
     if before is None and new is None:
         return report
     step = PlaceStep(report.name, path, before, new)
     return _adding(report, Plan((step,), {} if files is None else {path: files}))
+
+
+def link_or_stand_in(installed: Installed, path: Path) -> Link | Copy | None:
+    """What is at a place, if it holds no files of its own."""
+    if installed.stand_ins.is_unedited(path):
+        return Copy(stand_in=installed.stand_ins.at(path))
+    if (text := fs.stub_text(path)) and ("/" in text or os.sep in text):
+        return Link(text, is_stub=True)
+    return link_at(path)
+
+
+def way_to(installed: Installed, place: Path) -> Way:
+    """Git tracks a link that it has checked out as a file, so no junction takes its place."""
+    way = installed.ways.at(place.parent)
+    return Way.COPY if way is Way.JUNCTION and os.path.isfile(place) else way
+
+
+def leading_to(
+    installed: Installed, place: Path, folder: Path, text: str, *, copy: bool = False
+) -> Link | Copy:
+    """A link with that text if one can be made, else a junction, else a copy of `folder`."""
+    if not copy and (way := way_to(installed, place)) is not Way.COPY:
+        if way is Way.LINK:
+            return Link(text)
+        return Link(os.path.normpath(place.parent / text), is_junction=True)
+    # A copy that nobody asked for is for this machine alone, unless git has its files already.
+    if known := installed.stand_ins.recorded.get(place):
+        is_hidden = known.is_hidden
+    else:
+        is_forced = not copy or os.path.isfile(place)
+        is_hidden = is_forced and _is_new_to_git(place)
+    return Copy(folder, hides_private=True, stand_in=StandIn(folder, is_hidden=is_hidden))
+
+
+def _is_new_to_git(place: Path) -> bool:
+    if (top := git_root(place.parent)) is None:
+        return False
+    if not fs.is_real_folder(place):
+        return True
+    inner = place.relative_to(top)
+    return f"{inner.as_posix()}/" not in tracked_paths(repository_at(top), inner.parent.as_posix())
 
 
 def with_patch(target: Target, report: SkillReport, patch: bytes | None) -> SkillReport:
@@ -107,17 +158,30 @@ def remembering(report: SkillReport, **lost: object) -> SkillReport:
 def completed(installed: Installed, reports: Iterable[SkillReport]) -> list[SkillReport]:
     """Each skill with all its steps. One that the disk would refuse is `failed`, and has none."""
     target = installed.target
-    copies = {fs.place_identity(path) for path in read_copies(target)}
     preflight, finished = Preflight(target), []
     for report in reports:
-        whole = _with_link_steps(target, report, copies)
+        whole = _with_link_steps(installed, report)
         if whole.after and whole.after.agents != whole.agents:
             whole = replace(whole, after=replace(whole.after, agents=whole.agents))
         if whole.drops_patch:
             whole = _adding(whole, patch_plan(target, report.name, None))
         whole = _without_obstacles(preflight, whole)
         finished.append(_adding(whole, Plan(tuple(_record_steps(installed, whole)))))
-    return _starting_afresh(installed, finished)
+    return _starting_afresh(installed, _with_folders_for_stubs(finished))
+
+
+def _with_folders_for_stubs(reports: list[SkillReport]) -> list[SkillReport]:
+    """Make a folder where git has checked the link for an agent's whole folder out as a file."""
+    seen: set[Path] = set()
+    for number, report in enumerate(reports):
+        folders = {step.path.parent for step in of_kind(report.plan.steps, PlaceStep)} - seen
+        seen |= folders
+        for folder in sorted(folders):
+            if text := fs.stub_text(folder):
+                step = PlaceStep(report.name, folder, Link(text, is_stub=True), NewFolder(), True)
+                first = Plan((step,), {folder: {IGNORE_FILE: FileContent(HIDE_ALL)}})
+                reports[number] = replace(report, plan=first + reports[number].plan)
+    return reports
 
 
 def _starting_afresh(installed: Installed, reports: list[SkillReport]) -> list[SkillReport]:
@@ -142,23 +206,29 @@ def _stored(entry: LockEntry | None) -> StoredEntry | None:
     return entry_json(entry) if entry else None
 
 
-def _with_link_steps(target: Target, report: SkillReport, copies: set[fs.Identity]) -> SkillReport:
+def _with_link_steps(installed: Installed, report: SkillReport) -> SkillReport:
     """They follow the skill's own step: a folder that it was copied from may go only after that."""
-    if not (links := [link for link in report.links if link.status in MOVED_LINKS]):
-        return _noting_links(report, {})
-    skill = fs.real_place(report.path) if report.path else target.real_folder / report.name
-    steps, had = list(report.plan.steps), {}
+    steps, links, had = list(report.plan.steps), [], {}
     spares = {step.path: n for n, step in enumerate(steps) if isinstance(step, PlaceStep)}
-    for link in links:
-        place = fs.real_place(link.path)
-        step = PlaceStep(report.name, place, None, _new_link(link, place, skill), is_extra=True)
-        if place in spares and place in report.spares:
-            steps[spares[place]] = msgspec.structs.replace(steps[spares[place]], after=step.after)
+    for link in report.links:
+        if link.status not in MOVED_LINKS:
+            links.append(link)
             continue
-        before = _old_link(report, place, is_agents=fs.place_identity(place) in copies)
-        steps.append(msgspec.structs.replace(step, before=before))
-        had[link.agent] = not isinstance(before, Link)
-    return _noting_links(replace(report, plan=replace(report.plan, steps=tuple(steps))), had)
+        place = fs.real_place(link.path)
+        after = _new_link(installed, report, link, place)
+        status = LinkStatus.COPIED if isinstance(after, Copy) else link.status
+        is_junction = isinstance(after, Link) and after.is_junction
+        links.append(link._replace(status=status, is_junction=is_junction))
+        if place in spares and place in report.spares:
+            steps[spares[place]] = msgspec.structs.replace(steps[spares[place]], after=after)
+            continue
+        before = _old_link(installed, report, place)
+        steps.append(PlaceStep(report.name, place, before, after, is_extra=True))
+        # Only a copy that the user chose comes back as one.
+        is_copy = not isinstance(before, Link)
+        had[link.agent] = is_copy and installed.ways.at(place.parent) is not Way.COPY
+    plan = replace(report.plan, steps=tuple(steps))
+    return _noting_links(replace(report, plan=plan, links=tuple(links)), had)
 
 
 def _noting_links(report: SkillReport, had: dict[str, bool]) -> SkillReport:
@@ -166,25 +236,32 @@ def _noting_links(report: SkillReport, had: dict[str, bool]) -> SkillReport:
     return remembering(report, links=had) if is_removed else report
 
 
-def _new_link(link: AgentLink, place: Path, skill: Path) -> Placed | None:
+def _new_link(
+    installed: Installed, report: SkillReport, link: AgentLink, place: Path
+) -> Placed | None:
     if link.status is LinkStatus.REMOVED:
         return None
-    copy = Copy(skill, is_agents=True, hides_private=True)
-    if link.status is LinkStatus.COPIED:
-        return copy
+    target = installed.target
+    skill = fs.real_place(report.path) if report.path else target.real_folder / report.name
+    locked = None if report.path else report.after
+    folder = linked_folder(target, locked) if locked and locked.is_link else skill
     # No relative path leads to another drive.
     text = os.path.relpath(skill, place.parent) if skill.drive == place.drive else str(skill)
-    return Link(text, or_copy=copy)
+    return leading_to(installed, place, folder, text, copy=link.status is LinkStatus.COPIED)
 
 
-def _old_link(report: SkillReport, place: Path, *, is_agents: bool) -> Placed | None:
-    if os.path.islink(place):
-        return Link(os.readlink(place))
-    if not os.path.lexists(place):
-        return None
+def linked_folder(target: Target, locked: LockEntry) -> Path:
+    """The author's folder, for a skill that `add --link` installed."""
+    return fs.real_path(target.base / locked.source / locked.path)
+
+
+def _old_link(installed: Installed, report: SkillReport, place: Path) -> Placed | None:
+    if not fs.is_real_folder(place):
+        return link_or_stand_in(installed, place)
+    copy = installed.stand_ins.at(place)
     # With the skill's own folder gone, an agent's copy may be the last one anywhere.
     is_last = report.status is Action.REMOVED and not report.trashes
-    return InTrash("removed") if is_last else Copy(is_agents=is_agents)
+    return InTrash("removed", stand_in=copy) if is_last else Copy(stand_in=copy)
 
 
 def _without_obstacles(preflight: Preflight, report: SkillReport) -> SkillReport:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillctl.changes.steps import InTrash, ModeStep, PlaceStep, Plan, of_kind
+from skillctl.changes.steps import InTrash, ModeStep, PlaceStep, Plan, of_kind, stand_in_of
 from skillctl.choices import ChoiceDrift, ChoiceReport
 from skillctl.errors import SkillctlError
 from skillctl.files.compare import Edits
@@ -75,6 +75,7 @@ class LinkStatus(StrEnum):
     UNCHANGED = "unchanged"
     REMOVED = "removed"
     MISSING = "missing"
+    STALE = "stale"
     BLOCKED = "blocked"
 
 
@@ -89,6 +90,7 @@ class AgentLink(NamedTuple):
     path: Path
     status: LinkStatus
     reason: str | None = None
+    is_junction: bool = False
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,11 @@ class SkillReport:
     def writes(self) -> bool:
         """Whether something new is put at its place."""
         return bool((step := self.own_step) and step.after)
+
+    @property
+    def copies_its_folder(self) -> bool:
+        """Whether a copy comes to its place, where `add --link` cannot put a link."""
+        return bool((step := self.own_step) and stand_in_of(step.after))
 
     @property
     def trashes(self) -> bool:

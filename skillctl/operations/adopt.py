@@ -270,7 +270,7 @@ def _copies_by_folder(snapshot: Snapshot, target: Target) -> dict[str, list[Copy
         if copy.place.layer is not layer or not os.path.isfile(Path(copy.real, SKILL_FILE)):
             continue
         # The catalog may have reached it through a link, which a cloned project can aim anywhere.
-        is_linked = os.path.islink(copy.path)
+        is_linked = fs.is_link(copy.path)
         places = (place.path for place in snapshot.catalog.places if place.layer is layer)
         if is_linked and not any(fs.is_same(Path(copy.real).parent, path) for path in places):
             continue

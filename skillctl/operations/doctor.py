@@ -77,6 +77,7 @@ def doctor(
         recover(snapshot.env, run.notify)
     found = SkillFinder(linter.folders, linter.settings)
     scopes = _select(found, options)
+    found.drop_stand_ins()
     rules, trees = skill_rules(), set(map(snapshot.cache.real, found.trees))
 
     findings: list[Finding] = []

@@ -1,14 +1,15 @@
 """`doctor --fix` and `doctor --diff`: the fixes of all skills, as one plan."""
 
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.changes.apply import RunOptions, write_loose_files
+from skillctl.changes.apply import RunOptions, target_of_files, write_loose_files
 from skillctl.changes.preflight import Preflight, why_alone
-from skillctl.changes.steps import Plan
+from skillctl.changes.steps import Copy, PlaceStep, Plan, paths_of
 from skillctl.changes.values import digest_of
 from skillctl.doctor.fixes import FileFix
 from skillctl.doctor.linted_skill import LintedSkill
@@ -16,7 +17,8 @@ from skillctl.doctor.linter import Linter, why_unwritable
 from skillctl.doctor.rules import skill_rules
 from skillctl.errors import SkillctlError
 from skillctl.files.content import digest
-from skillctl.install.planning import execute_step
+from skillctl.install.installed import Installed
+from skillctl.install.planning import execute_step, leading_to
 from skillctl.shell import Command, skillctl_command
 from skillctl.state.scopes import Scope
 from skillctl.state.target import Target
@@ -42,6 +44,7 @@ def fix_skills(
                 fixes[number] = _planned(fix, subject.skill.name, plans, preflight)
         planned.append((subject, fixed, fixes))
     plan = Plan.joined(plans.values())
+    plan += _fresh_copies(target_of_files(env, plan), plan)
     failures = write_loose_files(env, plan, options).failures
 
     def as_made(fix: FileFix) -> FileFix:
@@ -55,6 +58,19 @@ def fix_skills(
         is_rewritten = any(fix.written and not fix.sets_execute_bit for fix in made)
         skills.append(FixedSkill(fixed if is_rewritten else subject, made))
     return skills, plan
+
+
+def _fresh_copies(target: Target, plan: Plan) -> Plan:
+    """The copies that stand in for links get their skills' fixes too."""
+    installed, steps = Installed(target), []
+    fixed = {folder for path in paths_of(plan.steps) for folder in path.parents}
+    with suppress(SkillctlError):  # A damaged record is no reason to leave a skill broken.
+        for path, copy in installed.stand_ins.present() if fixed else ():
+            if copy.of in fixed and path not in fixed and installed.stand_ins.is_unedited(path):
+                new = leading_to(installed, path, copy.of, "", copy=True)
+                steps.append(PlaceStep(copy.of.name, path, Copy(stand_in=copy), new, is_extra=True))
+    preflight = Preflight(target)
+    return Plan(tuple(step for step in steps if not preflight.obstacle(step, plan)))
 
 
 def _fixes(

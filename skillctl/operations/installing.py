@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes import trash
 from skillctl.changes.apply import Applied, RunOptions, run_plan
@@ -21,7 +20,7 @@ from skillctl.install.execute_bits import uncommitted_bits
 from skillctl.install.installed import Installed
 from skillctl.install.lookup import target_holding
 from skillctl.install.planning import completed
-from skillctl.install.report import AgentLink, Condition, InstallResult, LinkStatus, SkillReport
+from skillctl.install.report import Condition, InstallResult, SkillReport
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes, read_skill
 from skillctl.state.lock import EVERY_AGENT
@@ -228,21 +227,11 @@ def _off_under_new_name(
 
 
 def _as_applied(skills: Sequence[SkillReport], applied: Applied) -> list[SkillReport]:
-    """A link may have become a copy, and an execute bit may have been refused."""
-    steps = of_kind(applied.steps, PlaceStep)
-    copied = {step.path for step in steps if isinstance(step.after, Copy) and step.after.is_agents}
-
-    def as_made(link: AgentLink) -> AgentLink:
-        if link.status is LinkStatus.LINKED and fs.real_place(link.path) in copied:
-            return link._replace(status=LinkStatus.COPIED, reason="no link can be made there")
-        return link
+    """An execute bit may have been refused."""
 
     def with_outcome(report: SkillReport) -> SkillReport:
-        paths = paths_of(report.plan.steps)
-        if error := next(
-            (applied.failures[path] for path in paths if path in applied.failures), None
-        ):
-            return replace(report, status=Condition.FAILED, problem=error)
-        return replace(report, links=tuple(map(as_made, report.links)))
+        errors = (applied.failures.get(path) for path in paths_of(report.plan.steps))
+        error = next(filter(None, errors), None)
+        return replace(report, status=Condition.FAILED, problem=error) if error else report
 
-    return list(map(with_outcome, skills)) if copied or applied.failures else list(skills)
+    return list(map(with_outcome, skills))

@@ -336,7 +336,7 @@ def count_repeated(found: SkillList) -> Counter[str]:
     for row in (row for row in (*found.skills, *found.shadowed) if row.name in shadowed):
         if not (os.path.islink(row.skill.origin) or _is_in_package(found.env, row)):
             by_name.setdefault((row.scope, row.name), set()).add(row.real)
-    # The copies that `add --copy` makes stand in for links.
+    # The copies that a teammate's `add --copy` has committed stand in for links.
     as_links = {
         row.name
         for row in found.skills

@@ -10,6 +10,7 @@ from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.verdict import ENABLED, Reason
 from skillctl.catalog.catalog import MergedCatalog
+from skillctl.catalog.identical import is_identical
 from skillctl.catalog.names import known_form, unknown_skill
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
@@ -45,9 +46,12 @@ def find_skill(snapshot: Snapshot, name_or_path: str) -> Copy:
 def copy_at(snapshot: Snapshot, folder: Path) -> Copy:
     """The skill in a folder, which may lie outside the catalog."""
     path, real = str(folder), snapshot.cache.real(str(folder))
-    return catalog_copy(snapshot, real) or Copy(
-        snapshot.cache.skill(path, real), path, real, Place(folder, Layer.DIR)
-    )
+    if known := catalog_copy(snapshot, real):
+        return known
+    copy = Copy(snapshot.cache.skill(path, real), path, real, Place(folder, Layer.DIR))
+    original = catalog_copy(snapshot, snapshot.cache.original(real))
+    # A stand-in that differs from its skill is shown as it is.
+    return original if original and is_identical(original, copy) else copy
 
 
 def catalog_copy(snapshot: Snapshot, real: str) -> Copy | None:

@@ -12,16 +12,16 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.history import past_changes
 from skillctl.changes.steps import InTrash, LockStep, PlaceStep, of_kind
 from skillctl.changes.trash import TrashItem, read_trash, single_file_folders
-from skillctl.env import Env
+from skillctl.env import Env, git_root
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.files.walk import read_error
-from skillctl.fs import is_inside
+from skillctl.files.walk import fingerprint, read_error
+from skillctl.fs import is_inside, is_link, is_real_folder
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.follows import keeping_arrived
 from skillctl.install.installed import Installed
 from skillctl.install.lookup import matching_folders
 from skillctl.install.patches.file import find_patch
-from skillctl.install.planning import placing, with_patch
+from skillctl.install.planning import linked_folder, placing, with_patch
 from skillctl.install.private import private_in_trash
 from skillctl.install.report import (
     Action,
@@ -42,6 +42,7 @@ from skillctl.sources.contents import FileRemark
 from skillctl.state.lock import EVERY_AGENT, ForAgents, LockEntry, parse_entry
 from skillctl.state.projects import place_of
 from skillctl.state.scopes import ChoiceKey, NewChoices, Scope, load_choices
+from skillctl.state.stand_ins import StandIn
 from skillctl.state.target import Target, targets_here
 
 
@@ -195,10 +196,13 @@ def _restoration(installed: Installed, item: TrashItem, before: LockEntry | None
         return no_change(item.name, Condition.FAILED, before, error)
     path = item.place(target.env)
     private = private_in_trash(item, path)
-    coming = InTrash(item=item.folder, record=dict(item.record), ignored=private)
+    copy = _as_stand_in(target, item, path)
+    coming = InTrash(item=item.folder, record=dict(item.record), ignored=private, stand_in=copy)
     report = SkillReport(item.name, Action.RESTORED, None, None)
     if item.path:
-        is_link_to_skill = path.is_symlink() and is_inside(path, target.folder)
+        is_link_to_skill = bool(installed.stand_ins.at(path)) or (
+            is_link(path) and is_inside(path, target.folder)
+        )
         return placing(installed, replace(report, path=path), coming, over_link=is_link_to_skill)
     edits = (
         installed.skill(item.name, before).local_edits if before and os.path.lexists(path) else None
@@ -212,6 +216,14 @@ def _restoration(installed: Installed, item: TrashItem, before: LockEntry | None
         return with_patch(target, report, patch)
     remark = FileRemark(".", "its patch file is not in the trash, so it now counts as edited")
     return replace(report, after=item.locked.unpatched, remarks=(remark,))
+
+
+def _as_stand_in(target: Target, item: TrashItem, place: Path) -> StandIn | None:
+    """The record of a copy that had the place of `add --link`'s link."""
+    if not (item.locked and item.locked.is_link and is_real_folder(item.files)):
+        return None
+    as_made = None if item.edited else fingerprint(item.files)
+    return StandIn(linked_folder(target, item.locked), as_made, bool(git_root(place.parent)))
 
 
 def _items_named(target: Target, typed: str) -> list[TrashItem]:

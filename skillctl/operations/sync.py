@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.catalog.stand_ins import Freshness
 from skillctl.changes.steps import NewFolder, Plan
 from skillctl.choices import drift
 from skillctl.errors import SkillctlError
@@ -15,7 +16,7 @@ from skillctl.files.edits import (
 from skillctl.files.paths import steps_to
 from skillctl.files.private import private_files
 from skillctl.files.walk import read_error
-from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.agent_links import LinkOptions, unmanaged_links, with_links
 from skillctl.install.editable import link_report, lost_folder
 from skillctl.install.fetch import (
     FetchedSkill,
@@ -33,7 +34,7 @@ from skillctl.install.other_installers import files_to_adopt
 from skillctl.install.outside import OutsideSources, outside_sources
 from skillctl.install.patches.merge import patch_problem, with_locked_patch
 from skillctl.install.patches.own_edits import edit_hint
-from skillctl.install.planning import placing, with_execute_bits
+from skillctl.install.planning import link_or_stand_in, placing, with_execute_bits
 from skillctl.install.private import (
     in_the_way,
     in_the_way_error,
@@ -43,6 +44,7 @@ from skillctl.install.private import (
 )
 from skillctl.install.report import (
     Action,
+    AgentLink,
     Condition,
     InstallResult,
     LinkStatus,
@@ -130,7 +132,9 @@ def _not_in_lock(snapshot: Snapshot, result: InstallResult) -> list[str]:
     target = result.target
     if target.project:
         return []
-    reported = {str(target.real_folder / report.name) for report in result.skills}
+    reported = {
+        str(target.real_folder / report.name) for report in result.skills if not report.path
+    }
     return [
         name
         for name, same in take_inventory(snapshot, target).items()
@@ -159,16 +163,22 @@ def plan_sync(
         *_trash_unlocked(installed),
         *_leftover_links(installed),
     ]
-    return with_links(installed, reports, link_options)
+    return _with_all_links(installed, reports, link_options)
 
 
 def check_sync(installed: Installed, link_options: LinkOptions) -> list[SkillReport]:
     """How the disk differs from the lock, found offline."""
     reports = [*_locked_skills(installed, installed.lock, None), *_unlocked_skills(installed)]
     return [
-        _as_drift(installed.target, report)
-        for report in with_links(installed, reports, link_options)
+        _as_drift(installed, report) for report in _with_all_links(installed, reports, link_options)
     ]
+
+
+def _with_all_links(
+    installed: Installed, reports: Sequence[SkillReport], options: LinkOptions
+) -> list[SkillReport]:
+    managed = with_links(installed, reports, options)
+    return [*managed, *unmanaged_links(installed, managed, options)]
 
 
 def _needs_install(installed: Installed, name: str, locked: LockEntry) -> bool:
@@ -209,13 +219,23 @@ def _relink(installed: Installed, name: str, locked: LockEntry, *, is_check: boo
     target = installed.target
     if lost := lost_folder(target, name, locked):
         return lost
-    if not (_needs_install(installed, name, locked) or (target.folder / name).is_symlink()):
+    place, copies = target.folder / name, installed.stand_ins
+    if copies.at(place) and not copies.is_unedited(place):
+        message = f"the copy of {name} in {target.env.shorten(target.folder)} was edited"
+        why = SkillctlError("edited", f"{message}, and is kept", copies.edit_hint(place))
+        return no_change(name, Condition.EDITED, locked, why, copies.differences(place))
+    if not (_needs_install(installed, name, locked) or link_or_stand_in(installed, place)):
         message = f"{name} is locked as a link, but something else is in its place, and is kept"
         why = SkillctlError(
             "edited", message, Hint("move it away, then run ", target.command("sync"))
         )
         return no_change(name, Condition.EDITED, locked, why)
     report = link_report(installed, name, locked, locked)
+    if is_check and copies.at(place):
+        if copies.freshness(place) is Freshness.FRESH:
+            return no_change(name, Condition.UNCHANGED, locked)
+        stale = AgentLink("", place, LinkStatus.COPIED)
+        return SkillReport(name, Condition.UNCHANGED, locked, locked, links=(stale,))
     if report.writes and is_check:
         return _not_installed(target, name, locked)
     return replace(report, status=Action.UPDATED) if report.trashes else report
@@ -337,12 +357,15 @@ def _read(skill: FetchedSkill, path: str) -> bytes | None:
     return skill.contents.read(path) if path in skill.contents.files else None
 
 
-def _as_drift(target: Target, report: SkillReport) -> SkillReport:
-    made = (LinkStatus.LINKED, LinkStatus.COPIED)
-    links = tuple(
-        link._replace(status=LinkStatus.MISSING) if link.status in made else link
-        for link in report.links
-    )
+def _as_drift(installed: Installed, report: SkillReport) -> SkillReport:
+    def as_found(link: AgentLink) -> AgentLink:
+        if link.status not in (LinkStatus.LINKED, LinkStatus.COPIED):
+            return link
+        is_stale = installed.stand_ins.at(link.path)
+        return link._replace(status=LinkStatus.STALE if is_stale else LinkStatus.MISSING)
+
+    target, links = installed.target, tuple(map(as_found, report.links))
+    stale = [target.env.shorten(link.path) for link in links if link.status is LinkStatus.STALE]
     spare = [link.agent for link in links if link.status is LinkStatus.REMOVED]
     links = tuple(link for link in links if link.status is not LinkStatus.REMOVED)
     if report.problem or (links == report.links and not report.sets_execute_bits):
@@ -350,5 +373,9 @@ def _as_drift(target: Target, report: SkillReport) -> SkillReport:
     lacks = "execute bits" if report.sets_execute_bits else "link"
     hint = Hint(target.command("sync"), " repairs that")
     fact = f"is not for {listed(spare)}, but has a link there" if spare else f"lacks its {lacks}"
+    if report.status is Action.REMOVED:
+        fact = "has gone, and a copy of it is left"
+    elif stale and not report.sets_execute_bits:
+        fact = f"has changed since it was copied to {listed(stale)}"
     why = SkillctlError("drift", f"{report.name} {fact}", hint)
     return replace(report, status=Condition.DRIFTED, links=links, problem=why)

@@ -25,6 +25,7 @@ from skillctl.changes.steps import (
     Link,
     LockStep,
     ModeStep,
+    NewFolder,
     Placed,
     PlaceStep,
     Plan,
@@ -33,15 +34,19 @@ from skillctl.changes.steps import (
     StoredEntry,
     TrustStep,
     inverted,
+    link_at,
     of_kind,
+    paths_of,
 )
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.content import Files
+from skillctl.files.ignored import IGNORE_FILE
 from skillctl.files.walk import fingerprint
 from skillctl.shell import Hint, skillctl_command
 from skillctl.state.lock import LockEntry, entry_json
 from skillctl.state.scopes import read_scope
+from skillctl.state.stand_ins import StandIn
 from skillctl.state.target import Target, targets_here
 from skillctl.words import first_few
 
@@ -206,6 +211,9 @@ class _Planner:
 
     def _place(self, made: PlaceStep) -> Step | None:
         path, is_there = made.path, os.path.lexists(made.path)
+        if self._holds_only_later_steps(made):
+            emptied = Copy(stand_in=StandIn(path, made.written))
+            return PlaceStep(made.skill, path, emptied, made.before, is_extra=True)
         is_as_left = is_there == bool(made.after) and (
             not is_there or fingerprint(path) == made.written
         )
@@ -217,13 +225,25 @@ class _Planner:
             return None
         return PlaceStep(made.skill, path, before, _coming(made.before), made.is_extra)
 
+    def _holds_only_later_steps(self, made: PlaceStep) -> bool:
+        """Whether it made an agent's whole folder, which has only what the same change put in."""
+        if not (made.is_extra and isinstance(made.after, NewFolder) and made.path.is_dir()):
+            return False
+        return set(made.path.iterdir()) <= {made.path / IGNORE_FILE, *paths_of(self._change.steps)}
+
     def _going(self, made: PlaceStep, *, is_as_left: bool) -> Placed:
         """What becomes of what is at the place now."""
         after = made.after
-        if made.path.is_symlink() and (is_as_left or made.is_extra) and isinstance(after, Link):
-            return Link(os.readlink(made.path))
+        if isinstance(after, Link):
+            if (is_as_left or made.is_extra) and (link := link_at(made.path)):
+                return link
+            if is_as_left:
+                return after
         if is_as_left and isinstance(after, Copy):
-            return Copy(is_agents=after.is_agents)
+            copy = after.stand_in
+            return Copy(
+                is_agents=after.is_agents, stand_in=copy and copy._replace(as_made=made.written)
+            )
         if is_as_left and isinstance(after, InTrash) and not _can_come_back(after):
             return after  # The same item again, which an earlier change may need.
         locked = None if made.is_extra else self._entry(made.skill)
@@ -268,5 +288,10 @@ def _can_come_back(side: Placed | None) -> bool:
 
 def _coming(side: Placed | None) -> Placed | None:
     if isinstance(side, InTrash) and side.item:
-        return InTrash(locked=side.locked, item=side.item, ignored=trash.ignored_in(side.item))
+        return InTrash(
+            locked=side.locked,
+            item=side.item,
+            ignored=trash.ignored_in(side.item),
+            stand_in=side.stand_in,
+        )
     return side

@@ -1,7 +1,7 @@
-"""What one machine remembers of a scope: the versions it installed, and the copies it made."""
+"""What one machine remembers of a scope: the versions that it installed."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -10,12 +10,9 @@ from zipfile import BadZipFile, ZipFile
 from skillctl.files.content import digest
 from skillctl.files.line_ends import with_crlf, with_lf
 from skillctl.files.walk import read_regular
-from skillctl.state.document import document_bytes, read_document, string_list
 from skillctl.state.lock import LockEntry, read_entries
 from skillctl.state.patch_format import as_written, originals_in
 from skillctl.state.target import Target
-
-_COPIES_VERSION = 1
 
 
 def last_installed(target: Target) -> Mapping[str, LockEntry]:
@@ -26,22 +23,6 @@ def last_installed(target: Target) -> Mapping[str, LockEntry]:
 def last_installed_file(target: Target) -> Path:
     """It has the format of a lock."""
     return target.state_dir / "receipts.json"
-
-
-def copies_file(target: Target) -> Path:
-    return target.state_dir / "copies.json"
-
-
-def read_copies(target: Target) -> list[Path]:
-    """The copies that skillctl made in place of links. They look like anyone's folders."""
-    file = copies_file(target)
-    paths = map(Path, string_list(read_document(file, _COPIES_VERSION), "copies", file))
-    return list(map(target.identity.actual, paths) if target.identity else paths)
-
-
-def copies_bytes(target: Target, copies: Iterable[Path]) -> bytes:
-    stored = map(target.identity.stored, copies) if target.identity else copies
-    return document_bytes({"copies": sorted(map(str, stored))}, _COPIES_VERSION)
 
 
 def originals_file(target: Target, name: str) -> Path:

@@ -188,6 +188,18 @@ def test_the_record_of_copies(cli, home, project):
     assert (cli("remove", "demo").code, copy.exists()) == (0, False)
 
 
+def test_the_record_of_copies_with_details(cli, home, project):
+    skill = write_skill(project / ".agents/skills", body="Newer.\n")
+    copy = write_skill(project / ".claude/skills")
+    text = skill_text().encode()
+    as_made = sha256(b"SKILL.md\x0032\x00" + sha256(text).digest()).hexdigest()
+    details = {str(copy): {"of": str(skill), "as_made": as_made, "hidden": False}}
+    record = document(copies=[str(copy)], details=details)
+    write_tree(state_folder(home, project), {"copies.json": record})
+    assert cli("sync").code == 0
+    assert b"Newer." in (copy / "SKILL.md").read_bytes()
+
+
 def test_the_receipts(cli, home, project):
     write_skill(project / ".agents/skills")
     newer = {**ENTRY, "files": {"SKILL.md": digest("newer")}}

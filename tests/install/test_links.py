@@ -1,10 +1,9 @@
 """Links and copies for Claude Code."""
 
-import errno
 import os
 
 from tests.helpers import Link, commit, make_link, read_tree, write_skill, write_tree
-from tests.install.support import installed, lock, skills, with_hook
+from tests.install.support import installed, lock, skills
 
 
 def links(result):
@@ -97,15 +96,6 @@ def test_an_edited_copy_is_kept(cli, claude, upstream, url):
     assert "this copy was edited" in cli("update", "-y").text
     cli("remove", "pdf")
     assert (claude / "pdf/notes.md").read_text("utf-8") == "Mine."
-
-
-def test_a_copy_is_made_where_links_are_not_possible(home, claude, upstream, url):
-    def no_links(event, details):
-        if event == "os.symlink" and "staging" in str(details[1]):
-            raise OSError(errno.EPERM, "not permitted")
-
-    assert with_hook(["add", upstream], no_links) == 0
-    assert read_tree(claude) == read_tree(upstream / "skills")
 
 
 def test_a_projects_link_folder_that_leads_out_is_reported(cli, project, folder, url):

@@ -342,7 +342,7 @@ def test_an_agents_copy_with_an_ignored_file_is_still_updated(cli, project, upst
         release(upstream, {"notes.md": value})
         assert (result := cli("update", "-y")).code == 0
         assert read_tree(project / ".claude/skills/pdf") == read_tree(skill)
-    assert "restore pdf" not in result.out  # That would bring back the copy, which is newer.
+    assert "warning" not in result.text  # The old copy was as skillctl made it.
 
 
 def test_ignored_files_are_the_users(cli, project, upstream, url):

@@ -4,7 +4,16 @@ import json
 
 import pytest
 
-from tests.helpers import commit, git, read_tree, remove_tree, set_home, skill_text, write_tree
+from tests.helpers import (
+    commit,
+    git,
+    has_skill,
+    read_tree,
+    remove_tree,
+    set_home,
+    skill_text,
+    write_tree,
+)
 from tests.install.support import everything, installed, lock, skills, statuses, trashed
 
 IGNORED = {".gitignore": ".agents\n.claude/skills\n__pycache__\n"}
@@ -211,11 +220,13 @@ def test_the_copy_of_an_edited_skill_is_not_itself_an_edit(cli, home, claude, ur
     assert trashed()[0]["notes.md"] == b"Mine."
 
 
-def test_a_link_that_git_checked_out_as_a_file_is_explained(cli, home, project, claude, url):
+def test_a_link_that_git_checked_out_as_a_file_is_replaced(cli, home, project, claude, url):
     cli("add", url, "-p")
     commit(project)
     git(home, "clone", "-c", "core.symlinks=false", project, clone := home.parent / "clone")
-    assert "git checked this link out as a plain file" in cli("-C", clone, "sync").text
+    assert cli("-C", clone, "sync").code == 0
+    assert has_skill(clone, "pdf")
+    assert git(clone, "status", "--porcelain") == ""
 
 
 def test_a_name_in_the_lock_is_no_option_in_a_hint(cli, project, url):

@@ -165,7 +165,8 @@ def _draw_headline(page: Page, result: AddResult) -> None:
     env, locked = result.target.env, result.skills[0].after
     new = len(result.skills) - len(result.having(Condition.UNCHANGED, Condition.FAILED))
     if new or result.having(Condition.FAILED):
-        verb = "link" if locked and locked.is_link else "install"
+        is_copy = any(report.copies_its_folder for report in result.skills)
+        verb = "link" if locked and locked.is_link and not is_copy else "install"
         done = f"Would {verb}" if result.dry_run else f"{verb.capitalize()}ed"
         fact = f"{done} {plural(new, 'skill')}"
     else:

@@ -157,12 +157,19 @@ def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
 def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     """The links, and what went to the trash."""
     links = (link for report in result.skills for link in report.links)
-    counts = Counter((link.agent, link.path.parent, link.status) for link in links)
-    for (agent, folder, status), count in counts.items():
+    counts = Counter((it.agent, it.path.parent, it.status, it.is_junction) for it in links)
+    for (agent, folder, status, is_junction), count in counts.items():
         if status in _LINK_WORDS:
             done, planned = _LINK_WORDS[status]
             fact = (planned if dry_run else done).format(count=count, links=plural(count, "link"))
-            page.wrapped((f"{agent}: {fact} in {result.target.env.shorten(folder)}", "dim"))
+            fact += f" in {result.target.env.shorten(folder)}{', by junction' * is_junction}"
+            page.wrapped((f"{agent}: {fact}" if agent else fact, "dim"))
+    if any(report.copies_its_folder for report in result.skills):
+        page.wrapped(
+            Hint(
+                "No link can be made there, so after each edit run ", result.target.command("sync")
+            )
+        )
     if trashed := [report.name for report in result.skills if report.trashes]:
         went = "would go to" if dry_run else "is in"
         command = result.target.command("restore", _name_for_hint(trashed))
@@ -172,7 +179,7 @@ def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> No
         page.wrapped((Hint(f"What was there {went} the trash", back, "."), "dim"))
     for report in result.skills:
         if report.trashes and report.before and report.before.is_link and not report.edits:
-            page.wrapped((f"{report.name} was only a link; its folder is left alone.", "dim"))
+            page.wrapped((f"The folder that {report.name} was linked to is left alone.", "dim"))
     _draw_patch_files(page, result, dry_run=dry_run)
     for file in paths_of(result.config_plan.steps):
         verb = "Would change" if dry_run else "Changed"
@@ -192,7 +199,7 @@ def _draw_patch_files(page: Page, result: InstallResult, *, dry_run: bool) -> No
 
 def draw_remarks(page: Page, env: Env, report: SkillReport, indent: str) -> None:
     notes = [(f"{path}: " if path != "." else "") + reason for path, reason in report.remarks]
-    notes += [f"{env.shorten(link.path)}: {link.reason}" for link in report.links if link.reason]
+    notes += [Hint(f"{env.shorten(it.path)}: ", it.reason) for it in report.links if it.reason]
     for note in notes:
         page.wrapped(note, lead=[indent, ("warning: ", "yellow")], hang=len(indent) + 2)
 
@@ -240,6 +247,10 @@ def _detail(env: Env, report: SkillReport) -> str:
     if report.status is Condition.DRIFTED:
         if report.sets_execute_bits:
             return "execute bits are lost"
+        if any(link.status is LinkStatus.STALE for link in report.links):
+            return "its copy is out of date"
+        if report.path and not report.links:
+            return "it has gone, and its copy is left"
         is_missing = any(link.status is LinkStatus.MISSING for link in report.links)
         return "its link is missing" if is_missing else "an agent that it is not for has a link"
     if before and after and before.agents != after.agents:
@@ -253,7 +264,8 @@ def _detail(env: Env, report: SkillReport) -> str:
     if report.status in (Action.PATCHED, Action.UNPATCHED):
         return ""
     if after and after.is_link and report.status is not Condition.LINKED:
-        return f"a link to {env.shorten(PurePosixPath(after.source, after.path).as_posix())}"
+        kind = "a copy of" if report.copies_its_folder else "a link to"
+        return f"{kind} {env.shorten(PurePosixPath(after.source, after.path).as_posix())}"
     if report.path:
         return env.shorten(report.path)
     if report.status in _NOTES:
@@ -354,7 +366,8 @@ def _change_json(result: InstallResult, report: SkillReport) -> dict[str, Any]:
 
 
 def link_json(link: AgentLink) -> dict[str, Any]:
-    return {**link._asdict(), "path": str(link.path)}
+    fields = {"agent": link.agent, "path": str(link.path), "status": link.status}
+    return {**fields, "reason": link.reason, **({"junction": True} if link.is_junction else {})}
 
 
 def origin_json(entry: LockEntry | None) -> dict[str, Any] | None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from skillctl import fs
 from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.plugins import Plugin
@@ -223,7 +224,7 @@ def _draw_problems(page: Page, kinds: Iterable[Iterable[list[Span]]]) -> None:
 
 
 def _is_dead_link(missing: LockedSkill) -> bool:
-    return missing.locked.is_link and os.path.islink(missing.path)
+    return missing.locked.is_link and fs.is_link(missing.path)
 
 
 def _missing(found: SkillList) -> Iterator[list[Span]]:

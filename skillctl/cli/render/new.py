@@ -25,9 +25,10 @@ def _page(new: NewSkill) -> Page:
     verb = "Would create" if new.dry_run else "Created"
     page.line((verb, "green"), f" {env.shorten(new.skill.origin)}")
     for link in new.links:
-        if link.status is LinkStatus.LINKED:
-            linked = "would be linked" if new.dry_run else "linked"
-            page.wrapped((f"{link.agent}: {linked} in {env.shorten(link.path.parent)}", "dim"))
+        if link.status in (LinkStatus.LINKED, LinkStatus.COPIED):
+            made = f"would be {link.status}" if new.dry_run else link.status
+            where = f"{env.shorten(link.path.parent)}{', by junction' * link.is_junction}"
+            page.wrapped((f"{link.agent}: {made} in {where}", "dim"))
     if offered := [agent for agent, it in new.reasons.items() if it.verdict is Verdict.ON]:
         page.wrapped(f"{'It would be' if new.dry_run else 'It is'} on for {listed(offered)}.")
     for warning in _warnings(new):
@@ -37,6 +38,9 @@ def _page(new: NewSkill) -> Page:
         unwritten = listed(unwritten_parts(new.skill))
         page.gap()
         page.advice(f"Write its {unwritten}, then", skillctl_command("doctor", folder))
+        if any(link.status is LinkStatus.COPIED for link in new.links):
+            sync = skillctl_command("sync", flags=[f"--{new.scope}"])
+            page.advice("To refresh its copy after each edit", sync)
         if new.scope is None:
             path = folder if folder.startswith(("~", ".")) else os.path.join(".", folder)
             flags = ["--link", "--project"] if new.env.repo and new.env.project else ["--link"]

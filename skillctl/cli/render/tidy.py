@@ -108,13 +108,16 @@ def _draw_merges(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
     for report, merge in zip(tidy.result.skills, tidy.outcomes, strict=True):
         if report.status is Action.TIDIED and isinstance(merge, MergedCopies):
             moved = [Path(merge.keeper.path)] if merge.moves else []
-            links = [link.path for link in report.links if link.status is not LinkStatus.REMOVED]
-            for step, paths in enumerate((moved, _trashed(report), links)):
+            copies = [link.path for link in report.links if link.status is LinkStatus.COPIED]
+            links = [link.path for link in report.links if link.status is LinkStatus.LINKED]
+            for step, paths in enumerate((moved, _trashed(report), links, copies)):
                 for path in paths:
                     groups.setdefault((step, path.parent), []).append(report.name)
-    verbs = ("move", "trash", "link") if dry_run else ("moved", "trashed", "linked")
+    verbs = (
+        ("move", "trash", "link", "copy") if dry_run else ("moved", "trashed", "linked", "copied")
+    )
     for (step, folder), names in sorted(groups.items()):
-        where = f"{'in' if step == 2 else 'from'} {tidy.result.target.env.shorten(folder)}"
+        where = f"{('from', 'from', 'in', 'to')[step]} {tidy.result.target.env.shorten(folder)}"
         which = (f": {first_few(names, most=1)}", "dim")
         page.wrapped((verbs[step], "green"), f" {len(names):,} {where}", which, lead=["  "], hang=4)
 

@@ -85,7 +85,7 @@ def _copies_by_name(snapshot: Snapshot) -> dict[str, list[Copy]]:
                 by_real.setdefault(seen.real, seen)
     by_name: dict[str, list[Copy]] = {}
     for copy in by_real.values():
-        if not copy.skill.skipped:
+        if not copy.skill.skipped and snapshot.cache.original(copy.real) == copy.real:
             by_name.setdefault(copy.skill.name, []).append(copy)
     return {name: copies for name, copies in by_name.items() if len(copies) > 1}
 
@@ -136,6 +136,24 @@ def sent_twice(checked: CheckedSkills) -> Iterator[Problem]:
                     remedy or Hint(twice.off_command(view, [pair])),
                     agents=(view.agent.id,),
                 )
+
+
+@rule(Severity.WARNING)
+def stale_copy(checked: CheckedSkills) -> Iterator[Problem]:
+    """A copy that stands in for a link differs from its skill.
+
+    An agent gets such a copy with `--copy`, or where no link can be made, as on Windows. The agent
+    reads the copy, so it misses each edit of the skill until `skillctl sync` copies it again. A
+    copy that was itself edited is never overwritten, and the finding says how to keep the edits.
+    """
+    snapshot = checked.snapshot
+    for copies in snapshot.stand_ins:
+        for path, copy in copies.present():
+            reals = snapshot.cache.original(str(path)), snapshot.cache.real(str(copy.of)), str(path)
+            skill = next(filter(None, map(checked.skills.get, reals)), None)
+            with suppress(SkillctlError):  # `damaged-file` names a lock that cannot be read.
+                if skill and (flaw := copies.flaw(path)):
+                    yield Problem(skill.origin, *flaw)
 
 
 @rule(Severity.ERROR)

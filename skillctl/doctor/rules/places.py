@@ -187,7 +187,8 @@ def symlink_stub(context: FolderContext) -> Iterator[Problem]:
     """A link in a skills folder was checked out as a text file.
 
     With `core.symlinks` off, as it is by default on Windows, git writes a link's target into a
-    plain file, and no agent finds the skill. Turn the setting on (on Windows that needs Developer
+    plain file, and no agent finds the skill. For the agents that you use, `skillctl sync` puts a
+    link or a copy in its place. Otherwise turn the setting on (on Windows that needs Developer
     Mode), delete the file and check it out again.
     """
     for path, is_link in _loose_files(context):

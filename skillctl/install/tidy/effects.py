@@ -47,17 +47,23 @@ def agent_load(view: View) -> AgentLoad:
     return AgentLoad(len(offered_copies(view, cost)), cost)
 
 
-def view_after(snapshot: Snapshot, before: View, merges: Mapping[str, MergedCopies]) -> View:
+def view_after(
+    snapshot: Snapshot, before: View, merges: Mapping[str, MergedCopies], copies: Collection[str]
+) -> View:
+    """`copies` has those of the merges' links that can only be copies."""
     entries: dict[str, str | None] = {}
-    contents = {}
+    contents, stand_ins = {}, {}
     for merge in merges.values():
+        links = [path for path in merge.links if path not in copies]
         # A setting that names a path goes on applying if a link there leads to the kept copy.
-        blocked = (path for path in merge.links if (old := before.copies.get(path)) and old.block)
+        blocked = (path for path in links if (old := before.copies.get(path)) and old.block)
         real = next(blocked, merge.destination)
         entries |= {copy.path: None for copy in merge.vacated}
-        entries |= dict.fromkeys((merge.destination, *merge.links), real)
+        entries |= dict.fromkeys((merge.destination, *links), real)
         contents[real] = merge.keeper.real
-    cache = PlannedCache(snapshot.cache, entries, contents)
+        for path in (path for path in merge.links if path in copies):
+            entries[path], contents[path], stand_ins[path] = path, merge.keeper.real, real
+    cache = PlannedCache(snapshot.cache, entries, contents, stand_ins)
     return resolve_view(before.agent, snapshot.env, cache)
 
 

@@ -11,8 +11,8 @@ from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.files.walk import is_generated, walk_files
-from skillctl.install.editable import linked_folder
 from skillctl.install.inventory import Inventory, take_inventory
+from skillctl.install.planning import linked_folder
 from skillctl.install.tidy.merges import MergedCopies, MergeObstacle
 from skillctl.install.tidy.references import (
     CopyIndex,

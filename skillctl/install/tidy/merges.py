@@ -126,11 +126,11 @@ def why_immovable(copy: Copy) -> str | None:
     if error := read_error(Path(copy.path)):
         return error.message
     for path, entry in walk_files(copy.path):
-        if not entry.is_symlink():
+        if not fs.is_link(entry):
             continue
         if path == SKILL_FILE and not fs.is_inside(entry, copy.path):
             return "its SKILL.md is a link to another folder"
-        text = os.readlink(entry)
+        text = fs.link_text(entry)
         from_top = os.path.normpath(os.path.join(os.path.dirname(path), text))
         if from_top.startswith(os.pardir + os.sep) or from_top == os.pardir:
             return f"its link {path} would lead nowhere after a move"

@@ -16,10 +16,12 @@ from skillctl.catalog.identical import is_identical
 from skillctl.catalog.sent_twice import plugins_copy
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import View
+from skillctl.changes.linking import Way
 from skillctl.errors import SkillctlError
 from skillctl.install.agent_links import link_folders, needing_links
 from skillctl.install.installed import Installed
 from skillctl.install.inventory import CopiesOfName, Inventory, owner_of
+from skillctl.install.planning import way_to
 from skillctl.install.report import (
     Condition,
     InstallResult,
@@ -51,7 +53,6 @@ from skillctl.install.tidy.merges import (
 from skillctl.install.tidy.tracking import GitCheck
 from skillctl.shell import Hint
 from skillctl.state.lock import EVERY_AGENT, ForAgents
-from skillctl.state.machine import read_copies
 from skillctl.state.target import Target
 from skillctl.words import first_few
 
@@ -94,13 +95,15 @@ class TidyPlanner:
     def plan(self) -> TidyPlan:
         snapshot, outcomes = self.snapshot, dict(self._first_outcomes)
         merges = _merges_among(outcomes)
-        git = GitCheck(snapshot.env, merges)
+        git = GitCheck(snapshot.env, merges, snapshot.cache.stand_ins, self._will_be_copy)
         paths = MentionCheck(snapshot, self.target, self.inventory, merges)
         # Each round adds a link or drops a merge, either of which can bear on the other merges.
         while True:
             obstacles = [*git.obstacles(merges), *paths.obstacles(merges)]
             if not any(map(self._blocks, obstacles)):  # Resolving every agent's view is slow.
-                views = [view_after(snapshot, view, merges) for view in snapshot.views]
+                links = (path for merge in merges.values() for path in merge.links)
+                copies = set(filter(self._will_be_copy, links))
+                views = [view_after(snapshot, view, merges, copies) for view in snapshot.views]
                 chosen = [with_choices(snapshot, view, merges, self.target.scope) for view in views]
                 obstacles += self._agents_obstacles(merges, views, chosen)
             if not (blockers := list(filter(self._blocks, obstacles))):
@@ -167,7 +170,7 @@ class TidyPlanner:
         if len(versions) != 1:
             return DifferingCopies(name, versions_of(same))
         keeper = best_of(versions[0], destination)
-        merge = MergedCopies(self._without_own_copies(same, keeper), keeper, destination, {})
+        merge = MergedCopies(same, keeper, destination, {})
         if why := self._why_not_shared(merge) or self._why_stuck(merge, claimed):
             return MergeObstacle(name, why)
         return replace(merge, links=self._links(merge, claimed))
@@ -189,15 +192,6 @@ class TidyPlanner:
         command = self.target.command("remove", self.snapshot.env.shorten(spare.path), "--force")
         return Hint(command, " trashes an identical copy")
 
-    def _without_own_copies(self, same: CopiesOfName, keeper: Copy) -> CopiesOfName:
-        """A copy that skillctl made in place of a link, as with --copy, stays while it is right."""
-        folders = [
-            copy
-            for copy in same.folders
-            if copy is keeper or copy.path not in self._own_copies or not is_identical(copy, keeper)
-        ]
-        return replace(same, folders=folders)
-
     def _why_stuck(self, merge: MergedCopies, claimed: set[str]) -> str | None:
         shorten, same, destination = self.snapshot.env.shorten, merge.same, merge.destination
         if all(copy.path != destination for copy in same.copies):
@@ -216,6 +210,8 @@ class TidyPlanner:
         same, destination = merge.same, merge.destination
         # Links that the user has made are pointed at the new place.
         places = [link for link in same.links if destination not in (link.real, link.path)]
+        if merge.moves:  # The copies that stand in for links get the kept files.
+            places += (link for link in same.links if self._is_copy(link.path))
         places += filter(holds_skills, merge.vacated)
         links = {copy.path: self._owners[copy.path] for copy in places}
         for profile, folder in self._link_folders[self._agents_of(destination)]:
@@ -232,6 +228,12 @@ class TidyPlanner:
             elif not (os.path.lexists(new) or new in claimed or self._has_already(agent, merge)):
                 links[new] = agent
         return links
+
+    def _is_copy(self, path: str) -> bool:
+        return path in self.snapshot.cache.stand_ins
+
+    def _will_be_copy(self, path: str) -> bool:
+        return way_to(self._installed, Path(path)) is Way.COPY
 
     def _has_already(self, agent: str, merge: MergedCopies) -> bool:
         """Whether a plugin gives it the skill, so that a link would make a second copy."""
@@ -288,10 +290,6 @@ class TidyPlanner:
     @cached_property
     def _installed(self) -> Installed:
         return Installed(self.target)
-
-    @cached_property
-    def _own_copies(self) -> set[str]:
-        return set(map(str, read_copies(self.target)))
 
     @cached_property
     def _owners(self) -> dict[str, str]:

@@ -96,8 +96,8 @@ def read_references(copy: Copy, index: CopyIndex) -> SkillReferences:
     ways: list[WayOut] = []
     mentions: list[Mention] = []
     for file, entry in walk_files(copy.real):
-        if entry.is_symlink():
-            text = os.readlink(entry)
+        if fs.is_link(entry):
+            text = fs.link_text(entry)
             mention = index.holder(str(fs.real_path(entry)), file)
             if mention and (mention.copy.path != copy.real or os.path.isabs(text)):
                 mentions.append(mention)

@@ -4,9 +4,10 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,8 +38,15 @@ class _Standing(NamedTuple):
 class GitCheck:
     """Asks git a few questions per repository, and then checks any of the given merges."""
 
-    def __init__(self, env: Env, merges: Mapping[str, MergedCopies]) -> None:
+    def __init__(
+        self,
+        env: Env,
+        merges: Mapping[str, MergedCopies],
+        stand_ins: Collection[str],
+        will_be_copy: Callable[[str], bool],
+    ) -> None:
         self._env, self._merges = env, merges
+        self._stand_ins, self._will_be_copy = stand_ins, will_be_copy
         self._root = cache(lambda folder: git_root(Path(folder)))
         self._files = cache(_files_in)
         self._refusals: dict[Path, SkillctlError] = {}
@@ -53,8 +61,10 @@ class GitCheck:
 
     def _obstacles(self, merge: MergedCopies) -> Iterator[MergeObstacle]:
         name, shorten = merge.same.name, self._env.shorten
-        changed = self._changed_files(merge)
-        crossing = self._crossing(merge, changed)
+        # A stand-in's files only go back to where they were copied from.
+        is_returning = merge.keeper.path in self._stand_ins
+        changed = {} if is_returning else self._changed_files(merge)
+        crossing = None if is_returning else self._crossing(merge, changed)
         for copy in merge.same.folders:
             if (merge.moves or copy is not merge.keeper) and self._is_submodule(copy):
                 yield MergeObstacle(name, "a git submodule or worktree would break")
@@ -92,7 +102,7 @@ class GitCheck:
                 f"git would {'commit' if standing.is_committed else 'ignore'} its {path} in {place}"
             )
             return MergeObstacle(name, why, risk="changes-tracking")
-        for link in merge.links:
+        for link in filterfalse(self._will_be_copy, merge.links):
             standing, folder = self._link(link), shorten(os.path.dirname(link))
             if standing.is_committed and standing != new:
                 why = f"git would commit its link in {folder}, but not its folder in {place}"
