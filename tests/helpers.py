@@ -24,6 +24,9 @@ CONFIG, STATE, DATA = {
     "darwin": ["Library/Application Support/skillctl"] * 3,
     "win32": ["AppData/Local/skillctl"] * 3,
 }.get(sys.platform, [".config/skillctl", ".local/state/skillctl", ".local/share/skillctl"])
+# The agents' folders that are elsewhere on Windows.
+HERMES = "AppData/Local/hermes" if os.name == "nt" else ".hermes"
+GOOSE = "AppData/Roaming/Block/goose/config" if os.name == "nt" else ".config/goose"
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's files or names")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, modes or names")

@@ -38,7 +38,7 @@ def install_plugin(home, agent, files=None, *, shop="shop", git=None):
         source = f"source_type = 'local'\nsource = '{market}'"
         if git:
             source = f"source_type = 'git'\nsource = '{url}'\nlast_revision = '{commit}'"
-        with (folder / "config.toml").open("a") as config:
+        with (folder / "config.toml").open("a", encoding="utf-8", newline="") as config:
             config.write(f"[marketplaces.{shop}]\n{source}\n")
             config.write(f'[plugins."{plugin_id}"]\nenabled = true\n')
         return

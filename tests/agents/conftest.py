@@ -6,7 +6,7 @@ import pytest
 
 from conformance import sandbox
 from skillctl.agents import claude_code
-from tests.helpers import EXE, Link, write_tree
+from tests.helpers import Link, write_tree
 from tests.needs import require
 
 
@@ -37,7 +37,12 @@ def enter(monkeypatch):
         if "skill.md" in map(str.lower, names) or len(set(map(str.lower, tree))) < len(tree):
             require("case kept apart")
         box = scenario.build(driver, root)
-        for variable, value in box.environment.items():
+        variables = box.environment
+        if os.name == "nt":  # As on the recorded machine, Hermes is in ~/.hermes and there is a sh.
+            variables.setdefault("HERMES_HOME", str(box.root / "home/.hermes"))
+            programs = write_tree(box.root / "bin", {"sh.exe": ""})
+            monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
+        for variable, value in variables.items():
             monkeypatch.setenv(variable, value)
         for module in (claude_code, claude_code.settings):
             monkeypatch.setattr(module, "managed_folder", lambda: box.root / "etc/claude-code")
@@ -59,14 +64,16 @@ def verdict(cli):
 
 @pytest.fixture
 def install_command(home, monkeypatch):
-    """Put a command on PATH, linked into its package as npm does it."""
+    """Put a command on PATH, as npm does it: a link into its package, or on Windows a script."""
 
     def install(command, package, version):
-        folder = home / "npm/lib/node_modules" / package
+        on_windows = os.name == "nt"
+        folder = home / "npm" / ("bin" if on_windows else "lib") / "node_modules" / package
         manifest = json.dumps({"name": package, "version": version})
         write_tree(folder, {"package.json": manifest, "bin/program": ""})
         (folder / "bin/program").chmod(0o755)
-        write_tree(home, {f"npm/bin/{command}{EXE}": Link(folder / "bin/program")})
+        launcher = {f"{command}.cmd": ""} if on_windows else {command: Link(folder / "bin/program")}
+        write_tree(home / "npm/bin", launcher)
         monkeypatch.setenv("PATH", str(home / "npm/bin"), prepend=os.pathsep)
 
     return install

@@ -10,7 +10,7 @@ from skillctl.agents import AGENTS
 from skillctl.agents.shared.parsing import read_as
 from skillctl.catalog import scan
 from skillctl.skillfile.reader import parse_bytes
-from tests.helpers import Link, native, write_skill, write_tree
+from tests.helpers import HERMES, Link, native, write_skill, write_tree
 
 PIECES = [
     *("---", "---\n", "name: ", "description: ", "metadata:", "demo", ": ", " #", "\n", "\n  "),
@@ -51,7 +51,7 @@ def naming(value):
             "agents": {"defaults": {"workspace": value}},
             "skills": {"load": {"extraDirs": [value], "allowSymlinkTargets": [value]}},
         },
-        "home/.hermes/config.yaml": {"skills": {"external_dirs": [value], "disabled": [value]}},
+        f"home/{HERMES}/config.yaml": {"skills": {"external_dirs": [value], "disabled": [value]}},
         "home/.gemini/trustedFolders.json": {str(value): "TRUST_FOLDER"},
         "home/.claude/plugins/installed_plugins.json": {"plugins": {"a@b": [record], "c": value}},
         "home/.claude/plugins/known_marketplaces.json": {"b": record},
@@ -65,7 +65,7 @@ def naming(value):
 )
 def test_settings_that_name_no_usable_path(value, home, project, cli):
     write_tree(home.parent, naming(value))
-    for folder in (".agents", ".claude", ".hermes"):
+    for folder in (".agents", ".claude", HERMES):
         write_skill(home / folder / "skills")
     agents = cli("agents", "--json").json["agents"]
     assert [agent["id"] for agent in agents if agent["id"] in AGENTS and not agent["loaded"]] == []

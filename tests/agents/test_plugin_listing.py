@@ -27,7 +27,7 @@ def install(home, project):
         manifest = json.dumps({"name": name, "version": "1.0.0"})
         write_tree(root, {MANIFEST: manifest, **contents, **dict(files)})
         if agent == "codex":
-            with (folder / "config.toml").open("a") as config:
+            with (folder / "config.toml").open("a", encoding="utf-8", newline="") as config:
                 config.write(f'[plugins."{name}@shop"]\nenabled = {json.dumps(on)}\n')
             return root
         installs[f"{name}@shop"], enabled[f"{name}@shop"] = [{"installPath": str(root)}], on

@@ -9,7 +9,7 @@ from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
-from tests.helpers import write_skill
+from tests.helpers import GOOSE, write_skill
 
 every_agent = pytest.mark.parametrize("agent", AGENTS.values(), ids=AGENTS)
 
@@ -78,7 +78,7 @@ def test_a_new_agent_gets_its_own_label_and_its_folders_join_last(home, project,
         all_places=lambda env: [Place(env.home / ".next/skills", Layer.USER)],
     )
     monkeypatch.setitem(AGENTS, new.id, new)
-    folders = [project / ".github", project / ".next", home / ".config/goose", home / ".next"]
+    folders = [project / ".github", project / ".next", home / GOOSE, home / ".next"]
     paths = [str(write_skill(folder / "skills")) for folder in folders]
     (skill,) = cli("list", "--json").json["skills"]
     assert [skill["path"], *skill["shadows"]] == paths

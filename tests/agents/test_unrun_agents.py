@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import Link, skill_text, write_skill, write_tree
+from tests.helpers import GOOSE, Link, skill_text, write_skill, write_tree
 
 AGENTS = ("claude-code", "goose", "codeaf", "cogitator")
 CODEAF = (".codeaf", ".agents", ".claude", ".codex", ".cursor", ".gemini")
@@ -13,7 +13,7 @@ STRONGEST_FIRST = {
     "goose": [
         *(f"project/{kind}" for kind in (".agents", ".goose", ".claude")),
         "project/.agents/plugins/kit",
-        *(f"home/{kind}" for kind in (".agents", ".config/goose", ".claude", ".config/agents")),
+        *(f"home/{kind}" for kind in (".agents", GOOSE, ".claude", ".config/agents")),
         "home/.agents/plugins/kit",
     ],
     "codeaf": [f"{scope}/{kind}" for scope in ("project", "home") for kind in CODEAF],
@@ -110,7 +110,7 @@ def test_who_honours_the_manual_only_flag(project, verdict):
 
 
 def test_gooses_path_root_moves_its_own_folders(home, project, loads, monkeypatch):
-    for folder in ("moved/config", "moved/.agents/plugins/kit", ".config/goose", ".agents"):
+    for folder in ("moved/config", "moved/.agents/plugins/kit", GOOSE, ".agents"):
         write_skill(
             home / folder / "skills", folder.strip(".").replace("/.", "/").replace("/", "-")
         )

@@ -1,8 +1,27 @@
 import json
+import shutil
 
 import pytest
 
+from skillctl.env import Env
+from skillctl.state.stand_ins import StandIn, stand_ins_bytes, stand_ins_file
+from skillctl.state.target import targets_here
 from tests.helpers import STATE, Link, write_skill, write_tree
+from tests.needs import has
+
+
+def give_to_claude_code(base, names):
+    """By links, or where none can be made, by the recorded copies that stand in for them."""
+    own, shared = base / ".claude/skills", base / ".agents/skills"
+    if has("links"):
+        write_tree(own, {name: Link(f"../../.agents/skills/{name}") for name in names})
+        return
+    for name in names:
+        shutil.copytree(shared / name, own / name)
+    (target,) = (target for target in targets_here(Env.from_process()) if target.base == base)
+    file = stand_ins_file(target)
+    copies = {own / name: StandIn(shared / name) for name in names}
+    write_tree(file.parent, {file.name: stand_ins_bytes(target, copies)})
 
 
 @pytest.fixture
@@ -11,7 +30,7 @@ def skills(home, project):
     for base, names in ((home, ("mine", "other")), (project, ("ours", "spare"))):
         for name in names:
             write_skill(base / ".agents/skills", name)
-            write_tree(base, {f".claude/skills/{name}": Link(f"../../.agents/skills/{name}")})
+        give_to_claude_code(base, names)
     (home / ".codex").mkdir()
     (home / ".config/opencode").mkdir(parents=True)
     trust = {

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from tests.helpers import Link, native, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -204,7 +205,11 @@ def test_codex_is_on_while_any_copy_is(outcome, project):
 @pytest.mark.parametrize(
     ("rules", "verdict"),
     [
-        ('{path = "~/.claude/skills/mine/SKILL.md", enabled = false}', "off"),
+        pytest.param(
+            '{path = "~/.claude/skills/mine/SKILL.md", enabled = false}',
+            "off",
+            marks=needs("links"),
+        ),
         ('{path = "~/.agents/skills/mine", enabled = false}', "on"),
         ('{path = "~/.agents/skills/mine/SKILL.md", name = "mine", enabled = false}', "on"),
         ('{name = "mine", enabled = false}, {name = "mine", enabled = true}', "on"),

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import STATE, git, skill_text, write_skill, write_tree
+from tests.helpers import STATE, git, native, skill_text, write_skill, write_tree
 
 USER = SHARED = ".claude/settings.json"
 LOCAL = ".claude/settings.local.json"
@@ -135,7 +135,14 @@ def test_what_the_first_release_wrote_resets_byte_for_byte(between, home, projec
     )
     digest = sha256(bytes(project / SHARED)).hexdigest()[:32]
     record = f"{STATE}/undo/{digest}.json"
-    write_tree(home, {record: RECORD.replace("ROOT", str(project))})
+    write_tree(
+        home,
+        {
+            record: RECORD.replace(
+                "ROOT/.claude/", json.dumps(native(f"{project}/.claude/"))[1:-1]
+            ).replace('"ROOT"', json.dumps(str(project)))
+        },
+    )
     if between:
         assert cli(*between).code == 0
     assert cli("reset", "code-review", "--project").code == 0

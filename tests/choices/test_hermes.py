@@ -6,7 +6,7 @@ import pytest
 
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile.files import SettingsFile, Syntax, parse_settings, rewrite_settings
-from tests.helpers import skill_text, write_skill, write_tree
+from tests.helpers import HERMES, skill_text, write_skill, write_tree
 
 SECRET = "sk-made-up-1234"
 LAYOUTS = {
@@ -36,8 +36,8 @@ LAYOUTS = {
 @pytest.fixture
 def config(home):
     for name in "abc":
-        write_skill(home / ".hermes/skills", name)
-    return home / ".hermes/config.yaml"
+        write_skill(home / HERMES / "skills", name)
+    return home / HERMES / "config.yaml"
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ WAYS = [[verb, "--plugin", "kit", "--agent", CLAUDE] for verb in ("off", "adopt"
 def both(home, project):
     for agent in BOTH:
         install_plugin(home, agent, kit_files() | HOOKS)
-    with (home / ".codex/config.toml").open("a") as config:
+    with (home / ".codex/config.toml").open("a", encoding="utf-8", newline="") as config:
         config.write(f"[projects.'{project}']\ntrust_level = 'trusted'\n")
 
 
@@ -105,7 +105,7 @@ def test_a_choice_that_cannot_be_made_changes_nothing(cli, home, both, args, cod
     before = settings(home)
     assert cli("off", *args, "--json").json["error"]["code"] == code
     assert settings(home) == before
-    assert not (home / CONFIG).exists()
+    assert not (home / CONFIG / "skills.json").exists()
 
 
 def test_two_plugins_of_one_name_are_told_apart(cli, home, both):
@@ -124,7 +124,7 @@ def test_an_off_that_can_work_nowhere_records_nothing(cli, home, typed):
     assert (result.code, result.out) == (1, "")
     assert all(" ".join(command) in result.err for command in WAYS)
     assert read_tree(home / ".claude") == before
-    assert not (home / CONFIG).exists()
+    assert not (home / CONFIG / "skills.json").exists()
 
 
 @pytest.mark.parametrize("args", [["off", "*"], ["on", "own", "--only"]])
@@ -152,7 +152,7 @@ async def test_the_ui_says_that_a_plugins_skill_stays_on(home):
     async with screen() as ui:
         await ui.press("enter")
         assert "kit:alpha stays on in claude-code" in ui.text("#detail")
-    assert not (home / CONFIG).exists()
+    assert not (home / CONFIG / "skills.json").exists()
 
 
 def test_codex_cannot_switch_a_plugins_skill_for_one_project(cli, project, both):

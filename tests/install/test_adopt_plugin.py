@@ -164,7 +164,7 @@ def test_the_commands_in_a_refusal_turn_the_skill_off(cli, home):
 
 def test_a_skill_that_the_user_had_off_stays_off(cli, home):
     install_plugin(home, CODEX)
-    with (home / ".codex/config.toml").open("a") as config:
+    with (home / ".codex/config.toml").open("a", encoding="utf-8", newline="") as config:
         config.write('[[skills.config]]\nname = "kit:alpha"\nenabled = false\n')
     assert cli(*ADOPT).code == 0
     assert offered(CODEX) == ["beta"]

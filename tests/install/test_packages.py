@@ -85,7 +85,7 @@ def test_update_follows_the_installed_version(cli, project, source, install):
 def test_a_patch_lasts_through_an_upgrade(cli, project, source, install):
     install("1.0.0", "One.\n\na\nb\nc\n")
     assert cli("add", source).code == 0
-    with (project / SKILLS / "demo/SKILL.md").open("a") as file:
+    with (project / SKILLS / "demo/SKILL.md").open("a", encoding="utf-8", newline="") as file:
         file.write("Ours.\n")
     assert cli("patch", "demo").code == 0
     install("2.0.0", "Two.\n\na\nb\nc\n")
