@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -112,6 +113,15 @@ def forget_state(home):
     for path in list((home / STATE).iterdir()):
         if path.name not in others or STATE != CONFIG:
             remove_tree(path) if path.is_dir() else path.unlink()
+
+
+def split_command(line):
+    """The words of a printed command. In Windows' shells, a backslash escapes nothing."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if os.name == "nt":
+        words.escape = ""
+    return list(words)
 
 
 def native(text):

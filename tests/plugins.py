@@ -1,12 +1,11 @@
 """A small plugin, installed in the files in which Claude Code and Codex record one."""
 
 import json
-import shlex
 
 from skillctl.agents import AGENTS
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
-from tests.helpers import skill_text, write_tree
+from tests.helpers import skill_text, split_command, write_tree
 
 CLAUDE, CODEX = BOTH = ("claude-code", "codex")
 HOOKS = {"hooks/hooks.json": '{"hooks": {"SessionStart": [{"hooks": []}]}}'}
@@ -64,4 +63,4 @@ def offered(agent):
 def printed_commands(result):
     """The arguments of each skillctl command that stands on a line of its own."""
     lines = (line.strip().removeprefix("hint: ") for line in (result.out + result.err).splitlines())
-    return [shlex.split(line)[1:] for line in lines if line.startswith("skillctl ")]
+    return [split_command(line)[1:] for line in lines if line.startswith("skillctl ")]

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.delivery.test_ui import screen
-from tests.helpers import skill_text, write_skill, write_tree
+from tests.helpers import skill_text, split_command, write_skill, write_tree
 from tests.usage.records import codex_file, codex_shell, codex_start, write_lines
 
 BOTH = ["claude-code", "codex"]
@@ -159,7 +159,7 @@ def doubles(cli, *args):
 
 
 def follow(cli, hint):
-    assert cli(*shlex.split(hint)[1:]).code == 0
+    assert cli(*split_command(hint)[1:]).code == 0
 
 
 @pytest.mark.parametrize("agent", BOTH)

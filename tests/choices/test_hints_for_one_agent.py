@@ -1,8 +1,6 @@
 """After a change for one agent, the printed way back is for that agent too."""
 
-import shlex
-
-from tests.helpers import write_skill, write_tree
+from tests.helpers import split_command, write_skill, write_tree
 from tests.plugins import CLAUDE, CODEX, offered
 
 BOTH_AGENTS = {".claude/settings.json": "{}", ".codex/config.toml": ""}
@@ -14,7 +12,7 @@ def test_shows_hint_lifts_only_that_agents_off(cli, home):
         write_skill(home / folder, "a")
     assert cli("off", "a", "--agent", CODEX, "--agent", CLAUDE).code == 0
     remedy = cli("show", "a", "--json").json["skill"]["reasons"][CODEX]["remedy"]
-    assert cli(*shlex.split(remedy)[1:]).code == 0
+    assert cli(*split_command(remedy)[1:]).code == 0
     assert (offered(CODEX), offered(CLAUDE)) == (["a"], [])
 
 

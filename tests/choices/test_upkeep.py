@@ -1,7 +1,6 @@
 """Keeping the agents in line with the choices: what sync repairs, and what doctor finds."""
 
 import json
-import shlex
 
 import pytest
 
@@ -9,7 +8,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import drift
 from skillctl.env import Env
 from skillctl.state.scopes import Scope
-from tests.helpers import CONFIG, read_tree, remove_tree, write_skill, write_tree
+from tests.helpers import CONFIG, read_tree, remove_tree, split_command, write_skill, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -119,7 +118,7 @@ def test_off_says_which_skills_inside_it_stay_on_and_its_hint_works(cli, home):
     write_skill(kit / "more", "two")
     codex = cli("off", "kit", "--json").json["skills"][0]["agents"]["codex"]
     assert codex["reason"] == "it still offers 2 skills inside this one"
-    assert cli(*shlex.split(codex["remedy"])[1:]).code == 0
+    assert cli(*split_command(codex["remedy"])[1:]).code == 0
     listed = cli("list", "--agent", "codex", "--json").json["skills"]
     off = {row["name"] for row in listed if row["agents"]["codex"] == "off"}
     assert off == {"kit", "one", "two"}

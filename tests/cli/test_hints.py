@@ -1,16 +1,15 @@
 """A hint's command does what it promises, when it is pasted."""
 
 import re
-import shlex
 
 import pytest
 
-from tests.helpers import CONFIG, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, read_tree, split_command, write_skill, write_tree
 
 
 def pasted(result):
     """The words of the hint's command, which ends at its scope."""
-    return shlex.split(re.search(r"hint: skillctl (.*? --(?:global|project))", result.text)[1])
+    return split_command(re.search(r"hint: skillctl (.*? --(?:global|project))", result.text)[1])
 
 
 def test_update_check_of_an_edited_skill(cli, home):

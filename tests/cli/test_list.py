@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from tests.helpers import (
     in_terminal,
     native,
     skill_text,
+    split_command,
     write_skill,
     write_tree,
 )
@@ -144,7 +144,7 @@ def test_a_damaged_file_costs_a_warning_not_the_list(cli, project, skills, file)
 
 def run_hints(cli, out):
     """Paste each command that the output names, and return what they print."""
-    hints = [shlex.split(hint) for hint in re.findall(r"(?m)skillctl (.*)$", out)]
+    hints = [split_command(hint) for hint in re.findall(r"(?m)skillctl (.*)$", out)]
     results = [cli(*hint, *(["--dry-run"] if "--to-fit" in hint else [])) for hint in hints]
     assert results
     assert [result.err for result in results if result.code] == []

@@ -1,11 +1,10 @@
 """`search`: here, in sources, and in a stand-in for the public index."""
 
 import json
-import shlex
 
 import pytest
 
-from tests.helpers import CONFIG, commit, skill_text, write_skill, write_tree
+from tests.helpers import CONFIG, commit, skill_text, split_command, write_skill, write_tree
 from tests.install.support import installed, skills, stand_in
 from tests.web_server import INDEX, STALL, Reply, publish, redirect, zipped
 
@@ -46,7 +45,7 @@ def paste(cli, result):
     """Run each command that the search printed."""
     for line in result.out.splitlines():
         if line.startswith("  skillctl add"):
-            assert cli(*shlex.split(line)[1:]).code == 0
+            assert cli(*split_command(line)[1:]).code == 0
 
 
 @pytest.mark.parametrize(

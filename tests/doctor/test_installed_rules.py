@@ -2,13 +2,12 @@
 
 import io
 import os
-import shlex
 import subprocess
 import zipfile
 
 import pytest
 
-from tests.helpers import Link, skill_text, write_skill, write_tree
+from tests.helpers import Link, skill_text, split_command, write_skill, write_tree
 from tests.needs import needs
 
 IN_PROJECT = ".agents/skills/a"
@@ -139,7 +138,7 @@ def test_the_hint_installs_the_missing_skill(cli, doctor, project, scope):
     assert rules(added.json["skills"][0]["findings"]) == ["missing-skill"]
     os.chdir(project / "kit")
     [finding] = doctor({}, scope)
-    assert cli(*shlex.split(finding["hint"].partition(": skillctl ")[2])).code == 0
+    assert cli(*split_command(finding["hint"].partition(": skillctl ")[2])).code == 0
     assert doctor({}, scope) == []
 
 
@@ -239,7 +238,7 @@ def test_the_hint_moves_a_misplaced_skill(cli, project, home, path, scope):
 def test_an_archive_that_was_never_unpacked(cli, doctor, name):
     files = {f".claude/skills/{name}": zipped({"demo/SKILL.md": skill_text()})}
     [finding] = doctor(files, "--allow-empty")
-    assert cli(*shlex.split(finding["hint"].partition(": skillctl ")[2])).code == 0
+    assert cli(*split_command(finding["hint"].partition(": skillctl ")[2])).code == 0
     assert doctor() == []
 
 

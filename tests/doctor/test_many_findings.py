@@ -1,11 +1,10 @@
 """The text of a run over many skills, and hints that are commands."""
 
-import shlex
 import subprocess
 
 import pytest
 
-from tests.helpers import git, skill_text, write_skill, write_tree
+from tests.helpers import git, skill_text, split_command, write_skill, write_tree
 from tests.needs import needs
 
 
@@ -28,7 +27,7 @@ def headlines(result):
 
 def pasted(result, lead):
     [line] = [line for line in result.out.splitlines() if line.startswith(lead)]
-    return shlex.split(line.partition(": skillctl ")[2])
+    return split_command(line.partition(": skillctl ")[2])
 
 
 def test_the_error_comes_first_and_repeats_are_counted(cli, pile):

@@ -1,7 +1,6 @@
 """Skills that are installed for some agents only: `add --agent` and `remove --agent`."""
 
 import json
-import shlex
 import shutil
 
 import pytest
@@ -16,6 +15,7 @@ from tests.helpers import (
     read_tree,
     set_home,
     skill_text,
+    split_command,
     write_skill,
     write_tree,
 )
@@ -277,7 +277,7 @@ def test_on_for_another_agent_names_the_command_that_works(cli, run, offering, h
     remedy = run("show", "pdf", "--json").json["skill"]["reasons"][agent]["remedy"]
     command = remedy.partition(" installs it")[0]
     assert command in " ".join(refused.err.split())
-    run(*shlex.split(command)[1:])
+    run(*split_command(command)[1:])
     assert offering() == {"gemini", agent}
 
 

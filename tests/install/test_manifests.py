@@ -1,11 +1,10 @@
 """Installing what a source's author meant: manifests, builds, other sources and needs."""
 
 import json
-import shlex
 
 import pytest
 
-from tests.helpers import Link, commit, git, write_tree
+from tests.helpers import Link, commit, git, split_command, write_tree
 from tests.install.support import installed, lock, skills, stand_in, statuses
 from tests.web_server import zipped
 
@@ -36,7 +35,7 @@ def offered(cli, folder):
 
 
 def paste(cli, command):
-    return cli(*shlex.split(command)[1:])
+    return cli(*split_command(command)[1:])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Two people patch one skill: a pulled change is merged, and line ends are the user's."""
 
 import json
-import shlex
 import shutil
 from hashlib import sha256
 
@@ -16,6 +15,7 @@ from tests.helpers import (
     remove_tree,
     set_home,
     skill_text,
+    split_command,
     write_tree,
 )
 from tests.install.support import everything, lock, statuses, trashed
@@ -325,7 +325,7 @@ def commands_in(result):
     """Each command of a hint, with the words that say what it does."""
     hint = result.json["error"]["hint"]
     pieces = (piece.partition("--project") for piece in hint.split("skillctl ")[1:])
-    return [([*shlex.split(command), flag], words) for command, flag, words in pieces]
+    return [([*split_command(command), flag], words) for command, flag, words in pieces]
 
 
 def test_the_hint_of_a_check_keeps_every_edit_and_patch(cli, project, upstream, url):
