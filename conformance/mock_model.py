@@ -6,12 +6,10 @@ sandbox's own network, around the agent's command.
 
 import json
 import os
-import pty
 import select
 import subprocess
 import sys
 import tempfile
-import termios
 import threading
 import time
 import uuid
@@ -194,7 +192,9 @@ def _serve(
 
     server = ThreadingHTTPServer(ADDRESS, Handler)
     with tempfile.NamedTemporaryFile(buffering=0) as output:
-        keyboard, screen = pty.openpty()
+        keyboard, screen = os.openpty()
+        import termios  # Windows lacks it, and its tests import this module.
+
         termios.tcsetwinsize(screen, (40, 120))
         streams = {"stdin": screen, "stdout": screen} if typed or terminal else {"stdout": output}
         agent = subprocess.Popen(command, **streams)

@@ -9,8 +9,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import pytest
-
 from skillctl.files.ignored import HIDE_ALL
 from tests.needs import require
 
@@ -28,9 +26,6 @@ CONFIG, STATE, DATA = {
 # The agents' folders that are elsewhere on Windows.
 HERMES = "AppData/Local/hermes" if os.name == "nt" else ".hermes"
 GOOSE = "AppData/Roaming/Block/goose/config" if os.name == "nt" else ".config/goose"
-
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's files or names")
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, modes or names")
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.linter import Linter
 from skillctl.env import Env
-from tests.helpers import Link, skill_text, write_skill, write_tree
+from tests.helpers import Link, native, skill_text, write_skill, write_tree
 
 CLEAN = skill_text()
 INNER = skill_text("inner")
@@ -14,9 +15,12 @@ INNER = skill_text("inner")
 
 @pytest.fixture
 def found(doctor, project):
+    def relative(path):
+        return Path(path.removeprefix(f"{project}{os.sep}")).as_posix()
+
     def run(files, *args):
         return [
-            (f["rule"], f["severity"], f["path"].removeprefix(f"{project}/"), f["agents"])
+            (f["rule"], f["severity"], relative(f["path"]), f["agents"])
             for f in doctor(files, *args)
         ]
 
@@ -150,8 +154,10 @@ def test_shadowed_says_who_loads_which(doctor, home, project):
     assert finding["severity"] == "warning"
     assert finding["path"] == str(project / ".claude/skills/demo/SKILL.md")
     assert finding["message"] == (
-        "a different skill is also named demo, at ~/.claude/skills/demo; that one is loaded by "
-        "claude-code; either is loaded by opencode; this one is loaded by copilot"
+        native(
+            "a different skill is also named demo, at ~/.claude/skills/demo; that one is loaded by "
+            "claude-code; either is loaded by opencode; this one is loaded by copilot"
+        )
     )
 
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,7 @@ def checked(cli, home):
         result = cli("doctor", "--json", "--allow-empty", "--ignore", "shadowed", *args).json
         paths = [f["path"] for f in result["findings"] if f["rule"] == "name-mismatch"]
         assert result["checked"] == len(paths)
-        return {os.path.relpath(os.path.dirname(path), home.parent) for path in paths}
+        return {Path(path).parent.relative_to(home.parent).as_posix() for path in paths}
 
     return run
 
@@ -135,7 +136,9 @@ def test_ignores_of_both_configs_add_up(doctor, home, project):
     config = '[doctor.per-path-ignores]\n"old/*" = ["name-mismatch"]'
     files = {"old/a/SKILL.md": text, "b/SKILL.md": text, ".skillctl/config.toml": config}
     found = doctor(files, "--ignore", "description-markup,bom")
-    assert [(f["rule"], f["path"]) for f in found] == [("name-mismatch", f"{project}/b/SKILL.md")]
+    assert [(f["rule"], f["path"]) for f in found] == [
+        ("name-mismatch", str(project / "b/SKILL.md"))
+    ]
 
 
 def test_exit_codes(cli, project):

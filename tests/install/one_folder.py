@@ -19,7 +19,14 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.state.scopes import Scope, is_trusted
 from skillctl.state.target import Target
-from tests.helpers import STATE, make_link, read_tree, write_skill, write_tree
+from tests.helpers import (
+    STATE,
+    link_text,
+    make_link,
+    read_tree,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import lock, skills, statuses, trashed
 
 
@@ -104,7 +111,7 @@ class OneFolderCases:
         write_tree(project, skills("a"))
         run(cli, "add", "--project", "--link", second_path(project) / "skills/a")
         assert lock(project)["a"]["source"] == "./skills/a"
-        assert os.readlink(project / ".agents/skills/a") == "../../skills/a"
+        assert link_text(project / ".agents/skills/a") == "../../skills/a"
 
     def test_reset_finds_a_choice_made_by_the_other_path(self, cli, project, settings, second_path):
         run(cli, "-C", second_path(project), "off", "a")

@@ -10,12 +10,11 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
-
 from skillctl.changes.trash import read_trash
 from skillctl.cli.main import main
 from skillctl.env import Env
 from tests.helpers import CONFIG, git, read_tree, skill_text
+from tests.needs import require
 
 _WRITES = {"os.rename", "os.mkdir", "os.symlink", "os.remove", "os.rmdir", "os.chmod"}
 
@@ -140,8 +139,7 @@ def serving(handler, tls=None):
 
 def with_hook(args, hook):
     """Run a command in a forked process, calling `hook(event, args)` before each write."""
-    if os.name == "nt":
-        pytest.skip("needs fork")
+    require("fork")
     if pid := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 

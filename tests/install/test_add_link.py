@@ -5,10 +5,15 @@ import shutil
 
 import pytest
 
-from tests.helpers import posix_only, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import (
+    link_text,
+    read_tree,
+    skill_text,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import installed, lock, statuses
-
-pytestmark = posix_only
+from tests.needs import needs
 
 
 @pytest.fixture
@@ -18,6 +23,7 @@ def draft(cli, folder, claude):
     return skill
 
 
+@needs("links")
 def test_edits_are_live_and_update_passes_it_over(cli, claude, draft):
     write_tree(draft, {"SKILL.md": skill_text(body="Newer.\n")})
     assert "Newer." in (claude / "demo/SKILL.md").read_text("utf-8")
@@ -28,6 +34,7 @@ def test_edits_are_live_and_update_passes_it_over(cli, claude, draft):
     assert cli("patch", "demo", "--json").json["error"]["code"] == "cannot-patch"
 
 
+@needs("links")
 def test_remove_takes_only_the_links(cli, home, claude, draft):
     files = read_tree(draft)
     assert cli("remove", "demo").code == 0
@@ -46,6 +53,7 @@ def test_a_folder_that_has_gone_is_reported(cli, home, draft):
     assert installed(home) == []
 
 
+@needs("links")
 def test_a_link_and_a_copy_replace_each_other(cli, home, draft):
     place = home / ".agents/skills/demo"
     assert cli("add", draft, "-y").code == 0
@@ -55,12 +63,13 @@ def test_a_link_and_a_copy_replace_each_other(cli, home, draft):
     assert place.resolve() == draft
 
 
+@needs("links")
 def test_sync_links_inside_the_project_and_asks_for_outside(cli, project, folder):
     cli("add", "--link", write_skill(project / "skills"), "-p")
     shutil.rmtree(project / ".agents")
     assert statuses(cli("sync", "--check", "--json")) == {"demo": "missing"}
     assert cli("sync").code == 0
-    assert os.readlink(project / ".agents/skills/demo") == "../../skills/demo"
+    assert link_text(project / ".agents/skills/demo") == "../../skills/demo"
     cli("add", "--link", write_skill(folder, "far"), "-p")
     shutil.rmtree(project / ".agents")
     assert cli("sync", "--json").json["error"]["code"] == "needs-consent"

@@ -2,7 +2,7 @@
 
 import os
 
-from tests.helpers import Link, commit, make_link, read_tree, write_skill, write_tree
+from tests.helpers import Link, commit, make_link, native, read_tree, write_skill, write_tree
 from tests.install.support import installed, lock, skills
 
 
@@ -66,7 +66,9 @@ def test_someone_elses_folder_is_never_replaced_or_removed(cli, claude, url):
     mine = read_tree(write_skill(claude, "pdf", body="My own work.\n"))
     result = cli("add", url, "--yes", "--copy")
     assert result.code == 0
-    assert "~/.claude/skills/pdf: something that skillctl did not make is there" in result.text
+    assert (
+        native("~/.claude/skills/pdf: something that skillctl did not make is there") in result.text
+    )
     assert "claude-code does not load pdf" in result.text
     cli("remove", "pdf")
     assert read_tree(claude / "pdf") == mine

@@ -7,7 +7,7 @@ from skillctl.agents import AGENTS
 from skillctl.agents.shared.parsing import read_as
 from skillctl.authoring.template import new_skill_text
 from skillctl.skillfile.reader import parse_bytes
-from tests.helpers import Link, read_tree, write_skill, write_tree
+from tests.helpers import Link, native, read_tree, write_skill, write_tree
 
 
 @pytest.fixture(autouse=True)
@@ -106,4 +106,6 @@ def test_a_projects_link_cannot_lead_it_outside(cli, project, link, where):
 
 def test_a_namesake_in_the_other_scope_is_named(cli, home, project):
     write_skill(home / ".agents/skills", "charts")
-    assert "another skill has this name: ~/.agents/skills/charts" in cli("new", "charts").text
+    assert (
+        native("another skill has this name: ~/.agents/skills/charts") in cli("new", "charts").text
+    )

@@ -9,16 +9,15 @@ from tests.helpers import (
     CONFIG,
     DATA,
     commit,
-    posix_only,
     read_tree,
     skill_text,
     write_skill,
     write_tree,
 )
 from tests.install.support import everything, installed, lock, skills, statuses, trashed
+from tests.needs import has
 
 
-@posix_only
 def test_remove_then_restore_gives_back_everything(cli, project, claude, url):
     cli("add", url, "-p")
     write_tree(project, {".agents/skills/pdf/notes.md": "Mine."})
@@ -28,7 +27,9 @@ def test_remove_then_restore_gives_back_everything(cli, project, claude, url):
     assert statuses(cli("restore", "pdf", "--json")) == {"pdf": "restored"}
     assert everything(project) == before
     assert trashed() == []
-    assert (project / ".agents/skills/pdf/scripts/run.sh").stat().st_mode & 0o100
+    assert (project / ".agents/skills/pdf/scripts/run.sh").stat().st_mode & 0o100 or not has(
+        "modes"
+    )
 
 
 def test_only_the_named_scope_is_touched(cli, home, project, url):

@@ -7,7 +7,7 @@ import pytest
 
 from skillctl import fs
 from skillctl.env import Env
-from tests.helpers import make_link, posix_only, read_tree, write_skill, write_tree
+from tests.helpers import make_link, read_tree, write_skill, write_tree
 from tests.install.one_folder import OneFolderCases, run
 from tests.install.support import lock, skills, statuses, trashed
 from tests.needs import needs, require
@@ -76,7 +76,6 @@ def test_a_link_at_another_projects_path_passes_on_nothing(project):
     assert (env.is_project(str(project)), env.is_project(str(link))) == (True, False)
 
 
-@posix_only
 def test_a_copy_that_becomes_the_linked_folder_stays(cli, home, claude, folder):
     run(cli, "add", write_tree(folder, skills("a")), "--copy")
     files = read_tree(claude / "a")

@@ -1,7 +1,6 @@
 """`tidy` leaves one copy of each skill, and no agent or skill the worse for it."""
 
 import json
-import shlex
 
 import pytest
 
@@ -9,13 +8,15 @@ from tests.helpers import (
     CONFIG,
     Link,
     in_terminal,
-    posix_only,
+    native,
     read_tree,
     skill_text,
+    split_command,
     write_skill,
     write_tree,
 )
 from tests.install.support import installed, lock, skills, statuses, trashed
+from tests.needs import needs
 
 CLAUDE, CODEX, GEMINI, SHARED = (f".{it}/skills" for it in ("claude", "codex", "gemini", "agents"))
 AGENTS = ("claude-code", "codex", "gemini")
@@ -79,7 +80,7 @@ def test_without_consent_it_shows_the_plan_and_changes_nothing(cli, home):
     copies(home, "a", CLAUDE, CODEX)
     result = cli("tidy")
     assert result.code == 1
-    assert "trash 1 from ~/.codex/skills: a" in result.out
+    assert native("trash 1 from ~/.codex/skills: a") in result.out
     assert installed(home) == []
 
 
@@ -101,7 +102,7 @@ def test_copies_that_differ_wait_for_an_answer_and_the_rest_are_done(cli, home):
     assert "+Mine." in result.out
     assert installed(home) == ["b"]
     hint = result.err.partition("as in skillctl ")[2]
-    assert cli(*shlex.split(hint), "--yes").code == 0
+    assert cli(*split_command(hint), "--yes").code == 0
     assert [files.get("notes.md") for files in trashed()] == [b"Mine.\n"]
 
 
@@ -229,7 +230,6 @@ def test_a_checkout_or_a_skill_of_skills_moves_only_if_named(cli, home, inside):
     assert (home / SHARED / "a" / inside).is_file()
 
 
-@posix_only
 @pytest.mark.parametrize(
     "files",
     [
@@ -254,7 +254,6 @@ def test_what_an_agent_manages_is_not_touched(cli, home):
     assert cli("tidy", "--yes", "--json").json["skills"] == []
 
 
-@posix_only
 def test_the_users_own_links_follow_the_move(cli, home):
     copies(home, "a", CLAUDE)
     write_tree(home, {f"{it}/a": Link(home / CLAUDE / "a") for it in (SHARED, GEMINI)})
@@ -269,8 +268,9 @@ def test_a_copy_that_was_asked_for_stays(cli, home, folder):
     assert "tidy" not in cli("list").out
 
 
-@posix_only
-@pytest.mark.parametrize("name", ["My Skill (2)", "kit:build"])
+@pytest.mark.parametrize(
+    "name", ["My Skill (2)", pytest.param("kit:build", marks=needs("odd names"))]
+)
 def test_a_folder_with_an_odd_name_can_be_restored(cli, home, name):
     for folder in (CLAUDE, CODEX):
         write_tree(home / folder, {f"{name}/SKILL.md": skill_text("mine")})
@@ -286,7 +286,6 @@ def test_list_points_to_tidy_while_there_are_duplicates(cli, home):
     assert "tidy" not in cli("list").out
 
 
-@posix_only
 @pytest.mark.parametrize(("keep", "status"), [(CLAUDE, "tidied"), (CODEX, "left-alone")])
 def test_a_link_into_a_skill_of_skills_still_leads_somewhere(cli, home, keep, status):
     copies(home, "kit", CLAUDE, CODEX)
@@ -301,15 +300,15 @@ def test_the_hint_trashes_a_copy_of_a_linked_skill(cli, home):
     copies(home, "pdf", "work/skills", ".codex/skills")
     cli("add", "--link", home / "work/skills/pdf")
     hint = cli("tidy", "pdf", "--global", "--json").json["skills"][0]["error"]["hint"]
-    command = shlex.split(hint.removesuffix(" trashes an identical copy"))
-    assert "~/.codex/skills: 1 removed" in cli(*command[1:]).out
+    command = split_command(hint.removesuffix(" trashes an identical copy"))
+    assert native("~/.codex/skills: 1 removed") in cli(*command[1:]).out
     assert (home / ".agents/skills/pdf/SKILL.md").is_file()
 
 
 def test_a_long_diff_is_cut_short(cli, home):
     copies(home, "a", CLAUDE)
     copies(home, "a", CODEX, body="Mine.\n" * 50)
-    assert "For the rest: git diff --no-index ~/.claude/skills/a" in cli("tidy").text
+    assert native("For the rest: git diff --no-index ~/.claude/skills/a") in cli("tidy").text
     assert cli("tidy", "a").out.count("+Mine.") == 50
 
 
@@ -345,7 +344,7 @@ def test_a_file_that_the_agents_settings_name_keeps_a_link(cli, home):
 
 def run_hint(cli, result):
     (warning,) = result.json["warnings"]
-    return cli(*shlex.split(warning["hint"].partition("run skillctl ")[2]))
+    return cli(*split_command(warning["hint"].partition("run skillctl ")[2]))
 
 
 def test_a_manual_skill_reaches_a_model_only_if_named(cli, home):

@@ -9,7 +9,7 @@ from tests.helpers import (
     git,
     in_terminal,
     make_link,
-    posix_only,
+    native,
     read_tree,
     skill_text,
     write_skill,
@@ -88,7 +88,7 @@ def test_a_skill_that_git_sees_as_before_is_tidied(cli, project, rules, folders)
 def test_a_skill_that_was_added_by_force_counts_as_tracked(cli, project, rules):
     write_tree(project, {".gitignore": rules, f"{CLAUDE}/a/SKILL.md": A})
     git(project, "add", "--force", ".")
-    assert "git has it in .claude/skills" in reason_for_staying(cli, project)
+    assert native("git has it in .claude/skills") in reason_for_staying(cli, project)
 
 
 @pytest.mark.parametrize(
@@ -113,24 +113,27 @@ def test_a_private_file_never_enters_a_repository(cli, home):
 def test_a_skill_stays_in_or_out_of_a_repository(cli, home, repository, verb):
     write_skill(home / CLAUDE, "a")
     commit(home / repository)
-    assert f"{verb} the git repository ~/{repository}" in reason_for_staying(cli, home / CLAUDE)
+    assert native(f"{verb} the git repository ~/{repository}") in reason_for_staying(
+        cli, home / CLAUDE
+    )
     (warning,) = cli("tidy", "a", "--yes", "--json").json["warnings"]
     assert (warning["code"], installed(home)) == (f"{verb}s-repository", ["a"])
 
 
-@posix_only
 def test_a_skill_stays_in_linked_dotfiles(cli, home):
     commit(home / "dotfiles", {"skills/a/SKILL.md": A})
     (home / CLAUDE).rmdir()
     make_link(home / CLAUDE, home / "dotfiles/skills")
-    assert "leave the git repository ~/dotfiles" in reason_for_staying(cli, home / "dotfiles")
+    assert native("leave the git repository ~/dotfiles") in reason_for_staying(
+        cli, home / "dotfiles"
+    )
 
 
 def test_a_skill_stays_in_a_bare_repository_of_dotfiles(cli, home):
     write_skill(home / CLAUDE, "a")
     git(home, "init", "--quiet", "--bare", "--template=", ".dotfiles")
     git(home, "--git-dir=.dotfiles", "--work-tree=.", "add", CLAUDE)
-    assert "leave the git repository ~/.dotfiles" in reason_for_staying(cli, home / CLAUDE)
+    assert native("leave the git repository ~/.dotfiles") in reason_for_staying(cli, home / CLAUDE)
 
 
 @pytest.mark.parametrize("path", ["a", "a/vendor/lib"])
@@ -176,7 +179,7 @@ def test_more_skills_start_no_more_processes(cli, project, monkeypatch):
 def test_a_private_file_of_a_spare_copy_stays_in_use(cli, home):
     write_tree(home, {f"{CLAUDE}/a/SKILL.md": A, f"{CODEX}/a/SKILL.md": A, f"{CODEX}/a/.env": "x"})
     reason = reason_for_staying(cli, home / CODEX, "--keep", home / CLAUDE / "a")
-    assert reason == "the kept copy lacks the private file ~/.codex/skills/a/.env"
+    assert reason == native("the kept copy lacks the private file ~/.codex/skills/a/.env")
     assert cli("tidy", "--keep", home / CODEX / "a", "--yes").code == 0
     assert (home / CLAUDE / "a/.env").read_text("utf-8") == "x"
 

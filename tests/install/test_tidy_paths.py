@@ -5,7 +5,13 @@ import runpy
 
 import pytest
 
-from tests.helpers import Link, posix_only, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import (
+    Link,
+    read_tree,
+    skill_text,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import statuses
 
 CLAUDE, CODEX, SHARED = (f".{agent}/skills" for agent in ("claude", "codex", "agents"))
@@ -96,7 +102,6 @@ def test_a_spare_copy_keeps_the_neighbour_that_it_used(cli, home, shared, status
     assert tidy(cli) == {"a": status}
 
 
-@posix_only
 @pytest.mark.parametrize("names", [[], ["b"]])
 def test_a_script_still_finds_another_skill(cli, home, names):
     script = (
@@ -116,7 +121,6 @@ def test_a_skill_stays_with_one_that_it_uses_and_that_stays(cli, home):
     assert tidy(cli) == dict.fromkeys("abc", "left-alone")
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("file", "text"),
     [
@@ -161,7 +165,6 @@ def test_a_hook_keeps_a_file_that_only_the_spare_copy_has(cli, home):
     assert tidy(cli, "--keep", home / CODEX / "a") == {"a": "left-alone"}
 
 
-@posix_only
 @pytest.mark.parametrize("flags", [["--link"], []])
 @pytest.mark.parametrize(("holder", "adder"), [("project", "global"), ("global", "project")])
 def test_the_source_of_an_installed_skill_stays(cli, home, project, flags, holder, adder):
@@ -179,7 +182,6 @@ def test_the_source_of_a_skill_in_the_same_scope_is_no_spare(cli, home):
     assert (source / "SKILL.md").is_file()
 
 
-@posix_only
 @pytest.mark.parametrize("folder", [CLAUDE, CODEX])
 def test_the_folder_behind_a_link_stays_and_the_rest_is_tidied(cli, home, folder):
     source = write_skill(home / folder, "a")
