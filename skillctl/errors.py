@@ -44,9 +44,15 @@ def from_os_error(error: OSError | SkillctlError) -> SkillctlError:
         return SkillctlError("io", f"File name too long{where}", hint)
     hint = "check the path, its permissions and the free space on its disk"
     if sys.platform == "win32" and isinstance(error, PermissionError):
-        # Windows gives one answer for a lack of rights and for a file in use.
-        hint = "close any editor, terminal or agent that has it open, or check its permissions"
+        hint = access_hint()
     return SkillctlError("io", f"{error.strerror or error}{where}", hint)
+
+
+def access_hint() -> str:
+    """For a file that cannot be opened. Windows gives one answer for no rights and for "in use"."""
+    if sys.platform == "win32":
+        return "close any editor, terminal or agent that has it open, or check its permissions"
+    return "check its permissions"
 
 
 def _is_too_long(error: OSError) -> bool:

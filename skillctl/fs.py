@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from skillctl.errors import FileError, SkillctlError
+from skillctl.errors import FileError, SkillctlError, access_hint
 
 StrPath = str | os.PathLike[str]
 Identity = tuple[int | str, ...]
@@ -32,7 +32,7 @@ def read_text(path: Path) -> str | None:
     except ValueError:  # A path from a JSON file can hold a NUL, which no file's path does.
         return None
     except OSError as error:
-        raise damaged(path, str(error.strerror), "check its permissions") from None
+        raise damaged(path, str(error.strerror), access_hint()) from None
 
 
 def decode_name(data: bytes) -> str:

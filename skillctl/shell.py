@@ -132,5 +132,6 @@ def _quote_on_windows(word: str) -> str:
     if _SPECIAL_IN_DOUBLE_QUOTES.search(word) and not _is_cmd():
         return "'{}'".format(_SINGLE_QUOTE.sub(r"\g<0>\g<0>", word))
     quoted = '"{}"'.format(word.replace('"', '""'))
-    # cmd expands %NAME% even between quotes.
-    return quoted.replace("%", '"^%"') if "%" in word and _is_cmd() else quoted
+    # cmd expands %NAME% even between quotes, if there is such a variable.
+    names_variable = "%" in word and any(f"%{name}" in word.upper() for name in os.environ)
+    return quoted.replace("%", '"^%"') if names_variable and _is_cmd() else quoted

@@ -36,8 +36,8 @@ def test_the_home_folder_is_left_for_the_shell_to_expand(monkeypatch):
         ({}, "-notes.md", '"-notes.md"'),
         ({}, "--chmod=+x", "--chmod=+x"),
         ({}, "C:\\My Skills\\", '"C:\\My Skills\\\\"'),
-        ({}, "50%", '"50%"'),
-        ({"PROMPT": "$P$G"}, "%OS%", '""^%"OS"^%""'),
+        ({"PROMPT": "$P$G"}, "50%", '"50%"'),
+        ({"PROMPT": "$P$G"}, "%PATH%", '""^%"PATH"^%""'),
         ({"SHELL": "/usr/bin/bash"}, r"C:\skills", r"'C:\skills'"),
     ],
 )

@@ -81,6 +81,23 @@ def test_a_refusal_by_windows_gets_its_own_hint(monkeypatch, number, path, advic
     assert advice in hint
 
 
+def test_a_file_that_is_held_open_is_no_edit(cli, monkeypatch, home):
+    cli("add", write_skill(home.parent))
+    write_skill(home.parent, body="Newer.\n")
+    held, real_open = home / ".agents/skills/demo/SKILL.md", open
+
+    def refusing(file, *args, **options):
+        if str(file) == str(held):
+            raise PermissionError(errno.EACCES, "Permission denied", str(file))
+        return real_open(file, *args, **options)
+
+    for name in ("builtins.open", "io.open"):
+        monkeypatch.setattr(name, refusing)
+    result = cli("update", "--yes", "--json")
+    assert statuses(result) == {"demo": "failed"}
+    assert f"cannot read {held}" in result.err
+
+
 @pytest.mark.parametrize(
     ("in_powershell", "line"),
     [

@@ -13,7 +13,7 @@ from skillctl.catalog import resources
 from skillctl.catalog.names import known_form, unknown_skill
 from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.severity import graded_findings
-from skillctl.errors import SkillctlError
+from skillctl.errors import SkillctlError, access_hint
 from skillctl.files.private import NO_SOURCE, SourceFiles
 from skillctl.local_git import forget_repositories
 from skillctl.skillfile import SKILL_FILE
@@ -136,7 +136,7 @@ def _scan(cache: ScanCache, place: Place, seen: Container[str]) -> Iterator[Copy
 def _copy_in(cache: ScanCache, path: str, real: str, place: Place) -> Copy | None:
     folder = cache.folder(real)
     if folder.error:
-        return Copy(unread(path, folder.error, "check its permissions"), path, real, place)
+        return Copy(unread(path, folder.error, access_hint()), path, real, place)
     if not folder.has_skill:
         return None
     if place.layer is Layer.WORKSPACE and folder.skill_file in folder.links:

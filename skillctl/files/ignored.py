@@ -13,6 +13,7 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.env import git_root
+from skillctl.errors import access_hint
 from skillctl.files.spelling import composed, forms_of
 from skillctl.gitignore import Rule, folders_above, ignore_rules, rule_for
 from skillctl.local_git import Repository, repository_at, tracked_paths
@@ -118,7 +119,7 @@ def _read_rules(file: Path) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise fs.damaged(file, str(error.strerror), "check its permissions") from None
+        raise fs.damaged(file, str(error.strerror), access_hint()) from None
 
 
 def _steps(path: str) -> list[str]:

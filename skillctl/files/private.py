@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
+from skillctl.errors import access_hint
 from skillctl.files.ignored import IGNORE_FILE, Reader, ignored_among
 from skillctl.files.spelling import on_disk, respelled
 from skillctl.skillfile import SKILL_FILE
@@ -123,7 +124,7 @@ def read_file(folder: Path, path: str) -> bytes | None:
             return file.read_bytes()
     except OSError as error:
         if file.name == IGNORE_FILE and os.path.lexists(file):
-            raise fs.damaged(file, str(error.strerror), "check its permissions") from None
+            raise fs.damaged(file, str(error.strerror), access_hint()) from None
     return None
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillctl import fs, limits
-from skillctl.errors import SkillctlError
+from skillctl.errors import SkillctlError, access_hint
 from skillctl.files.private import is_skill_file
 from skillctl.files.system_files import is_system_file
 
@@ -81,7 +81,7 @@ def read_error(folder: Path) -> SkillctlError | None:
                 path.open("rb").close()
     except OSError as error:
         message = f"cannot read {error.filename}: {error.strerror}"
-        return SkillctlError("io", message, "check its permissions")
+        return SkillctlError("io", message, access_hint())
     return None
 
 

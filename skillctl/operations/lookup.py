@@ -37,7 +37,7 @@ def find_skill(snapshot: Snapshot, name_or_path: str) -> Copy:
     for copy in catalog.copies():
         if os.path.basename(copy.path) in forms_of(name_or_path):
             return copy
-    if os.sep in name_or_path:
+    if "/" in name_or_path or os.sep in name_or_path:
         hint = "give a skill's name, its folder or its SKILL.md"
         raise SkillctlError("not-found", f"there is no {SKILL_FILE} at {path}", hint)
     raise _no_such_name(snapshot, name_or_path)

@@ -14,7 +14,7 @@ from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.compare import WHOLE, Edits
 from skillctl.files.private import NO_SOURCE, private_files
 from skillctl.files.spelling import on_disk, respelled
-from skillctl.files.walk import files_in, read_regular
+from skillctl.files.walk import files_in, read_error, read_regular
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.diffs import file_diff
 from skillctl.install.editable import lost_folder
@@ -381,6 +381,8 @@ def _plan_skill(
 def _refusal(skill: InstalledSkill, report: SkillReport, edits: Edits | None) -> SkillReport:
     """For edits that no patch records, or else for a conflict."""
     target, name, report = skill.target, skill.name, replace(report, after=report.before)
+    if edits and (error := read_error(skill.folder)):
+        return no_change(name, Condition.FAILED, report.before, error)
     if edits:
         message = f"{name} has local edits, so it is not updated"
         why = SkillctlError("edited", message, edit_hint(skill, edits))

@@ -6,6 +6,7 @@ import re
 import stat
 from dataclasses import replace
 
+from skillctl.errors import access_hint
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.fields import check_description, check_name, check_optional
 from skillctl.skillfile.finding import Finding, Flaw, Reporter, Severity
@@ -40,7 +41,7 @@ def read_skill(path: str) -> Skill:
         finally:
             os.close(descriptor)
     except OSError as error:
-        return unread(path, str(error.strerror), "check its permissions, and where it leads")
+        return unread(path, str(error.strerror), f"{access_hint()}, and where it leads")
     return parse_bytes(data, path)
 
 

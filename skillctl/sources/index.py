@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from skillctl import limits
 from skillctl.catalog.scan import holds_fixtures
-from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.errors import SkillctlError, access_hint, did_you_mean
 from skillctl.files.paths import is_below, join
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
@@ -173,7 +173,7 @@ def read_source_skill(tree: SourceTree, folder: str) -> Skill:
     except BrokenPath as how:
         return unread(origin, f"it is behind a link that {how}", hint)
     except PermissionError as error:
-        return unread(origin, str(error.strerror), "check its permissions")
+        return unread(origin, str(error.strerror), access_hint())
 
 
 def _search(tree: SourceTree, root: str) -> Iterator[tuple[str, tuple[str, ...], bool]]:
