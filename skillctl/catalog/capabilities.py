@@ -8,13 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl.catalog.downloads import downloads_in
 from skillctl.catalog.resources import Resource
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.skillfile.skill import Skill
 
 _SHELL_ENDINGS = (".sh", ".bash", ".zsh", ".fish", ".command", ".ps1", ".bat", ".cmd", ".vbs")
-_SCRIPT_ENDINGS = (*_SHELL_ENDINGS, ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
+_SCRIPT_ENDINGS = (
+    *_SHELL_ENDINGS,
+    *(".psm1", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".rb", ".pl", ".php"),
+)
 _PLUGIN_HOOKS = "hooks/hooks.json"
 
 _FIRST_LINE = re.compile(rb"#!(?!\[)")  # A Rust file may start with #![
@@ -39,7 +43,9 @@ class Capabilities(NamedTuple):
     """The commands that run as the skill loads."""
     scripts: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
-    """The hosts named in its scripts, commands and hooks."""
+    """The hosts named in its scripts, commands, hooks, downloads and code blocks."""
+    downloads: tuple[str, ...] = ()
+    """The commands that download a program and run it, without their credentials."""
 
     def beyond(self, old: "Capabilities") -> "Capabilities":
         """What is here and not in `old`."""
@@ -62,13 +68,19 @@ def find_capabilities(
             hooks += _hooks(json.loads(read(_PLUGIN_HOOKS))["hooks"])
     commands = [command for skill in skills for _, command in load_time_commands(skill)]
     scripts = sorted(path for path in files if files[path] or _is_script(path, read_start))
-    sources = (data.decode(errors="replace") for data in map(read, scripts) if b"\0" not in data)
+    code = [*hooks, *commands, *(as_text(read(path)) for path in scripts)]
+    # An agent follows a skill's other pages as it does the body.
+    pages = [path for path in files if path.lower().endswith(".md") and path != SKILL_FILE]
+    prose = [outer.body, *(as_text(read(path)) for path in pages)]
+    downloads = _distinct(found for text in (*prose, *code) for found in downloads_in(text))
+    blocks = [block for text in prose if any(hosts_in([text])) for block in _code_blocks(text)]
     return Capabilities(
         tools=_distinct(tool for skill in skills for tool in skill.allowed_tools),
         hooks=_distinct(hooks),
         commands=_distinct(commands),
         scripts=tuple(scripts),
-        hosts=tuple(sorted({*_hosts(hooks), *_hosts(commands), *_hosts(sources)})),
+        hosts=tuple(sorted(set(hosts_in([*code, *downloads, *blocks])))),
+        downloads=downloads,
     )
 
 
@@ -124,7 +136,22 @@ def _is_script(path: str, read_start: Callable[[str], bytes]) -> bool:
     return path.lower().endswith(_SCRIPT_ENDINGS) or bool(_FIRST_LINE.match(read_start(path)))
 
 
-def _hosts(texts: Iterable[str]) -> Iterator[str]:
+def as_text(data: bytes) -> str:
+    """Empty for a binary file. Windows PowerShell saves scripts as UTF-16."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", errors="replace")
+    return "" if b"\0" in data else data.decode(errors="replace")
+
+
+def _code_blocks(markdown: str) -> list[str]:
+    from markdown_it import MarkdownIt  # Slow to load, and most skills name no host.
+
+    parser = MarkdownIt("commonmark").disable(["inline", "text_join", "reference", "html_block"])
+    tokens = parser.parse(markdown)
+    return [token.content for token in tokens if token.type in ("fence", "code_block")]
+
+
+def hosts_in(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
         yield from ((found[1] or found[2]).lower() for found in _IN_URL.finditer(text))
         yield from (host.lower() for host in _AFTER_CLIENT.findall(text))

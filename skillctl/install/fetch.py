@@ -19,7 +19,13 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source, recorded_source
 from skillctl.sources.base import REGULAR, FileType, skill_folder
-from skillctl.sources.contents import Renaming, SkillContents, list_contents, prefetch_all
+from skillctl.sources.contents import (
+    Renaming,
+    SkillContents,
+    list_contents,
+    prefetch_all,
+    root_licences,
+)
 from skillctl.sources.index import SourceIndex, find_skills, read_index, read_source_skill
 from skillctl.sources.large_files import fetch_large_files
 from skillctl.sources.selection import select
@@ -135,7 +141,7 @@ def fetch_from(
 ) -> FetchResults:
     paths = (location.path for location in locations.values())
     folders = [skill_folder(path) for path in paths if path is not None]
-    tree.prefetch_search(folders, whole=True)
+    tree.prefetch_search(folders, root_licences(tree), whole=True)
     located: dict[str, SkillContents | FetchFailure] = {}
     for name in locations:
         try:

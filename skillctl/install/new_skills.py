@@ -1,4 +1,4 @@
-"""What is new in the sources that `update` has fetched: capabilities, skills and releases."""
+"""What is new in what `update` has fetched: capabilities, licences, skills and releases."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
+from skillctl.catalog.licences import LicenceChange, licence_change, licence_on_disk
 from skillctl.catalog.resources import list_resources
 from skillctl.errors import SkillctlError
 from skillctl.install.fetch import FetchedSkill, FetchResults
@@ -13,7 +14,7 @@ from skillctl.install.installed import Installed
 from skillctl.install.report import SkillReport
 from skillctl.shell import Command
 from skillctl.skillfile import SKILL_FILE
-from skillctl.skillfile.reader import read_skill
+from skillctl.skillfile.reader import parse_bytes, read_skill
 from skillctl.sources import Fetcher, Source, SourceTree
 from skillctl.sources.index import find_skills, read_index, read_source_skill, skill_folders
 from skillctl.sources.selection import select
@@ -81,6 +82,25 @@ def new_capabilities(
             found[report.name] = now.beyond(
                 capabilities_on_disk(old, folder, list_resources(folder, new.locked.source_files))
             )
+    return found
+
+
+def changed_licences(
+    target: Target, reports: Iterable[SkillReport], results: FetchResults
+) -> dict[str, LicenceChange]:
+    """Of the skills that the update changes. One that is not on the disk cannot be compared."""
+    found = {}
+    for report in reports:
+        new = results.get(report.name)
+        if not (report.upstream and report.before and isinstance(new, FetchedSkill)):
+            continue
+        folder = str(target.folder / report.name)
+        if (old := read_skill(os.path.join(folder, SKILL_FILE))).data:
+            resources = list_resources(folder, report.before.source_files)
+            before = licence_on_disk(old, folder, resources, report.before.source_licence)
+            after = new.contents.licence(parse_bytes(new.contents.read(SKILL_FILE), SKILL_FILE))
+            if change := licence_change(before, after):
+                found[report.name] = change
     return found
 
 

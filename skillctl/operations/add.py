@@ -12,6 +12,7 @@ from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
 from skillctl.catalog.budget import ListingCost, fit_command, listing_cost
 from skillctl.catalog.capabilities import Capabilities
+from skillctl.catalog.licences import Licence
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
@@ -90,6 +91,7 @@ class AddedSkill:
 
     skill: Skill
     capabilities: Capabilities
+    licence: Licence
     needs: Sequence[str]
     findings: Sequence[Finding]
     reasons: Mapping[str, Reason] = field(default_factory=dict)
@@ -571,7 +573,8 @@ def summarise(
         replace(finding, path=file) for finding in graded_findings(found.skill, snapshot.targets)
     ]
     capabilities = contents.capabilities(found.skill)
-    return AddedSkill(found.skill, capabilities, finder.needs_of(found), findings)
+    licence = contents.licence(found.skill)
+    return AddedSkill(found.skill, capabilities, licence, finder.needs_of(found), findings)
 
 
 def _views(snapshot: Snapshot) -> Sequence[View]:

@@ -1,5 +1,6 @@
-"""`diff`: a skill's local edits, or how two copies differ."""
+"""`diff`: the local edits of one skill or of all, or how two copies differ."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from skillctl.operations.patch import _locked_names
 from skillctl.shell import Command
 from skillctl.sources import Fetcher
 from skillctl.state.scopes import Scope
+from skillctl.state.target import Target, targets_here
 
 
 class DiffResult(NamedTuple):
@@ -27,6 +29,30 @@ class DiffResult(NamedTuple):
     patch_command: Command | None = None
     lacks_pulled_change: bool = False
     """Whether the lock has changes that the copy lacks. The diff leaves them out."""
+
+
+class LocalEdits(NamedTuple):
+    skills: Sequence[DiffResult]
+    """Only those that are edited."""
+    errors: Sequence[SkillctlError]
+
+
+def diff_all(snapshot: Snapshot, scope: Scope | None, fetcher: Fetcher) -> LocalEdits:
+    """Every edit in a scope, or in both. A skill that cannot be compared stops no other."""
+    snapshot.validate()
+    results, errors = [], []
+    for target in [Target(snapshot.env, scope)] if scope else targets_here(snapshot.env):
+        installed = Installed(target)
+        for name, locked in sorted(installed.lock.items()):
+            skill = installed.skill(name, locked)
+            if locked.is_link or not skill.is_present or skill.is_behind_lock:
+                continue
+            try:
+                results.append(_against_lock(skill, fetcher))
+            except SkillctlError as error:
+                message = f"cannot show the edits of {name}: {error.message}"
+                errors.append(SkillctlError(error.code, message, error.hint))
+    return LocalEdits([result for result in results if result.diff.edits], errors)
 
 
 def diff_skill(
@@ -43,9 +69,12 @@ def diff_skill(
         copy = Path(find_skill(snapshot, other).path)
         diff = folder_diff(copy, path, labels=(env.shorten(copy), env.shorten(path)))
         return DiffResult(env, path.name, path, diff, copy)
-    skill = _one_installed(snapshot, name, scope)
+    return _against_lock(_one_installed(snapshot, name, scope), fetcher)
+
+
+def _against_lock(skill: InstalledSkill, fetcher: Fetcher) -> DiffResult:
     return DiffResult(
-        env,
+        skill.target.env,
         skill.name,
         skill.folder,
         diff_with_lock(skill, fetcher),

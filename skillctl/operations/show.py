@@ -9,6 +9,7 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.plugins import Plugin
 from skillctl.agents.shared.verdict import Reason
 from skillctl.catalog.capabilities import Capabilities, capabilities_on_disk
+from skillctl.catalog.licences import Licence, licence_on_disk
 from skillctl.catalog.resources import Resource, read_as_text, read_resource
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.linter import Linter
@@ -55,6 +56,7 @@ class SkillDetail(NamedTuple):
     resource_tokens: int
     """Of the resources that are text."""
     capabilities: Capabilities
+    licence: Licence
     choices: Mapping[Scope, bool | None]
     agent_choices: Mapping[ChoiceKey, bool]
     reasons: Mapping[str, Reason]
@@ -86,6 +88,8 @@ def show_in_source(
     with preview(snapshot.env, source, name, ref, fetcher) as (folder, entry):
         copy, known = copy_at(snapshot, folder), entry.source_files
         detail = describe(snapshot, copy, source=known)
+        licence = licence_on_disk(copy.skill, copy.path, detail.resources, entry.source_licence)
+        detail = detail._replace(licence=licence)
         if file is not None:  # The temporary folder's path means nothing to the reader.
             detail = detail._replace(file=_read_file(copy, file, known, label=folder.name))
     origin = _locked_origin(None, entry)
@@ -109,12 +113,14 @@ def describe(
     resources = catalog.resources(copy) if readable else []
     scopes = maker.choices.scopes if maker.choices else ()
     made = maker.choices.about(row.name) if maker.choices else {}
+    source_licence = row.managed.locked.source_licence if row.managed else None
     return SkillDetail(
         env,
         row,
         resources,
         resource_tokens=sum(_tokens(copy.path, resource.path) for resource in resources),
         capabilities=capabilities_on_disk(copy.skill, copy.path, resources),
+        licence=licence_on_disk(copy.skill, copy.path, resources, source_licence),
         choices={scope: made.get(ChoiceKey(scope, row.name)) for scope in scopes},
         agent_choices={key: enabled for key, enabled in made.items() if key.agent},
         reasons=reasons_for(snapshot, as_known if as_known.place.namespace else copy),

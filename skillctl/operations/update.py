@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.catalog.capabilities import Capabilities
+from skillctl.catalog.licences import LicenceChange
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import Plan
 from skillctl.errors import USAGE, SkillctlError
@@ -32,6 +33,7 @@ from skillctl.install.lookup import managed_named
 from skillctl.install.new_skills import (
     NewerRelease,
     NewSkills,
+    changed_licences,
     new_capabilities,
     new_skills,
     newer_releases,
@@ -81,6 +83,7 @@ class UpdateQuestion(NamedTuple):
     result: InstallResult
     capabilities: Mapping[str, Capabilities]
     """What is new in each skill, by name."""
+    licences: Mapping[str, LicenceChange]
     diffs: Diffs
     """Empty unless they were asked for beforehand."""
     make_diffs: Callable[[], Diffs]
@@ -92,6 +95,7 @@ class UpdateResult(InstallResult):
     diffs: Diffs
     capabilities: Mapping[str, Capabilities]
     """What is new in each skill, by name."""
+    licences: Mapping[str, LicenceChange]
     new_skills: Sequence[NewSkills]
     newer: Sequence[NewerRelease]
     is_check: bool
@@ -155,6 +159,7 @@ def update_skills(
     typed = [*(it.source.address_to_repeat for it in named), *unfollowed] if patterns else []
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
+    licences: dict[str, LicenceChange] = {}
 
     def plan_skills(installed: Installed) -> list[SkillReport]:
         require_same_lock(installed, entries)
@@ -163,6 +168,7 @@ def update_skills(
             reports += _plan_followed(installed, state, fetched, options.links(snapshot), force)
         # Now, while the old files are still in place.
         capabilities.update(new_capabilities(target, reports, fetched))
+        licences.update(changed_licences(target, reports, fetched))
         if diff:
             diffs.update(diffs_of(target, reports, fetched))
         return reports
@@ -172,7 +178,8 @@ def update_skills(
 
     def ask_about(result: InstallResult) -> None:
         make_diffs = partial(diffs_of, target, result.skills, fetched)
-        ask(UpdateQuestion(result, capabilities, diffs, make_diffs, outside_sources(result)))
+        outside = outside_sources(result)
+        ask(UpdateQuestion(result, capabilities, licences, diffs, make_diffs, outside))
 
     locations = locations_to_update(target, entries, ref, latest=latest)
     with ExitStack() as stack:
@@ -212,6 +219,7 @@ def update_skills(
         **result.fields,
         diffs=diffs,
         capabilities=capabilities,
+        licences=licences,
         new_skills=gained,
         newer=newer,
         is_check=check,

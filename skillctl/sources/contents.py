@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skillctl import limits
 from skillctl.catalog.capabilities import Capabilities, find_capabilities
+from skillctl.catalog.licences import Licence, find_licence, licence_file, licence_paths
 from skillctl.errors import SkillctlError
 from skillctl.files.content import FileContent, Files, digest
 from skillctl.files.line_ends import with_lf
@@ -18,7 +19,7 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.renaming import with_name
 from skillctl.skillfile.skill import Skill
 from skillctl.sources.base import REGULAR, BrokenPath, FileType, SourceTree
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import LicenceFile, LockEntry
 from skillctl.state.syntax import is_contained, is_portable
 
 _NOT_COPIED = {FileType.SUBMODULE: "a submodule", FileType.SPECIAL: "not a regular file"}
@@ -83,6 +84,14 @@ class SkillContents:
         files = {path: path in self.executable for path in self.files}
         return find_capabilities(skill, files, self.read, read_start=self.read)
 
+    def licence(self, skill: Skill) -> Licence:
+        return find_licence(skill, self.files, self.read, self._source_licence())
+
+    def _source_licence(self) -> LicenceFile | None:
+        if licence_paths(self.files):
+            return None
+        return licence_file(root_licences(self.tree), self.tree.read)
+
     def content_ids(self) -> frozenset[tuple[str, str]]:
         """Equal for two skills with the same files."""
         return frozenset((path, self.tree.content_id(real)) for path, real in self.files.items())
@@ -120,6 +129,7 @@ class SkillContents:
             is_shortened=tree.source.is_shortened,
             tag=tree.tag,
             source_name=self.renaming.source_name if self.renaming else None,
+            source_licence=self._source_licence(),
         )
         return tree.as_locked(entry)
 
@@ -242,7 +252,13 @@ def require_size(total_bytes: int) -> None:
 
 def prefetch_all(tree: SourceTree, skills: Iterable[SkillContents]) -> None:
     """Get the files of several skills in one request."""
-    tree.prefetch(path for contents in skills for path in contents.files.values())
+    if paths := [path for contents in skills for path in contents.files.values()]:
+        tree.prefetch([*paths, *root_licences(tree)])
+
+
+def root_licences(tree: SourceTree) -> list[str]:
+    """The licence files at a source's root. A link is left out: it may lead to a private file."""
+    return licence_paths(name for name, kind in tree.children("").items() if kind in REGULAR)
 
 
 def _follow(tree: SourceTree, link: str, entered: Iterable[str]) -> tuple[str, FileType]:

@@ -32,6 +32,14 @@ class Patch(NamedTuple):
     equivalent: Mapping[str, str]
 
 
+class LicenceFile(NamedTuple):
+    path: str
+    name: str
+    """Such as "MIT"."""
+    sha256: str
+    """Of its words, without the copyright lines."""
+
+
 class ForAgents(NamedTuple):
     """The agents that a skill is installed for."""
 
@@ -103,6 +111,8 @@ class LockEntry:
     """Its name in the source, after `add --as`. `files` then has the renamed SKILL.md."""
     version: str | None = None
     """Of the package that the files came from."""
+    source_licence: LicenceFile | None = None
+    """The one at the source's root, for a skill that has no licence file of its own."""
 
     @property
     def address(self) -> str:
@@ -279,6 +289,8 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
         fields["sha256"] = entry.sha256
     if entry.version:
         fields["version"] = entry.version
+    if entry.source_licence:
+        fields["source_license"] = entry.source_licence._asdict()
     if entry.patch:
         fields["patch"] = {"sha256": entry.patch.sha256, **_files_json(entry)}
     if entry.is_link:
@@ -299,6 +311,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
     stored = checked_entry(name, fields, path)
     source, was_shortened = _public_source(stored.source)
     only = None if stored.agents is None else tuple(sorted(set(stored.agents)))
+    licence = stored.source_license
     entry = LockEntry(
         source,
         stored.ref,
@@ -314,6 +327,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         agents=ForAgents(only, tuple(sorted(set(stored.without_agents)))),
         tag=stored.tag,
         source_name=stored.source_name,
+        source_licence=LicenceFile(licence.path, licence.name, licence.sha256) if licence else None,
     )
     if (patched := stored.patch) is None:
         return entry

@@ -27,6 +27,7 @@ KEYS = {
     "version": "a package's version or null",
     "path": "a path inside the source",
     "source_name": "the name of a skill's folder",
+    "source_license": "the path, the name and the hash of a licence file",
     "files": _HASHES,
     "executable": "a list of paths inside the skill",
     "equivalent": _HASHES,
@@ -55,6 +56,12 @@ class StoredPatch(StoredFiles):
     sha256: Sha256
 
 
+class StoredLicence(msgspec.Struct):
+    path: str
+    name: str
+    sha256: Sha256
+
+
 class StoredEntry(StoredFiles):
     source: str
     path: str
@@ -62,6 +69,7 @@ class StoredEntry(StoredFiles):
     tag: str | None = None
     commit: str | None = None
     source_name: str | None = None
+    source_license: StoredLicence | None = None
     sha256: Sha256 | None = None
     version: str | None = None
     patch: StoredPatch | None = None

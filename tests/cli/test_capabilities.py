@@ -28,6 +28,7 @@ EXPECTED = {
     "commands": ["date"],
     "scripts": ["bin/tool", "scripts/go.py"],
     "hosts": ["api.example.org", "git.example.net", "hooks.example.com"],
+    "downloads": [],
 }
 
 

@@ -194,6 +194,7 @@ def test_only_new_capabilities_are_shown(cli, project, upstream, url):
         "commands": ["curl https://example.com"],
         "scripts": [],
         "hosts": ["example.com"],
+        "downloads": [],
     }
 
 

@@ -301,9 +301,11 @@ def sync(
         print_sync(result, as_json=as_json)
 
 
-@app.command(epilog="skillctl diff pdf\nskillctl diff pdf ~/.codex/skills/pdf")
+@app.command(epilog="skillctl diff\nskillctl diff pdf\nskillctl diff pdf ~/.codex/skills/pdf")
 def diff(
-    name: Annotated[str, options.skill_argument("NAME", "An installed skill.")],
+    name: Annotated[
+        str | None, options.skill_argument("NAME", "An installed skill. By default, all.")
+    ] = None,
     other: Annotated[
         str | None, typer.Argument(metavar="[PATH]", help="Compare with this copy instead.")
     ] = None,
@@ -315,12 +317,15 @@ def diff(
 
     It compares with the locked version, which includes the skill's patch.
     """
-    from skillctl.cli.render.patch import print_diff
-    from skillctl.operations.diff import diff_skill
+    from skillctl.cli.render.patch import print_diff, print_local_edits
+    from skillctl.operations.diff import diff_all, diff_skill
 
     snapshot = options.snapshot()
-    result = diff_skill(snapshot, name, other, scope.picked(), options.fetcher(snapshot.env))
-    print_diff(result, as_json=as_json)
+    fetcher = options.fetcher(snapshot.env)
+    if name is None:
+        print_local_edits(diff_all(snapshot, scope.picked(), fetcher), as_json=as_json)
+    else:
+        print_diff(diff_skill(snapshot, name, other, scope.picked(), fetcher), as_json=as_json)
 
 
 @app.command(epilog="skillctl patch pdf\nskillctl patch pdf --drop")

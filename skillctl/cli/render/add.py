@@ -17,7 +17,7 @@ from skillctl.cli.output import (
     print_warnings,
 )
 from skillctl.cli.render import labels
-from skillctl.cli.render.capabilities import draw_capabilities
+from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json
 from skillctl.cli.render.choices import draw_limits
 from skillctl.cli.render.installing import (
     ask_to_replace,
@@ -33,7 +33,7 @@ from skillctl.cli.render.installing import (
 )
 from skillctl.cli.render.page import Page, Span, pad
 from skillctl.cli.render.source_listing import draw_left_out, left_out_json, skill_json
-from skillctl.cli.render.text import token_count, width
+from skillctl.cli.render.text import one_line, token_count, width
 from skillctl.install.report import (
     Action,
     Condition,
@@ -200,6 +200,18 @@ def _draw_table(page: Page, result: AddResult) -> None:
         for spans in notes:
             page.wrapped(*spans, lead=[_INDENT], hang=len(_INDENT) + 2)
         draw_remarks(page, result.target.env, report, _INDENT)
+    _draw_licences(page, result)
+
+
+def _draw_licences(page: Page, result: AddResult) -> None:
+    """Once for all the skills that have the same licence."""
+    names: dict[str, list[str]] = {}
+    for name, summary in result.summaries.items():
+        if any(summary.licence):
+            names.setdefault(one_line(str(summary.licence)), []).append(name)
+    for licence, its in names.items():
+        whose = "" if len(its) == len(result.summaries) else f" of {first_few(its)}"
+        page.wrapped((f"licence{whose}: ", "dim"), licence, lead=["  "], hang=len(_INDENT))
 
 
 def _notes(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
@@ -248,6 +260,7 @@ def _summary_json(summary: AddedSkill) -> dict[str, Any]:
         **skill_json(summary.skill),
         "scripts": summary.capabilities.scripts,
         "capabilities": summary.capabilities._asdict(),
+        "license_file": licence_file_json(summary.licence),
         "needs": summary.needs,
         "findings": [finding_json(finding) for finding in summary.findings],
         "agents": summary.verdicts,

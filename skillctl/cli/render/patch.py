@@ -1,6 +1,7 @@
 """The results of `diff` and `patch`."""
 
 from dataclasses import asdict
+from typing import Any
 
 from skillctl.cli.output import diff_json, print_result
 from skillctl.cli.render.installing import draw_changes, draw_side_effects, plan_json, print_install
@@ -10,13 +11,13 @@ from skillctl.install.report import (
     Condition,
     InstallResult,
 )
-from skillctl.operations.diff import DiffResult
+from skillctl.operations.diff import DiffResult, LocalEdits
 from skillctl.words import listed
 
 
 def print_diff(result: DiffResult, *, as_json: bool) -> None:
     page, shorten = Page(), result.env.shorten
-    edits, lines = result.diff
+    lines = result.diff.lines
     if lines:
         draw_diff(page, lines)
     elif result.other:
@@ -31,7 +32,27 @@ def print_diff(result: DiffResult, *, as_json: bool) -> None:
     if lines and result.patch_command and page.stream.isatty():
         page.gap()
         page.advice("To keep these edits across updates", result.patch_command)
-    data = {
+    print_result(page, _diff_json(result), as_json=as_json)
+
+
+def print_local_edits(result: LocalEdits, *, as_json: bool) -> None:
+    page = Page()
+    for skill in result.skills:
+        page.gap()
+        page.line((skill.env.shorten(skill.path), "bold cyan"))
+        draw_diff(page, skill.diff.lines)
+        if skill.patch_command and page.stream.isatty():
+            page.gap()
+            page.advice("To keep these edits across updates", skill.patch_command)
+    if not (result.skills or result.errors):
+        page.wrapped("No installed skill has local edits.")
+    data = {"skills": list(map(_diff_json, result.skills))}
+    print_result(page, data, result.errors, as_json=as_json)
+
+
+def _diff_json(result: DiffResult) -> dict[str, Any]:
+    edits, lines = result.diff
+    return {
         "name": result.name,
         "path": str(result.path),
         "other": result.other and str(result.other),
@@ -39,7 +60,6 @@ def print_diff(result: DiffResult, *, as_json: bool) -> None:
         "edits": asdict(edits),
         "diff": diff_json(lines),
     }
-    print_result(page, data, as_json=as_json)
 
 
 def print_patching(result: InstallResult, *, drop: bool, as_json: bool) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from skillctl.catalog.resources import Resource
 from skillctl.cli.output import error_json, print_json, print_warnings
 from skillctl.cli.render import labels
-from skillctl.cli.render.capabilities import draw_capabilities
+from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json
 from skillctl.cli.render.delivery import print_for_model
 from skillctl.cli.render.list_skills import plugin_json, row_json
 from skillctl.cli.render.page import Page, Span
@@ -20,7 +20,7 @@ from skillctl.state.lock import patch_file
 from skillctl.words import listed, plural
 
 _LONGEST_FIELD = 300
-_NO_CAPABILITIES = "none: no tools, hooks, load-time commands or scripts"
+_NO_CAPABILITIES = "none: no tools, hooks, load-time commands, scripts or hosts"
 _TREE_LINES = 30
 _TREE_DEPTH = 6
 
@@ -44,6 +44,7 @@ def _detail_json(detail: SkillDetail, *, body: bool) -> dict[str, Any]:
     more = {
         "skipped": skill.skipped,
         "license": skill.license,
+        "license_file": licence_file_json(detail.licence),
         "compatibility": skill.compatibility,
         "metadata": skill.metadata,
         "fields": skill.fields,
@@ -129,6 +130,8 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
         is_shown_below = key == "hooks" or (key == "allowed-tools" and row.skill.allowed_tools)
         if key not in ("name", "description") and not is_shown_below:
             yield cut(key, 24), cut(_flat(value), _LONGEST_FIELD)
+    if licence_file := detail.licence.file_label:
+        yield "license file", licence_file
 
 
 def _state(detail: SkillDetail) -> Span:

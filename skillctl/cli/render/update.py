@@ -7,9 +7,14 @@ from typing import Any
 import typer
 
 from skillctl.catalog.capabilities import Capabilities
+from skillctl.catalog.licences import LicenceChange
 from skillctl.cli.editor import Drafts
 from skillctl.cli.output import can_ask, confirm, declined, diff_json
-from skillctl.cli.render.capabilities import draw_capabilities
+from skillctl.cli.render.capabilities import (
+    draw_capabilities,
+    licence_change_json,
+    licence_change_words,
+)
 from skillctl.cli.render.installing import (
     NOTHING_INSTALLED,
     draw_changes,
@@ -37,6 +42,7 @@ def ask_to_update(question: UpdateQuestion, *, as_json: bool) -> None:
         _draw_diffs(page, question.result, question.diffs)
         draw_changes(page, question.result, dry_run=True)
         _draw_new_capabilities(page, question.capabilities)
+        _draw_licences(page, question.licences)
         if question.outside:
             page.gap()
             page.wrapped((f"{question.outside.message}.", "yellow"))
@@ -91,6 +97,7 @@ def print_update(result: UpdateResult, *, as_json: bool) -> None:
         dry_run = result.dry_run and not result.is_check
         draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=dry_run)
         _draw_new_capabilities(page, result.capabilities)
+        _draw_licences(page, result.licences)
     draw_choices(page, result)
     _draw_new_skills(page, result)
     _draw_newer_releases(page, result)
@@ -103,6 +110,7 @@ def _update_json(result: UpdateResult) -> dict[str, Any]:
     for skill in data["skills"]:
         skill["newer"] = newer.get(skill["name"])
         skill["capabilities"] = result.capabilities.get(skill["name"], Capabilities())._asdict()
+        skill["license"] = licence_change_json(result.licences.get(skill["name"]))
         if skill["name"] in result.diffs:
             skill["diff"] = diff_json(result.diffs[skill["name"]])
     data["new_skills"] = [
@@ -124,6 +132,16 @@ def _draw_new_capabilities(page: Page, capabilities: Mapping[str, Capabilities])
             page.gap()
             page.line((f"New in what {name} can do", "bold yellow"))
             draw_capabilities(page, new)
+
+
+def _draw_licences(page: Page, licences: Mapping[str, LicenceChange]) -> None:
+    names: dict[LicenceChange, list[str]] = {}
+    for name, change in licences.items():
+        names.setdefault(change, []).append(name)
+    for change, changed in names.items():
+        page.gap()
+        page.wrapped((f"The licence of {first_few(changed)} changes", "bold yellow"))
+        page.wrapped(licence_change_words(change), lead=["  "])
 
 
 def _draw_newer_releases(page: Page, result: UpdateResult) -> None:

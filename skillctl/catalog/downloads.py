@@ -1,0 +1,102 @@
+"""Commands that download a program and run it, as they are spelled in a text."""
+
+import re
+from collections.abc import Iterator
+
+from skillctl.web.credentials import public_url
+
+_LONGEST_QUOTE = 300
+_NEARBY = 1000
+"""How many characters after a download are searched for the command that runs its file."""
+
+_CLIENT = (
+    r"(?<![\w.-])(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)"
+    r"(?:\.exe)?(?=[ \t]+[^\s|])"
+    r"|(?:\(New-Object [\w.]+\))?\.Download(?:String|File)\("
+)
+_SHELL = r"(?:(?:ba|z|da|k|a|fi|c|tc)?sh|\$\{?SHELL\}?|pwsh|powershell)"
+_INTERPRETER = rf"(?:{_SHELL}|python[\d.]*|node|perl|ruby|php|(?:deno|bun|uv) run|osascript)"
+_WRAPPERS = r"(?:(?:sudo|doas|(?:/usr/bin/)?env|exec|-u \w+|-\w+|\w+=\S{0,200}) +){0,8}"
+_PROGRAM = rf"(?:[\w/]{{0,40}}/)?{_INTERPRETER}(?:\.exe)?(?![\w-]|\.\w)"
+_EVALUATE = r"(?:iex|Invoke-Expression)\b"
+_QUOTED = r"""(?:'[^'\n]{0,500}'|"[^"\n]{0,500}")"""
+_WORDS = rf"""(?:{_QUOTED}|[^\n;&|`]|(?<=\S)&(?=\w)|(?<=>)&){{0,500}}+"""
+"""The rest of one command."""
+# With a script or with code among its arguments, an interpreter takes the download for data.
+_RUNS_INPUT = (
+    r"(?= +(?:-(?-i:[a-zA-Z]*s)\b|--?(?![\w-])|/dev/stdin|-Command +-))"
+    r"|(?! +(?:-\w+ +)*(?:-(?-i:[a-zA-Z]?[cemprE])\b +\S|--eval|[\w./$~{}\"-]+\.\w{1,3}\b))"
+)
+_PIPED = (
+    rf"(?:{_CLIENT}){_WORDS}(?:\|(?!\|){_WORDS}){{0,4}}?\|&? *{_WRAPPERS}"
+    rf"(?:{_EVALUATE}|(?:source|\.) /dev/stdin|{_PROGRAM}(?:{_RUNS_INPUT}))"
+    r"""(?: +-[^\n;&|`"']{0,200})?"""
+)
+_SUBSTITUTED = (
+    rf"(?<![\w.-])(?:{_PROGRAM}|eval|source|\.(?= +<))(?: +-[\w-]*){{0,4}} +"
+    rf"""(?:<* *["']?[$<]\(|"?`(?=[^`\n]*`(?:"|$)))\s*(?:[\w/]*/)?(?:{_CLIENT})"""
+    r"""[^\n)`]{0,500}[)`]?["']?"""
+)
+_EVALUATED = (
+    rf"(?:\b{_EVALUATE}|\[scriptblock\]::Create)[ (\"$&{{]{{1,10}}(?:{_CLIENT})[^\n;`]{{0,500}}"
+    r"|(?<![\w.])(?:exec|eval) ?\([^\n;]{0,80}?"
+    r"\b(?:urlopen|(?:requests|httpx|axios|HTTP)\.get|fetch|URI\.open)\([^\n;`]{0,500}"
+    r"|\b(?:deno|uv) run(?: +-\S{1,80}){0,8} +https?://[^\s`]{1,500}"
+)
+_AT_ONCE = re.compile(f"{_SUBSTITUTED}|{_EVALUATED}|{_PIPED}", re.I | re.M)
+_DOWNLOAD = re.compile(rf"(?:{_CLIENT}){_WORDS}", re.I)
+_SAVED_AS = re.compile(
+    r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|(?<!\d)> *|, *)"""
+    r"""["']?([^\s"'()-][^\s"'()]*)""",
+    re.I,
+)
+_MAY_DOWNLOAD = re.compile(
+    r"curl|wget|iwr|irm |invoke-|\.download|exec ?\(|eval ?\(|deno run|uv run"
+)
+_CONTINUED = re.compile(r"[ \t](?:\\|`)\n[ \t]*|\\\n|(?:(?<=\|)|(?<=&&))[ \t]*\n[ \t]*+(?!\|)")
+
+_URL = re.compile(r"""\b[a-z]{2,10}://(?:[^\s/]*@)?[^\s"'|)`]*""", re.I)
+_VALUE = rf"""(?:{_QUOTED}|@\{{[^}}]*\}}|[^\s|)]+)"""
+_SECRET_NAME = r"[\w-]{0,40}(?:token|key|secret|passw|auth|bearer|credential)[\w-]{0,40}"
+_SECRET = re.compile(
+    r"((?<![\w-])(?:-[a-zA-Z]{0,6}[HuUbdF] +|-[Hu](?=\S*[:\"'])"
+    r"|(?i:--?(?:headers?|(?:proxy-)?user|cookie|data[\w-]*|body|form|json)[ =]+"
+    rf"|--?{_SECRET_NAME}[ =]+|{_SECRET_NAME}=|(?:headers|auth) ?[=:] ?(?=[{{(]))))"
+    rf"(?:\{{[^}}]*\}}|\([^)]*\)|(?!\w+://|-){_VALUE})"
+)
+_LOGIN = re.compile(r"(?<![^\s\"'])[\w.%-]+:[^\s/@]+@(?=[\w-]+\.)")
+
+
+def downloads_in(text: str) -> Iterator[str]:
+    """Each command on one line, without its credentials."""
+    if not _MAY_DOWNLOAD.search(text.lower()):
+        return
+    text = _CONTINUED.sub(" ", text.replace("\r\n", "\n"))
+    commands = [found[0] for found in _AT_ONCE.finditer(text)]
+    for command in (*commands, *_saved_and_run(_AT_ONCE.sub("", text) if commands else text)):
+        quote = without_credentials(" ".join(command.split()))
+        half = _LONGEST_QUOTE // 2
+        yield quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:half]} ... {quote[-half:]}"
+
+
+def without_credentials(command: str) -> str:
+    """A command without the logins, headers and parameters that may be secret."""
+    command = _URL.sub(lambda url: public_url(url[0]), command)
+    return _SECRET.sub(r"\1...", _LOGIN.sub("", command))
+
+
+def _saved_and_run(text: str) -> Iterator[str]:
+    """A download to a file, with the command that runs that file."""
+    for download in _DOWNLOAD.finditer(text):
+        paths = [*_SAVED_AS.findall(download[0]), *_URL.findall(download[0])]
+        names = {re.split(r"[/\\]", path.partition("?")[0])[-1] for path in paths} - {"", "null"}
+        if not names:
+            continue
+        file = rf"(?:{'|'.join(map(re.escape, sorted(names)))})[\"']?(?![\w./-])"
+        runs = re.compile(
+            rf"(?:^|[;&|`])[ \t$]*?({_WRAPPERS}(?:(?:{_PROGRAM}|source|Start-Process|\.)"
+            rf"(?: +-\w+(?: Bypass)?)* +[\"']?(?:\S*[/\\])?|[\"']?[.~$/]\S*?(?<=[/\\])){file})",
+            re.I | re.M,
+        )
+        if run := runs.search(text, download.end(), download.end() + _NEARBY):
+            yield f"{download[0].strip()}; {run[1]}"
