@@ -7,15 +7,17 @@ import errno
 import os
 import posixpath
 import re
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
@@ -104,7 +106,7 @@ class Revision:
         self.write(self.needed() if paths is None else paths)
         self._make_repository()
         cwd = self.root / env.cwd.relative_to(self._top)
-        if not self._make_folder(cwd):
+        if not self.make_folder(cwd):
             cwd = self.root
         return replace(self._now, env=replace(env, cwd=cwd, repo=self.root, project=self.root))
 
@@ -129,15 +131,52 @@ class Revision:
             self._written.update(paths)
             targets = set()
             for path, data in self.read(paths):
-                file, mode = self.root / path, self.files[path].mode
-                # A checkout too lacks a name that this disk refuses, or has in another case.
-                if not self._make_folder(file.parent) or os.path.lexists(file):
+                if not (file := self._free_place(path)):
                     continue
+                mode = self.files[path].mode
                 if mode == LINK and (target := self._link(path, os.fsdecode(data))) is not None:
                     targets.add(target)
                 else:
                     _write_file(file, data, executable=mode == EXECUTABLE)
             paths = self._at_or_below(targets - {".", ""})
+
+    def put(self, path: str, data: bytes, *, replacing: bool = False) -> None:
+        """Write a file that the commit does not have."""
+        if replacing and self.make_folder((self.root / path).parent):
+            (self.root / path).unlink(missing_ok=True)
+        if file := self._free_place(path):
+            _write_file(file, data, executable=False)
+
+    def borrow(self, paths: Iterable[str]) -> None:
+        """Copy today's files and links in place of the commit's. A folder comes empty.
+
+        A link that leads out of the project leads to the same place as today.
+        """
+        is_real = cache(lambda folder: os.path.realpath(folder) == str(folder))
+        for path in paths:
+            today = self._top / path
+            if not (os.path.lexists(today) and is_real(today.parent)):
+                continue
+            if not (file := self._free_place(path)):
+                continue
+            self._written.add(path)
+            if fs.is_link(today):
+                text, real = os.readlink(today), os.path.realpath(today)
+                if (inner := fs.path_inside(real, self._top)) is not None:
+                    real = os.path.relpath(self.root / inner, file.parent)
+                with suppress(OSError):
+                    os.symlink(real if today.exists() else text, file, today.is_dir())
+            elif today.is_dir():
+                self.make_folder(file)
+            elif today.is_file():
+                with suppress(PermissionError):
+                    shutil.copy(today, file)
+
+    def _free_place(self, path: str) -> Path | None:
+        """A checkout too lacks a name that this disk refuses, or has in another case."""
+        file = self.root / path
+        is_free = not _ODD_PATH.search(path) and self.make_folder(file.parent)
+        return file if is_free and not os.path.lexists(file) else None
 
     def _at_or_below(self, targets: set[str]) -> list[str]:
         """Of a folder that is no skill only the top files, since it may hold the whole project."""
@@ -166,9 +205,9 @@ class Revision:
         setting = ("config", "--type=bool", "--default=true", "core.symlinks")
         return ask_offline(self._top, *setting).strip() == "true"
 
-    def _make_folder(self, folder: Path) -> bool:
+    def make_folder(self, folder: Path) -> bool:
         """Whether it is a real folder by now. Nothing is written through a link."""
-        if folder not in self._folders and self._make_folder(folder.parent):
+        if folder not in self._folders and self.make_folder(folder.parent):
             with suppress(OSError):
                 folder.mkdir(exist_ok=True)
                 if not folder.is_symlink():

@@ -84,6 +84,7 @@ def finding_json(finding: "Finding") -> dict[str, Any]:
         "hint": finding.hint,
         "agents": finding.agents,
         "fixable": finding.fixable,
+        "key": finding.key,
     }
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from skillctl import fs
 from skillctl.agents.shared.places import Layer
@@ -11,9 +11,10 @@ from skillctl.catalog.severity import by_severity
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.fixes import apply_edits
 from skillctl.doctor.folders import FolderContext, SkillsFolders, folder_contexts, upwards
+from skillctl.doctor.identity import identity_of
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, merge_problems
-from skillctl.doctor.rules import fields, places, reading, skill_rules, spec, usage
+from skillctl.doctor.rules import all_rules, fields, places, reading, skill_rules, spec, usage
 from skillctl.doctor.settings import DoctorSettings, load_settings
 from skillctl.errors import SkillctlError
 from skillctl.skillfile.finding import Finding, Flaw, Severity
@@ -34,6 +35,8 @@ class Linter:
         self.snapshot = snapshot
         self.settings = settings or load_settings(snapshot)
         self.folders = SkillsFolders(snapshot)
+        self.problems: dict[Finding, Sequence[Problem]] = {}
+        """What each finding was merged from."""
 
     def check_skill(self, skill: Skill) -> list[Finding]:
         """What is wrong with one skill's file, place, body and resources, worst first."""
@@ -84,7 +87,7 @@ class Linter:
                 if rule.id not in self.settings.ignored_at(file) and not (
                     file != subject.skill.origin and self.settings.excludes(file)
                 ):
-                    findings.append(merge_problems(rule, same, fixable=fixable))
+                    findings.append(self._merged(rule, same, fixable=fixable))
         return findings
 
     def fix(self, subject: LintedSkill, rules: _SkillRules) -> tuple[LintedSkill, list[str]]:
@@ -121,7 +124,7 @@ class Linter:
                         _, same = faults.setdefault(fault, (context, []))
                         # Messages differ by the link that was followed, so only the first is kept.
                         same.append(problem._replace(message=same[0].message) if same else problem)
-        return [(at, merge_problems(rule, same)) for (rule, _), (at, same) in faults.items()]
+        return [(at, self._merged(rule, same)) for (rule, _), (at, same) in faults.items()]
 
     def check_together(self, rules: Sequence[Rule[T]], skills: T) -> Iterator[Finding]:
         """Run rules that look at many skills at once."""
@@ -134,7 +137,27 @@ class Linter:
                     # A finding has one hint, so problems with different remedies stay apart.
                     key = problem if os.path.isdir(problem.path) else (problem.path, problem.hint)
                     repeats.setdefault(key, []).append(problem)
-            yield from (merge_problems(rule, problems) for problems in repeats.values())
+            yield from (self._merged(rule, same, is_alone=False) for same in repeats.values())
+
+    def narrowed(self, finding: Finding, problems: Sequence[Problem]) -> Finding:
+        """The finding for just some of its problems. It keeps its key."""
+        rule, identity = all_rules()[finding.rule], finding.identity
+        part = merge_problems(rule, problems, fixable=finding.fixable, identity=identity)
+        self.problems[part] = problems
+        return part
+
+    def _merged(
+        self,
+        rule: Rule[Any],
+        problems: Sequence[Problem],
+        *,
+        fixable: bool = False,
+        is_alone: bool = True,
+    ) -> Finding:
+        identity = identity_of(rule.id, problems, self.snapshot.env, is_alone=is_alone)
+        finding = merge_problems(rule, problems, fixable=fixable, identity=identity)
+        self.problems[finding] = problems
+        return finding
 
     def _problems(
         self, subject: LintedSkill, rules: _SkillRules

@@ -46,6 +46,8 @@ class Problem(NamedTuple):
     """The reader's finding that this passes on."""
     explains: tuple[Finding, ...] = ()
     """Findings of the reader that are only effects of this, and so are left out."""
+    others: tuple[str, ...] = ()
+    """The SKILL.md files that share the fault, when any one of them could stand for it."""
 
     def causing(self, effect: "Problem") -> "Problem":
         """Make this the cause of a problem that the reader found, and as severe as either."""
@@ -96,7 +98,7 @@ def ids(agents: Iterable[Profile]) -> tuple[str, ...]:
 
 
 def merge_problems(
-    rule: Rule[Any], problems: Sequence[Problem], *, fixable: bool = False
+    rule: Rule[Any], problems: Sequence[Problem], *, fixable: bool = False, identity: str = ""
 ) -> Finding:
     """One finding for a rule's problems in a file, placed at the first of the most severe."""
     ranks = list(Severity)
@@ -114,6 +116,7 @@ def merge_problems(
         (*(agent for agent in AGENTS if agent in affected), *sorted(affected - AGENTS.keys())),
         fixable,
         frozenset(flaw for p in problems if p.source for flaw in p.source.flaws),
+        identity=identity,
     )
 
 

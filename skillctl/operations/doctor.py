@@ -1,28 +1,30 @@
 """`doctor`: find the skills, fix them if asked, and check them."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.doctor.check import Check
 from skillctl.doctor.discovery import SkillFinder
 from skillctl.doctor.fixes import FileFix
+from skillctl.doctor.folders import upwards
+from skillctl.doctor.installed import mark_upstream
 from skillctl.doctor.linted_skill import LintedSkill
-from skillctl.doctor.linter import Linter
-from skillctl.doctor.rules import catalog, overlap, skill_rules
-from skillctl.doctor.settings import load_settings
+from skillctl.doctor.rules import skill_rules
+from skillctl.doctor.settings import DoctorSettings, load_settings
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding, Severity
-from skillctl.skillfile.reader import read_skill, unread
 from skillctl.skillfile.skill import Skill
 from skillctl.state.scopes import Scope
 
 if TYPE_CHECKING:
     from skillctl.changes.apply import RunOptions
     from skillctl.changes.steps import Plan
+    from skillctl.operations.doctor_fix import FixedSkill
 
 Progress = Callable[[Sequence[str]], Iterable[str]]
 """Yields the skills' folders one by one, and shows how far it is."""
@@ -41,6 +43,17 @@ class DoctorOptions:
     fix: bool = False
     diff: bool = False
     """Work out the fixes and write none, even with `fix`."""
+    base: str | None = None
+    """A git revision. Only what is new since then is reported."""
+
+
+class Base(NamedTuple):
+    ref: str
+    commit: str
+    """The one that was compared."""
+    old_findings: int
+    unchanged_skills: int
+    """Those that were not checked, because the change cannot affect them."""
 
 
 class DoctorReport(NamedTuple):
@@ -56,6 +69,7 @@ class DoctorReport(NamedTuple):
     failed: bool
     plan: "Plan | None"
     """That of the fixes, if they were asked for."""
+    base: Base | None
 
 
 def doctor(
@@ -67,103 +81,105 @@ def doctor(
 ) -> DoctorReport:
     """`run` is given with `fix` or `diff`."""
     snapshot.validate()
-    settings = load_settings(
-        snapshot, options.ignore, only=options.rules, strict=options.strict, spec=options.spec
+    settings_of = partial(
+        load_settings,
+        ignore=options.ignore,
+        only=options.rules,
+        strict=options.strict,
+        spec=options.spec,
     )
-    linter = Linter(snapshot, settings)
+    settings = settings_of(snapshot)
     if run and not run.dry_run:
         from skillctl.changes.recovery import recover  # Slow to load.
 
         recover(snapshot.env, run.notify)
-    found = SkillFinder(linter.folders, linter.settings)
-    scopes = _select(found, options)
-    rules, trees = skill_rules(), set(map(snapshot.cache.real, found.trees))
-
-    findings: list[Finding] = []
-    source_lines: dict[Finding, str] = {}
-    fixes: list[FileFix] = []
-    skills: dict[str, Skill] = {}
-    fixed, plan = {}, None
-    if run:
-        from skillctl.operations.doctor_fix import fix_skills
-
-        subjects = [_read(linter, path, real) for real, path in found.skills.items()]
-        outcomes, plan = fix_skills(linter, subjects, trees, run)
-        fixed = dict(zip(found.skills, outcomes, strict=True))
-    for real in progress(list(found.skills)):
-        subject, own_fixes = fixed.get(real) or (_read(linter, found.skills[real], real), ())
-        fixes += own_fixes
-        skills[real] = subject.skill
-        is_blocked = any(fix.obstacle for fix in own_fixes)
-        own = linter.check_file(subject, rules, () if is_blocked else trees)
-        findings += own
-        in_skill_file = (finding for finding in own if finding.path == subject.skill.origin)
-        source_lines |= {
-            finding: subject.line(finding.line) for finding in in_skill_file if finding.line
-        }
-    findings += _check_together(linter, found, skills, scopes, options.paths)
+    check = Check(snapshot, settings, options.paths, options.scope)
+    if options.base is None:
+        fixed, plan = _fix(check, list(check.found.skills), run) if run else ({}, None)
+        (findings, skills), base = _check_all(check, fixed, progress), None
+    else:
+        findings, skills, base = _check_new(check, options.base, settings_of, progress)
+        fixable = _skills_with_fixes(check, findings)
+        fixed, plan = _fix(check, fixable, run) if run else ({}, None)
+        if any(fix.written for skill in fixed.values() for fix in skill.fixes):
+            check = Check(snapshot.refreshed(), settings, options.paths, options.scope)
+            findings, skills, base = _check_new(check, options.base, settings_of, progress)
     findings.sort(key=lambda finding: (finding.path, finding.line or 0, finding.column or 0))
 
-    severities = {finding.severity for finding in findings}
-    failed = Severity.ERROR in severities
-    error = None if found.skills or failed or options.allow_empty else _nothing_found(found)
-    if error or (linter.settings.strict and Severity.WARNING in severities):
-        failed = True
+    failed = any(finding.severity is Severity.ERROR for finding in findings)
+    is_empty = not (check.found.skills or failed or options.allow_empty)
+    error = _nothing_found(check.found) if is_empty else None
+    warned = any(each.severity is Severity.WARNING and not each.upstream for each in findings)
     return DoctorReport(
         snapshot.env,
         options,
         snapshot.named_agents,
-        len(found.skills),
+        len(skills),
         findings,
-        source_lines,
-        fixes,
+        dict(_source_lines(check, findings, skills)),
+        [fix for skill in fixed.values() for fix in skill.fixes],
         error,
-        failed,
+        failed or is_empty or (settings.strict and warned),
         plan,
+        base,
     )
 
 
-def _select(found: SkillFinder, options: DoctorOptions) -> list[Scope]:
-    """Search the paths, else the scope, else where the command runs. Returns the whole scopes."""
-    env, scope = found.snapshot.env, options.scope
-    if options.paths:
-        found.add_paths(options.paths)
-        return [Scope.PROJECT] if str(env.project) in found.trees else []
-    if scope is Scope.PROJECT:
-        env.require_project()
-    scopes = []
-    if scope is not Scope.GLOBAL and env.project:
-        scopes.append(Scope.PROJECT)
-        found.add_project(str(env.project))
-    if scope is Scope.GLOBAL or (scope is None and not (env.repo and env.project)):
-        scopes.append(Scope.GLOBAL)
-        found.add_user()
-    return scopes
+def _fix(
+    check: Check, reals: Sequence[str], run: "RunOptions"
+) -> "tuple[dict[str, FixedSkill], Plan]":
+    from skillctl.operations.doctor_fix import fix_skills
+
+    outcomes, plan = fix_skills(check.linter, list(map(check.read, reals)), check.trees, run)
+    return dict(zip(reals, outcomes, strict=True)), plan
 
 
-def _check_together(
-    linter: Linter,
-    found: SkillFinder,
-    skills: dict[str, Skill],
-    scopes: list[Scope],
-    paths: Sequence[str],
-) -> Iterator[Finding]:
-    """The rules about more than one skill, which see the files as any fixes have left them."""
-    yield from (finding for _, finding in linter.check_places(found.contexts))
-    after_fixes = linter.snapshot.refreshed()
-    state_files = catalog.state_files(after_fixes.env, scopes, paths)
-    checked = catalog.CheckedSkills(after_fixes, skills, scopes, state_files)
-    if state_files or any(map(linter.folders.around, found.skills.values())):
-        yield from linter.check_together(catalog.RULES, checked)
-    yield from linter.check_together(overlap.RULES, checked)
+def _check_all(
+    check: Check, fixed: "Mapping[str, FixedSkill]", progress: Progress
+) -> tuple[list[Finding], Mapping[str, Skill]]:
+    """The findings in the files as any fixes have left them, and the skills by real folder."""
+    findings, skills, rules = list[Finding](), dict[str, Skill](), skill_rules()
+    for real in progress(list(check.found.skills)):
+        subject, fixes = fixed.get(real) or (check.read(real), ())
+        skills[real] = subject.skill
+        is_blocked = any(fix.obstacle for fix in fixes)
+        findings += check.linter.check_file(subject, rules, () if is_blocked else check.trees)
+    snapshot = check.snapshot.refreshed() if fixed else check.snapshot
+    findings += (*check.places(), *check.together(skills, snapshot))
+    return mark_upstream(check.linter, findings, {}), skills
 
 
-def _read(linter: Linter, path: str, real: str) -> LintedSkill:
-    if error := linter.snapshot.cache.folder(real).error:
-        skill = unread(path, error, "check its permissions")
-    else:
-        skill = read_skill(os.path.join(path, SKILL_FILE))
-    return LintedSkill(linter.folders, skill, real)
+def _check_new(
+    check: Check, ref: str, settings_of: Callable[[Snapshot], DoctorSettings], progress: Progress
+) -> tuple[list[Finding], Mapping[str, Skill], Base]:
+    from skillctl.catalog.revision import project_at  # Slow to load.
+    from skillctl.operations.doctor_base import Comparison, require_in_project
+
+    with project_at(check.snapshot, ref) as revision:
+        require_in_project(check.snapshot, check.paths)
+        new = Comparison(revision, check, settings_of).new_findings(progress)
+    base = Base(ref, revision.commit, new.old, len(check.found.skills) - len(new.skills))
+    return mark_upstream(check.linter, new.findings, new.lock), new.skills, base
+
+
+def _skills_with_fixes(check: Check, findings: Iterable[Finding]) -> list[str]:
+    by_path = {path: real for real, path in check.found.skills.items()}
+    owners = (
+        next((by_path[folder] for folder in upwards(finding.path) if folder in by_path), None)
+        for finding in findings
+        if finding.fixable
+    )
+    return list(dict.fromkeys(filter(None, owners)))
+
+
+def _source_lines(
+    check: Check, findings: Iterable[Finding], skills: Mapping[str, Skill]
+) -> Iterator[tuple[Finding, str]]:
+    by_file = {skill.origin: real for real, skill in skills.items()}
+    for path, same in groupby(findings, lambda finding: finding.path):
+        if real := by_file.get(path):
+            subject = LintedSkill(check.linter.folders, skills[real], real)
+            yield from ((finding, subject.line(finding.line)) for finding in same if finding.line)
 
 
 def _nothing_found(found: SkillFinder) -> SkillctlError:

@@ -1,6 +1,6 @@
 """What is wrong with a skill, where, and what to do about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
 
@@ -79,6 +79,18 @@ class Finding:
     """Ids of the agents that this affects."""
     fixable: bool = False
     flaws: frozenset[Flaw] = frozenset()
+    upstream: bool = False
+    """It is in an installed skill's text as the source published it."""
+    identity: str = field(default="", repr=False)
+    """What `key` is the hash of, if that is not just the rule and the path."""
+
+    @property
+    def key(self) -> str:
+        """The same for this finding after lines have moved, and on another machine."""
+        from hashlib import sha256  # Loads OpenSSL, which `list` does not need.
+
+        text = self.identity or f"{self.rule}\0{self.path}"
+        return sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def position(text: str, offset: int) -> tuple[int, int]:

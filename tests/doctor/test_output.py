@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from unittest.mock import ANY
 
 import pytest
 
@@ -53,6 +54,8 @@ def test_json_has_the_documented_keys_and_absolute_paths(cli, project):
                 "hint": "put the whole value in quotes",
                 "agents": ["copilot", "pi", "cline", "cursor", "goose", "cogitator", "amp", "kimi"],
                 "fixable": True,
+                "key": ANY,
+                "upstream": False,
             }
         ],
         "fixes": [],

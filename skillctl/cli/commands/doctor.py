@@ -42,7 +42,8 @@ class DoctorCommand(CommandWithHelp):
 @app.command(
     cls=DoctorCommand,
     epilog="skillctl doctor\nskillctl doctor --fix skills/pdf\n"
-    "skillctl doctor --strict --format github\nskillctl doctor --explain yaml-syntax",
+    "skillctl doctor --base origin/main --strict --format github\n"
+    "skillctl doctor --explain yaml-syntax",
 )
 def doctor(
     paths: Annotated[
@@ -58,6 +59,10 @@ def doctor(
     global_: Annotated[
         bool, typer.Option("--global", "-g", help="Check your own skills folders.")
     ] = False,
+    base: Annotated[
+        str | None,
+        typer.Option("--base", metavar="REF", help="Report only what is new since a git revision."),
+    ] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Mend what can be mended safely.")] = False,
     diff: Annotated[
         bool, typer.Option("--diff", help="Show the edits of --fix; write nothing.")
@@ -101,6 +106,7 @@ def doctor(
 
     options.exclusive(json=as_json, format=format_ not in (None, "json"))
     options.exclusive(explain=explain, list_rules=list_rules, fix=fix or diff)
+    options.exclusive(base=base is not None, global_=global_)
     format_ = "json" if as_json else format_ or "text"
     if explain is not None:
         return print_manual(explain, as_json=format_ == "json")
@@ -122,6 +128,7 @@ def doctor(
         allow_empty=allow_empty,
         fix=fix,
         diff=diff,
+        base=base,
     )
     snapshot = options.snapshot(agents=agents)
     run = options.run_options(options.ConsentFlags(dry_run=diff)) if fix or diff else None

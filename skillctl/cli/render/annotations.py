@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -24,10 +25,10 @@ _SARIF_SCHEMA = (
 )
 
 
-def print_annotations(report: DoctorReport) -> None:
-    for finding in report.findings:
+def print_annotations(findings: Iterable[Finding], env: Env) -> None:
+    for finding in findings:
         properties = {
-            "file": _path_in_repository(finding.path, report.env) or finding.path,
+            "file": _path_in_repository(finding.path, env) or finding.path,
             "line": finding.line,
             "col": finding.column,
             "title": f"skillctl ({finding.rule})",
@@ -45,13 +46,15 @@ def _github_escape(text: str) -> str:
     return defuse(safe(text)).replace("%", "%25")
 
 
-def report_sarif(report: DoctorReport) -> dict[str, Any]:
+def report_sarif(report: DoctorReport, findings: Iterable[Finding]) -> dict[str, Any]:
     rules = [_sarif_rule(rule) for rule in all_rules().values()]
     run = {
         "tool": {"driver": {"name": "skillctl", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_sarif_result(finding, report.env) for finding in report.findings],
+        "results": [_sarif_result(finding, report.env) for finding in findings],
     }
+    if report.base:
+        run["properties"] = {"base": report.base._asdict()}
     return {"version": "2.1.0", "$schema": _SARIF_SCHEMA, "runs": [run]}
 
 
@@ -77,6 +80,7 @@ def _sarif_result(finding: Finding, env: Env) -> dict[str, Any]:
         "level": finding.severity,
         "message": {"text": text},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        "partialFingerprints": {"skillctl/v1": finding.key},
         "properties": {"agents": finding.agents, "fixable": finding.fixable},
     }
 

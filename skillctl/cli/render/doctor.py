@@ -36,19 +36,20 @@ def show_progress(skills: Sequence[str]) -> Iterable[str]:
 
 def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
     """End the command, with 1 if the report has failed."""
+    every = every or bool(report.options.rules)
     if format_ == "json":
         print_json(_report_json(report), [report.error] if report.error else [])
     elif format_ == "sarif":
-        print_json(report_sarif(report))
+        print_json(report_sarif(report, _shown(report, every=every)))
     elif report.options.diff and not report.error:
         _print_diffs(report)
     elif report.findings or not report.error:
         if format_ == "github":
-            print_annotations(report)
+            print_annotations(_shown(report, every=every), report.env)
             with Page() as page:
                 _draw_summary(page, report)
         else:
-            _print_findings(report, every=every or bool(report.options.rules))
+            _print_findings(report, every=every)
             _mention_undo(report)
     for fix in report.fixes:
         path = report.env.shorten(fix.path)
@@ -68,6 +69,15 @@ def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
         print_problem("error", report.error.message, report.error.hint)
     if report.failed:
         raise typer.Exit(1)
+
+
+def _shown(report: DoctorReport, *, every: bool) -> list[Finding]:
+    """The warnings and notes of an installed skill's author are only counted."""
+    return [finding for finding in report.findings if every or not _is_authors(finding)]
+
+
+def _is_authors(finding: Finding) -> bool:
+    return finding.upstream and finding.severity is not Severity.ERROR
 
 
 def _mention_undo(report: DoctorReport) -> None:
@@ -90,8 +100,10 @@ def _report_json(report: DoctorReport) -> dict[str, Any]:
         }
         for fix in report.fixes
     ]
-    findings = [finding_json(finding) for finding in report.findings]
+    findings = [finding_json(each) | {"upstream": each.upstream} for each in report.findings]
     data = {"checked": report.checked, "findings": findings, "fixes": fixes}
+    if report.base:
+        data["base"] = report.base._asdict()
     if report.plan is None:
         return data
     from skillctl.cli.render.steps import steps_json  # Slow to load, and only fixes need it.
@@ -102,8 +114,9 @@ def _report_json(report: DoctorReport) -> dict[str, Any]:
 def _print_findings(report: DoctorReport, *, every: bool) -> None:
     in_full: list[Finding] = []
     repeats: list[list[Finding]] = []
+    shown = _shown(report, every=every)
     for severity in Severity:
-        findings = [finding for finding in report.findings if finding.severity is severity]
+        findings = [finding for finding in shown if finding.severity is severity]
         fits = not repeats and len(in_full) + len(findings) <= _FEW
         if every or report.checked <= _FEW or fits:
             in_full += findings
@@ -117,9 +130,12 @@ def _print_findings(report: DoctorReport, *, every: bool) -> None:
             _draw_finding(page, finding, report.source_lines.get(finding), report.env)
             page.gap()
         _draw_counts(page, counted)
+        if authors := [] if every else _by_rule(filter(_is_authors, report.findings)):
+            page.line(("In installed skills, as their authors published them:", "bold"))
+            _draw_counts(page, authors)
         _draw_summary(page, report)
-        if counted:
-            _draw_ways_to_detail(page, report, counted[0][0].rule)
+        if groups := counted + authors:
+            _draw_ways_to_detail(page, report, groups[0][0].rule)
 
 
 def _by_rule(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -159,6 +175,7 @@ def _draw_ways_to_detail(page: Page, report: DoctorReport, rule: str) -> None:
         page.wrapped(f"Add --rule {rule} to see one rule in full, or --all for every finding.")
         return
     flags = [f"--{options.scope}"] if options.scope else []
+    flags += ["--base", options.base] if options.base else []
     flags += ["--spec"] if options.spec else []
     flags += (word for agent in report.named_agents for word in ("--agent", agent))
     ignored = [word for each in options.ignore for word in ("--ignore", each)]
@@ -219,14 +236,21 @@ def _draw_summary(page: Page, report: DoctorReport) -> None:
         if fix.written:
             what = f" {listed(fix.rules)} in {report.env.shorten(fix.path)}"
             page.wrapped(("Fixed", "green"), what, hang=2)
-    fixable = sum(finding.fixable for finding in report.findings)
+    fixable = sum(each.fixable and not _is_authors(each) for each in report.findings)
     page.wrapped((_totals(report), "bold"), f" --fix can mend {fixable:,}." if fixable else "")
+    if (base := report.base) and (base.old_findings or base.unchanged_skills):
+        counts = (base.old_findings, "old finding"), (base.unchanged_skills, "unchanged skill")
+        page.wrapped(f"Left out: {listed(plural(*count) for count in counts if count[0])}.")
 
 
 def _totals(report: DoctorReport) -> str:
-    found = Counter(finding.severity for finding in report.findings)
-    counts = [plural(found[severity], severity) for severity in Severity if found[severity]]
-    return f"Checked {plural(report.checked, 'skill')}: {', '.join(counts) or 'no findings'}."
+    new, since = ("new ", f" against {report.base.commit[:7]}") if report.base else ("", "")
+    found = Counter(finding.severity for finding in _shown(report, every=False))
+    counts = [plural(found[severity], new + severity) for severity in Severity if found[severity]]
+    if authors := sum(map(_is_authors, report.findings)):
+        counts.append(f"{plural(authors, f'{new}finding')} for installed skills' authors")
+    findings = ", ".join(counts) or f"no {new}findings"
+    return f"Checked {plural(report.checked, 'skill')}{since}: {findings}."
 
 
 def _print_diffs(report: DoctorReport) -> None:

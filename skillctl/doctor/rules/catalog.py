@@ -72,6 +72,7 @@ def shadowed(checked: CheckedSkills) -> Iterator[Problem]:
             f"a different skill is also named {name}, at {places}{told}",
             "remove or rename one of them, or replace it with a link to the other",
             agents=tuple(agent for agents in choices.values() for agent in agents),
+            others=tuple(os.path.join(copy.path, SKILL_FILE) for copy in others),
         )
 
 

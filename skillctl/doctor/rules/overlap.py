@@ -50,6 +50,7 @@ def description_overlap(checked: CheckedSkills) -> Iterator[Problem]:
                 f"the description is nearly the same as that of {names}",
                 "say in each what sets it apart, or turn one off",
                 position(skill.text, skill.entries["description"].value_start),
+                others=tuple(other.skill.origin for other in others),
             )
 
 

@@ -1,0 +1,127 @@
+"""Which of today's problems an older check did not have."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from skillctl.doctor.identity import fault_of
+from skillctl.doctor.linter import Linter
+from skillctl.doctor.old_tree import inner_path
+from skillctl.doctor.rule import Problem
+from skillctl.doctor.rules import all_rules
+from skillctl.skillfile.finding import Finding, Severity
+
+_MILDEST_FIRST = (Severity.NOTE, Severity.WARNING, Severity.ERROR)
+_MOST_LINES = 20_000
+"""Comparing two longer files may take minutes."""
+
+
+def place_of(path: str, linter: Linter) -> str:
+    """A finding's file as git names it, whichever link led to its folder."""
+    snapshot, (folder, name) = linter.snapshot, os.path.split(path)
+    real = os.path.join(snapshot.cache.real(folder), name)
+    return inner_path(real, snapshot.env.require_project())
+
+
+def new_problems(
+    now: Linter,
+    findings: Sequence[Finding],
+    then: Linter,
+    old_findings: Iterable[Finding],
+    old_paths: Callable[[Iterable[str]], Mapping[str, str]],
+) -> dict[Finding, list[Problem]]:
+    """The new problems of each finding. An old problem accounts for one of today's at most."""
+    old: dict[tuple[str, str, str], list[Problem]] = {}
+    groups: dict[tuple[str, str], list[set[str]]] = {}
+    for finding in old_findings:
+        for problem in _distinct(then.problems[finding]):
+            if problem.others:
+                members = {place_of(path, then) for path in (problem.path, *problem.others)}
+                for member in members:
+                    groups.setdefault((finding.rule, member), []).append(members)
+            else:
+                fault = fault_of(finding.rule, problem, then.snapshot.env)
+                key = finding.rule, place_of(finding.path, then), fault
+                old.setdefault(key, []).append(problem)
+
+    others = (path for each in findings for p in now.problems[each] for path in p.others)
+    places = {path: place_of(path, now) for path in {*(f.path for f in findings), *others}}
+    moved = old_paths(places.values())
+    new: dict[Finding, list[Problem]] = {}
+    for finding in findings:
+        rule, place, by_fault = finding.rule, places[finding.path], dict[str, list[Problem]]()
+        new[finding], was = [], moved[place]
+        for problem in _distinct(now.problems[finding]):
+            if not problem.others:
+                by_fault.setdefault(fault_of(rule, problem, now.snapshot.env), []).append(problem)
+                continue
+            members = {was, *(moved[places[path]] for path in problem.others)}
+            if not any(members <= group for group in groups.get((rule, was), ())):
+                new[finding].append(problem)
+        for fault, problems in by_fault.items():
+            before = old.get((rule, was, fault)) or old.get(
+                (rule, was, _renamed(fault, place, was))
+            )
+            new[finding] += _beyond(rule, problems, before or [])
+    return new
+
+
+def _distinct(problems: Iterable[Problem]) -> Iterable[Problem]:
+    """A fault in a folder has a problem for each link that leads there."""
+    return {(each.message, each.at, each.severity): each for each in problems}.values()
+
+
+def _renamed(fault: str, place: str, was: str) -> str:
+    """A message may name the file that was renamed, or its folder."""
+    for name, old_name in zip(place.split("/")[:-3:-1], was.split("/")[:-3:-1], strict=False):
+        fault = fault.replace(name, old_name) if name else fault
+    return fault
+
+
+def _beyond(rule: str, problems: list[Problem], before: list[Problem]) -> list[Problem]:
+    """Those that are more, or more severe, than the old ones. It uses up `before`."""
+
+    def rank(problem: Problem) -> int:
+        return _MILDEST_FIRST.index(problem.severity or all_rules()[rule].severity)
+
+    if len(problems) > len(before) > 0:
+        problems = _oldest_first(problems, before)
+    before.sort(key=rank)
+    new = []
+    for problem in problems:
+        if match := next((old for old in before if rank(old) >= rank(problem)), None):
+            before.remove(match)
+        else:
+            new.append(problem)
+    return new
+
+
+def _oldest_first(problems: list[Problem], before: Sequence[Problem]) -> list[Problem]:
+    """First those on a line that has stayed, then those on the line most like an old one."""
+    old, new = (_lines(side[0].path) for side in (before, problems))
+    faulty = {line - 1 for line, _ in (problem.at for problem in before) if line}
+    stayed = {
+        start + offset
+        for old_start, start, size in SequenceMatcher(None, old, new).get_matching_blocks()
+        for offset in range(size)
+        if old_start + offset in faulty
+    }
+    old_words = [set(old[line].split()) for line in faulty if line < len(old)]
+
+    def age(problem: Problem) -> tuple[bool, float]:
+        line = (problem.at[0] or 1) - 1
+        if line in stayed or line >= len(new):
+            return line in stayed, 0
+        words = set(new[line].split())
+        shares = (len(words & each) / max(len(words | each), 1) for each in old_words)
+        return False, max(shares, default=0)
+
+    return sorted(problems, key=age, reverse=True)
+
+
+def _lines(path: str) -> list[bytes]:
+    try:
+        return Path(path).read_bytes().splitlines()[:_MOST_LINES] if os.path.isfile(path) else []
+    except OSError:
+        return []
