@@ -1,4 +1,4 @@
-"""Optional settings: the project's config.toml over the user's."""
+"""Optional settings: the project's config.toml over the user's, and each one's policy."""
 
 import os
 import re
@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from skillctl import fs
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, did_you_mean
+
+_KEYS = ["agents", "agent", "dirs", "doctor", "follow", "policy", "sets", "sources"]
+_SYSTEM_KEYS = ["policy"]
 
 
 class ConfigTable(NamedTuple):
@@ -77,6 +80,15 @@ class Follow(NamedTuple):
     agents: tuple[str, ...] | None = None
 
 
+class PolicyTable(NamedTuple):
+    """A `[policy]` table. None stands for a rule that it does not set."""
+
+    file: Path
+    sources: tuple[str, ...] | None
+    pinned: bool
+    own: tuple[str, ...] | None
+
+
 class Config(NamedTuple):
     """Both config files, merged."""
 
@@ -124,17 +136,45 @@ def load_config(env: Env) -> Config:
     return config
 
 
-def _overlay(config: Config, env: Env, file: Path, project: Path | None) -> Config:
-    text = fs.read_text(file)
-    if text is None:
-        return config
+def load_policy_tables(env: Env, *, with_project: bool) -> list[PolicyTable]:
+    """They are read apart from the rest, so that a bad one stops only what it could forbid."""
+    files = {folder / "config.toml": _SYSTEM_KEYS for folder in env.system_config_dirs}
+    files[config_file(env, None)] = _KEYS
+    if with_project and env.project:
+        files[config_file(env, env.project)] = _KEYS
+    tables = []
+    for file, keys in files.items():
+        if config := _read(file, keys):
+            tables.append(_policy(config.table("policy")))
+        elif os.path.lexists(file):
+            raise fs.damaged(file, "it is a link that leads nowhere")
+    return tables
+
+
+def _policy(table: ConfigTable) -> PolicyTable:
+    table.allow_only(("sources", "pinned", "own"))
+    if not isinstance(pinned := table.values.get("pinned", False), bool):
+        raise table.error("policy.pinned must be true or false", "write it as pinned = true")
+    sources, own = (table.paths(key) if key in table.values else None for key in ("sources", "own"))
+    return PolicyTable(table.file, sources, pinned, own)
+
+
+def _read(file: Path, keys: Collection[str]) -> ConfigTable | None:
+    if (text := fs.read_text(file)) is None:
+        return None
     import tomllib
 
     try:
         table = ConfigTable(file, tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise fs.damaged(file, f"it is not valid TOML: {error}") from None
-    table.allow_only(("agents", "agent", "dirs", "doctor", "follow", "sets", "sources"))
+    table.allow_only(keys)
+    return table
+
+
+def _overlay(config: Config, env: Env, file: Path, project: Path | None) -> Config:
+    if (table := _read(file, _KEYS)) is None:
+        return config
     if "agents" in table.values:
         config = config._replace(agents=table.strings("agents"), agents_file=file)
     config = config._replace(doctor=(*config.doctor, table.table("doctor")))

@@ -26,6 +26,7 @@ class Env:
     config_dir: Path
     state_dir: Path
     data_dir: Path
+    system_config_dirs: tuple[Path, ...]
     variables: Mapping[str, str]
 
     @classmethod
@@ -35,6 +36,7 @@ class Env:
         repo = git_root(cwd)
         root = repo or cwd
         own = PlatformDirs("skillctl", appauthor=False)
+        system = PlatformDirs("skillctl", appauthor=False, multipath=True).site_config_dir
         return cls(
             home=home,
             cwd=cwd,
@@ -43,6 +45,7 @@ class Env:
             config_dir=own.user_config_path,
             state_dir=own.user_state_path,
             data_dir=own.user_data_path,
+            system_config_dirs=tuple(map(Path, system.split(os.pathsep))),
             variables=dict(os.environ),
         )
 

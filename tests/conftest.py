@@ -39,6 +39,8 @@ def home(tmp_path, monkeypatch):
         for name, folder in (("APPDATA", "Roaming"), ("LOCAL_APPDATA", "Local")):
             for variable in (name.replace("_", ""), f"WIN_PD_OVERRIDE_{name}"):
                 monkeypatch.setenv(variable, str(home / "AppData" / folder))
+    for variable in ("XDG_CONFIG_DIRS", "WIN_PD_OVERRIDE_COMMON_APPDATA"):
+        monkeypatch.setenv(variable, str(home.parent / "system"))
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_SSH_COMMAND", "false")  # So that no test reaches a real host.
@@ -47,6 +49,7 @@ def home(tmp_path, monkeypatch):
     env = Env.from_process()
     own = (env.config_dir, env.state_dir, env.data_dir)
     assert own == (home / CONFIG, home / STATE, home / DATA), "the real ones would be written to"
+    assert env.system_config_dirs == (home.parent / "system" / "skillctl",)
     return home
 
 

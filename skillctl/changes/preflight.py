@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.changes import disk, trash
+from skillctl.changes.permission import require_allowed
 from skillctl.changes.staging import staging_parent
 from skillctl.changes.steps import (
     ChoiceStep,
@@ -45,6 +46,7 @@ def require_possible(target: Target, plan: Plan) -> None:
     for folder in {step.path.parent for step in places} if target.project else ():
         fs.require_inside(folder, target.base)
     _require_kept_folders_stay(target, places)
+    require_allowed(target, plan)
 
 
 def require_writable_file(path: Path) -> None:

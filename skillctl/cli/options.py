@@ -254,8 +254,8 @@ def fetcher(env: "Env") -> "Fetcher":
     from skillctl.sources import Fetcher, git_timeout
 
     if not sys.stderr.isatty():
-        return Fetcher(git_timeout(env), env=env)
-    return Fetcher(git_timeout(env), bool(sys.stdin and sys.stdin.isatty()), print_progress, env)
+        return Fetcher(env, git_timeout(env))
+    return Fetcher(env, git_timeout(env), bool(sys.stdin and sys.stdin.isatty()), print_progress)
 
 
 def exclusive(**flags: object) -> None:

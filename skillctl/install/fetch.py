@@ -10,7 +10,7 @@ from skillctl import fs
 from skillctl.changes.preview import temporary_skill
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.files.paths import join
+from skillctl.files.paths import join, steps_to
 from skillctl.install.installed import Installed
 from skillctl.install.patches.git import Conflict
 from skillctl.install.report import Condition, Status
@@ -99,6 +99,7 @@ def fetch_all(
 ) -> Iterator[FetchResults]:
     """Each skill by name, readable until the block ends. One bad source stops no other."""
     results: dict[str, FetchedSkill | FetchFailure] = {}
+    fetcher = fetcher.for_scope(target)
     with ExitStack() as open_sources:
 
         def fetch(wanted: Mapping[str, RecordedOrigin]) -> None:
@@ -122,6 +123,20 @@ def fetch_all(
         }
         fetch(second_tries)
         yield results
+
+
+def listed_private_files(new: FetchedSkill, locked: LockEntry) -> list[str]:
+    """An older lock may name private files, which are left out unless they are asked for."""
+    private = new.contents.private
+    return [path for path in locked.unpatched.files if private.intersection(steps_to(path))]
+
+
+def with_listed_private_files(new: FetchedSkill, locked: LockEntry) -> FetchedSkill:
+    if not (listed := listed_private_files(new, locked)):
+        return new
+    found = list_contents(new.contents.tree, new.contents.path, wanted=listed)
+    found.renaming = new.contents.renaming
+    return FetchedSkill(new.name, found, found.lock_entry(locked.source))
 
 
 def require_same_lock(installed: Installed, skills: Mapping[str, LockEntry]) -> None:

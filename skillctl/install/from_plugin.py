@@ -66,6 +66,8 @@ class HeldPlugin(NamedTuple):
             command = skillctl_command("add", "SOURCE", flags=("--agent", self.agent.id))
             raise SkillctlError(CANNOT_ADOPT, message, Hint(command, " installs from its source"))
         at_version = parse_source(self.view.env, source.location, source.commit or source.ref)
+        if source.commit:
+            at_version = at_version.standing_for(source.ref)
         return RecordedOrigin(
             at_version, str(PurePosixPath(source.subfolder, *self._steps_to(copy)))
         )

@@ -1,11 +1,12 @@
 """The sources on this machine, but outside a project, from which a command would take files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from urllib.request import url2pathname
 
 from skillctl import fs
 from skillctl.install.editable import linked_folder
+from skillctl.install.installed import Installed
 from skillctl.install.report import InstallResult, SkillReport
 from skillctl.sources import recorded_source
 from skillctl.words import listed
@@ -27,6 +28,20 @@ class OutsideSources:
     def message(self) -> str:
         sources = listed([*self.folders, *self.repositories])
         return f"skillctl would bring files into the project from outside it: {sources}"
+
+
+def unseen_outside_sources(installed: Installed, reports: Iterable[SkillReport]) -> set[str]:
+    """The skills whose source is outside the project, and has given this machine no skill yet.
+
+    A clone's lock or config may name any folder, so its files are not shown without consent.
+    """
+    known = {version.source for version in installed.last_versions.values()}
+    return {
+        report.name
+        for report in reports
+        if report.upstream and report.after and report.after.source not in known
+        if outside_sources(InstallResult(installed.target, [report]), lambda report: True)
+    }
 
 
 def outside_sources(

@@ -266,7 +266,7 @@ def add_skills(
         patterns = () if EVERY_SKILL in table.skills else table.skills
         request = request._replace(patterns=patterns, exclude=(*table.exclude, *request.exclude))
 
-    with open_typed(source, fetcher) as tree:
+    with open_typed(source, fetcher.for_scope(target)) as tree:
         address = tree.source.recorded_address(target.project)
         locked = {entry.path for entry in lock.values() if entry.source == address}
         index, selection = _select(tree, request, locked, to_take=True)
@@ -414,7 +414,7 @@ def _note_wider_skills(snapshot: Snapshot, result: InstallResult, options: Insta
 def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> SourceListing:
     source = parse_source(snapshot.env, request.address, request.ref)
     snapshot.validate()
-    with open_typed(source, fetcher) as tree:
+    with open_typed(source, fetcher._replace(only_lists=True)) as tree:
         index, selection = _select(tree, request, to_take=False)
         finder = NeedFinder(index, installed=())
         selection = _ask_for_selection(selection, finder, None, request)

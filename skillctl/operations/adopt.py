@@ -77,7 +77,7 @@ def adopt_skills(
     """
     target = open_nearest(snapshot, options)
     with ExitStack() as open_sources:
-        search = _Search(snapshot, target, patterns, fetcher, open_sources)
+        search = _Search(snapshot, target, patterns, fetcher.for_scope(target), open_sources)
         if source is None:
             search.follow_records()
         else:

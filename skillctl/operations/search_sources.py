@@ -22,7 +22,9 @@ from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, open_typed, parse_source
 from skillctl.sources.git import GitSource
 from skillctl.sources.index import FoundSkill, read_index
+from skillctl.sources.policy import POLICY
 from skillctl.sources.selection import select
+from skillctl.words import plural
 
 _GITHUB = "https://github.com/"
 _SHORTHAND = re.compile(rf"{re.escape(_GITHUB)}([A-Za-z0-9][\w-]*/[\w.-]+)")
@@ -46,6 +48,7 @@ def find_in_sources(
 ) -> SearchResult:
     """A source that fails is an error in the result, and the others are still searched."""
     env, result = snapshot.env, SearchResult(query)
+    fetcher = fetcher._replace(only_lists=True)
     sources = []
     for address in typed:
         with _noting(result.errors):
@@ -77,9 +80,15 @@ def find_in_sources(
     indexed = []
     if online:
         with _noting(result.errors):
+            policy = fetcher.policy
             skills, warnings = search_index(env, query, limit, fetcher.timeout)
             result.warnings += warnings
-            indexed = [_index_hit(snapshot, skill) for skill in skills]
+            allowed = [skill for skill in skills if policy.allows(_GITHUB + skill.repository)]
+            if refused := len(skills) - len(allowed):
+                count = plural(refused, "result")
+                message = f"left out {count} of the index, under {policy.sources_rule}"
+                result.warnings.append(SkillctlError(POLICY, message))
+            indexed = [_index_hit(snapshot, skill) for skill in allowed]
     result.hits = _in_turns(ranked, indexed)[:limit]
     return result
 

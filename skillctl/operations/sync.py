@@ -1,7 +1,7 @@
 """`sync`: the disk is made to match the lock, which is never written."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,10 +12,10 @@ from skillctl.errors import SkillctlError
 from skillctl.files.edits import (
     lost_execute_bits,
 )
-from skillctl.files.paths import steps_to
 from skillctl.files.private import private_files
 from skillctl.files.walk import read_error
 from skillctl.install.agent_links import LinkOptions, with_links
+from skillctl.install.breaches import refused_entries, refused_own_skills
 from skillctl.install.editable import link_report, lost_folder
 from skillctl.install.fetch import (
     FetchedSkill,
@@ -23,8 +23,10 @@ from skillctl.install.fetch import (
     FetchResults,
     RecordedOrigin,
     fetch_all,
+    listed_private_files,
     locked_location,
     require_same_lock,
+    with_listed_private_files,
 )
 from skillctl.install.follows import disagreements
 from skillctl.install.installed import Installed
@@ -49,6 +51,7 @@ from skillctl.install.report import (
     SkillReport,
     no_change,
 )
+from skillctl.install.verify import verify_lock
 from skillctl.operations.installing import (
     InstallOptions,
     keeping_choices,
@@ -57,7 +60,9 @@ from skillctl.operations.installing import (
 )
 from skillctl.shell import Hint
 from skillctl.sources import Fetcher
-from skillctl.sources.contents import FileRemark, list_contents
+from skillctl.sources.contents import FileRemark
+from skillctl.sources.git_repository import TAGS
+from skillctl.sources.policy import Policy
 from skillctl.state.lock import LockEntry, has_lock
 from skillctl.state.scopes import is_trusted, load_choices
 from skillctl.state.target import Target
@@ -68,6 +73,13 @@ from skillctl.words import listed
 class SyncResult(InstallResult):
     not_in_lock: Sequence[str]
     """The user's skills that the global lock does not carry to another machine."""
+    breaches: Sequence[SkillctlError] = ()
+    """The project's skills that the policy does not allow without a lock entry."""
+    was_verified: bool = False
+
+    @property
+    def errors(self) -> list[SkillctlError]:
+        return [*super().errors, *self.breaches]
 
 
 def sync_skills(
@@ -79,7 +91,11 @@ def sync_skills(
     """Install what the lock records. It asks before it copies a folder from outside the project."""
     target = open_nearest(snapshot, options)
     at_start = Installed(target)
-    entries = at_start.lock
+    entries, policy = at_start.lock, Policy(target.env, with_project=bool(target.project))
+    refused = refused_entries(at_start, policy)
+    wanted = {
+        name: it for name, it in locations_to_sync(at_start, policy).items() if name not in refused
+    }
     unfollowed = list(disagreements(at_start))
     load_choices(snapshot.env)  # A damaged file stops the command here, before the download.
 
@@ -87,20 +103,28 @@ def sync_skills(
         if outside := outside_sources(result):
             ask(outside)
 
-    with fetch_all(target, fetcher, locations_to_sync(at_start)) as fetched:
+    with fetch_all(target, fetcher, wanted) as fetched:
         plan_skills = partial(
-            plan_sync, skills=entries, results=fetched, link_options=options.links(snapshot)
+            plan_sync,
+            skills=entries,
+            results=fetched,
+            refused=refused,
+            link_options=options.links(snapshot),
         )
         choose = keeping_choices(snapshot, target, options, trust=True, all_of_scope=True)
         result = run_install(target, plan_skills, choose, options, ask_about, outside_sources)
     result = replace(result, to_adopt=files_to_adopt(target.env, target.project, entries))
-    for problem in unfollowed:  # The disk is as the lock says, which is all that `sync` promises.
+    now = Installed(target)
+    # The disk is as the lock says, which is all that `sync` promises.
+    for problem in (*unfollowed, *refused_own_skills(snapshot.refreshed(), now, policy)):
         options.notify("warning", problem.message, problem.hint)
     return SyncResult(**result.fields, not_in_lock=_not_in_lock(snapshot.refreshed(), result))
 
 
-def check_drift(snapshot: Snapshot, options: InstallOptions) -> SyncResult:
-    """What `sync` would mend, found without fetching or writing."""
+def check_drift(
+    snapshot: Snapshot, options: InstallOptions, verify_with: Fetcher | None = None
+) -> SyncResult:
+    """What `sync` would mend and what the policy refuses. It fetches only to verify the lock."""
     env = snapshot.env
     target = open_nearest(snapshot, replace(options, dry_run=True))
     agents = options.links(snapshot).agents
@@ -108,7 +132,12 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> SyncResult:
         # In a fresh clone, nothing has been set up yet for an agent that only the project names.
         agents = [agent for agent in agents if os.path.isdir(agent.user_folder(env))]
     installed = Installed(target)
-    reports = check_sync(installed, LinkOptions(agents, options.copy))
+    policy = Policy(env, with_project=bool(target.project))
+    refused = refused_entries(installed, policy)
+    if verify_with:
+        allowed = {name: locked for name, locked in installed.lock.items() if name not in refused}
+        refused |= verify_lock(target, allowed, verify_with)
+    reports = check_sync(installed, LinkOptions(agents, options.copy), refused)
     drifts = drift(snapshot, target.scope) if agents else []
     # A limit goes to every agent, whichever were named.
     limited = snapshot.every_agent if snapshot.named_agents else agents
@@ -122,7 +151,12 @@ def check_drift(snapshot: Snapshot, options: InstallOptions) -> SyncResult:
     result = InstallResult(
         target, reports, drifts=repairable, to_adopt=to_adopt, follow_problems=unfollowed
     )
-    return SyncResult(**result.fields, not_in_lock=_not_in_lock(snapshot, result))
+    return SyncResult(
+        **result.fields,
+        not_in_lock=_not_in_lock(snapshot, result),
+        breaches=list(refused_own_skills(snapshot, installed, policy)),
+        was_verified=bool(verify_with),
+    )
 
 
 def _not_in_lock(snapshot: Snapshot, result: InstallResult) -> list[str]:
@@ -138,10 +172,17 @@ def _not_in_lock(snapshot: Snapshot, result: InstallResult) -> list[str]:
     ]
 
 
-def locations_to_sync(installed: Installed) -> dict[str, RecordedOrigin]:
+def locations_to_sync(installed: Installed, policy: Policy) -> dict[str, RecordedOrigin]:
     """The skills that are missing or stale."""
+
+    def origin(locked: LockEntry) -> RecordedOrigin:
+        found = locked_location(installed.target, locked)
+        ref = TAGS + locked.tag if locked.tag else locked.ref
+        # Only the server can tell that a ref is no branch.
+        return found._replace(source=found.source.standing_for(ref)) if policy.wants_pins else found
+
     return {
-        name: locked_location(installed.target, locked)
+        name: origin(locked)
         for name, locked in installed.lock.items()
         if not locked.is_link and _needs_install(installed, name, locked)
     }
@@ -151,24 +192,28 @@ def plan_sync(
     installed: Installed,
     skills: Mapping[str, LockEntry],
     results: FetchResults,
+    refused: Mapping[str, SkillctlError],
     link_options: LinkOptions,
 ) -> list[SkillReport]:
     require_same_lock(installed, skills)
     reports = [
-        *_locked_skills(installed, skills, results),
+        *_locked_skills(installed, skills, results, refused),
         *_trash_unlocked(installed),
         *_leftover_links(installed),
     ]
-    return with_links(installed, reports, link_options)
+    return [*with_links(installed, reports, link_options), *_edited_and_unlocked(installed)]
 
 
-def check_sync(installed: Installed, link_options: LinkOptions) -> list[SkillReport]:
+def check_sync(
+    installed: Installed, link_options: LinkOptions, refused: Mapping[str, SkillctlError]
+) -> list[SkillReport]:
     """How the disk differs from the lock, found offline."""
-    reports = [*_locked_skills(installed, installed.lock, None), *_unlocked_skills(installed)]
-    return [
-        _as_drift(installed.target, report)
-        for report in with_links(installed, reports, link_options)
+    reports = [
+        *_locked_skills(installed, installed.lock, None, refused),
+        *_unlocked_skills(installed),
     ]
+    linked = with_links(installed, reports, link_options)
+    return [*(_as_drift(installed.target, it) for it in linked), *_edited_and_unlocked(installed)]
 
 
 def _needs_install(installed: Installed, name: str, locked: LockEntry) -> bool:
@@ -176,14 +221,17 @@ def _needs_install(installed: Installed, name: str, locked: LockEntry) -> bool:
 
 
 def _locked_skills(
-    installed: Installed, skills: Mapping[str, LockEntry], results: FetchResults | None
+    installed: Installed,
+    skills: Mapping[str, LockEntry],
+    results: FetchResults | None,
+    refused: Mapping[str, SkillctlError],
 ) -> list[SkillReport]:
     """`results` is None for a check. What has not been fetched is only reported."""
 
     target = installed.target
 
     def report(name: str, locked: LockEntry) -> SkillReport:
-        if problem := patch_problem(target, name, locked):
+        if problem := refused.get(name) or patch_problem(target, name, locked):
             return no_change(name, Condition.FAILED, locked, problem)
         if locked.is_link:
             return _relink(installed, name, locked, is_check=results is None)
@@ -246,6 +294,16 @@ def _trash_unlocked(installed: Installed) -> list[SkillReport]:
     return reports
 
 
+def _edited_and_unlocked(installed: Installed) -> Iterator[SkillReport]:
+    """A project's skills that the lock has lost, and that stay for their edits."""
+    target = installed.target
+    lost = installed.last_versions.keys() - installed.lock.keys() - {*installed.unlocked_names}
+    for name in sorted(filter(installed.is_present, lost)) if target.project else ():
+        edits = installed.skill(name, installed.last_versions[name]).edits
+        remark = FileRemark(".", "the lock no longer has it, and it is kept for its edits")
+        yield SkillReport(name, Condition.EDITED, None, None, edits=edits, remarks=(remark,))
+
+
 def _leftover_links(installed: Installed) -> list[SkillReport]:
     """The skills that a pull took from both the lock and the disk, whose links are left."""
     names = sorted(installed.last_versions.keys() - installed.lock.keys())
@@ -287,13 +345,9 @@ def _install(
     """A skill that is missing or stale."""
     if isinstance(result, FetchFailure):
         return no_change(name, Condition.FAILED, locked, result.why)
-    private = result.contents.private
-    # An older lock may name private files. They are installed, but need not be as they were.
-    listed = [path for path in locked.unpatched.files if private.intersection(steps_to(path))]
-    if listed:
-        found = list_contents(result.contents.tree, result.contents.path, wanted=listed)
-        found.renaming = result.contents.renaming
-        result = FetchedSkill(name, found, found.lock_entry(locked.source))
+    # These are installed, but need not be as they were.
+    listed = listed_private_files(result, locked)
+    result = with_listed_private_files(result, locked)
     differing = locked.unpatched.changes_to(result.locked, execute_bits=False).paths
     # Judged by no rules of git, since the next `sync --check` must pass over them too.
     unsure = differing if result.contents.tree.source.local_path else []

@@ -38,7 +38,7 @@ from skillctl.install.new_skills import (
     new_skills,
     newer_releases,
 )
-from skillctl.install.outside import OutsideSources, outside_sources
+from skillctl.install.outside import OutsideSources, outside_sources, unseen_outside_sources
 from skillctl.install.patches.git import Conflict
 from skillctl.install.patches.merge import LOST_BASE, OnConflict, Settler, carry_patches
 from skillctl.install.patches.own_edits import edit_hint
@@ -77,6 +77,7 @@ Diffs = Mapping[str, Sequence[str]]
 
 CHANGING = (Action.UPDATED, Action.INSTALLED, Action.REMOVED)
 """What `update` asks about."""
+_NOT_SHOWN = FileRemark(".", "its source is outside the project, so its text is not shown unasked")
 
 
 class UpdateQuestion(NamedTuple):
@@ -140,7 +141,7 @@ def update_skills(
     """
     options = replace(options, dry_run=options.dry_run or check)
     target = open_nearest(snapshot, options)
-    at_start = Installed(target)
+    at_start, fetcher = Installed(target), fetcher.for_scope(target)
     every_follow = read_follows(target)
     named, words = with_followed_names(at_start, every_follow, patterns)
     entries = managed_named(snapshot, at_start, words) if words or not patterns else {}
@@ -166,12 +167,18 @@ def update_skills(
         reports = plan_update(installed, unfollowed, fetched, force=force)
         for state in states:
             reports += _plan_followed(installed, state, fetched, options.links(snapshot), force)
+        has_consent = options.yes and not options.dry_run
+        hidden = set() if has_consent else unseen_outside_sources(installed, reports)
+        shown = [report for report in reports if report.name not in hidden]
         # Now, while the old files are still in place.
-        capabilities.update(new_capabilities(target, reports, fetched))
-        licences.update(changed_licences(target, reports, fetched))
+        licences.update(changed_licences(target, shown, fetched))
+        capabilities.update(new_capabilities(target, shown, fetched))
         if diff:
-            diffs.update(diffs_of(target, reports, fetched))
-        return reports
+            diffs.update(diffs_of(target, shown, fetched))
+        return [
+            replace(it, remarks=(*it.remarks, _NOT_SHOWN)) if diff and it.name in hidden else it
+            for it in reports
+        ]
 
     if settler and not force:
         settler = _unless_edited(at_start, settler)

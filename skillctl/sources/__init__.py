@@ -7,16 +7,19 @@ from pathlib import Path
 
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.shell import Hint
 from skillctl.sources.archive import ArchiveSource, is_digest
 from skillctl.sources.base import FORMS, Fetcher, Source, SourceTree, git_timeout
 from skillctl.sources.folder import FolderSource
-from skillctl.sources.git import SURELY_GIT, GitSource, repository_key
+from skillctl.sources.git import SURELY_GIT, GitSource, looks_pinned, repository_key
 from skillctl.sources.git_repository import GitFailed
 from skillctl.sources.package import PackageSource
+from skillctl.sources.policy import POLICY, Policy
 from skillctl.sources.site import WELL_KNOWN, NoIndex, SiteSource
 from skillctl.sources.unpack import NotAnArchive, UnusableArchive
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
 from skillctl.web import urls
 from skillctl.web.credentials import is_malformed, require_whole
 
@@ -30,6 +33,7 @@ __all__ = [
     "open_typed",
     "parse_source",
     "recorded_source",
+    "require_allowed_entry",
 ]
 
 # Tried in order, so a path that exists wins over owner/repo. Git takes all that is left.
@@ -90,7 +94,7 @@ def _open_otherwise(
         try:
             return opened.enter_context(ArchiveSource(source.address).open(fetcher))
         except SkillctlError as error:
-            if isinstance(error, UnusableArchive):
+            if isinstance(error, UnusableArchive) or error.code == POLICY:
                 raise
     try:
         return opened.enter_context(SiteSource(source.address).open(fetcher))
@@ -124,6 +128,23 @@ def recorded_source(locked: LockEntry, base: Path, *, at_commit: bool = False) -
         return PackageSource.at_locked_version(locked)
     ref = (at_commit and locked.commit) or locked.ref
     return kind_of(locked).from_record(locked.address, ref, base).as_locked(locked)
+
+
+def require_allowed_entry(policy: Policy, target: Target, name: str, locked: LockEntry) -> None:
+    """Judge a lock's entry offline."""
+    source = recorded_source(locked, target.base)
+    if locked.is_link:
+        source = FolderSource.from_record(f"{locked.source}/{locked.path}", None, target.base)
+    if isinstance(source, GitSource):
+        policy.require_address(source.address)
+        is_pinned = locked.ref and looks_pinned(locked.ref, locked.commit or "")
+        if not (locked.ref_kind == "tag" if locked.ref_kind else is_pinned):
+            ref = f"{locked.ref}, and not at a known tag" if locked.ref else "its default branch"
+            update = target.command("update", name, "--ref", "REF")
+            hint = Hint(update, " moves it to a tag, a range or a commit")
+            policy.require_pin(f"{name} is locked at {ref}", hint)
+    else:
+        policy.require_source(source)
 
 
 def is_same_source(typed: Source, recorded: Source) -> bool:

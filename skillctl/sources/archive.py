@@ -13,7 +13,7 @@ from skillctl import fs, limits
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.skillfile import SKILL_FILE
-from skillctl.sources.base import Fetcher, FileType, Source, SourceTree
+from skillctl.sources.base import Fetcher, FileType, Source, SourceTree, Unpinned
 from skillctl.sources.git import (
     NAME_REF_AND_FOLDER,
     GitSource,
@@ -91,7 +91,7 @@ class ArchiveSource(Source):
         return cls(address, ref if is_digest(ref) else None)
 
     @contextmanager
-    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+    def _open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
         data = self._read(fetcher)
         digest = sha256(data).hexdigest()
         if self.ref not in (None, f"sha256={digest}"):
@@ -100,6 +100,11 @@ class ArchiveSource(Source):
             raise SkillctlError("hash-mismatch", message, hint)
         wrapper, entries = self._unpack(data)
         yield ArchiveTree(replace(self, wrapper=wrapper), entries, digest)
+
+    def why_unpinned(self, env: Env) -> Unpinned | None:
+        if self.ref or self._is_in_project(env):
+            return None
+        return Unpinned(f"{self} has no digest", "give its SHA-256 with --ref sha256=DIGEST")
 
     def with_ref(self, ref: str) -> Source:
         if is_digest(ref):

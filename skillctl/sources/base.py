@@ -8,16 +8,18 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, final
 
 from skillctl import fs, limits
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.paths import is_below, join
 from skillctl.skillfile import SKILL_FILE
+from skillctl.sources.policy import Policy
 from skillctl.sources.releases import require_range
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
+from skillctl.state.target import Target
 from skillctl.web.credentials import has_private_parameter, public_url, url_to_repeat
 
 if TYPE_CHECKING:
@@ -31,13 +33,24 @@ _MOST_LINKS = 40
 class Fetcher(NamedTuple):
     """How this run may reach a server, and whom it tells."""
 
+    env: Env
+    """Where the policy and the project's installed packages are looked for."""
     timeout: float = limits.GIT_SECONDS
     """For each request, in seconds."""
     interactive: bool = False
     """Whether git and ssh may ask for a password."""
     progress: Callable[[str], None] = lambda message: None
-    env: Env | None = None
-    """Where the project's installed packages are looked for."""
+    is_global: bool = False
+    """Whether it fetches for the global scope, which a project's policy does not bind."""
+    only_lists: bool = False
+    """Whether it only shows what a source offers, for which no source needs a pin."""
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.env, with_project=not self.is_global, with_pins=not self.only_lists)
+
+    def for_scope(self, target: Target) -> "Fetcher":
+        return self._replace(is_global=target.project is None)
 
     def download(
         self, url: str, most_bytes: int = limits.ARCHIVE_BYTES, *, announce: bool = False
@@ -46,7 +59,8 @@ class Fetcher(NamedTuple):
 
         if announce:
             self.progress(f"Fetching {public_url(url)}")
-        return download(url, most_bytes=most_bytes, seconds=self.timeout)
+        check = self.policy.require_address
+        return download(url, most_bytes=most_bytes, seconds=self.timeout, check=check)
 
 
 def git_timeout(env: Env) -> float:
@@ -56,6 +70,11 @@ def git_timeout(env: Env) -> float:
             return seconds
     hint = f"give a number of seconds, up to {_MOST_SECONDS}"
     raise SkillctlError(USAGE, f"SKILLCTL_GIT_TIMEOUT cannot be {typed}", hint)
+
+
+class Unpinned(NamedTuple):
+    fact: str
+    hint: str
 
 
 @dataclass(frozen=True)
@@ -98,9 +117,26 @@ class Source(ABC):
             return "/".join((".", *inner.parts))
         return path.as_posix()
 
-    @abstractmethod
+    @final
     def open(self, fetcher: Fetcher) -> AbstractContextManager["SourceTree"]:
-        """Its files, readable until the block ends."""
+        """Its files, readable until the block ends. A source that the policy refuses stays shut."""
+        fetcher.policy.require_source(self)
+        return self._open(fetcher)
+
+    @abstractmethod
+    def _open(self, fetcher: Fetcher) -> AbstractContextManager["SourceTree"]: ...
+
+    @abstractmethod
+    def why_unpinned(self, env: Env) -> Unpinned | None:
+        """Why its files may change under one address, as far as that is known offline."""
+
+    def standing_for(self, ref: str | None) -> "Source":
+        """The source at a commit that a lock records under this ref, which the policy judges."""
+        return self
+
+    def _is_in_project(self, env: Env) -> bool:
+        """The project's own history pins such files."""
+        return bool(self.local_path and env.project and fs.is_inside(self.local_path, env.project))
 
     @abstractmethod
     def with_ref(self, ref: str) -> "Source":

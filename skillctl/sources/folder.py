@@ -12,7 +12,7 @@ from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
 from skillctl.local_git import ask_git, recorded_executables
 from skillctl.skillfile import SKILL_FILE
-from skillctl.sources.base import FORMS, REGULAR, Fetcher, FileType, Source, SourceTree
+from skillctl.sources.base import FORMS, REGULAR, Fetcher, FileType, Source, SourceTree, Unpinned
 from skillctl.sources.git import GitSource
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
@@ -41,11 +41,17 @@ class FolderSource(Source):
         return cls(str(fs.real_path(base / recorded)))
 
     @contextmanager
-    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+    def _open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
         if not os.path.isdir(self.address):
             hint = "put it back, or add the skill again from where it is now"
             raise SkillctlError("not-found", f"no such folder: {self}", hint)
         yield FolderTree(self)
+
+    def why_unpinned(self, env: Env) -> Unpinned | None:
+        if self._is_in_project(env):
+            return None
+        fact = f"{env.shorten(self.address)} is a folder outside the project"
+        return Unpinned(fact, "add the skill from a repository, at a tag or a commit")
 
     def with_ref(self, ref: str) -> Source:
         """Only a repository has refs, so the folder is then read through git."""

@@ -2,9 +2,8 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -23,19 +22,28 @@ from skillctl.sources.base import (
     FileType,
     Source,
     SourceTree,
+    Unpinned,
     skill_folder,
 )
-from skillctl.sources.git_repository import GIT_HOSTS, GitFailed, ScratchRepository
+from skillctl.sources.git_repository import (
+    GIT_HOSTS,
+    HEADS,
+    MAYBE_COMMIT,
+    TAGS,
+    GitFailed,
+    ScratchRepository,
+    scratch_repository,
+)
 from skillctl.state import syntax
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import LockEntry, RefKind
 from skillctl.web.credentials import (
     has_private_parameter,
     public_url,
     public_word,
-    require_whole,
 )
 
 SURELY_GIT = re.compile(rf"\A\w+://(?:[^/]*@)?(?:{GIT_HOSTS})/|\.git/?\Z|/_git/")
+PIN_HINT = "give a tag, a range or a commit, as in --ref v1.2.0 or --ref latest"
 NAME_REF_AND_FOLDER = "name a branch with --ref and a folder with --skill"
 
 _SHORTHAND = re.compile(
@@ -71,7 +79,6 @@ _REMOTE = re.compile(
     r"(?P<scheme>(?:https?|ssh|git)://)?(?:[^/]*@)?(?P<host>[\w.-]{2,})"
     r"(?(scheme)(?P<port>:\d+)?/|:(?!//))(?P<path>.*)"
 )
-_TAGS = "refs/tags/"
 _LONGEST_LINK = 4096
 _CACHE_BYTES = 64 * 1024 * 1024
 
@@ -89,6 +96,10 @@ class GitSource(Source):
     is_named_latest: bool = False
     """Whether its ref is a branch or a tag that is called `latest`."""
     moves_to_latest: bool = False
+    locked_ref: str | None = None
+    """The ref under which a lock records the commit that `ref` is. HEAD is the default branch."""
+    ref_kind: RefKind | None = field(default=None, compare=False)
+    """What its ref was found to be, if the name would make one expect the other kind."""
 
     @classmethod
     def from_typed(cls, env: Env, typed: str) -> Source:
@@ -121,13 +132,8 @@ class GitSource(Source):
         return True
 
     @contextmanager
-    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
-        require_whole(self.address)
-        fetcher.progress(f"Fetching {self}")
-        with (
-            tempfile.TemporaryDirectory(prefix="skillctl-", ignore_cleanup_errors=True) as scratch,
-            closing(ScratchRepository(scratch, self, fetcher)) as repository,
-        ):
+    def _open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+        with scratch_repository(self, fetcher) as repository:
             if self.ref_and_skill and self.ref_and_skill in repository.ref_names():
                 yield GitTree(replace(self, ref=self.ref_and_skill, skill=None), repository)
             elif self.ref_prefix:
@@ -135,10 +141,25 @@ class GitSource(Source):
             else:
                 yield GitTree(self._split_ref_and_path(repository), repository)
 
+    def why_unpinned(self, env: Env) -> Unpinned | None:
+        ref = self.locked_ref or self.ref
+        if not (ref or self.ref_and_path) or ref == "HEAD":
+            return Unpinned(f"{self} is taken from its default branch", PIN_HINT)
+        if ref and f"{self.ref_prefix}{ref}".startswith(HEADS):
+            return on_branch(self, ref)
+        return None
+
+    def standing_for(self, ref: str | None) -> Source:
+        return replace(self, locked_ref=ref or "HEAD")
+
     def with_ref(self, ref: str) -> Source:
         hides_ref = self.hides_ref and ref == self.ref
         return replace(
-            self, ref=None if ref == "HEAD" else ref, hides_ref=hides_ref, is_named_latest=False
+            self,
+            ref=None if ref == "HEAD" else ref,
+            hides_ref=hides_ref,
+            is_named_latest=False,
+            ref_kind=None,
         )
 
     def as_locked(self, locked: LockEntry) -> Source:
@@ -201,6 +222,21 @@ class GitSource(Source):
             return source
         ref = source.at_ref("/".join(parts[:cut])).ref
         return replace(source, ref=ref, is_named_latest=ref == syntax.LATEST)
+
+
+def on_branch(source: Source, ref: str) -> Unpinned:
+    return Unpinned(f"{ref} is a branch of {source}", PIN_HINT)
+
+
+def looks_pinned(ref: str, commit: str) -> bool:
+    """Whether a ref's name is that of a tag, a range or the commit."""
+    is_release = syntax.is_range(ref) or releases.parse_release(ref)
+    is_tag = ref.startswith(TAGS) or (bool(is_release) and not ref.startswith(HEADS))
+    return is_tag or names_commit(ref, commit)
+
+
+def names_commit(ref: str, commit: str) -> bool:
+    return bool(MAYBE_COMMIT.fullmatch(ref)) and commit.startswith(ref.lower())
 
 
 def repository_key(url: str) -> str:
@@ -303,6 +339,10 @@ class GitTree(SourceTree):
     def newer_release(self) -> str | None:
         return self._newer.tag if self._newer else None
 
+    def as_locked(self, entry: LockEntry) -> LockEntry:
+        assert isinstance(self.source, GitSource)
+        return replace(entry, ref_kind=self.source.ref_kind)
+
     def submodule_commit(self, path: str) -> str | None:
         return self._submodules.get(path)
 
@@ -347,12 +387,12 @@ class GitTree(SourceTree):
 
     @cached_property
     def _tags(self) -> list[str]:
-        return [ref.removeprefix(_TAGS) for ref in self._refs if ref.startswith(_TAGS)]
+        return [ref.removeprefix(TAGS) for ref in self._refs if ref.startswith(TAGS)]
 
     @cached_property
     def _newer(self) -> releases.Release | None:
         """A branch may be named like a release, so the server must have the ref as a tag."""
-        current = releases.parse_release((self.tag or self.source.ref or "").removeprefix(_TAGS))
+        current = releases.parse_release((self.tag or self.source.ref or "").removeprefix(TAGS))
         if current is None or current.tag not in self._tags:
             return None
         return releases.newer_release(current, self._tags)
@@ -365,13 +405,26 @@ class GitTree(SourceTree):
             ref = releases.range_from(newer, str(source.ref)) if self.tag else newer.tag
             self.source, self.tag = source.with_ref(ref), self.tag and newer.tag
             self._newer = None
-        ref = _TAGS + self.tag if self.tag else self.source.ref or "HEAD"
-        return self.repository.fetch_commit(ref)
+        ref = TAGS + self.tag if self.tag else self.source.ref or "HEAD"
+        policy, named = self.repository.policy, source.locked_ref or ref
+        if policy.wants_pins and (named == "HEAD" or HEADS + named in self._refs):
+            policy.require_pin(*on_branch(source, named))
+        commit = self.repository.fetch_commit(ref)
+        kind = self.repository.fetched_kind if named == ref else None
+        if policy.wants_pins and named.removeprefix(TAGS) in self._tags:
+            kind = "tag"
+        # git takes other names too, such as pull/1/head.
+        if not (kind == "tag" or names_commit(named, commit) or syntax.is_range(named)):
+            policy.require_pin(f"{named} is no tag or commit of {source}", PIN_HINT)
+        if named != "HEAD" and kind == ("branch" if looks_pinned(named, commit) else "tag"):
+            assert isinstance(self.source, GitSource)
+            self.source = replace(self.source, ref_kind=kind)
+        return commit
 
     def _tag_in_range(self, source: GitSource) -> str | None:
         if source.is_named_latest or not (source.ref and syntax.is_range(source.ref)):
             return None
-        is_a_name = not {f"refs/heads/{source.ref}", _TAGS + source.ref}.isdisjoint(self._refs)
+        is_a_name = not {f"refs/heads/{source.ref}", TAGS + source.ref}.isdisjoint(self._refs)
         if source.ref == syntax.LATEST and is_a_name and not releases.has_releases(self._tags):
             return None
         return releases.release_in_range(str(source), source.ref, self._tags, source.series).tag

@@ -4,12 +4,13 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from skillctl import limits
 from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.files.walk import read_regular
 from skillctl.git import (
     GitError,
     GitTimeout,
@@ -23,20 +24,26 @@ from skillctl.git import (
 from skillctl.local_git import settings_for_folder
 from skillctl.shell import Command, Hint
 from skillctl.sources.base import Fetcher, Source
-from skillctl.web.credentials import public_text
+from skillctl.sources.policy import POLICY
+from skillctl.state.lock import RefKind
+from skillctl.web.credentials import public_text, require_whole
 
 GIT_HOSTS = r"(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)"
 """A pattern for the hosts where HOST/OWNER/NAME is always a repository."""
+HEADS, TAGS = "refs/heads/", "refs/tags/"
 
 _HTTPS = re.compile(r"https://(?:www\.)?([\w.-]+)/([\w.-]+(?:/[\w.-]+)+?)(?:\.git)?")
 _SSH_SECONDS = 15.0
 _REMOTE = "skillctl-source"
+_FETCHED = "refs/fetched/"
+_SHA256_DIGITS = 64
 _NAMES_ONLY = "--filter=blob:none"
 _EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-_MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
+MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _NO_SUCH_REF = re.compile(r"couldn't find remote ref|not our ref|unadvertised object|Cannot obtain")
 _LOST_OBJECTS = re.compile(r"pack-objects died|repository corruption")
 _OTHER_HASH = re.compile(r"mismatched algorithms|'s object format|bad revision '[0-9a-f]{64}'")
+_REDIRECTED = re.compile(r"returned error: 30[1278]")
 _OTHER_OWNER = re.compile(r"dubious ownership in repository at '(.+)'")
 _DENIED = re.compile(
     r"could not read (Username|Password)|Authentication failed|Permission denied \(|"
@@ -70,17 +77,40 @@ class GitFailed(SkillctlError):
         super().__init__(code, f"cannot fetch {source}: {cause}", hint)
 
 
+class _Redirected(GitFailed):
+    def __init__(self, source: Source, stderr: str, rule: str) -> None:
+        super().__init__(source, stderr)
+        self.code, self.hint = POLICY, "give the address that the repository has moved to"
+        self.message = f"{source} redirects, and git follows no redirect under {rule}"
+
+
+@contextmanager
+def scratch_repository(source: Source, fetcher: Fetcher) -> Iterator["ScratchRepository"]:
+    require_whole(source.address)
+    fetcher.progress(f"Fetching {source}")
+    with (
+        tempfile.TemporaryDirectory(prefix="skillctl-", ignore_cleanup_errors=True) as scratch,
+        closing(ScratchRepository(scratch, source, fetcher)) as repository,
+    ):
+        yield repository
+
+
 class ScratchRepository:
     """A bare repository below `scratch`. With no checkout, no filter runs and no byte changes."""
 
     def __init__(self, scratch: str, source: Source, fetcher: Fetcher) -> None:
         self._scratch, self._source, self._fetcher = scratch, source, fetcher
         _require_git(source)
+        self.policy = fetcher.policy
+        self.policy.require_address(source.address)
         self._hash = "sha1"  # Named, because the user's git may have another default.
         # They hold for a clone made in the current folder, but would not for a temporary one.
         self._folder_settings = settings_for_folder(os.curdir)
         self._running = ExitStack()
         self._history_tip: str | None = None
+        self._refspecs = ""
+        self.fetched_kind: RefKind | None = None
+        """Whether the ref that `fetch_commit` got is a branch or a tag."""
         self._reader: subprocess.Popen[bytes] | None = None
         self._url = source.address
         # Where an ssh key may do, nobody is asked for a password until that has been tried.
@@ -97,6 +127,24 @@ class ScratchRepository:
         self._hash = "sha256"
         self._start_empty()
         return self._fetch_ref(ref, _NAMES_ONLY)
+
+    def _kind_in_fetch_head(self) -> RefKind | None:
+        note = read_regular(Path(self._folder, "FETCH_HEAD")) or b""
+        kinds: dict[bytes, RefKind] = {b"tag": "tag", b"branch": "branch"}
+        return kinds.get(note.split(b"\t", 2)[-1].partition(b" '")[0])
+
+    def fetch_refs(self, tips: Mapping[str, str]) -> None:
+        """Fetch these refs with all their history, and without files if the server can do that."""
+        if any(len(commit) == _SHA256_DIGITS for commit in tips.values()):
+            self._hash = "sha256"
+            self._start_empty()
+        self._refspecs = "".join(f"+{ref}:{_FETCHED}{ref}\n" for ref in tips)
+        self._run(*_fetch_command(_NAMES_ONLY, "--stdin"), stdin=self._refspecs)
+
+    def commits_before(self, refs: Iterable[str]) -> set[str]:
+        """The commits in the history of refs that `fetch_refs` got."""
+        names = "".join(f"{_FETCHED}{ref}\n" for ref in refs)
+        return set(self._run("rev-list", "--stdin", stdin=names).split())
 
     def fetch_history(self, commit: str) -> bool:
         """Fetch the commits before a fetched one, without their files if the server can do that.
@@ -129,7 +177,10 @@ class ScratchRepository:
                 raise
             # This server filters, but hands out no single files.
             self._start_empty()
-            self._fetch_ref(self._history_tip or commit, shallow=not self._history_tip)
+            if self._refspecs:
+                self._run(*_fetch_command("--stdin"), stdin=self._refspecs)
+            else:
+                self._fetch_ref(self._history_tip or commit, shallow=not self._history_tip)
 
     def fetch_large_file(self, pointer: bytes) -> bytes:
         """With no checkout there is no `.lfsconfig`, so git-lfs asks the source's own server."""
@@ -144,6 +195,13 @@ class ScratchRepository:
         """The server's branches and tags, as refs/heads/NAME and refs/tags/NAME."""
         listing = self._run("ls-remote", "--heads", "--tags", "--refs", _REMOTE)
         return [line.partition("\t")[2] for line in listing.splitlines()]
+
+    def tips(self) -> dict[str, str]:
+        """The commit of HEAD and of each branch and tag on the server, by the ref's full name."""
+        listing = self._run("ls-remote", _REMOTE, "HEAD", f"{HEADS}*", f"{TAGS}*")
+        # An annotated tag's commit follows its own id, as NAME^{}.
+        lines = (line.removesuffix("^{}").partition("\t") for line in listing.splitlines())
+        return {ref: id_ for id_, _, ref in lines if ref == "HEAD" or ref.startswith((HEADS, TAGS))}
 
     def ref_names(self) -> list[str]:
         return [ref.split("/", 2)[2] for ref in self.refs()]
@@ -212,6 +270,8 @@ class ScratchRepository:
             *(f"include.path={file}" for file, applies in self._folder_settings.items() if applies),
             # The URL is a setting of each run only, so that its password never reaches the disk.
             f"remote.{_REMOTE}.url={url}",
+            # git cannot be told which redirects the policy would allow.
+            *(["http.followRedirects=false"] if self.policy.sources_rule else []),
             seconds=seconds,
             interactive=interactive,
         )
@@ -233,6 +293,7 @@ class ScratchRepository:
         try:
             depth = ["--depth=1"] if shallow else []
             self._run(*_fetch_command(*depth, *options), ref)
+            self.fetched_kind = self._kind_in_fetch_head()
             return self._commit_id("FETCH_HEAD")
         except GitFailed as error:
             if shallow and "does not support shallow" in error.stderr:  # A server of plain files.
@@ -240,7 +301,7 @@ class ScratchRepository:
                 return self._fetch_ref(ref, shallow=False)
             if not _NO_SUCH_REF.search(error.stderr):
                 raise
-        if _MAYBE_COMMIT.fullmatch(ref):
+        if MAYBE_COMMIT.fullmatch(ref):
             # A short id, or a server that hands out only its tips: the history has to come.
             # It comes unfiltered, since this may be a server of plain files too.
             self._start_empty()
@@ -282,6 +343,12 @@ class ScratchRepository:
             is_refused = _DENIED.search(error.stderr) or _NOT_FOUND.search(error.stderr)
             if is_refused and self._finds_another_login():
                 return self._output(*args, stdin=stdin)
+            if (rule := self.policy.sources_rule) and _REDIRECTED.search(error.stderr):
+                if not self._url.endswith(".git"):
+                    self._url += ".git"  # That is all that GitLab's redirect adds.
+                    with suppress(GitFailed):
+                        return self._output(*args, stdin=stdin)
+                raise _Redirected(self._source, error.stderr, rule) from None
             unread = [file for file, applies in self._folder_settings.items() if not applies]
             raise GitFailed(self._source, error.stderr, unread) from None
 

@@ -16,7 +16,7 @@ from skillctl.files.paths import is_below, join, steps_to
 from skillctl.files.walk import is_generated
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
-from skillctl.sources.base import Fetcher, FileType, Source, SourceTree
+from skillctl.sources.base import Fetcher, FileType, Source, SourceTree, Unpinned
 from skillctl.sources.folder import type_on_disk
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
@@ -148,6 +148,9 @@ class PackageSource(Source):
             raise SkillctlError(USAGE, message, "use --project")
         return self.address
 
+    def why_unpinned(self, env: Env) -> Unpinned | None:
+        return None  # The project's package manager pins its version.
+
     def with_ref(self, ref: str) -> Source:
         hint = "leave the ref out; install the version that you want, and update follows it"
         raise SkillctlError("bad-source", f"{self} is a package, so it has no ref {ref}", hint)
@@ -157,7 +160,7 @@ class PackageSource(Source):
         return is_alike and self.package == EVERY
 
     @contextmanager
-    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+    def _open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
         ecosystem = self._ecosystem(fetcher.env)
         if self.package == EVERY:
             yield self._direct_dependencies(ecosystem)
@@ -183,9 +186,9 @@ class PackageSource(Source):
             raise SkillctlError("package-not-installed", message, "install them, and try again")
         return PackageTree(self, ecosystem, found, absent=set(names) - found.keys())
 
-    def _ecosystem(self, env: Env | None) -> Ecosystem:
+    def _ecosystem(self, env: Env) -> Ecosystem:
         # Each is loaded only for its own sources, since Python's needs slow libraries.
-        if env is None or env.project is None:
+        if env.project is None:
             message = f"{self} is read from a project's packages, and there is no project here"
             raise SkillctlError("no-project", message, "run this inside the project")
         if self.prefix == "npm":

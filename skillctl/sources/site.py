@@ -16,7 +16,7 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.archive import ArchiveTree
-from skillctl.sources.base import BrokenPath, Fetcher, FileType, Source, SourceTree
+from skillctl.sources.base import BrokenPath, Fetcher, FileType, Source, SourceTree, Unpinned
 from skillctl.sources.unpack import (
     Entries,
     Entry,
@@ -79,9 +79,9 @@ class SiteSource(Source):
         return cls(recorded)
 
     @contextmanager
-    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+    def _open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
         misses = []
-        for url in self._index_urls():
+        for url in self._index_urls(fetcher):
             try:
                 index = _read_index(url, fetcher)
             except NoIndex as error:
@@ -92,18 +92,23 @@ class SiteSource(Source):
         why = next((miss for miss in misses if miss.code != "not-found"), misses[0])
         raise NoIndex(why.code, f"found no index of skills: {why.message}", why.hint)
 
+    def why_unpinned(self, env: Env) -> Unpinned | None:
+        hint = "add the skill's own download, with --ref sha256=DIGEST"
+        return Unpinned(f"{self} is a site, and has no versions", hint)
+
     def with_ref(self, ref: str) -> Source:
         message = f"{self} is a site's index, so it has no ref {ref}"
         raise SkillctlError("bad-source", message, "leave the ref out")
 
-    def _index_urls(self) -> list[str]:
-        """Each version below the address's path, then at the site's root."""
+    def _index_urls(self, fetcher: Fetcher) -> list[str]:
+        """Each version below the address's path, then at the site's root if that is allowed."""
         if _is_index(self.address):
             return [self.address]
         parts = urlsplit(self.address)
         paths = (base + index for index in _INDEXES for base in (parts.path.rstrip("/"), ""))
         nearest_first = sorted(dict.fromkeys(paths), key=lambda path: path in _INDEXES)
-        return [parts._replace(path=path).geturl() for path in nearest_first]
+        every = [parts._replace(path=path).geturl() for path in nearest_first]
+        return list(filter(fetcher.policy.allows, every)) or every
 
 
 def _is_index(url: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
@@ -21,6 +21,8 @@ if TYPE_CHECKING:  # Loaded where it is used, because `list` compares no files.
 
 VERSION = 2
 """A lock is written as version 1 unless it has an entry that a reader of that would misread."""
+
+RefKind = Literal["branch", "tag"]
 
 
 class Patch(NamedTuple):
@@ -113,6 +115,8 @@ class LockEntry:
     """Of the package that the files came from."""
     source_licence: LicenceFile | None = None
     """The one at the source's root, for a skill that has no licence file of its own."""
+    ref_kind: RefKind | None = None
+    """Only where the name misleads: for a branch such as v1.2, or a tag such as stable."""
 
     @property
     def address(self) -> str:
@@ -179,7 +183,7 @@ class LockEntry:
             (one.address.removesuffix(".git"), one.ref, one.tag, one.path, one.source_name)
             for one in (self, other)
         }
-        return len(places) == 1 and self.version == other.version
+        return len(places) == 1 and (self.version, self.ref_kind) == (other.version, other.ref_kind)
 
     @property
     def patched_paths(self) -> list[str]:
@@ -283,6 +287,8 @@ def entry_json(entry: LockEntry) -> dict[str, Any]:
     }
     if entry.tag:
         fields["tag"] = entry.tag
+    if entry.ref and entry.ref_kind:
+        fields["ref_kind"] = entry.ref_kind
     if entry.source_name:
         fields["source_name"] = entry.source_name
     if entry.sha256:
@@ -326,6 +332,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
         is_shortened=was_shortened or bool(stored.shortened),
         agents=ForAgents(only, tuple(sorted(set(stored.without_agents)))),
         tag=stored.tag,
+        ref_kind=stored.ref_kind,
         source_name=stored.source_name,
         source_licence=LicenceFile(licence.path, licence.name, licence.sha256) if licence else None,
     )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -22,6 +22,7 @@ KEYS = {
     "source": "a git URL, a package, or a folder's path that is absolute or starts with ./",
     "ref": "a branch, a tag, a commit, a range or null",
     "tag": "a tag or null",
+    "ref_kind": "branch, tag or null",
     "commit": "a full commit id or null",
     "sha256": "a SHA-256 hash or null",
     "version": "a package's version or null",
@@ -67,6 +68,7 @@ class StoredEntry(StoredFiles):
     path: str
     ref: str | None = None
     tag: str | None = None
+    ref_kind: Literal["branch", "tag"] | None = None
     commit: str | None = None
     source_name: str | None = None
     source_license: StoredLicence | None = None

@@ -6,7 +6,7 @@ import os
 import ssl
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -57,14 +57,19 @@ class _TryAgain(Exception):
         self.error, self.seconds = error, seconds
 
 
-def download(url: str, *, most_bytes: int, seconds: float) -> Download:
-    """A user and password in the URL are sent to its own server, and to no other."""
+def download(
+    url: str, *, most_bytes: int, seconds: float, check: Callable[[str], None] = lambda url: None
+) -> Download:
+    """A user and password in the URL are sent to its own server, and to no other.
+
+    `check` gets the URL and each redirect before the request, and raises to refuse one.
+    """
     require_whole(url)
     shown = public_url(url)
     if not is_allowed(url):
         hint = "give an https address; plain http is only for this machine"
         raise SkillctlError("bad-source", f"skillctl does not download {shown}", hint)
-    transfer = _Transfer(shown, most_bytes, time.monotonic() + seconds)
+    transfer = _Transfer(shown, most_bytes, time.monotonic() + seconds, check)
     result: Future[Download] = Future()
 
     def run() -> None:
@@ -86,6 +91,7 @@ class _Transfer:
     shown: str
     most_bytes: int
     deadline: float
+    check: Callable[[str], None]
 
     def with_retries(self, url: str) -> Download:
         pauses = iter(_PAUSES)
@@ -101,6 +107,7 @@ class _Transfer:
     def _with_redirects(self, url: str) -> Download:
         try:
             for _ in range(_MOST_REDIRECTS + 1):
+                self.check(url)
                 address = without_login(urlsplit(url)).geturl()
                 with self._client(url) as client, client.stream("GET", address) as reply:
                     if not reply.has_redirect_location:

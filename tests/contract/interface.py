@@ -127,6 +127,7 @@ def json_keys(run, home, project):
     yield from keys("list")
     yield from keys("list", "--agent", "codex")
     yield from keys("sync")
+    yield from keys("sync", "--check", "--verify")
     commit(source, {"release-notes/more.md": "more", "new/SKILL.md": skill_text("new")})
     yield from keys("update", "--diff", "--yes")
     yield from keys("diff", "chart-maker")

@@ -240,7 +240,7 @@ def test_a_skill_that_the_source_has_dropped_comes_only_by_its_hash(cli, project
 
 def test_progress_names_each_source_once(cli, project, kit, monkeypatch):
     messages = []
-    monkeypatch.setattr(options, "fetcher", lambda env: Fetcher(progress=messages.append))
+    monkeypatch.setattr(options, "fetcher", lambda env: Fetcher(env, progress=messages.append))
     npx_lock(project, {"pdf": record()})
     write_tree(project, {"package.json": '{"skills": ["team/kit"]}'})
     adopted(cli)

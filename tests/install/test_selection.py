@@ -127,7 +127,7 @@ def test_a_root_skill_without_a_name_takes_the_sources(cli, home, folder):
 
 def test_preview_holds_one_skill_for_a_while(home, upstream, url):
     env = Env.from_process()
-    with preview(env, url, "pdf", None, Fetcher()) as (folder, entry):
+    with preview(env, url, "pdf", None, Fetcher(env)) as (folder, entry):
         assert read_tree(folder) == read_tree(upstream / "skills/pdf")
     assert entry.source == url
     assert entry.ref is None
@@ -137,6 +137,6 @@ def test_preview_holds_one_skill_for_a_while(home, upstream, url):
     assert read_tree(home) == {}
     with (
         pytest.raises(SkillctlError, match="has no skill"),
-        preview(env, url, "x", None, Fetcher()),
+        preview(env, url, "x", None, Fetcher(env)),
     ):
         pass

@@ -106,7 +106,7 @@ def test_a_skill_that_left_the_lock_is_trashed_unless_edited(cli, url, as_author
     write_tree(clone, {".agents/skills/xlsx/notes.md": "Mine now."})
     result = cli("sync", "--json")
     assert result.code == 0
-    assert statuses(result) == {"pdf": "removed"}
+    assert statuses(result) == {"pdf": "removed", "xlsx": "edited"}
     assert cli("remove", "xlsx").code == 1
     assert installed(clone) == ["xlsx"]
     assert len(trashed()) == 1

@@ -268,11 +268,14 @@ def update(
     print_update(result, as_json=as_json)
 
 
-@app.command(epilog="skillctl sync\nskillctl sync --check")
+@app.command(epilog="skillctl sync\nskillctl sync --check\nskillctl sync --check --verify")
 def sync(
     check: Annotated[
         bool,
         typer.Option("--check", help="Change nothing; exit 1 unless all is as locked."),
+    ] = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="With --check: hold the lock against its sources.")
     ] = False,
     *,
     scope: options.ScopeFlags,
@@ -290,10 +293,13 @@ def sync(
     from skillctl.cli.render.sync import ask_about_outside_folders, print_sync, print_sync_check
     from skillctl.operations.sync import check_drift, sync_skills
 
+    if verify and not check:
+        raise SkillctlError(USAGE, "--verify needs --check", "add --check")
     how = options.install_options(scope, consent, agents, copy=copy)
     snapshot = options.snapshot(agents=agents.named)
     if check:
-        print_sync_check(check_drift(snapshot, how), as_json=as_json)
+        fetcher = options.fetcher(snapshot.env) if verify else None
+        print_sync_check(check_drift(snapshot, how, fetcher), as_json=as_json)
     else:
         result = sync_skills(
             snapshot, how, options.fetcher(snapshot.env), ask_about_outside_folders

@@ -14,6 +14,7 @@ from skillctl.cli.render.installing import (
 from skillctl.cli.render.labels import adopt_advice
 from skillctl.cli.render.page import Page
 from skillctl.install.outside import OutsideSources
+from skillctl.install.report import Condition
 from skillctl.operations.sync import SyncResult
 from skillctl.shell import Hint
 from skillctl.words import first_few, plural
@@ -38,7 +39,11 @@ def print_sync_check(result: SyncResult, *, as_json: bool) -> None:
     draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=False)
     _draw_adopt_advice(page, result)
     _draw_not_in_lock(page, result)
-    data = {**_sync_json(result), "drift": [_drift_json(drift) for drift in result.drifts]}
+    is_verified = result.was_verified and not result.having(Condition.FAILED)
+    if is_verified and result.skills:
+        page.wrapped(("The lock agrees with its sources.", "dim"))
+    drifts = list(map(_drift_json, result.drifts))
+    data = {**_sync_json(result), "drift": drifts, "verified": is_verified}
     print_result(page, data, result.errors, as_json=as_json)
 
 
