@@ -167,6 +167,8 @@ def use_a_skill(world):
     world.run("doctor", code=None)
     world.run("completion", "bash")
     world.run("diff", "a")
+    world.run("diff")
+    world.run("diff", "--base", "HEAD", code=None)
     world.run("sync", "--check", scope, code=1)
     world.run("patch", "a", yes)
     [patch] = world.root.rglob("a.patch")

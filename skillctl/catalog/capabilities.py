@@ -32,6 +32,13 @@ _AFTER_CLIENT = re.compile(
     r"\b(?:curl|wget|ssh|scp|nc)\b[^\n|;&]{0,200}?[\s'\"@]"
     r"((?:[\w-]{1,63}\.){1,10}(?:com|net|org|io|dev|ai|app|example)|\d+(?:\.\d+){3})(?![\w.-])"
 )
+_BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+# An address that stands alone, or a name that is a whole string. `==1.2.3.4` is a version.
+_BARE = re.compile(
+    rf"""[\s'"`(=@](?<![=<>~]=)({_BYTE}(?:\.{_BYTE}){{3}})(?![\w-]|\.\w)"""
+    r"""|['"]((?:[a-z\d-]{1,63}\.){1,10}(?:com|net|org|io|dev|ai|example)|localhost)"""
+    r"""(?::\d+)?['"/]"""
+)
 
 
 class Capabilities(NamedTuple):
@@ -155,6 +162,7 @@ def hosts_in(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
         yield from ((found[1] or found[2]).lower() for found in _IN_URL.finditer(text))
         yield from (host.lower() for host in _AFTER_CLIENT.findall(text))
+        yield from (address or name for address, name in _BARE.findall(text))
 
 
 def _distinct(items: Iterable[str]) -> tuple[str, ...]:

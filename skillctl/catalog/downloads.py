@@ -56,7 +56,7 @@ _MAY_DOWNLOAD = re.compile(
 _CONTINUED = re.compile(r"[ \t](?:\\|`)\n[ \t]*|\\\n|(?:(?<=\|)|(?<=&&))[ \t]*\n[ \t]*+(?!\|)")
 
 _URL = re.compile(r"""\b[a-z]{2,10}://(?:[^\s/]*@)?[^\s"'|)`]*""", re.I)
-_VALUE = rf"""(?:{_QUOTED}|@\{{[^}}]*\}}|[^\s|)]+)"""
+_VALUE = rf"""(?:{_QUOTED}|@\{{[^}}]*\}}|[^\s|;&)]+)"""
 _SECRET_NAME = r"[\w-]{0,40}(?:token|key|secret|passw|auth|bearer|credential)[\w-]{0,40}"
 _SECRET = re.compile(
     r"((?<![\w-])(?:-[a-zA-Z]{0,6}[HuUbdF] +|-[Hu](?=\S*[:\"'])"
@@ -82,7 +82,13 @@ def downloads_in(text: str) -> Iterator[str]:
 def without_credentials(command: str) -> str:
     """A command without the logins, headers and parameters that may be secret."""
     command = _URL.sub(lambda url: public_url(url[0]), command)
-    return _SECRET.sub(r"\1...", _LOGIN.sub("", command))
+    return _SECRET.sub(_hidden, _LOGIN.sub("", command))
+
+
+def _hidden(option: re.Match[str]) -> str:
+    """A file that is sent and a command that is run are no secrets, and a reader must see them."""
+    value = option[0].removeprefix(option[1])
+    return option[0] if re.match(r"""["']?(?:@(?!\{)|\$\(|`)""", value) else f"{option[1]}..."
 
 
 def _saved_and_run(text: str) -> Iterator[str]:

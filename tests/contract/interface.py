@@ -82,6 +82,7 @@ def json_keys(run, home, project):
     remote = '{"plugins": [{"name": "far", "source": {"source": "github", "repo": "a/b"}}]}'
     write_tree(source, {".claude-plugin/marketplace.json": remote})
     commit(source, {"tests/sample/SKILL.md": skill_text("sample")})
+    commit(project)
     write_tree(home, {".claude/settings.json": "{}", ".codex/config.toml": ""})
     write_skill(home / ".agents/skills", "deploy")
     write_tree(project, {".agents/skills/broken/SKILL.md": "", ".agents/skills/x/skill.md": "x"})
@@ -131,6 +132,8 @@ def json_keys(run, home, project):
     commit(source, {"release-notes/more.md": "more", "new/SKILL.md": skill_text("new")})
     yield from keys("update", "--diff", "--yes")
     yield from keys("diff", "chart-maker")
+    yield from keys("diff")
+    yield from keys("diff", "--base", "HEAD")
     yield from keys("diff", "chart-maker", source / "chart-maker")
     yield from keys("patch", "chart-maker")
     yield from keys("diff", "chart-maker")

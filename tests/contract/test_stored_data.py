@@ -104,6 +104,7 @@ DOWNLOAD = {"ref": None, "commit": None, "sha256": "1" * 64}
         ({"ref": "latest", "tag": "v1.4.0"}, 2),
         ({"ref": "latest"}, 1),
         ({"source_name": "pdf"}, 2),
+        ({"source_license": {"path": "LICENSE", "name": "MIT", "sha256": "1" * 64}}, 1),
         ({"source": "pypi:kit", "ref": None, "commit": None, "version": "1.0"}, 2),
         (DOWNLOAD | {"source": "https://example.com/a.zip", "ref": f"sha256={'1' * 64}"}, 2),
         (DOWNLOAD | {"source": "https://example.com/demo/SKILL.md"}, 2),
