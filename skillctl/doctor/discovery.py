@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +10,16 @@ from typing import NamedTuple
 from skillctl.agents import BUNDLE_FOLDERS
 from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.scan import Folder, holds_fixtures
-from skillctl.doctor.folders import FolderContext, SkillsFolders, folder_contexts, is_almost_skills
+from skillctl.doctor.folders import (
+    MANIFEST_NAMES,
+    FolderContext,
+    SkillsFolders,
+    folder_contexts,
+    is_almost_skills,
+)
 from skillctl.doctor.settings import DoctorSettings
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
-from skillctl.local_git import ignored_paths
 from skillctl.skillfile import SKILL_FILE
 
 _NEVER_SEARCHED = frozenset({".git", "node_modules"})
@@ -44,7 +48,6 @@ class SkillFinder:
         self.trees: list[str] = []
         """What was searched, which is also where a fix may be written."""
         self._visited: set[str] = set()
-        self._ignored_in = cache(ignored_paths)
 
     def add_project(self, project: str) -> None:
         """The whole repository; with none, only the skills folders, since it may be any folder."""
@@ -70,7 +73,8 @@ class SkillFinder:
         """The skills beside the skills folders, and in folders of almost their name."""
         for owner in dict.fromkeys(map(os.path.dirname, filter(self.folders.readers, roots))):
             for path in filterfalse(self.folders.readers, self._subfolders(owner)):
-                for skill in self._subfolders(path) if is_almost_skills(path) else [path]:
+                inner = path if is_almost_skills(path) else os.path.join(path, "skills")
+                for skill in (path, *self._subfolders(inner)):
                     is_near = self.folders.meant_for(skill) and not self.settings.excludes(skill)
                     if is_near and os.path.isfile(os.path.join(skill, SKILL_FILE)):
                         self._add_skill(skill)
@@ -133,7 +137,7 @@ class SkillFinder:
         settings = DoctorSettings() if named and self.settings.excludes(top) else self.settings
         root, real = self.folders.around(top), self.cache.real(top)
         repo = None if root else git_root(Path(real))
-        ignored = self._ignored_in(repo) if repo else frozenset()
+        ignored = self.folders.git.ignored_in(repo) if repo else frozenset()
         installed_trees = [(root, top)] if root else []
         direct = deque([_PendingFolder(top, real, installed=bool(root))])
         linked: deque[_PendingFolder] = deque()
@@ -165,6 +169,9 @@ class SkillFinder:
                 self._note_near_miss(path, real)
         elif not visit.installed and SKILL_FILE.lower() in map(str.lower, listing.files):
             self.contexts.append(FolderContext(self.folders, None, path, real, listing))
+        if not visit.installed and (names := MANIFEST_NAMES.intersection(listing.files)):
+            manifests = Folder([], sorted(names), [])
+            self.contexts.append(FolderContext(self.folders, None, path, real, manifests))
 
     def _roots_in(self, path: str, listing: Folder) -> list[str]:
         """The skills folders in a folder, also those that are a mere file or a dead link."""

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from pathlib import PurePath
 from typing import NamedTuple
 
-from skillctl.doctor.intent import is_placeholder
+from skillctl.doctor.intent import is_placeholder, is_run_by_interpreter
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.skillfile import SKILL_FILE
 
@@ -90,13 +91,65 @@ def paths_to_another_place(subject: LintedSkill) -> Iterator[FixedPath]:
     for (relative, _), paths in by_file.items():
         # A body that gives several places for one file lets the model try each.
         written, *others = {path.written for path in paths}
-        if not (others or _leads_somewhere(subject, written)) and subject.exists(relative):
+        if others or _leads_somewhere(subject, written):
+            continue
+        if subject.exists(relative):
             yield from islice((path for path in paths if _is_relied_on(subject, path.start)), 1)
+
+
+def paths_to_no_file(subject: LintedSkill) -> Iterator[FixedPath]:
+    """Scripts that are run through a skills folder, and that are in no skill here."""
+    needed = {need.name for need in subject.missing_needs}  # `missing-skill` names those.
+    for written, start, relative in _through_skills_folders(subject):
+        if not relative or subject.exists(relative) or is_placeholder(written):
+            continue
+        is_others = relative.startswith("../")
+        if is_others and (not subject.skills_folder or relative.split("/")[1] in needed):
+            continue
+        is_run = is_run_by_interpreter(subject.text, start) and os.path.splitext(relative)[1]
+        if is_run and not _leads_somewhere(subject, written) and _is_relied_on(subject, start):
+            yield FixedPath(written, start, None)
+
+
+def paths_from_another_name(subject: LintedSkill) -> Iterator[FixedPath]:
+    """Such as `react/form.md`, in a skill that is installed as `acme-react`."""
+    folder = os.path.basename(subject.skill.folder)
+    installed_as = folder if subject.skills_folder else subject.skill.name
+    # Where the skill is installed, `link-escapes` names a path that starts with `..`.
+    start = r"(?:\./)?" if subject.skills_folder else r"(?:\.\.?/)?"
+    for name in sorted(_names(subject) - {installed_as}):
+        if f"{name}/" not in subject.text or subject.exists(name):
+            continue
+        pattern = re.compile(rf"(?<![\w./@$}}\\-]){start}{re.escape(name)}/([\w./-]+\.\w+)")
+        for found in _matches(subject, pattern):
+            is_here = subject.exists(found[1]) and found[1] != SKILL_FILE
+            if is_here and _is_relied_on(subject, found.start()):
+                yield FixedPath(found[0], found.start(), found[1])
+
+
+def _names(subject: LintedSkill) -> set[str]:
+    """What its author may have called its folder."""
+    names = {subject.skill.name, os.path.basename(subject.skill.folder)}
+    if subject.skills_folder:
+        names.add(os.path.basename(subject.real))
+        if subject.managed:
+            locked = subject.managed.locked
+            at_source = locked.source if locked.path in ("", ".") else locked.path
+            names.add(PurePath(at_source).name.removesuffix(".git"))
+    return names - {""}
+
+
+def _is_former_name(subject: LintedSkill, name: str, inner: str) -> bool:
+    """Whether a path through a skill that is not here ends in one of this skill's files."""
+    if not inner or is_placeholder(name) or subject.exists(f"../{name}"):
+        return False
+    own = set(subject.skill.name.split("-"))
+    words = set(name.split("-"))
+    return (words <= own or own <= words) and subject.exists(inner)
 
 
 def _through_skills_folders(subject: LintedSkill) -> Iterator[FixedPath]:
     text = subject.text
-    own_names = (subject.skill.name, os.path.basename(subject.skill.folder))
     for found in _matches(subject, _IN_SKILLS_FOLDER):
         middle, name = found.start(), found["name"]
         head = _BACK_TO_START.match(text[max(middle - 200, 0) : middle][::-1])
@@ -107,7 +160,7 @@ def _through_skills_folders(subject: LintedSkill) -> Iterator[FixedPath]:
         inner = found["inner"].replace("\\", "/").rstrip(".").strip("/")
         if inner == SKILL_FILE:  # Such a path mostly names a skill, or says where to install it.
             continue
-        if name not in own_names:
+        if name not in _names(subject) and not _is_former_name(subject, name, inner):
             if inner:
                 yield FixedPath(written, start, f"../{name}/{inner}")
         elif inner or _ENTERS.search(text, max(start - 10, 0), start):

@@ -14,10 +14,13 @@ from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.profile import ANY_DEPTH, Profile, Walk
 from skillctl.catalog.scan import Folder, walk
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.doctor.git_facts import GitFacts
 from skillctl.doctor.rule import Problem
 from skillctl.errors import SkillctlError
 from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
+
+MANIFEST_NAMES = frozenset({"plugin.json", "marketplace.json"})
 
 _STUB_BYTES = 1024
 _ALMOST_SKILLS = re.compile(r"skil{1,3}s{0,2}", re.I)
@@ -34,6 +37,7 @@ class SkillsFolders:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._agents = catalog_agents(snapshot.env, snapshot.config)
+        self.git = GitFacts()
         self._home = str(snapshot.env.home)
         self._around: dict[str, str | None] = {}
         self._reached: dict[tuple[Profile, str], set[str]] = {}
@@ -44,9 +48,16 @@ class SkillsFolders:
         parent, name = os.path.split(path)
         base, owner = os.path.split(parent)
         found = self._places.get(path, [])
-        if base != self._home:
+        if base != self._home and not self._is_doubled(base, owner):
             found = found + self._places.get(f"{owner}/{name}", [])
         return [agent for agent in self._agents if agent in found] if found else []
+
+    def _is_doubled(self, base: str, owner: str) -> bool:
+        """Whether it is `.claude/.claude`, unless the outer folder is a project of its own."""
+        if not owner.startswith(".") or os.path.basename(base) != owner:
+            return False
+        is_project = base == str(self.snapshot.env.project)
+        return not (is_project or os.path.lexists(os.path.join(base, ".git")))
 
     def around(self, path: str) -> str | None:
         """The nearest skills folder at or above a path."""
@@ -70,6 +81,10 @@ class SkillsFolders:
         """The skills folder that a skill's folder just misses, as `.agents/skill/demo` does."""
         parent = os.path.dirname(skill)
         owner = os.path.dirname(parent) if is_almost_skills(parent) else parent
+        # One folder too many, as in `.claude/.claude/skills` and `.github/copilot/skills`.
+        outer, extra = os.path.split(owner)
+        if extra == os.path.basename(outer) or extra.lstrip(".") in self._agent_names:
+            owner = outer if owner != parent and self.readers(f"{outer}{os.sep}skills") else owner
         root = os.path.join(owner, "skills")
         is_agents_own = f"{os.sep}." in os.sep + os.sep.join(owner.split(os.sep)[-2:])
         return root if is_agents_own and self.readers(root) and not self.around(skill) else None
@@ -102,6 +117,10 @@ class SkillsFolders:
         """The real folders of the skills that come from a workspace."""
         copies = self.snapshot.catalog.copies() if self.snapshot.where.workspaces else ()
         return frozenset(copy.real for copy in copies if copy.in_workspace)
+
+    @cached_property
+    def _agent_names(self) -> set[str]:
+        return {name for agent in self._agents for name in (agent.id, agent.id.partition("-")[0])}
 
     @cached_property
     def _known_names(self) -> set[str]:

@@ -1,14 +1,8 @@
 """Characters that hide text from a person, in a skill's text and in the files beside it."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
-
-from skillctl.doctor.linted_skill import LintedSkill
-from skillctl.files.private import NO_SOURCE, SourceFiles, private_files
-from skillctl.skillfile import SKILL_FILE, limits
 
 # What a person would review.
 _TEXT_FILE = re.compile(
@@ -17,7 +11,6 @@ _TEXT_FILE = re.compile(
 # These may hold any character for good reason, except tag characters.
 _DATA_FILE = re.compile(r"\.(?:json[cl]?|html?|[ct]sv|xml|svg|tmpl|j2|jinja2?|[jt]sx|cjs)\Z", re.I)
 _TAGS = "invisible tag characters"
-_NOT_THE_AUTHORS = frozenset({".git", "node_modules", ".venv", "venv"})
 
 _HARMLESS_ASCII = bytes(byte for byte in range(128) if byte not in b"\x08\x1b")
 # Searching for one class of characters is far quicker than for the alternatives below.
@@ -38,8 +31,7 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 def hidden_in(text: str, *, controls: bool = True) -> Iterator[tuple[int, str]]:
     """The offset and description of each. Without `controls`, an escape counts only if it hides."""
-    # Most text has only a few dashes or arrows, and searching those alone is much quicker.
-    if not _SUSPECT.search(text.encode(errors="replace").translate(None, _HARMLESS_ASCII).decode()):
+    if not _may_hide(text.encode(errors="replace")):
         return
     done = 0
     for suspect in _SUSPECT.finditer(text):
@@ -61,49 +53,19 @@ def hidden_in(text: str, *, controls: bool = True) -> Iterator[tuple[int, str]]:
             yield start, f"U+{ord(written):04X} ({unicodedata.name(written).lower()})"
 
 
-def hidden_in_other_files(subject: LintedSkill) -> Iterator[tuple[str, tuple[int, int], str]]:
-    """The relative path, the line and column, and what is there."""
-    for path in _text_files(subject):
-        text = _read(os.path.join(subject.real, path))
-        line, counted = 1, 0
-        # A script may print in colour, and a page may quote what one printed.
-        for offset, what in hidden_in(text, controls=False):
-            if _DATA_FILE.search(path) and not what.startswith(_TAGS):
-                continue
-            if not counted and private_files(Path(subject.real), [path], _source_of(subject)):
-                break
+def hidden_in_file(path: str, data: bytes) -> Iterator[tuple[tuple[int, int], str]]:
+    """For a file beside SKILL.md: the line and column, and what is there."""
+    is_data = _DATA_FILE.search(path)
+    if not (is_data or _TEXT_FILE.search(path)) or not _may_hide(data):
+        return
+    text, line, counted = data.decode("utf-8-sig", errors="replace"), 1, 0
+    # A script may print in colour, and a page may quote what one printed.
+    for offset, what in hidden_in(text, controls=False):
+        if not is_data or what.startswith(_TAGS):
             line, counted = line + text.count("\n", counted, offset), offset
-            yield path, (line, offset - text.rfind("\n", 0, offset)), what
+            yield (line, offset - text.rfind("\n", 0, offset)), what
 
 
-def _source_of(subject: LintedSkill) -> SourceFiles:
-    managed = subject.snapshot.managed.get(subject.real)
-    return managed.locked.source_files if managed else NO_SOURCE
-
-
-def _text_files(subject: LintedSkill) -> Iterator[str]:
-    """No link is followed, and a skill inside this one is left for its own check."""
-    ahead = [("", subject.real)]
-    for prefix, folder in ahead:
-        listing = subject.snapshot.cache.folder(folder)
-        if prefix and listing.has_skill:
-            continue
-        for name in listing.files:
-            is_text = _TEXT_FILE.search(name) or _DATA_FILE.search(name)
-            if is_text and name != SKILL_FILE and name not in listing.links:
-                yield prefix + name
-        for name, child in listing.subfolders:
-            if name not in _NOT_THE_AUTHORS and name not in listing.links:
-                ahead.append((f"{prefix}{name}/", child))
-
-
-def _read(file: str) -> str:
-    """Nothing for a file that cannot be read, or that is binary."""
-    try:
-        if not os.path.isfile(file):  # Opening a pipe would wait for ever.
-            return ""
-        with open(file, "rb") as stream:
-            data = stream.read(limits.FILE_BYTES)
-    except OSError:
-        return ""
-    return "" if b"\0" in data else data.decode("utf-8-sig", errors="replace")
+def _may_hide(data: bytes) -> bool:
+    """Most text has only a few dashes or arrows, and searching those alone is much quicker."""
+    return bool(_SUSPECT.search(data.translate(None, _HARMLESS_ASCII).decode(errors="replace")))

@@ -33,7 +33,7 @@ _COMMAND_START = re.compile(
 _ARGUMENT = re.compile(r"[\"']? (?:--?\w|[\w<\"'$\\])")
 _RUN = re.compile(r"\b(?:run|execute) [`\"']*\Z", re.I)
 _CHMOD = re.compile(r"chmod(?<!\wchmod) +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`&;|]{1,300})")
-_NAME = re.compile(r"`([a-z0-9-]+)`")
+_NAME = re.compile(r"(?<=[`:/*])[a-z0-9]++(?![\w-])|[a-z0-9]++(?:-[a-z0-9]++)++")
 _READ = re.compile(r"\b(?:see|read|open|edit|in|from) `\Z", re.I)
 _WRITE = re.compile(r"\b(?:create|generate|save|write)s? (?:\w+ ){0,3}[`*]*\Z", re.I)
 # What is only an example, is yet to be written, or belongs to another skill.
@@ -49,6 +49,29 @@ _CONSULT = re.compile(r"\b(?:read|see|load|follow|consult|refer to):? [`*]*\Z", 
 _ELSEWHERE = re.compile(
     r"git clone|(?:repo|repository|project|checkout) root|root of (?:the|your)", re.I
 )
+# Signs that a body's commands are run in some project, whose `scripts/` is then not the skill's.
+_IN_A_PROJECT = re.compile(
+    r"\b(?:repo|repository|monorepo|codebase|checkout|submodule|(?:your|the|this|user's) project"
+    r"|(?:npm|pnpm|yarn|bun) (?:run|test)|package\.json|git (?:add|commit|diff|push|status))\b"
+    r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目",
+    re.I,
+)
+_ENTERS_FOLDER = re.compile(r"(?:^|[ `(])cd +(?!\S*skill)", re.I | re.M)
+# Words beside a path that give it to something else.
+_OWNER = r"(?:skill|repo|repository|project|package|library|plugin|codebase|template|app|SDK)"
+_OWNER_BEFORE = re.compile(
+    rf"(?:\b(?:its|their|your)(?: own)?|(?<!this )(?<!the )\b{_OWNER}(?:'s| 的| 中的)"
+    r"|\b(?:user|project|repo|repository|package)'s(?: own)?"
+    rf"|(?<!this )\b(?!skill){_OWNER}(?: (?:has|contains|ships|provides|includes)|[,:](?: \w+)?))"
+    r"\s[`*\[]*(?:[^\]\n]*\]\()?\Z",
+    re.I,
+)
+_OWNER_AFTER = re.compile(
+    rf"[^\s]*\s\(?(?:in|from|of|inside)\s(?!this |the skill)(?:\S+\s){{0,3}}?{_OWNER}\b", re.I
+)
+_IF_THERE = re.compile(r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available)\b", re.I)
+_STATE = re.compile(r"\.(?:jsonl?|log|db|sqlite3?|txt|csv|env|ya?ml|toml|ini|conf|pid)\Z")
+_SOURCE_CODE = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|swift|cs|cc?|cpp|h|php|rb|vue|css)\Z")
 
 
 def is_placeholder(path: str) -> bool:
@@ -67,13 +90,46 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
     if reference.is_link:
         is_path = _EXTENSION.search(path) or reference.written.endswith("/")
         own_folders = dict(subject.snapshot.cache.folder(subject.real).subfolders)
-        foreign = _PROJECT_PATH.match(path) and top not in own_folders
+        is_code = rest and top not in USUAL_FOLDERS and _SOURCE_CODE.search(path)
+        foreign = (is_code or _PROJECT_PATH.match(path)) and top not in own_folders
         meant = bool(is_path) and not foreign and is_live_link(subject, reference)
     elif not (reference.anchored or (rest and top in USUAL_FOLDERS)):
         return False
     else:
         meant = bool(_EXTENSION.search(path)) and _is_run_or_read(subject, reference)
-    return meant and not any(subject.exists(path, base) for base in subject.projects)
+    if not meant or any(subject.exists(path, base) for base in subject.projects):
+        return False
+    return reference.anchored or not _has_other_owner(subject, reference)
+
+
+def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
+    """As in "the package's `references/api.md`" or "`scripts/ci.sh` in your repository"."""
+    text, start = subject.text, reference.start
+    if _OWNER_AFTER.match(text, start, start + 300):
+        return True
+    # A link starts at its own file, whoever is named before it.
+    return not reference.is_link and bool(
+        _OWNER_BEFORE.search(text, max(start - 100, 0), start)
+        or _IF_THERE.search(text, *subject.line_around(start))
+        or _is_to_be_written(text, reference.path)
+    )
+
+
+def _is_to_be_written(text: str, path: str) -> bool:
+    """Whether the body has the model write the file, or prints it under its name."""
+    name = rf"(?:\./)?{re.escape(path)}"
+    return bool(
+        re.search(
+            rf"(?:\b(?:create|generate|write|save|add|copy)s?\b[^\n.]{{0,40}} |> *)[`*]*{name}"
+            rf"|^(?:#+|//|/?\*+) *(?:File: )?[`*]*{name}[`*:]*$",
+            text,
+            re.I | re.M,
+        )
+    )
+
+
+def is_run_by_interpreter(text: str, start: int) -> bool:
+    return bool(_INTERPRETER.search(text, max(start - 100, 0), start))
 
 
 def means_file_outside(subject: LintedSkill, reference: Reference) -> bool:
@@ -152,8 +208,8 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     before = _before(subject, reference)
     if _PLACEHOLDER.search(reference.written) or _NOT_YET_THERE.search(before):
         return False
-    if reference.anchored:
-        return True
+    if reference.anchored:  # A skill may keep its settings and state there once it has run.
+        return reference.path.startswith(USUAL_FOLDERS) or not _STATE.search(reference.path)
     if reference.path.startswith("references/"):
         in_sentence = subject.region(reference.start) in ("prose", "code span")
         return in_sentence and not _belongs_to_neighbour(subject, reference)
@@ -163,8 +219,15 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
         return False
     # A skill about another repository runs that one's scripts, which often lie in subfolders.
     folder = os.path.dirname(reference.path)
-    plausible = "/" not in folder or subject.exists(folder)
-    return plausible and not _mentions_other_repository(subject.text)
+    if not subject.exists(folder) and ("/" in folder or _works_in_a_project(subject.text)):
+        return False
+    block = subject.text[max(reference.start - 500, 0) : reference.start].rpartition("```")[2]
+    return not (_ENTERS_FOLDER.search(block) or _mentions_other_repository(subject.text))
+
+
+@lru_cache(maxsize=1)
+def _works_in_a_project(text: str) -> bool:
+    return bool(_IN_A_PROJECT.search(text))
 
 
 @lru_cache(maxsize=1)
@@ -179,8 +242,8 @@ def _before(subject: LintedSkill, reference: Reference) -> str:
 
 
 def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
-    """Whether a skill beside this one was just named, and has the file."""
-    named = _NAME.findall(subject.text, max(reference.start - 200, 0), reference.start)
+    """Whether a skill beside this one is named nearby, and has the file."""
+    named = _NAME.findall(subject.text, max(reference.start - 300, 0), reference.start + 200)
     parent = os.path.dirname(subject.real)
     return any(subject.exists(reference.path, f"{parent}/{name}") for name in named)
 

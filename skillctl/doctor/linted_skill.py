@@ -4,19 +4,25 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from skillctl.catalog.severity import graded_findings
+from skillctl.catalog.snapshot import LockedSkill
 from skillctl.doctor.folders import SkillsFolders, upwards
 from skillctl.doctor.markdown import Region, region_at
 from skillctl.doctor.rule import Problem
+from skillctl.doctor.secrets import Secret, blotted, find_secrets
+from skillctl.errors import SkillctlError
+from skillctl.files.private import NO_SOURCE, SourceFiles
 from skillctl.skillfile.entries import FrontmatterEntry
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
 
 if TYPE_CHECKING:
+    from skillctl.doctor.contents import Contents
     from skillctl.doctor.references import Reference
     from skillctl.skillfile.needs import Need
 
@@ -39,13 +45,29 @@ class LintedSkill:
         return not (self.in_workspace and os.path.realpath(path) != path) and os.path.exists(path)
 
     def problem(self, offset: int, message: str, hint: str, **details: Any) -> Problem:
-        return Problem(self.skill.origin, message, hint, self.position(offset), **details)
+        at = self.position(offset)
+        return self._without_secrets(Problem(self.skill.origin, message, hint, at, **details))
+
+    def _without_secrets(self, problem: Problem) -> Problem:
+        """A message may quote the file."""
+        if not self.secrets:
+            return problem
+        return problem._replace(
+            message=blotted(problem.message, self.secrets),
+            hint=problem.hint and blotted(problem.hint, self.secrets),
+            brief=problem.brief and blotted(problem.brief, self.secrets),
+        )
+
+    def file(self, relative: str) -> str:
+        """One of its files, by the path that led to the skill."""
+        return os.path.normpath(os.path.join(self.skill.folder, relative))
 
     def reported(self, rule: str) -> Iterator[Problem]:
         """What the reader found under a rule, graded by the agents' profiles."""
         for found in self._graded:
             if found.rule == rule:
                 problem = Problem(found.path, found.message, found.hint, (found.line, found.column))
+                problem = self._without_secrets(problem)
                 yield problem._replace(agents=found.agents, severity=found.severity, source=found)
 
     def region(self, offset: int) -> Region:
@@ -60,7 +82,8 @@ class LintedSkill:
         return self._line_starts[(line or 1) - 1] + (column or 1) - 1
 
     def line(self, number: int) -> str:
-        return self.text.split("\n", number)[number - 1]
+        """A line as it may be shown, with any secret blotted out."""
+        return blotted(self.text.split("\n", number)[number - 1], self.secrets)
 
     def line_around(self, offset: int) -> tuple[int, int]:
         """The offsets between which a line lies, without its line end."""
@@ -106,6 +129,27 @@ class LintedSkill:
         from skillctl.doctor.references import find_references  # `list` reads no body.
 
         return find_references(self)
+
+    @cached_property
+    def contents(self) -> "Contents":
+        from skillctl.doctor.contents import read_contents  # `list` reads no other file.
+
+        return read_contents(self)
+
+    @cached_property
+    def secrets(self) -> list[Secret]:
+        """Those in its SKILL.md."""
+        return find_secrets(self.skill.data)
+
+    @cached_property
+    def managed(self) -> LockedSkill | None:
+        with suppress(SkillctlError):  # A damaged lock has a finding of its own.
+            return self.snapshot.managed.get(self.real)
+        return None
+
+    @cached_property
+    def source_files(self) -> SourceFiles:
+        return self.managed.locked.source_files if self.managed else NO_SOURCE
 
     @cached_property
     def _graded(self) -> list[Finding]:

@@ -74,19 +74,17 @@ class Linter:
         """Run the reader's rules and those given. A fix may only be written in the real `trees`."""
         findings = []
         for rule, problems in self._problems(subject, rules):
-            files = _files_to_fix(subject, rule, problems)
-            fixable = bool(files) and not any(
-                why_unwritable(subject, file, trees) for file in files
-            )
             is_error = self.settings.spec and spec.is_forbidden(subject, rule.id)
             by_file: dict[str, list[Problem]] = {}
             for problem in problems:
                 graded = problem._replace(severity=Severity.ERROR) if is_error else problem
                 by_file.setdefault(problem.path, []).append(graded)
             for file, same in by_file.items():
-                if rule.id not in self.settings.ignored_at(file) and not (
-                    file != subject.skill.origin and self.settings.excludes(file)
-                ):
+                if self._counts(subject, rule, file):
+                    files = _files_to_fix(subject, rule, same)
+                    fixable = bool(files) and not any(
+                        why_unwritable(subject, each, trees) for each in files
+                    )
                     findings.append(self._merged(rule, same, fixable=fixable))
         return findings
 
@@ -102,15 +100,20 @@ class Linter:
             else:
                 return subject, applied
 
-    def scripts_to_fix(self, subject: LintedSkill, rules: _SkillRules) -> dict[str, str]:
-        """The files that lack an execute bit, each with the rule that says so."""
-        found = self._problems(subject, rules)
-        return {
-            problem.script: rule.id
-            for rule, problems in found
+    def scripts_to_fix(self, subject: LintedSkill, rules: _SkillRules) -> list[tuple[str, Problem]]:
+        """The problems whose fix is to a script, one for each rule and file, with the rule's id."""
+        found = {
+            (rule.id, problem.script): problem
+            for rule, problems in self._problems(subject, rules)
             for problem in problems
-            if problem.script
+            if problem.script and self._counts(subject, rule, problem.path)
         }
+        return [(rule, problem) for (rule, _), problem in found.items()]
+
+    def _counts(self, subject: LintedSkill, rule: Rule[LintedSkill], file: str) -> bool:
+        """Whether the config lets a rule speak of one of a skill's files."""
+        is_excluded = file != subject.skill.origin and self.settings.excludes(file)
+        return not (is_excluded or rule.id in self.settings.ignored_at(file))
 
     def check_places(self, found: Iterable[FolderContext]) -> list[tuple[FolderContext, Finding]]:
         """One finding for each fault, however many links lead to it."""

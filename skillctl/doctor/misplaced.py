@@ -15,6 +15,7 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
 
 _ALMOST_SKILL_FILE = re.compile(r"skills?(?: ?\(\d+\)| copy)?(?:\.(?:md|markdown|mdx|txt))*", re.I)
+_OTHER_FORMAT = re.compile(r"skill\.(?:jsonc?|ya?ml|toml)", re.I)
 _ABOUT_THE_FOLDER = re.compile(r"(?:readme|index|agents|claude|skills?|_.*|.*template.*)\.md", re.I)
 
 
@@ -68,6 +69,12 @@ def under_wrong_name(context: FolderContext) -> Iterator[Problem]:
             message = f"the file is called {name}, and agents look for {SKILL_FILE}"
             yield Problem(path, message, hint, agents=ids(agents))
             return
+    for name in sorted(filter(_OTHER_FORMAT.fullmatch, listing.files))[:1]:
+        if not os.path.basename(context.path).startswith((".", "_")):
+            message = f"the folder has a {name} and no {SKILL_FILE}, which is what agents read"
+            hint = f"write a {SKILL_FILE} beside it, with name and description in its frontmatter"
+            path = os.path.join(context.path, name)
+            yield Problem(path, message, hint, agents=ids(context.readers))
 
 
 def _is_main_file(path: str) -> bool:

@@ -41,7 +41,9 @@ class Problem(NamedTuple):
     """A short form of the message, for the list after "also" in a merged finding."""
     edits: tuple[TextEdit, ...] = ()
     script: str | None = None
-    """The file that `--fix` makes executable."""
+    """The file that `--fix` rewrites, or without `rewrite` makes executable."""
+    rewrite: tuple[bytes, bytes] | None = None
+    """The script's bytes before and after the fix."""
     source: Finding | None = None
     """The reader's finding that this passes on."""
     explains: tuple[Finding, ...] = ()

@@ -91,9 +91,9 @@ def private_files(
     for path in paths:
         if path in found:
             continue
-        if any(map(_is_env_name, path.lower().split("/"))):
+        if any(map(is_env_name, path.lower().split("/"))):
             why = Why.ENV_FILE
-        elif _holds_key(read(path) or b""):
+        elif find_key(read(path) or b""):
             why = Why.KEY
         else:
             continue
@@ -125,12 +125,14 @@ def read_file(folder: Path, path: str) -> bytes | None:
     return None
 
 
-def _is_env_name(name: str) -> bool:
+def is_env_name(name: str) -> bool:
     return bool(_ENV_FILE.fullmatch(name)) and not _EXAMPLE.search(name)
 
 
-def _holds_key(data: bytes) -> bool:
-    return any(word in data for word in _KEY_WORDS) and bool(_PRIVATE_KEY.search(data))
+def find_key(data: bytes, start: int = 0) -> re.Match[bytes] | None:
+    """The beginning of the next private key."""
+    may_hold_one = any(data.find(word, start) >= 0 for word in _KEY_WORDS)
+    return _PRIVATE_KEY.search(data, start) if may_hold_one else None
 
 
 def _is_published(hashes: Collection[str], data: bytes | None) -> bool:

@@ -21,6 +21,8 @@ from skillctl.changes.preview import planned_views
 from skillctl.changes.steps import NewFolder, Plan
 from skillctl.config import EVERY_SKILL
 from skillctl.doctor.linter import Linter
+from skillctl.doctor.rule import merge_problems
+from skillctl.doctor.rules.files import size_problems, skill_size
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError, from_os_error
@@ -572,6 +574,11 @@ def summarise(
     findings = [
         replace(finding, path=file) for finding in graded_findings(found.skill, snapshot.targets)
     ]
+    sizes = {path: contents.tree.size(real) for path, real in contents.files.items()}
+    is_root = bool(contents.tree.commit) and not found.path
+    for problem in size_problems(file, sizes, is_root=is_root):
+        if skill_size.id not in load_settings(snapshot).ignored_at(file):
+            findings.append(merge_problems(skill_size, [problem]))
     capabilities = contents.capabilities(found.skill)
     licence = contents.licence(found.skill)
     return AddedSkill(found.skill, capabilities, licence, finder.needs_of(found), findings)

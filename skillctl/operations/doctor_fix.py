@@ -14,12 +14,16 @@ from skillctl.doctor.fixes import FileFix
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.linter import Linter, why_unwritable
 from skillctl.doctor.rules import skill_rules
+from skillctl.doctor.secrets import blotted, find_secrets
 from skillctl.errors import SkillctlError
 from skillctl.files.content import digest
 from skillctl.install.planning import execute_step
 from skillctl.shell import Command, skillctl_command
 from skillctl.state.scopes import Scope
 from skillctl.state.target import Target
+
+_Plans = dict[tuple[Path, str], Plan]
+"""By file, and by "text" or "mode"."""
 
 
 class FixedSkill(NamedTuple):
@@ -32,7 +36,7 @@ def fix_skills(
     linter: Linter, subjects: Sequence[LintedSkill], trees: Container[str], options: RunOptions
 ) -> tuple[list[FixedSkill], Plan]:
     """A file that cannot be written stops no other."""
-    env, plans = linter.snapshot.env, dict[Path, Plan]()
+    env, plans = linter.snapshot.env, _Plans()
     preflight, planned = Preflight(Target(env, Scope.GLOBAL)), []
     for subject in subjects:
         fixed, rules = linter.fix(subject, skill_rules())
@@ -45,6 +49,7 @@ def fix_skills(
     failures = write_loose_files(env, plan, options).failures
 
     def as_made(fix: FileFix) -> FileFix:
+        fix = fix._replace(before=_to_show(fix.before), after=_to_show(fix.after))
         if error := failures.get(fs.real_path(fix.path)) if failures else None:
             return fix._replace(obstacle=error.message)
         return fix._replace(written=not (fix.obstacle or options.dry_run))
@@ -52,9 +57,17 @@ def fix_skills(
     skills = []
     for subject, fixed, fixes in planned:
         made = list(map(as_made, fixes))
-        is_rewritten = any(fix.written and not fix.sets_execute_bit for fix in made)
-        skills.append(FixedSkill(fixed if is_rewritten else subject, made))
+        written = {fix.path for fix in made if fix.written}
+        skill = fixed.skill if subject.skill.origin in written else subject.skill
+        # After a fix, what the subject has read of its other files is out of date.
+        now = LintedSkill(subject.folders, skill, subject.real) if written else subject
+        skills.append(FixedSkill(now, made))
     return skills, plan
+
+
+def _to_show(data: bytes) -> bytes:
+    """A file as UTF-8 for its diff, with any secret blotted out."""
+    return blotted(data.decode(errors="replace"), find_secrets(data)).encode()
 
 
 def _fixes(
@@ -72,23 +85,26 @@ def _fixes(
 
     if rules:
         yield fix(subject.skill.origin, rules, subject.skill.data, fixed.skill.data)
-    for path, rule in linter.scripts_to_fix(fixed, skill_rules()).items():
-        yield fix(path, [rule])._replace(sets_execute_bit=True)
+    # A script gets its new text first, since writing a file keeps the mode that it had.
+    scripts = linter.scripts_to_fix(fixed, skill_rules())
+    for rule, problem in sorted(scripts, key=lambda each: not each[1].rewrite):
+        made = fix(problem.script or "", [rule], *problem.rewrite or ())
+        yield made._replace(sets_execute_bit=not problem.rewrite)
 
 
-def _planned(fix: FileFix, skill: str, plans: dict[Path, Plan], preflight: Preflight) -> FileFix:
-    """Add the fix to `plans`, which has one for each file, or else give it its obstacle."""
+def _planned(fix: FileFix, skill: str, plans: _Plans, preflight: Preflight) -> FileFix:
+    """Add the fix to `plans`, or else give it its obstacle."""
     file = fs.real_path(fix.path)
     if fix.sets_execute_bit:
-        plans.setdefault(file, Plan((execute_step(skill, file),)))
+        plans.setdefault((file, "mode"), Plan((execute_step(skill, file),)))
         return fix
     plan = Plan.writing(skill, file, fix.before, fix.after)
-    is_planned_otherwise = file in plans and plans[file].contents != plan.contents
+    is_planned_otherwise = plans.get((file, "text"), plan).contents != plan.contents
     if is_planned_otherwise or digest_of(file) != digest(fix.before):
         return fix._replace(obstacle="it changed while it was being checked")
     if error := next(filter(None, (preflight.obstacle(step, plan) for step in plan.steps)), None):
         return fix._replace(obstacle=why_alone(error))
-    plans[file] = plan
+    plans[file, "text"] = plan
     return fix
 
 

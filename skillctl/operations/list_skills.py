@@ -24,11 +24,12 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.install.other_installers import files_to_adopt
 from skillctl.settingsfile.files import load_settings
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
 from skillctl.state.lock import EVERY_AGENT, ForAgents, install_folder
-from skillctl.state.scopes import Choices, Scope, State
+from skillctl.state.scopes import LASTING, Choices, Scope, State, scope_file
 
 
 class ShadowedCopy(NamedTuple):
@@ -391,6 +392,29 @@ def skip_reasons(snapshot: Snapshot, copy: Copy) -> Sequence[Finding]:
     return graded_findings(copy.skill, snapshot.targets) if copy.skill.skipped else ()
 
 
+def _mistyped_choices(snapshot: Snapshot) -> Iterator[SkillctlError]:
+    """Choices that miss a skill only by case, spaces or punctuation, as a hand-typed one may."""
+    by_name = snapshot.choices.by_name
+    if not (unknown := by_name.keys() - snapshot.catalog.winners.keys()):
+        return
+    of_agents = (copy.choice_name for view in snapshot.views for copy in view.copies.values())
+    names = {*snapshot.catalog.winners, *of_agents}
+    by_letters = {_letters(name): name for name in sorted(names)}
+    for typed in sorted(unknown - names):
+        for key, enabled in by_name[typed].items():
+            if key.scope in LASTING and (name := by_letters.get(_letters(typed))):
+                file = snapshot.env.shorten(scope_file(snapshot.env, key.scope))
+                choice = "on" if enabled else "off"
+                message = f'"{typed}" under "{choice}" in {file} matches no skill'
+                sync = skillctl_command("sync", flags=[f"--{key.scope}"])
+                hint = Hint(f'write "{name}" there, then run ', sync)
+                yield SkillctlError("unknown-skill", message, hint)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).casefold()
+
+
 class RowMaker:
     """A damaged scope file or lock leaves its column unknown, and is added to `problems`."""
 
@@ -415,6 +439,7 @@ class RowMaker:
         self.managed: Mapping[str, LockedSkill] = {}
         try:
             self.choices = snapshot.choices
+            self.problems += _mistyped_choices(snapshot)
         except SkillctlError as error:
             self.problems.append(error)
         try:

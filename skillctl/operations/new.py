@@ -8,7 +8,6 @@ from pathlib import Path
 
 from skillctl import fs
 from skillctl.agents.shared.verdict import Reason, Verdict
-from skillctl.authoring.template import PLACEHOLDER, new_skill_text
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.catalog.views import resolve_view
@@ -44,6 +43,7 @@ from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.names import folder_name
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.skillfile.skill import Skill
+from skillctl.skillfile.template import PLACEHOLDER, new_skill_text
 from skillctl.state.scopes import Scope
 from skillctl.state.target import Target, nearest_target, targets_here
 
@@ -105,7 +105,7 @@ def _check_name(name: str) -> None:
 
 def _check_text(snapshot: Snapshot, skill: Skill) -> None:
     """Refuse a description that no quoting gets past `doctor --strict`, such as a long one."""
-    linter = Linter(snapshot.refreshed(), DoctorSettings())
+    linter = Linter(snapshot.refreshed(), DoctorSettings(frozenset({"template-description"})))
     subject = LintedSkill(linter.folders, skill, str(fs.real_path(skill.folder)))
     for finding in linter.check_file(subject, skill_rules(), ()):
         if finding.severity is not Severity.NOTE:

@@ -1,4 +1,4 @@
-"""`pack`: a skill as a zip to upload."""
+"""`pack`: each skill as a zip to upload."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,6 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.agents.shared.copies import Copy
 from skillctl.authoring.packing import files_to_pack, is_pack, zip_bytes
-from skillctl.authoring.template import unwritten_parts
 from skillctl.authoring.uploads import SERVICES, exceeded_limits
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.apply import RunOptions, write_loose_files
@@ -22,15 +21,16 @@ from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.operations.lookup import find_skill
 from skillctl.shell import Hint, skillctl_command
+from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.skill import Skill
+from skillctl.skillfile.template import unwritten_parts
 from skillctl.sources.contents import FileRemark
 from skillctl.words import listed
 
 
 @dataclass(frozen=True)
 class PackedSkill:
-    env: Env
     name: str
     folder: str
     output: Path
@@ -41,29 +41,81 @@ class PackedSkill:
     exceeded: Mapping[str, Sequence[str]]
     """For each upload service, the limits that the skill is over."""
     plan: Plan
-    dry_run: bool
     warnings: Sequence[SkillctlError]
 
 
-def pack_skill(
-    snapshot: Snapshot, name_or_path: str, output: str | None, options: RunOptions
-) -> PackedSkill:
-    env, copy = snapshot.env, find_skill(snapshot, name_or_path)
-    skill = copy.skill
+@dataclass(frozen=True)
+class PackResult:
+    env: Env
+    skills: Sequence[PackedSkill]
+    plan: Plan
+    dry_run: bool
+    errors: Sequence[SkillctlError]
+    """Of several skills, one that cannot be packed stops no other."""
+
+
+def pack_skills(
+    snapshot: Snapshot, typed: Sequence[str], output: str | None, options: RunOptions
+) -> PackResult:
+    """With several skills, `output` is a folder."""
+    env, output = snapshot.env, output or "."
+    errors: list[SkillctlError] = []
+    if len(typed) == 1:
+        skills = [_pack(snapshot, find_skill(snapshot, typed[0]), output)]
+    else:
+        skills, errors = _pack_several(snapshot, typed, output)
+    plan = Plan.joined(skill.plan for skill in skills)
+    failures = write_loose_files(env, plan, options).failures
+    errors += failures.values()
+    written = [skill for skill in skills if fs.real_path(skill.output) not in failures]
+    return PackResult(env, written, plan, options.dry_run, errors)
+
+
+def _pack_several(
+    snapshot: Snapshot, typed: Sequence[str], folder: str
+) -> tuple[list[PackedSkill], list[SkillctlError]]:
+    env = snapshot.env
+    if folder.lower().endswith((".zip", ".skill")) or env.expand(folder, env.cwd).is_file():
+        message = f"several skills cannot go into the one file {folder}"
+        raise SkillctlError(USAGE, message, "give --output a folder")
+    skills: dict[str, PackedSkill] = {}
+    errors, seen = [], set()
+    # `skills/*` also matches a README.md, and the zips of an earlier run.
+    for word in [word for word in typed if not _is_other_file(env, word)] or typed:
+        try:
+            copy = find_skill(snapshot, word)
+            if copy.real in seen:
+                continue
+            seen.add(copy.real)
+            if first := skills.get(copy.skill.name):
+                both = " and ".join(map(env.shorten, (first.folder, copy.path)))
+                message = f"{both} are both named {first.name}, and only the first is packed"
+                raise SkillctlError("in-the-way", message, "pack the other with its own --output")
+            skills[copy.skill.name] = _pack(snapshot, copy, folder + "/")
+        except SkillctlError as error:
+            errors.append(error)
+    return list(skills.values()), errors
+
+
+def _is_other_file(env: Env, typed: str) -> bool:
+    path = env.expand(typed, env.cwd)
+    return bool(path.suffix) and path.name != SKILL_FILE and path.is_file()
+
+
+def _pack(snapshot: Snapshot, copy: Copy, output: str) -> PackedSkill:
+    env, skill = snapshot.env, copy.skill
     if not os.path.isdir(copy.real):
         message = f"{env.shorten(copy.path)} is an agent's one-file command, not a skill's folder"
         raise SkillctlError("unknown-skill", message, "make it a folder with a SKILL.md")
     _require_valid(snapshot, copy)
-    file = _output_file(env, skill.name, output or ".")
+    file = _output_file(env, skill.name, output)
     contents = files_to_pack(Path(copy.real), snapshot.source_of(copy))
     sizes = {path: contents.tree.size(real) for path, real in contents.files.items()}
     data = zip_bytes(skill.name, contents)
     plan = Plan.writing(
         skill.name, fs.real_path(file), file.read_bytes() if file.exists() else None, data
     )
-    write_loose_files(env, plan, options)
     return PackedSkill(
-        env,
         name=skill.name,
         folder=copy.path,
         output=file,
@@ -76,7 +128,6 @@ def pack_skill(
             for service in SERVICES
         },
         plan=plan,
-        dry_run=options.dry_run,
         warnings=list(_warnings(env, skill)),
     )
 

@@ -24,7 +24,7 @@ from skillctl.web.credentials import url_to_repeat
 from skillctl.words import first_few
 
 _CLAUDE_MARKETPLACE = ".claude-plugin/marketplace.json"
-_MARKETPLACES = (
+MARKETPLACES = (
     _CLAUDE_MARKETPLACE,
     ".agents/plugins/marketplace.json",
     ".cursor-plugin/marketplace.json",
@@ -34,6 +34,7 @@ _PORTABLE_FILE = "plugin.json"
 _PORTABLE_SCHEMA = "https://agent-plugins.org/schemas/"
 _PLUGIN_FOLDERS = (".claude-plugin", ".codex-plugin", ".cursor-plugin")
 _PLUGIN_FILES = tuple(f"{folder}/plugin.json" for folder in _PLUGIN_FOLDERS)
+MANIFEST_FILES = (*MARKETPLACES, *_PLUGIN_FILES, _PORTABLE_FILE)
 _SUBMODULES = ".gitmodules"
 _OTHER_PARTS = {
     "agents": "agents",
@@ -92,10 +93,21 @@ class NestedSource(NamedTuple):
         return SkillctlError("other-source", f"{self.name} is {self.what}", hint)
 
 
+class ManifestFile(NamedTuple):
+    """One manifest, taken alone."""
+
+    text: str
+    fault: str = ""
+    """Why no program can use it. It follows the file's name in a sentence."""
+    fault_at: tuple[int | None, int | None] = (None, None)
+    absent: tuple[str, ...] = ()
+    """The paths of plugins and skills, as written, at which there is no folder."""
+    lists_skills: bool = False
+
+
 def manifest_files(start: str) -> list[str]:
     """The files that `read_manifests` and `read_submodules` begin with."""
-    files = (*_MARKETPLACES, *_PLUGIN_FILES, _PORTABLE_FILE)
-    return [_SUBMODULES, *(join(start, file) for file in files)]
+    return [_SUBMODULES, *(join(start, file) for file in MANIFEST_FILES)]
 
 
 def read_manifests(
@@ -107,7 +119,7 @@ def read_manifests(
     """
     faults: list[str] = []
     name, marketplace = _read_marketplace(tree, start, faults)
-    local, remote = _listed_plugins(tree, start, marketplace)
+    local, remote = _listed_plugins(tree, start, marketplace, [])
     files = {root: _plugin_files(tree, root) for root in (start, *(root for root, _ in local))}
     tree.prefetch(file for pair in files.values() for file in pair if file)
     manifests = {root: _read_plugin(tree, *pair, faults) for root, pair in files.items()}
@@ -122,6 +134,37 @@ def read_manifests(
         faults.append(f"a manifest lists what is not there: {first_few(absent, 3)}")
     hint = "add may take more than its author meant; --skill names the ones you want"
     return plugins, remote, [SkillctlError("bad-manifest", fault, hint) for fault in faults]
+
+
+def read_manifest_file(tree: SourceTree, start: str, file: str) -> ManifestFile:
+    """One of the `MANIFEST_FILES` of the folder `start`."""
+    text = _read(tree, join(start, file))
+    if file == _PORTABLE_FILE and _PORTABLE_SCHEMA not in text:
+        return ManifestFile(text)
+    try:
+        fields = json.loads(text)
+    except json.JSONDecodeError as error:
+        return ManifestFile(text, f"is not JSON: {error.msg}", (error.lineno, error.colno))
+    except (ValueError, RecursionError):
+        return ManifestFile(text, "is not JSON that can be read")
+    if not isinstance(fields, dict):
+        return ManifestFile(text, "is not a JSON object")
+    absent: list[str] = []
+    listing: list[tuple[str, _Json]] = [(start, fields)]
+    if file in MARKETPLACES:
+        if not isinstance(entries := fields.get("plugins"), list):
+            return ManifestFile(text, 'has no list called "plugins"')
+        for entry in map(_object, entries):
+            if not isinstance(entry.get("source"), str | dict):
+                return ManifestFile(text, f'gives {_text(entry, "name") or "a plugin"} no "source"')
+        listing, _ = _listed_plugins(tree, start, fields, absent)
+    skills = [(root, path) for root, entry in listing for path in _listed_skills(entry)]
+    for root, path in skills:
+        # Generators name the usual folder even in a plugin that has only agents or commands.
+        is_routine = _clean(path) == "skills" and tree.children(root).keys() & _OTHER_PARTS
+        if _listed_folder(tree, root, path) is None and not is_routine:
+            absent.append(path)
+    return ManifestFile(text, absent=tuple(absent), lists_skills=bool(skills))
 
 
 def is_in_plugin(tree: SourceTree, path: str) -> bool:
@@ -158,7 +201,7 @@ def _read_marketplace(tree: SourceTree, start: str, faults: list[str]) -> tuple[
 
     A source with several lists the same skills in each, often as builds that differ.
     """
-    for file in _MARKETPLACES:
+    for file in MARKETPLACES:
         marketplace = _read_json(tree, tree.find(join(start, file), *REGULAR), faults)
         if marketplace.get("plugins"):
             is_found = join(start, file) == _CLAUDE_MARKETPLACE
@@ -167,9 +210,12 @@ def _read_marketplace(tree: SourceTree, start: str, faults: list[str]) -> tuple[
 
 
 def _listed_plugins(
-    tree: SourceTree, start: str, marketplace: _Json
+    tree: SourceTree, start: str, marketplace: _Json, absent: list[str]
 ) -> tuple[list[tuple[str, _Json]], list[NestedSource]]:
-    """The folder and the entry of each plugin that is in the source, then the remote ones."""
+    """The folder and the entry of each plugin that is in the source, then the remote ones.
+
+    A plugin's path at which there is no folder is added to `absent`.
+    """
     base = _text(_object(marketplace.get("metadata")), "pluginRoot")
     local, remote = [], []
     for entry in map(_object, _as_list(marketplace.get("plugins"))):
@@ -182,6 +228,8 @@ def _listed_plugins(
             path = source if source.startswith(".") else join(base, source)
             if (root := tree.find(join(start, path), FileType.FOLDER)) is not None:
                 local.append((root, entry))
+            else:
+                absent.append(_text(_object(entry.get("source")), "path") or source)
     return local, remote
 
 
@@ -201,7 +249,7 @@ def _plugin(
         manifest = {}
     is_portable = _text(manifest, "$schema").startswith(_PORTABLE_SCHEMA)
     found = {
-        path: tree.find(join(root, path).removesuffix("/SKILL.md"), FileType.FOLDER)
+        path: _listed_folder(tree, root, path)
         for path in (*_listed_skills(entry), *_listed_skills(manifest))
     }
     folders = [folder for folder in found.values() if folder is not None]
@@ -218,6 +266,10 @@ def _plugin(
     name = _text(entry, "name") or _text(manifest, "name") or posixpath.basename(root)
     linked = [real for folder in folders for real in _where_links_lead(tree, folder)]
     return Plugin(name, root, (*folders, *linked), marketplace, parts, absent)
+
+
+def _listed_folder(tree: SourceTree, root: str, path: str) -> str | None:
+    return tree.find(join(root, path).removesuffix("/SKILL.md"), FileType.FOLDER)
 
 
 def _skills_right_in(tree: SourceTree, folder: str) -> list[str]:

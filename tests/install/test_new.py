@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from skillctl.agents import AGENTS
 from skillctl.agents.shared.parsing import read_as
-from skillctl.authoring.template import new_skill_text
 from skillctl.skillfile.reader import parse_bytes
+from skillctl.skillfile.template import new_skill_text
 from tests.helpers import Link, read_tree, write_skill, write_tree
 
 
@@ -21,7 +21,8 @@ def test_every_detected_agent_loads_it(cli, project, scope):
     assert cli("new", "charts", scope).code == 0
     for agent in ("claude-code", "codex"):
         assert "charts" in cli("list", "--agent", agent).out
-    assert cli("doctor", "--strict", "--spec", scope, "--json").json["findings"] == []
+    findings = cli("doctor", "--spec", scope, "--json").json["findings"]
+    assert [finding["rule"] for finding in findings] == ["template-description"]
 
 
 def test_it_goes_into_the_project_and_into_no_lock(cli, project):

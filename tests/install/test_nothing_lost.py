@@ -36,10 +36,10 @@ from hypothesis.stateful import (
 
 from skillctl.agents import choice_ids
 from skillctl.agents.shared.verdict import OFFERED
-from skillctl.authoring.template import PLACEHOLDER, new_skill_text
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.trash import trash_folder, trashed_patches
 from skillctl.env import Env
+from skillctl.skillfile.template import PLACEHOLDER, new_skill_text
 from tests.helpers import Result, read_tree, skill_text, users_files, write_skill, write_tree
 from tests.install.support import at_step, kill, trashed, with_hook
 

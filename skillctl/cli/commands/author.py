@@ -56,21 +56,28 @@ def new(
     epilog="skillctl pack charts\nskillctl pack skills/charts --output dist/charts.skill",
 )
 def pack(
-    skill: Annotated[str, options.skill_argument("NAME|PATH", "A skill's name, or its folder.")],
+    skills: Annotated[
+        list[str], options.skill_argument("NAME|PATH", "A skill's name or folder, or several.")
+    ],
     output: Annotated[
         str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write this in place of NAME.zip."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write this in place of NAME.zip, or into this folder.",
+        ),
     ] = None,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Zip a skill for upload, and check the services' limits.
+    """Zip each skill for upload, and check the services' limits.
 
     It leaves out ignored, generated and .env files, and refuses a skill with an error under doctor
     --spec. add installs the zip too.
     """
     from skillctl.cli.render.pack import print_packed
-    from skillctl.operations.pack import pack_skill
+    from skillctl.operations.pack import pack_skills
 
     how = options.run_options(options.ConsentFlags(dry_run=dry_run))
-    print_packed(pack_skill(options.snapshot(), skill, output, how), as_json=as_json)
+    print_packed(pack_skills(options.snapshot(), skills, output, how), as_json=as_json)

@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 from skillctl.agents.shared.verdict import Verdict
-from skillctl.authoring.template import unwritten_parts
 from skillctl.cli.render.installing import link_json
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.steps import print_change
@@ -13,6 +12,7 @@ from skillctl.install.report import (
 )
 from skillctl.operations.new import NewSkill
 from skillctl.shell import Hint, skillctl_command
+from skillctl.skillfile.template import unwritten_parts
 from skillctl.words import listed
 
 

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 def skill_rules() -> "tuple[Rule[LintedSkill], ...]":
     """The rules for one skill, beyond those that pass on the reader's findings."""
-    from skillctl.doctor.rules import body, links, spec, usage
+    from skillctl.doctor.rules import body, files, links, spec, usage
 
-    return (*usage.RULES, *links.RULES, *body.RULES, *spec.RULES)
+    return (*usage.RULES, *links.RULES, *body.RULES, *files.RULES, *spec.RULES)
 
 
 def rule_groups() -> "dict[str, tuple[Rule[Any], ...]]":
@@ -26,6 +26,7 @@ def rule_groups() -> "dict[str, tuple[Rule[Any], ...]]":
         body,
         catalog,
         fields,
+        files,
         links,
         overlap,
         places,
@@ -39,6 +40,7 @@ def rule_groups() -> "dict[str, tuple[Rule[Any], ...]]":
         "Fields": (*fields.RULES, *usage.RULES),
         "Links and resources": links.RULES,
         "The body": body.RULES,
+        "The skill's files": files.RULES,
         "The skill's place": places.RULES,
         "Skills together": (*catalog.RULES, *overlap.RULES),
         "Only with --spec": spec.RULES,

@@ -1,14 +1,15 @@
 """The instructions themselves."""
 
-import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from skillctl.agents import AGENTS
 from skillctl.catalog.capabilities import load_time_commands
-from skillctl.doctor.hidden import hidden_in, hidden_in_other_files
+from skillctl.doctor.hidden import hidden_in
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, rule, rules_in
+from skillctl.files.private import private_files
 from skillctl.skillfile.entries import Value
 from skillctl.skillfile.finding import Severity
 
@@ -106,9 +107,11 @@ def hidden_text(subject: LintedSkill) -> Iterator[Problem]:
             for _, what in hidden_in(_flat(entry.value)):
                 message = f"{entry.key} holds {what}"
                 yield subject.problem(entry.value_start, message, hint, brief=what)
-    for path, at, what in hidden_in_other_files(subject):
-        file = os.path.normpath(os.path.join(subject.skill.folder, path))
-        yield Problem(file, f"{path} holds {what}", hint, at, brief=what)
+    if hidden := subject.contents.hidden:
+        paths = {spot.path for spot in hidden}
+        private = private_files(Path(subject.real), paths, subject.source_files)
+        for path, at, what in (spot for spot in hidden if spot.path not in private):
+            yield Problem(subject.file(path), f"{path} holds {what}", hint, at, brief=what)
 
 
 def _flat(value: Value) -> str:

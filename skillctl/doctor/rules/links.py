@@ -6,7 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from skillctl.doctor.fixed_paths import is_in_hook, paths_into_no_plugin, paths_to_another_place
+from skillctl.doctor.fixed_paths import (
+    is_in_hook,
+    paths_from_another_name,
+    paths_into_no_plugin,
+    paths_to_another_place,
+    paths_to_no_file,
+)
 from skillctl.doctor.intent import (
     is_own_file,
     is_run_directly,
@@ -15,7 +21,6 @@ from skillctl.doctor.intent import (
 )
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, rule, rules_in
-from skillctl.errors import SkillctlError
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
 
@@ -25,11 +30,14 @@ def broken_link(subject: LintedSkill) -> Iterator[Problem]:
     """The body sends the model to a file that the skill does not have.
 
     That is a Markdown link, a command such as `python scripts/run.py`, or a path under
-    `references/`. URLs, anchors, placeholders, examples, the files of a skill that was just named
-    and paths that look like the user's own project are left alone, and `%20` resolves.
+    `references/`. URLs, anchors, placeholders and examples are left alone, and `%20` resolves.
+    A path also passes if it seems to lie in another skill, in the user's project, in another
+    repository or in a package.
     """
     for reference in subject.references:
         if reference.status == "missing" and is_own_file(subject, reference):
+            if any(dead.start == reference.start for dead in paths_from_another_name(subject)):
+                continue
             path = reference.path
             message = f"the skill has no file {path}"
             hint = "add the file, or correct the path; it starts at the skill's folder"
@@ -104,10 +112,14 @@ def dead_path(subject: LintedSkill) -> Iterator[Problem]:
 
     That is `${CLAUDE_PLUGIN_ROOT}/…` outside a plugin, or one of the skill's files named as
     `~/.claude/skills/demo/go.py` when it is not installed there. Several places to try pass.
+
+    A skill is installed under its `name`. With `name: acme-react` in the folder `react`, both
+    `.claude/skills/react/go.py` and `react/form.md` are dead after `add`.
     """
     causes = (
         (paths_into_no_plugin(subject), "works only inside a plugin"),
         (paths_to_another_place(subject), "works only if the skill is kept at that place"),
+        (paths_from_another_name(subject), "starts with a folder that the installed skill lacks"),
     )
     for paths, fault in causes:
         for written, start, relative in paths:
@@ -117,6 +129,9 @@ def dead_path(subject: LintedSkill) -> Iterator[Problem]:
             elif relative:
                 hint = f"write the path from the skill's folder: {relative}"
             yield subject.problem(start, f"{written} {fault}", hint, brief=written)
+    for written, start, _ in paths_to_no_file(subject):
+        hint = "put the script in the skill, and write its path from the skill's folder"
+        yield subject.problem(start, f"{written} is not there", hint, brief=written)
 
 
 @rule(Severity.WARNING)
@@ -135,14 +150,13 @@ def missing_skill(subject: LintedSkill) -> Iterator[Problem]:
 
 def _how_to_install(subject: LintedSkill, names: Sequence[str]) -> str:
     env = subject.snapshot.env
-    with suppress(SkillctlError):  # A damaged lock has a finding of its own.
-        if managed := subject.snapshot.managed.get(subject.real):
-            source, ref = managed.locked.address, managed.locked.ref
-            if env.project and source.startswith("."):
-                source = os.path.normpath(env.project / source)
-            flags = [word for name in names for word in ("--skill", name)]
-            flags += [f"--{managed.scope}", *(("--ref", ref) if ref else ())]
-            return Hint("try the same source: ", skillctl_command("add", source, flags=flags))
+    if managed := subject.managed:
+        source, ref = managed.locked.address, managed.locked.ref
+        if env.project and source.startswith("."):
+            source = os.path.normpath(env.project / source)
+        flags = [word for name in names for word in ("--skill", name)]
+        flags += [f"--{managed.scope}", *(("--ref", ref) if ref else ())]
+        return Hint("try the same source: ", skillctl_command("add", source, flags=flags))
     return "install it, or take the instruction out"
 
 
@@ -157,7 +171,7 @@ def script_mode(subject: LintedSkill) -> Iterator[Problem]:
     for reference in subject.references if os.name == "posix" else ():
         if reference.status == "exact" and is_run_directly(subject, reference):
             message = f"the body runs {reference.path}, which has no execute bit"
-            file = os.path.normpath(os.path.join(subject.skill.folder, reference.path))
+            file = subject.file(reference.path)
             chmod = Command("chmod", "+x", Path(subject.snapshot.env.shorten(file)))
             hint = Hint("put the interpreter before the path, or: ", chmod)
             script = file if _would_run(file) else None

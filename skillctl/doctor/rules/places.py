@@ -8,7 +8,7 @@ from skillctl.agents import BUNDLE_FOLDERS, DEFAULT_TARGETS
 from skillctl.agents.shared.parsing import read_as
 from skillctl.agents.shared.profile import Profile, RootFile
 from skillctl.doctor import misplaced
-from skillctl.doctor.folders import FolderContext, stub_problem, upwards
+from skillctl.doctor.folders import MANIFEST_NAMES, FolderContext, stub_problem, upwards
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
 from skillctl.local_git import ask_git
 from skillctl.shell import Command, Hint
@@ -61,7 +61,8 @@ def misplaced_skill(context: FolderContext) -> Iterator[Problem]:
     """Something meant as a skill lies where agents will not find it.
 
     Such as `.claude/skills/demo.md` with a description, `demo/SKILLS.md`, an archive that was
-    never unpacked, or a skill in `.agents/skill`. The hint is the command that moves it.
+    never unpacked, a folder with only a `skill.json`, or a skill in `.agents/skill`,
+    `.claude/.claude/skills` or `.github/copilot/skills`. The hint says where to move it.
     """
     if not context.root:
         yield from misplaced.in_wrong_folder(context)
@@ -193,6 +194,22 @@ def symlink_stub(context: FolderContext) -> Iterator[Problem]:
     for path, is_link in _loose_files(context):
         if not is_link and (problem := stub_problem(path)):
             yield problem._replace(agents=ids(context.readers))
+
+
+@rule(Severity.WARNING)
+def manifest(context: FolderContext) -> Iterator[Problem]:
+    """A plugin's or a marketplace's manifest does not parse, or does not match the folders.
+
+    It names a folder that is not there, or leaves out a skill that lies beside those it lists.
+    People who install the plugin or run `skillctl add` then do not get that skill.
+
+    A skill may stay unlisted if its `metadata` has `internal: "true"`, or if it lies in a folder
+    with a name such as `drafts`, `deprecated` or `examples`.
+    """
+    for name in () if context.root else sorted(MANIFEST_NAMES.intersection(context.listing.files)):
+        from skillctl.doctor.manifests import manifest_problems  # Slow to load, for `list`.
+
+        yield from manifest_problems(context, name)
 
 
 def _loose_files(context: FolderContext) -> Iterator[tuple[str, bool]]:

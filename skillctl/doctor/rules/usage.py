@@ -14,6 +14,7 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind
 from skillctl.skillfile.finding import Severity
 from skillctl.skillfile.reader import parse_header
+from skillctl.skillfile.template import PLACEHOLDER
 
 _PROSE_KEYS = ("description", "when_to_use", "argument-hint", "compatibility")
 _KNOWN_KEYS = (
@@ -177,6 +178,20 @@ def builtin_name(subject: LintedSkill) -> Iterator[Problem]:
                 Hint("rename the skill, or reach it with ", skillctl_command("use", name)),
                 agents=(agent.id,),
             )
+
+
+@rule(Severity.WARNING)
+def template_description(subject: LintedSkill) -> Iterator[Problem]:
+    """The description is still the one that `skillctl new` wrote.
+
+    A model chooses a skill by its description, so it will never choose this one.
+    """
+    if subject.skill.description == PLACEHOLDER:
+        yield subject.problem(
+            subject.skill.entries["description"].value_start,
+            "the description is still the template's",
+            "say what the skill does, and when an agent should use it",
+        )
 
 
 RULES: tuple[Rule[LintedSkill], ...] = rules_in(globals())

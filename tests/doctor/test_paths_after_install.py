@@ -1,0 +1,91 @@
+"""Paths and places that only look right: renamed folders, other people's files, near misses."""
+
+import pytest
+
+from tests.helpers import skill_text, write_tree
+
+
+def rules(findings):
+    return [finding["rule"] for finding in findings]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Run `python .claude/skills/react/go.py`.",
+        "Read `react/form.md`.",
+        "Read [the form](react/form.md).",
+    ],
+)
+def test_a_path_through_the_folders_name_at_its_source(cli, doctor, tmp_path, body):
+    files = {"SKILL.md": skill_text("acme-react", body=body), "go.py": "", "form.md": ""}
+    source = write_tree(tmp_path / "source" / "react", files)
+    assert rules(doctor({}, source, "--ignore", "name-mismatch")) == ["dead-path"]
+    added = cli("add", source.parent, "--project", "--yes", "--json")
+    assert rules(added.json["skills"][0]["findings"]) == ["dead-path"]
+    assert rules(doctor()) == ["dead-path"]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Run `python .claude/skills/demo/gone.py`.", ["dead-path"]),
+        ("Run `python .claude/skills/absent/run.py`.", ["dead-path"]),
+        ("Run `python .claude/skills/demo/go.py`.", []),
+        ("Results go to `.claude/skills/demo/out.json`.", []),
+        ("Import `react/go.py`, or read `demo/go.py`.", []),
+    ],
+)
+def test_a_script_that_no_skill_has(lint, body, expected):
+    found = lint(skill_text(body=body), {"go.py": ""}, folder=".claude/skills/demo")
+    assert [rule for rule, _, _ in found] == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Before you commit to this repository:\n```\nbash scripts/lint.sh\n```",
+        "```\ncd node_modules/charts\nnode scripts/build.js\n```",
+        "The npm package ships `references/api.md`.",
+        "Read `references/api.md` in the acme/charts repository.",
+        "Follow the project's `references/style.md`.",
+        "If it exists, read `references/local.md`.",
+        "Create `scripts/check.py`.\n\nThen run `python scripts/check.py`.",
+        "The parser is in [the core](crates/core/lib.rs).",
+        "The counts are in `{baseDir}/state.json`.",
+    ],
+)
+def test_someone_elses_file_is_no_broken_link(lint, body):
+    assert lint(skill_text(body=body)) == []
+
+
+def test_a_skill_with_scripts_still_misses_one_in_a_repository(lint):
+    text = skill_text(body="In your repository:\n```\npython scripts/gone.py\n```")
+    assert lint(text, {"scripts/go.py": ""}) == [("broken-link", "warning", 7)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "right"),
+    [(".claude/.claude/skills", ".claude/skills"), (".github/copilot/skills", ".github/skills")],
+)
+def test_one_folder_too_many(doctor, folder, right):
+    (found,) = doctor({f"{folder}/demo/SKILL.md": skill_text()})
+    assert found["rule"] == "misplaced-skill"
+    assert f"look for skills in {right}," in found["message"].replace("\\", "/")
+
+
+def test_one_folder_too_many_at_home(doctor, home):
+    write_tree(home, {".claude/.claude/skills/demo/SKILL.md": skill_text()})
+    assert rules(doctor({}, "--global")) == ["misplaced-skill"]
+
+
+def test_a_skill_json_is_no_skill(doctor):
+    files = {f".claude/skills/{name}/skill.json": "{}" for name in "ab"}
+    (found,) = doctor({**files, ".claude/skills/b/SKILL.md": skill_text("b")})
+    assert found["rule"] == "misplaced-skill"
+    assert "skill.json and no SKILL.md" in found["message"]
+
+
+def test_the_templates_description_is_a_warning(cli, doctor):
+    assert cli("new", "demo").code == 0
+    assert rules(doctor()) == ["template-description"]
