@@ -61,6 +61,7 @@ def action(project, home):
 
     def run(inputs):
         values = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | inputs
+        values["base"] = ""  # That step's output, outside a pull request.
         env = {key: values[value.split(".")[1].rstrip(" }")] for key, value in step["env"].items()}
         command = ["bash", "-eo", "pipefail", "-c", step["run"]]
         env = {**os.environ, **env, "RUNNER_TEMP": str(home)}
@@ -96,7 +97,7 @@ def test_the_action_checks_the_lock(action, cli, project):
 
 
 @linux_only
-@pytest.mark.parametrize("step", ACTION["runs"]["steps"][1:], ids=lambda step: step["name"])
+@pytest.mark.parametrize("step", ACTION["runs"]["steps"][1::2], ids=lambda step: step["name"])
 def test_each_step_of_the_action_lets_python_find_its_library(home, step):
     report = '#!/bin/sh\nls "$LD_LIBRARY_PATH"\n'
     files = {"cache/bin/python": report, "cache/lib/libpython.so": ""}

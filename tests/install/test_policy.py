@@ -167,6 +167,16 @@ def test_no_command_asks_a_refused_source(cli, home, project, upstream, watched,
     assert watched.sent
 
 
+def test_a_review_does_not_ask_a_refused_source(cli, project, watched, policy):
+    commit(project, {".gitignore": ".agents/\n"})
+    assert cli("add", f"{watched.url}/team/kit", "--skill", "pdf", "--project").code == 0
+    shutil.rmtree(project / ".agents")
+    policy(sources=["acme/*"])
+    watched.sent = 0
+    assert "policy.sources" in cli("diff", "--base", "HEAD").text
+    assert watched.sent == 0
+
+
 def test_a_followed_source_is_not_asked(cli, project, watched):
     follow = f'[[follow]]\nsource = "{watched.url}/team/kit"\n'
     write_tree(project, {PROJECT_CONFIG: follow + rules(sources=[])})
