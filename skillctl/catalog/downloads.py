@@ -24,8 +24,8 @@ _WORDS = rf"""(?:{_QUOTED}|[^\n;&|`]|(?<=\S)&(?=\w)|(?<=>)&){{0,500}}+"""
 """The rest of one command."""
 # With a script or with code among its arguments, an interpreter takes the download for data.
 _RUNS_INPUT = (
-    r"(?= +(?:-(?-i:[a-zA-Z]*s)\b|--?(?![\w-])|/dev/stdin|-Command +-))"
-    r"|(?! +(?:-\w+ +)*(?:-(?-i:[a-zA-Z]?[cemprE])\b +\S|--eval|[\w./$~{}\"-]+\.\w{1,3}\b))"
+    r"(?= +(?:-(?-i:[a-zA-Z]*s)\b|--?(?![\w-]| *<<)|/dev/stdin|-Command +-))"
+    r"|(?! +(?:-\w* +)*(?:<<|-(?-i:[a-zA-Z]?[cemprE])\b +\S|--eval|[\w./$~{}\"-]+\.\w{1,3}\b))"
 )
 _PIPED = (
     rf"(?:{_CLIENT}){_WORDS}(?:\|(?!\|){_WORDS}){{0,4}}?\|&? *{_WRAPPERS}"
@@ -46,10 +46,11 @@ _EVALUATED = (
 _AT_ONCE = re.compile(f"{_SUBSTITUTED}|{_EVALUATED}|{_PIPED}", re.I | re.M)
 _DOWNLOAD = re.compile(rf"(?:{_CLIENT}){_WORDS}", re.I)
 _SAVED_AS = re.compile(
-    r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|(?<!\d)> *|, *)"""
-    r"""["']?([^\s"'()-][^\s"'()]*)""",
+    r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|\s> *|,\s*(?=["'$]))"""
+    r"""["']?(?!-)((?:\$\([^)]{1,40}\)|[^\s"'()])+)""",
     re.I,
 )
+_KEEPS_NAME = re.compile(r"^wget|\s(?:-[a-zA-Z]*O\b|--remote-name)")
 _MAY_DOWNLOAD = re.compile(
     r"curl|wget|iwr|irm |invoke-|\.download|exec ?\(|eval ?\(|deno run|uv run"
 )
@@ -94,7 +95,9 @@ def _hidden(option: re.Match[str]) -> str:
 def _saved_and_run(text: str) -> Iterator[str]:
     """A download to a file, with the command that runs that file."""
     for download in _DOWNLOAD.finditer(text):
-        paths = [*_SAVED_AS.findall(download[0]), *_URL.findall(download[0])]
+        paths = _SAVED_AS.findall(download[0])
+        if _KEEPS_NAME.search(download[0]):
+            paths += re.findall(r"://[^\s\"']+", download[0])
         names = {re.split(r"[/\\]", path.partition("?")[0])[-1] for path in paths} - {"", "null"}
         if not names:
             continue

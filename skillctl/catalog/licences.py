@@ -38,12 +38,17 @@ class Licence(NamedTuple):
     """Whether the file is at the root of its source, and not in the skill."""
 
     @property
+    def name(self) -> str | None:
+        return self.declared or (self.file and self.file.name)
+
+    @property
     def file_label(self) -> str | None:
         where = "the source's " if self.is_sources else ""
         return self.file and f"{self.file.name} ({where}{self.file.path})"
 
     def __str__(self) -> str:
-        return "; ".join(filter(None, (self.declared, self.file_label))) or "none stated"
+        declared = None if self.file and self.file.name == self.declared else self.declared
+        return "; ".join(filter(None, (declared, self.file_label))) or "none stated"
 
 
 class LicenceChange(NamedTuple):
@@ -56,7 +61,7 @@ def licence_change(before: Licence, after: Licence) -> LicenceChange | None:
     # An older lock does not record the source's licence, so its lack says nothing.
     if after.is_sources and not before.file and before.declared == after.declared:
         return None
-    old, new = ((it.declared, it.file and it.file.sha256) for it in (before, after))
+    old, new = ((it.name, it.file and it.file.sha256) for it in (before, after))
     return None if old == new else LicenceChange(before, after)
 
 

@@ -116,6 +116,16 @@ def test_what_cannot_be_fetched_is_unknown_and_the_rest_is_not_fetched(cli, upst
 
 
 @only_locked
+def test_what_the_policy_refuses_is_unknown(cli, project, upstream, reviewed):
+    commit(upstream, {"skills/pdf/new.py": ""})
+    assert cli("update", "-y").code == 0
+    write_tree(project, {".skillctl/config.toml": '[policy]\nsources = ["acme/*"]\n'})
+    pdf = reviewed()["skills"]["pdf"]
+    assert "policy.sources" in pdf["unknown"]["after"]
+    assert pdf["capabilities"] is None
+
+
+@only_locked
 def test_another_source(cli, project, upstream, base, reviewed):
     fork = upstream.with_name("fork")
     git(project, "clone", "-q", upstream.as_uri(), str(fork))
@@ -138,7 +148,8 @@ def test_a_lock_cannot_print_a_folder_outside(project, home, reviewed, link):
 def test_a_folder_of_the_project_is_read_as_each_side_has_it(cli, review, project):
     write_skill(project / "vendor", "a")
     assert cli("add", "./vendor", "-p", "-y").code == 0
-    base = commit(project, {".gitignore": ".agents/\n"})
+    policy = '[policy]\nsources = ["./vendor"]\npinned = true\n'
+    base = commit(project, {".gitignore": ".agents/\n", ".skillctl/config.toml": policy})
     write_tree(project, {"vendor/a/go.sh": "id\n"})
     assert cli("update", "-y").code == 0
     skills = cli("diff", "--base", base, "--json").json["skills"]

@@ -75,6 +75,6 @@ def test_many_large_changes_are_folded(cli, project):
     assert len(out.encode()) < 65_536
     folded = int(re.search(r"#### (\d+) more skills", out)[1])
     assert out.count("#### `s") + folded == 200
-    assert f"{folded} download and run a program" in out
+    assert f"{folded} with a download that is run" in out
     assert "| claude-code | 0 |" in out
     assert "table_open" in blocks(out)

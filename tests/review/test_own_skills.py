@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -159,6 +160,25 @@ def test_no_link_or_setting_leads_outside(cli, review, project, home):
     assert result["skills"]["a"]["capabilities"]["scripts"] == ["go.sh"]
     assert "Confidential" not in json.dumps(result)
     assert result["totals"] == {}
+
+
+def test_no_process_is_started_for_each_skill(review, project, monkeypatch):
+    started, start = [], subprocess.Popen.__init__
+
+    def counted(*args, **options):
+        started.append(args)
+        start(*args, **options)
+
+    def processes(count):
+        for n in range(count):
+            write_tree(write_skill(project / OWN, f"s{n}"), {"go.sh": "id", ".gitignore": "x"})
+        started.clear()
+        assert len(review()["skills"]) == count
+        return len(started)
+
+    commit(project)
+    monkeypatch.setattr(subprocess.Popen, "__init__", counted)
+    assert processes(2) >= processes(12) > 0
 
 
 def test_a_sparse_checkout_removes_nothing(review, project):

@@ -34,15 +34,15 @@ _WHY_NOT = {
     Verdict.SKIPPED: " (its SKILL.md is refused)",
 }
 _COUNTED: dict[str, Callable[[SkillChange], object]] = {
-    "are unknown or at odds with the lock": lambda it: it.alerts or it.unknown,
-    "download and run a program": lambda it: it.capabilities.downloads,
-    "have new hooks or commands": lambda it: it.capabilities.hooks or it.capabilities.commands,
-    "have another source": lambda it: it.has_other_source,
-    "have new tools": lambda it: it.capabilities.tools,
-    "have new or changed scripts": lambda it: it.capabilities.scripts or it.changed_scripts,
-    "have new hosts": lambda it: it.capabilities.hosts,
-    "have another licence": lambda it: it.before and it.licence,
-    "have another description": lambda it: it.has_new_description,
+    "unknown, or at odds with the lock": lambda it: it.alerts or it.unknown,
+    "with a download that is run": lambda it: it.capabilities.downloads,
+    "with new hooks or commands": lambda it: it.capabilities.hooks or it.capabilities.commands,
+    "with another source": lambda it: it.has_other_source,
+    "with new tools": lambda it: it.capabilities.tools,
+    "with new or changed scripts": lambda it: it.capabilities.scripts or it.changed_scripts,
+    "with new hosts": lambda it: it.capabilities.hosts,
+    "with another licence": lambda it: it.before and it.licence,
+    "with another description": lambda it: it.has_new_description,
 }
 
 
@@ -307,7 +307,7 @@ def _markdown(review: Review) -> Iterator[str]:
         yield from ("", f"#### {plural(len(folded), 'more skill')}", f"- {words.names(folded)}")
         counts = {fact: sum(map(bool, map(has, folded))) for fact, has in _COUNTED.items()}
         if facts_counted := [f"{count:,} {fact}" for fact, count in counts.items() if count]:
-            yield f"- Of these, {listed(facts_counted)}"
+            yield f"- Among them: {listed(facts_counted)}"
         yield f"- `skillctl diff --base {review.commit[:12]}` shows them all"
     if plain:
         yield from ("", words.rest(plain))
