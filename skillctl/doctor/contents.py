@@ -15,6 +15,8 @@ from skillctl.skillfile import SKILL_FILE, limits
 
 MANY_FILES = 1000
 
+_MOST_SECRETS = 100
+"""In one file. Finding the line of each takes a pass over the file."""
 _BINARY = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".ttf", ".woff2", ".zip", ".gz")
 _SHELL_ENDINGS = (".sh", ".bash", ".zsh")
 # The tests of a scanner for secrets are full of made-up ones.
@@ -38,7 +40,6 @@ class Contents(NamedTuple):
     """Of every file, also those of the skills inside this one."""
     hidden: list[Spot]
     secrets: list[Spot]
-    """The first of each kind in a file."""
     env_files: list[str]
     crlf_scripts: dict[str, bytes]
 
@@ -70,7 +71,7 @@ def _inspect(contents: Contents, path: str, data: bytes) -> None:
     if is_env_name(name.lower()) and (secrets or has_private_setting(name, data)):
         contents.env_files.append(path)
     elif secrets and not (_TEST.search(path) and _ABOUT_FAKES.search(data)):
-        for what, start, _ in {secret.what: secret for secret in reversed(secrets)}.values():
+        for what, start, _ in secrets[:_MOST_SECRETS]:
             contents.secrets.append(Spot(path, position_in(data, start), what))
     is_script = path.endswith(_SHELL_ENDINGS) or _SHELL_LINE.match(data)
     if is_script and b"\r\n" in data:

@@ -14,7 +14,8 @@ from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.skillfile import SKILL_FILE
 
 _PLACEHOLDER = re.compile(
-    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|yyyy|nnn+|your|filename)(?![a-z])",
+    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|yyyy|nnn+|your|filename)(?![a-z])"
+    r"|(?<![^/])(?-i:SCRIPT|NAME|FILE|TOPIC|X)\.\w+\Z",
     re.I,
 )
 _EXTENSION = re.compile(r"\w\.[A-Za-z]\w{0,7}\Z")
@@ -56,7 +57,11 @@ _IN_A_PROJECT = re.compile(
     r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目",
     re.I,
 )
-_ENTERS_FOLDER = re.compile(r"(?:^|[ `(])cd +(?!\S*skill)", re.I | re.M)
+_ENTERS_FOLDER = re.compile(r"\bcd +(?!\S*skill)", re.I)
+_PROJECT_COMMAND = re.compile(r"^\s*(?:git|make|cargo|(?:npm|pnpm|yarn) (?:run|test)) ", re.M)
+# A list of examples, or of what is still to come.
+_LIST_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g\.|such as|planned|future)\b[\s:*]*\Z", re.I)
+_PLANNED = re.compile(r"\b(?:TODO|TBD)\b|(?i:\b(?:pending|planned|coming soon|not yet)\b)")
 # Words beside a path that give it to something else.
 _OWNER = r"(?:skill|repo|repository|project|package|library|plugin|codebase|template|app|SDK)"
 _OWNER_BEFORE = re.compile(
@@ -111,8 +116,18 @@ def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
     return not reference.is_link and bool(
         _OWNER_BEFORE.search(text, max(start - 100, 0), start)
         or _IF_THERE.search(text, *subject.line_around(start))
+        or _PLANNED.search(text, *subject.line_around(start))
+        or _is_in_list_of_examples(subject, start)
         or _is_to_be_written(text, reference.path)
     )
+
+
+def _is_in_list_of_examples(subject: LintedSkill, offset: int) -> bool:
+    lines = subject.text[max(offset - 1000, 0) : offset].split("\n")
+    is_item = [line.lstrip().startswith(("- ", "* ")) for line in lines]
+    above = (line for line, item in zip(lines[::-1], is_item[::-1], strict=True) if not item)
+    title = next(filter(str.strip, above), "") if is_item[-1] else ""
+    return bool(_LIST_OF_EXAMPLES.search(title))
 
 
 def _is_to_be_written(text: str, path: str) -> bool:
@@ -219,10 +234,20 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
         return False
     # A skill about another repository runs that one's scripts, which often lie in subfolders.
     folder = os.path.dirname(reference.path)
-    if not subject.exists(folder) and ("/" in folder or _works_in_a_project(subject.text)):
+    if not subject.exists(folder) and ("/" in folder or not _has_lost_its_scripts(subject)):
         return False
     block = subject.text[max(reference.start - 500, 0) : reference.start].rpartition("```")[2]
-    return not (_ENTERS_FOLDER.search(block) or _mentions_other_repository(subject.text))
+    if _ENTERS_FOLDER.search(block) or _PROJECT_COMMAND.search(block):
+        return False
+    return not _mentions_other_repository(subject.text)
+
+
+def _has_lost_its_scripts(subject: LintedSkill) -> bool:
+    """For a skill with no `scripts/`. Among files that did arrive, one script is an example."""
+    if _works_in_a_project(subject.text):
+        return False
+    scripts = {each.path for each in subject.references if each.path.startswith("scripts/")}
+    return len(scripts) > 1 or not subject.snapshot.cache.folder(subject.real).subfolders
 
 
 @lru_cache(maxsize=1)
@@ -242,10 +267,13 @@ def _before(subject: LintedSkill, reference: Reference) -> str:
 
 
 def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
-    """Whether a skill beside this one is named nearby, and has the file."""
+    """Whether the file is in a skill around this one, or in one beside it that is named nearby."""
     named = _NAME.findall(subject.text, max(reference.start - 300, 0), reference.start + 200)
     parent = os.path.dirname(subject.real)
-    return any(subject.exists(reference.path, f"{parent}/{name}") for name in named)
+    above = subject.folders.up_to_repository(parent)
+    outer = [folder for _, folder, listing in above if listing.has_skill]
+    others = (*outer, *(f"{parent}/{name}" for name in named))
+    return any(subject.exists(reference.path, folder) for folder in others)
 
 
 def _lacks_execute_bit(file: str) -> bool:

@@ -126,7 +126,9 @@ class Linter:
                         fault = rule, os.path.join(context.real, inner)
                         _, same = faults.setdefault(fault, (context, []))
                         # Messages differ by the link that was followed, so only the first is kept.
-                        same.append(problem._replace(message=same[0].message) if same else problem)
+                        is_repeat = same and problem.brief == same[0].brief
+                        first = same[0] if is_repeat else problem
+                        same.append(problem._replace(message=first.message))
         return [(at, self._merged(rule, same)) for (rule, _), (at, same) in faults.items()]
 
     def check_together(self, rules: Sequence[Rule[T]], skills: T) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ from skillctl.sources.manifests import (
 
 # A folder whose name says that its skills are not meant to be published.
 _SET_ASIDE = re.compile(
-    r"[._].*|(?:.*-)?(?:deprecated|archived?|drafts?|wip|in-progress|experimental|internal|private"
+    r"[._].*|(?:skills?-)?(?:deprecated|archived?|drafts?|wip|in-progress|experimental|internal|private"
     r"|personal|misc|legacy|old|templates?|examples?)",
     re.I,
 )

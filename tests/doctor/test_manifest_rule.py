@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.helpers import skill_text
+from tests.helpers import commit, skill_text
 
 MARKET, PLUGIN = ".claude-plugin/marketplace.json", ".claude-plugin/plugin.json"
 
@@ -60,6 +60,13 @@ def test_a_plugin_that_the_marketplace_forgot(doctor, parent):
     }
     (found,) = doctor(files)
     assert found["message"].endswith(f"the skill {parent}two/skills/b")
+
+
+def test_one_more_unpublished_skill_is_new(doctor, project):
+    commit(project, {PLUGIN: '{"skills": ["./skills/a"]}', **skills("skills/a", "skills/b")})
+    assert doctor({"README.md": ""}, "--base", "HEAD") == []
+    (found,) = doctor(skills("skills/c"), "--base", "HEAD")
+    assert found["message"].endswith("does not publish the skill skills/c")
 
 
 def test_what_is_no_fault_of_a_manifest(doctor):

@@ -52,11 +52,27 @@ def test_a_script_that_no_skill_has(lint, body, expected):
         "If it exists, read `references/local.md`.",
         "Create `scripts/check.py`.\n\nThen run `python scripts/check.py`.",
         "The parser is in [the core](crates/core/lib.rs).",
+        "```\nuv run scripts/SCRIPT.py\n```",
+        "```\ngit diff --check\nnode scripts/check.mjs\n```",
+        "**Examples:**\n\n- `assets/a.png`\n- `references/schema.md`",
+        "| Hive | TODO | `references/hive.md` |",
         "The counts are in `{baseDir}/state.json`.",
     ],
 )
 def test_someone_elses_file_is_no_broken_link(lint, body):
     assert lint(skill_text(body=body)) == []
+
+
+def test_a_file_of_the_skill_around_it_is_no_broken_link(doctor):
+    inner = skill_text("inner", body="The commands are in `references/all.md`.")
+    files = {"demo/SKILL.md": skill_text(), "demo/references/all.md": ""}
+    assert doctor({**files, "demo/inner/SKILL.md": inner}) == []
+
+
+def test_one_script_is_an_example_in_a_skill_with_other_files(lint):
+    one, two = "Run `python scripts/a.py`.\n", "Run `python scripts/b.py`.\n"
+    assert lint(skill_text(body=one), {"references/a.md": ""}) == []
+    assert lint(skill_text(body=one + two)) == [("broken-link", "warning", 5)]
 
 
 def test_a_skill_with_scripts_still_misses_one_in_a_repository(lint):
