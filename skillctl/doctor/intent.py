@@ -14,7 +14,7 @@ from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.skillfile import SKILL_FILE
 
 _PLACEHOLDER = re.compile(
-    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|yyyy|nnn+|your|filename)(?![a-z])"
+    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|yyyy|nnn+|your|(?:file|script)[_-]?name)(?![a-z])"
     r"|(?<![^/])(?-i:SCRIPT|NAME|FILE|TOPIC|X)\.\w+\Z",
     re.I,
 )
@@ -62,6 +62,15 @@ _PROJECT_COMMAND = re.compile(r"^\s*(?:git|make|cargo|(?:npm|pnpm|yarn) (?:run|t
 # A list of examples, or of what is still to come.
 _LIST_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g\.|such as|planned|future)\b[\s:*]*\Z", re.I)
 _PLANNED = re.compile(r"\b(?:TODO|TBD)\b|(?i:\b(?:pending|planned|coming soon|not yet)\b)")
+# A bare path counts only after words that send the reader there, or as an entry in a list of files.
+_SENDS_TO = re.compile(
+    r"(?:\b(?:see|read|load|open|follow|consult|check|review|use|refer to|per|in|from|at)(?: the)?"
+    r"|\.md[`*]*(?:,|,? and|,? or)|[见考读阅载]|[:\uff1a]\**) ?[`*]*(?:\./)?\Z",
+    re.I,
+)
+_ENTRY_START = re.compile(r"(?:\A\s*(?:[-*]|\d+\.|#+)|\|) +[`*]*\Z")
+_ENTRY_END = re.compile(r"[`*]* *(?:[-\u2013\u2014:\uff1a|]|for\b|$)", re.M)
+_INSTALLS = re.compile(r"\b(?:pip3?|npm|pnpm|yarn|uv|cargo) (?:install|add|i) ([^\n]{1,100})")
 # Words beside a path that give it to something else.
 _OWNER = r"(?:skill|repo|repository|project|package|library|plugin|codebase|template|app|SDK)"
 _OWNER_BEFORE = re.compile(
@@ -119,6 +128,7 @@ def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
         or _PLANNED.search(text, *subject.line_around(start))
         or _is_in_list_of_examples(subject, start)
         or _is_to_be_written(text, reference.path)
+        or _belongs_to_neighbour(subject, reference)
     )
 
 
@@ -226,8 +236,10 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     if reference.anchored:  # A skill may keep its settings and state there once it has run.
         return reference.path.startswith(USUAL_FOLDERS) or not _STATE.search(reference.path)
     if reference.path.startswith("references/"):
-        in_sentence = subject.region(reference.start) in ("prose", "code span")
-        return in_sentence and not _belongs_to_neighbour(subject, reference)
+        end = reference.start + len(reference.written)
+        is_listed = _ENTRY_START.search(before) and _ENTRY_END.match(subject.text, end)
+        is_meant = is_listed or _SENDS_TO.search(before)
+        return bool(is_meant) and subject.region(reference.start) in ("prose", "code span")
     explicit = reference.written.startswith("./scripts/")
     direct = explicit and _starts_command(subject, reference, before)
     if not (direct or _INTERPRETER.search(before)):
@@ -244,7 +256,9 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
 
 def _has_lost_its_scripts(subject: LintedSkill) -> bool:
     """For a skill with no `scripts/`. Among files that did arrive, one script is an example."""
-    if _works_in_a_project(subject.text):
+    packages = re.findall(r"[a-z0-9]{3,}", " ".join(_INSTALLS.findall(subject.text)).lower())
+    is_about_a_package = not set(packages).isdisjoint(subject.skill.name.split("-"))
+    if is_about_a_package or _works_in_a_project(subject.text):
         return False
     scripts = {each.path for each in subject.references if each.path.startswith("scripts/")}
     return len(scripts) > 1 or not subject.snapshot.cache.folder(subject.real).subfolders
@@ -267,13 +281,19 @@ def _before(subject: LintedSkill, reference: Reference) -> str:
 
 
 def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
-    """Whether the file is in a skill around this one, or in one beside it that is named nearby."""
-    named = _NAME.findall(subject.text, max(reference.start - 300, 0), reference.start + 200)
+    """Whether the file is in a skill around this one, or in one beside it that the body names."""
     parent = os.path.dirname(subject.real)
     above = subject.folders.up_to_repository(parent)
     outer = [folder for _, folder, listing in above if listing.has_skill]
-    others = (*outer, *(f"{parent}/{name}" for name in named))
+    named = _names_in(subject.text)
+    beside = subject.snapshot.cache.folder(parent).subfolders
+    others = (*outer, *(real for name, real in beside if name in named))
     return any(subject.exists(reference.path, folder) for folder in others)
+
+
+@lru_cache(maxsize=1)
+def _names_in(text: str) -> frozenset[str]:
+    return frozenset(_NAME.findall(text))
 
 
 def _lacks_execute_bit(file: str) -> bool:

@@ -66,7 +66,7 @@ def test_what_is_no_broken_link(lint, body):
 
 
 def test_a_file_of_the_skill_just_named_is_no_broken_link(doctor, lint):
-    text = skill_text(body="Follow `other`'s\n`references/api.md`.")
+    text = skill_text(body="Follow `other`, and\nread `references/api.md`.")
     assert rules(lint(text)) == ["broken-link"]
     assert doctor({"other/SKILL.md": skill_text("other"), "other/references/api.md": ""}) == []
 

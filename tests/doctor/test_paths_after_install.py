@@ -56,11 +56,26 @@ def test_a_script_that_no_skill_has(lint, body, expected):
         "```\ngit diff --check\nnode scripts/check.mjs\n```",
         "**Examples:**\n\n- `assets/a.png`\n- `references/schema.md`",
         "| Hive | TODO | `references/hive.md` |",
+        "Move the long part to `references/details.md`.",
+        "```\npip install demo\npython scripts/prepare.py\npython scripts/train.py\n```",
         "The counts are in `{baseDir}/state.json`.",
     ],
 )
 def test_someone_elses_file_is_no_broken_link(lint, body):
     assert lint(skill_text(body=body)) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "- `references/api.md` - every call",
+        "| Calls | `references/api.md` |",
+        "**Guide:** `references/api.md`",
+        "The calls are in references/api.md.",
+    ],
+)
+def test_a_file_that_the_reader_is_sent_to(lint, body):
+    assert lint(skill_text(body=body)) == [("broken-link", "warning", 5)]
 
 
 def test_a_file_of_the_skill_around_it_is_no_broken_link(doctor):

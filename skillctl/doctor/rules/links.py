@@ -30,7 +30,9 @@ def broken_link(subject: LintedSkill) -> Iterator[Problem]:
     """The body sends the model to a file that the skill does not have.
 
     That is a Markdown link, a command such as `python scripts/run.py`, or a path under
-    `references/`. URLs, anchors, placeholders and examples are left alone, and `%20` resolves.
+    `references/` that is listed, or follows a word such as "see". URLs, anchors, placeholders and
+    examples are left alone, and `%20` resolves.
+
     A path also passes if it seems to lie in another skill, in the user's project, in another
     repository or in a package.
     """
