@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
+from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.intent import is_placeholder, is_run_by_interpreter
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.skillfile import SKILL_FILE
@@ -15,7 +16,6 @@ from skillctl.skillfile import SKILL_FILE
 _IN_PLUGIN = re.compile(r"_PLUGIN_ROOT\}?\"?/([\w.][\w./-]*+)")
 _PLUGIN_VARIABLE = re.compile(r"\$\{?(?:CLAUDE|CODEX|CURSOR|COPILOT|DROID)\Z")
 _ABOUT_PLUGINS = re.compile(r"plugin\.json|hooks\.json|\.mcp\.json")
-_MANIFEST_FOLDER = re.compile(r"\.\w+-plugin")
 
 # A path is found from its middle, which is much quicker than from its start.
 _IN_SKILLS_FOLDER = re.compile(r"skills[/\\](?P<name>[\w-]++)(?P<inner>(?:[/\\][\w.-]*+)*+)")
@@ -73,7 +73,7 @@ def _is_in_plugin(subject: LintedSkill, path: str) -> bool:
     """Whether the skill lies in a plugin. An installed skill needs both a manifest and the file
     above it, because a plugin's repository can also have other people's skills installed."""
     for _, folder, listing in subject.folders.up_to_repository(subject.skill.folder):
-        has_manifest = any(_MANIFEST_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
+        has_manifest = any(PLUGIN_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
         has_file = subject.exists(path, folder)
         if subject.skills_folder:
             if has_manifest and has_file:

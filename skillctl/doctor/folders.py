@@ -21,6 +21,7 @@ from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
 
 MANIFEST_NAMES = frozenset({"plugin.json", "marketplace.json"})
+PLUGIN_FOLDER = re.compile(r"\.\w+-plugin")
 
 _STUB_BYTES = 1024
 _ALMOST_SKILLS = re.compile(r"skil{1,3}s{0,2}", re.I)

@@ -9,12 +9,15 @@ import stat
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.skillfile import SKILL_FILE
 
+_SHORT_LINES = 60
+
 _PLACEHOLDER = re.compile(
-    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|yyyy|nnn+|your|(?:file|script)[_-]?name)(?![a-z])"
+    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|my(?:project|app|script)?|yyyy|nnn+|your|(?:file|script)[_-]?name)(?![a-z])"
     r"|(?<![^/])(?-i:SCRIPT|NAME|FILE|TOPIC|X)\.\w+\Z",
     re.I,
 )
@@ -255,13 +258,20 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
 
 
 def _has_lost_its_scripts(subject: LintedSkill) -> bool:
-    """For a skill with no `scripts/`. Among files that did arrive, one script is an example."""
+    """For a skill with no `scripts/`.
+
+    A single script is taken for an example if other folders did arrive, or if a long body names it
+    only once.
+    """
     packages = re.findall(r"[a-z0-9]{3,}", " ".join(_INSTALLS.findall(subject.text)).lower())
     is_about_a_package = not set(packages).isdisjoint(subject.skill.name.split("-"))
     if is_about_a_package or _works_in_a_project(subject.text):
         return False
-    scripts = {each.path for each in subject.references if each.path.startswith("scripts/")}
-    return len(scripts) > 1 or not subject.snapshot.cache.folder(subject.real).subfolders
+    scripts = [each.path for each in subject.references if each.path.startswith("scripts/")]
+    if len(set(scripts)) > 1:
+        return True
+    is_central = len(scripts) > 1 or subject.text.count("\n") < _SHORT_LINES
+    return is_central and not subject.snapshot.cache.folder(subject.real).subfolders
 
 
 @lru_cache(maxsize=1)
@@ -281,10 +291,14 @@ def _before(subject: LintedSkill, reference: Reference) -> str:
 
 
 def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
-    """Whether the file is in a skill around this one, or in one beside it that the body names."""
+    """Whether the file is in the skill or plugin around it, or in a sibling that is named."""
     parent = os.path.dirname(subject.real)
     above = subject.folders.up_to_repository(parent)
-    outer = [folder for _, folder, listing in above if listing.has_skill]
+    outer = [
+        folder
+        for _, folder, listing in above
+        if listing.has_skill or any(PLUGIN_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
+    ]
     named = _names_in(subject.text)
     beside = subject.snapshot.cache.folder(parent).subfolders
     others = (*outer, *(real for name, real in beside if name in named))

@@ -56,8 +56,11 @@ def _keys(data: bytes) -> Iterator[Secret]:
     at = 0
     while (key := find_key(data, at)) and (end := _KEY_END.search(data, key.end())):
         is_shortened = end[0] in (b"...", "…".encode()) and end.start() - key.end() < 200
-        if not is_shortened:
-            yield Secret("a private key", key.start(), data[key.start() : end.start()])
+        value = data[key.start() : end.start()]
+        # An example in a page is often typed as `a1b2c3d4`.
+        is_typed = key.start() > 0 and 3 * _counting_up(value[::2]) > len(value) // 2 > 100
+        if not (is_shortened or is_typed):
+            yield Secret("a private key", key.start(), value)
         at = end.end()
 
 
@@ -83,8 +86,11 @@ def _lines_that_may_hold_one(data: bytes) -> list[tuple[int, int]]:
 
 def _is_made_up(value: bytes) -> bool:
     """Also one that mostly counts up, as `1234567890abcdef` does."""
-    steps = sum(second - first == 1 for first, second in pairwise(value.lower()))
-    return bool(_MADE_UP.search(value)) or 2 * steps > len(value)
+    return bool(_MADE_UP.search(value)) or 2 * _counting_up(value) > len(value)
+
+
+def _counting_up(value: bytes) -> int:
+    return sum(second - first == 1 for first, second in pairwise(value.lower()))
 
 
 def has_private_setting(name: str, data: bytes) -> bool:

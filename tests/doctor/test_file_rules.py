@@ -67,6 +67,7 @@ def test_what_is_no_secret(lint):
         ".env": "API_KEY=\nTOKEN=<your token>\n",
         "build.env": "CC=clang\n",
         "guide.md": "A key:\n" + KEY.replace("\n-----END", "\n...\n-----END"),
+        "policy.md": "A key:\n" + KEY.replace(MIXED[:64], "a1b2c3d4e5f6g7h8" * 20),
         "tests/test_redact.py": f"assert redact('{TOKEN}')\n",
         "data.b64": f"AAAA+AKIA{NOISE[:16]}+{MIXED}",
     }

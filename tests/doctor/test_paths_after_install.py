@@ -58,6 +58,8 @@ def test_a_script_that_no_skill_has(lint, body, expected):
         "| Hive | TODO | `references/hive.md` |",
         "Move the long part to `references/details.md`.",
         "```\npip install demo\npython scripts/prepare.py\npython scripts/train.py\n```",
+        "Text.\n" * 80 + "\nAny wrapper passes `python scripts/capture.py`.",
+        "Run `bash scripts/publish_myproject.sh`.",
         "The counts are in `{baseDir}/state.json`.",
     ],
 )
@@ -78,9 +80,12 @@ def test_a_file_that_the_reader_is_sent_to(lint, body):
     assert lint(skill_text(body=body)) == [("broken-link", "warning", 5)]
 
 
-def test_a_file_of_the_skill_around_it_is_no_broken_link(doctor):
+@pytest.mark.parametrize(
+    "outer", [{"SKILL.md": skill_text()}, {".claude-plugin/plugin.json": "{}"}]
+)
+def test_a_file_of_what_is_around_it_is_no_broken_link(doctor, outer):
     inner = skill_text("inner", body="The commands are in `references/all.md`.")
-    files = {"demo/SKILL.md": skill_text(), "demo/references/all.md": ""}
+    files = {f"demo/{name}": text for name, text in {**outer, "references/all.md": ""}.items()}
     assert doctor({**files, "demo/inner/SKILL.md": inner}) == []
 
 
