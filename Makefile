@@ -55,6 +55,7 @@ bench:
 	.venv-bench/bin/python -m benchmarks.growth
 	.venv-bench/bin/python -m benchmarks.changes
 	.venv-bench/bin/python -m benchmarks.adopt
+	.venv-bench/bin/python -m benchmarks.doctor_base
 
 .venv-run/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-run
