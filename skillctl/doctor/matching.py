@@ -1,10 +1,12 @@
 """Which of today's problems an older check did not have."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from pathlib import Path
 
+from skillctl.doctor.changed_files import ChangedFiles
 from skillctl.doctor.identity import fault_of
 from skillctl.doctor.linter import Linter
 from skillctl.doctor.old_tree import inner_path
@@ -29,7 +31,7 @@ def new_problems(
     findings: Sequence[Finding],
     then: Linter,
     old_findings: Iterable[Finding],
-    old_paths: Callable[[Iterable[str]], Mapping[str, str]],
+    changed: ChangedFiles,
 ) -> dict[Finding, list[Problem]]:
     """The new problems of each finding. An old problem accounts for one of today's at most."""
     old: dict[tuple[str, str, str], list[Problem]] = {}
@@ -47,7 +49,7 @@ def new_problems(
 
     others = (path for each in findings for p in now.problems[each] for path in p.others)
     places = {path: place_of(path, now) for path in {*(f.path for f in findings), *others}}
-    moved = old_paths(places.values())
+    moved = changed.old_paths(places.values())
     new: dict[Finding, list[Problem]] = {}
     for finding in findings:
         rule, place, by_fault = finding.rule, places[finding.path], dict[str, list[Problem]]()
@@ -60,10 +62,9 @@ def new_problems(
             if not any(members <= group for group in groups.get((rule, was), ())):
                 new[finding].append(problem)
         for fault, problems in by_fault.items():
-            before = old.get((rule, was, fault)) or old.get(
-                (rule, was, _renamed(fault, place, was))
-            )
-            new[finding] += _beyond(rule, problems, before or [])
+            wordings = _old_wordings(fault, chain([(place, was)], changed.moved_skills.items()))
+            before = next(filter(None, (old.get((rule, was, text)) for text in wordings)), [])
+            new[finding] += _beyond(rule, problems, before)
     return new
 
 
@@ -72,11 +73,15 @@ def _distinct(problems: Iterable[Problem]) -> Iterable[Problem]:
     return {(each.message, each.at, each.severity): each for each in problems}.values()
 
 
-def _renamed(fault: str, place: str, was: str) -> str:
-    """A message may name the file that was renamed, or its folder."""
-    for name, old_name in zip(place.split("/")[:-3:-1], was.split("/")[:-3:-1], strict=False):
-        fault = fault.replace(name, old_name) if name else fault
-    return fault
+def _old_wordings(fault: str, moves: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """A message may name a file or a skill that has moved, by any end of its path."""
+    yield fault
+    for place, was in moves:
+        new, old = place.split("/"), was.split("/")
+        if new[-1] and new[-1] in fault:
+            yield fault.replace(new[-1], old[-1])
+            for start in range(len(new) - 1):
+                yield fault.replace("/".join(new[start:]), "/".join(old[start:]))
 
 
 def _beyond(rule: str, problems: list[Problem], before: list[Problem]) -> list[Problem]:

@@ -50,11 +50,16 @@ class OldTree:
         self._revision.write({path} & self._revision.files.keys())
         return _entries(self._revision.root / path)
 
-    def snapshot(self, skills: Collection[str], *, whole: bool) -> Snapshot:
-        """With these skills' old folders and what they name. If `whole`, with all others too."""
+    def snapshot(self, skills: Collection[str], files: Iterable[str], *, whole: bool) -> Snapshot:
+        """With these skills' old folders, and all that they and the other `files` name.
+
+        If `whole`, it has every other skill too.
+        """
         revision = self._revision
-        named = set(self._named_by(skills))
-        wanted = {path for path in named if path in revision.files}
+        texts = {*files, *(posixpath.join(skill, SKILL_FILE) for skill in skills)}
+        named = set(self._named_by({path for path in texts if not os.path.isabs(path)}))
+        wanted = named & revision.files.keys()
+        named = wanted | named & self._folders | set(filter(self._is_on_disk, named - wanted))
         trees = {*skills, *(above[:-1] for path in named for above in self._skills_above(path))}
         if whole:
             wanted.update(revision.needed())
@@ -83,6 +88,9 @@ class OldTree:
     def _inner(self, path: fs.StrPath) -> str:
         return inner_path(os.fspath(path), self._top)
 
+    def _is_on_disk(self, path: str) -> bool:
+        return os.path.lexists(f"{self._top}{os.sep}{path}")
+
     def _skills_above(self, path: str) -> frozenset[str]:
         return self._revision.skill_folders.intersection(("", *folders_above(path)))
 
@@ -91,16 +99,28 @@ class OldTree:
         parents = {posixpath.dirname(path) for path in self._revision.files}
         return parents.union(above[:-1] for path in parents for above in folders_above(path))
 
-    def _named_by(self, skills: Iterable[str]) -> Iterator[str]:
-        """Each word that may be a path, from the skill's folder or from any folder above it."""
-        files = {posixpath.join(skill, SKILL_FILE) for skill in skills}
+    def _named_by(self, files: set[str]) -> Iterator[str]:
+        """Each place that a word in these files may mean to a rule.
+
+        A path, or its end, may start at any folder above the file, or at a neighbour that is named.
+        """
         edited = dict(self._revision.read(files & self._changed.paths - self._changed.added))
         for file in files:
-            data = edited.get(file) or self._changed.today(file)
-            words = set(_PATH.findall(data.decode(errors="replace").replace("\\", "")))
-            paths = {unquote(word).rstrip(".").lstrip("/") for word in words}
-            paths = {path for path in paths if ("." in path or "/" in path) and "\0" not in path}
-            for start in ("", *folders_above(file)):
+            text = (edited.get(file) or self._changed.today(file)).decode(errors="replace")
+            words = {
+                *_PATH.findall(text.replace("\\", "")),
+                *_PATH.findall(text.replace("\\", "/")),
+            }
+            split = [unquote(word).replace("\0", "").rstrip(".").split("/") for word in words]
+            ends = {"/".join(parts[start:]) for parts in split for start in range(len(parts))}
+            paths = {SKILL_FILE, *(end.lstrip("/") for end in ends if "." in end or "/" in end)}
+            above = ["", *folders_above(file)]
+            parent = above[max(len(above) - 2, 0)]
+            beside = {parent + name for parts in split for name in parts if name.strip(".")}
+            on_disk = self._cache.folder(str(self._top / parent)).subfolders
+            neighbours = beside & self._folders | beside & {parent + name for name, _ in on_disk}
+            yield from neighbours
+            for start in (*above, *(f"{folder}/" for folder in neighbours)):
                 places = (posixpath.normpath(start + path) for path in paths)
                 yield from (place for place in places if place.partition("/")[0] != "..")
 

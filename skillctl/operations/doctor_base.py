@@ -17,6 +17,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.config import config_file
 from skillctl.doctor.changed_files import ChangedFiles
 from skillctl.doctor.check import Check
+from skillctl.doctor.folders import MANIFEST_NAMES
 from skillctl.doctor.matching import new_problems, place_of
 from skillctl.doctor.old_tree import OldTree, inner_path
 from skillctl.doctor.rule import Problem
@@ -106,7 +107,9 @@ class Comparison:
         for file, real in by_folder.items():
             new = self._now.snapshot.cache.skill(self._now.found.skills.get(real, real), real)
             edited[real] = parse_bytes(old[file], new.origin) if file in old else new, new
-        return edited if all(old.name == new.name for old, new in edited.values()) else None
+        # Other skills need it by its name, and a manifest may leave it out for its metadata.
+        seen = ({(s.name, s.metadata.get("internal")) for s in pair} for pair in edited.values())
+        return edited if all(len(pair) == 1 for pair in seen) else None
 
     def _stays_in_skill(self, path: str, folder: str) -> bool:
         """Whether it is a file of a skill's that no agent and no other skill takes as a setting."""
@@ -118,6 +121,7 @@ class Comparison:
             and f"{folder}{SKILL_FILE}" not in self._changed.deleted
             and (inner == SKILL_FILE or not is_skill_file(inner))
             and not (is_link or "/." in f"/{inner}" or inner.startswith("agents/"))
+            and posixpath.basename(path) not in MANIFEST_NAMES
             and not os.path.isdir(self._top / path)
             and not self._now.linter.folders.readers(str(self._top / folder))
         )
@@ -127,7 +131,7 @@ class Comparison:
         reached, files = set(edited), self._revision.files
         links = (path for path, file in files.items() if file.mode == LINK) if reached else ()
         holders = {above[:-1] for path in links for above in folders_above(path)}
-        signs = [f"{os.path.basename(real)}/".encode() for real in edited] + [b"../", b"..\\"]
+        signs = [os.fsencode(os.path.basename(real)) for real in edited] + [b"../", b"..\\"]
         may_break_paths = self._changed.added or self._changed.deleted
         for real, folder in self._folders.items():
             if folder in holders or (
@@ -168,7 +172,7 @@ class Comparison:
         snapshot = now.snapshot.seeing(_WithOldTexts(now.snapshot.cache, old))
         old_skills = {real: old.get(real, skill) for real, skill in skills.items()}
         before = list(now.together(old_skills, snapshot, _other_rules(findings)))
-        return new_problems(now.linter, findings, now.linter, before, self._changed.old_paths)
+        return new_problems(now.linter, findings, now.linter, before, self._changed)
 
     def _against_old_tree(
         self, own: Mapping[str, Sequence[Finding]], shared: Sequence[Finding]
@@ -179,7 +183,9 @@ class Comparison:
         was = self._changed.old_paths(self._folders.values())
         folders = {was[self._folders[real]] for real in own}
         inside = {folder for folder in folders if not os.path.isabs(folder)}
-        snapshot = self._tree.snapshot(inside, whole=bool(shared) or self._edited_skills is None)
+        manifests = [place_of(f.path, self._now.linter) for f in shared if f.rule == "manifest"]
+        whole = bool(shared) or self._edited_skills is None
+        snapshot = self._tree.snapshot(inside, manifests, whole=whole)
         then, rules, before = self._old_check(snapshot, was), skill_rules(), list[Finding]()
         for real in then.found.skills:
             if inner_path(real, self._revision.root) in folders:
@@ -188,9 +194,7 @@ class Comparison:
             skills = {real: then.read(real).skill for real in then.found.skills}
             before += (*then.places(), *then.together(skills, then.snapshot, _other_rules(shared)))
         findings = [*(finding for found in own.values() for finding in found), *shared]
-        return new_problems(
-            self._now.linter, findings, then.linter, before, self._changed.old_paths
-        )
+        return new_problems(self._now.linter, findings, then.linter, before, self._changed)
 
     def _old_check(self, snapshot: Snapshot, was: Mapping[str, str]) -> Check:
         """With the same PATHs, and with the old folders of the skills that moved into them."""

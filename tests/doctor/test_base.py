@@ -1,5 +1,6 @@
 """`doctor --base`: only the findings that are new since a revision."""
 
+import json
 import os
 import shutil
 
@@ -89,6 +90,37 @@ def test_a_deleted_sibling_is_a_fault_in_the_skill_that_needs_it(new, project):
     commit(project, {f"{INSTALLED}/{path}": text for path, text in files.items()})
     shutil.rmtree(project / INSTALLED / "bake-bread")
     assert new() == [("missing-skill", "a", 5)]
+
+
+def test_a_fault_that_depends_on_a_file_outside_any_skill_stays_old(new, project):
+    body = "Run `python .claude/skills/common/go.py`.\n"
+    commit(project, {A: skill("a", body), "skills/common/go.py": ""})
+    assert new({A: skill("a", "Go.\n" + body)}) == new({"notes.txt": ""}) == []
+    (project / "skills/common/go.py").unlink()
+    commit(project)
+    assert new({"skills/common/go.py": ""}) == [("dead-path", "a", 6)]
+
+
+def test_a_manifest_is_new_for_each_skill_that_it_starts_to_leave_out(new, project):
+    manifest = json.dumps({"name": "kit", "skills": ["./skills/a", "./more"]})
+    hidden = skill("c", extra='metadata:\n  internal: "true"\n')
+    files = {A: skill("a"), B: skill("b"), "skills/c/SKILL.md": hidden, "more/x.txt": ""}
+    commit(project, {".claude-plugin/plugin.json": manifest, **files})
+    assert new({"skills/c/SKILL.md": skill("c")}) == [("manifest", ".claude-plugin", None)]
+    commit(project)
+    (project / "skills/b").rename(project / "skills/z")
+    assert new({"skills/z/SKILL.md": skill("b").replace("name: b", "name: z")}) == []
+    shutil.rmtree(project / "more")
+    assert new() == [("manifest", ".claude-plugin", 1)]
+
+
+def test_a_committed_secret_is_old_and_an_ignored_one_is_no_finding(new, project):
+    secret = "API_TOKEN=f3a9c1d7e5b24680a1c3e5f7\n"
+    commit(project, {A: skill("a"), B: skill("b"), "skills/a/.env": secret})
+    assert new({"skills/b/.env": secret}) == [("private-file", "b", None)]
+    assert new({".gitignore": ".env\n"}) == []
+    commit(project)
+    assert new({".gitignore": ""}) == [("private-file", "b", None)]
 
 
 def test_copies_that_start_to_differ(new, project):
