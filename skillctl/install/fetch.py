@@ -10,7 +10,7 @@ from skillctl import fs
 from skillctl.changes.preview import temporary_skill
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.files.paths import join
+from skillctl.files.paths import join, steps_to
 from skillctl.files.spelling import folded
 from skillctl.install.installed import Installed
 from skillctl.install.patches.git import Conflict
@@ -20,7 +20,13 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source, recorded_source
 from skillctl.sources.base import REGULAR, FileType, skill_folder
-from skillctl.sources.contents import Renaming, SkillContents, list_contents, prefetch_all
+from skillctl.sources.contents import (
+    Renaming,
+    SkillContents,
+    list_contents,
+    prefetch_all,
+    root_licences,
+)
 from skillctl.sources.index import SourceIndex, find_skills, read_index, read_source_skill
 from skillctl.sources.large_files import fetch_large_files
 from skillctl.sources.selection import select
@@ -98,6 +104,7 @@ def fetch_all(
 ) -> Iterator[FetchResults]:
     """Each skill by name, readable until the block ends. One bad source stops no other."""
     results: dict[str, FetchedSkill | FetchFailure] = {}
+    fetcher = fetcher.for_scope(target)
     with ExitStack() as open_sources:
 
         def fetch(wanted: Mapping[str, RecordedOrigin]) -> None:
@@ -123,6 +130,21 @@ def fetch_all(
         yield results
 
 
+def listed_private_files(new: FetchedSkill, locked: LockEntry) -> list[str]:
+    """An older lock may name private files, which are left out unless they are asked for."""
+    private = new.contents.private
+    return [path for path in locked.unpatched.files if private.intersection(steps_to(path))]
+
+
+def with_listed_private_files(new: FetchedSkill, locked: LockEntry) -> FetchedSkill:
+    if not (listed := listed_private_files(new, locked)):
+        return new
+    found = list_contents(new.contents.tree, new.contents.path, wanted=listed)
+    found.renaming = new.contents.renaming
+    found.match_lock(locked)
+    return FetchedSkill(new.name, found, found.lock_entry(locked.source))
+
+
 def require_same_lock(installed: Installed, skills: Mapping[str, LockEntry]) -> None:
     """Sources are fetched without the scope's mutex, so another command may have come between."""
     lock = installed.lock
@@ -140,7 +162,7 @@ def fetch_from(
 ) -> FetchResults:
     paths = (location.path for location in locations.values())
     folders = [skill_folder(path) for path in paths if path is not None]
-    tree.prefetch_search(folders, whole=True)
+    tree.prefetch_search(folders, root_licences(tree), whole=True)
     located: dict[str, SkillContents | FetchFailure] = {}
     for name in locations:
         try:

@@ -12,6 +12,7 @@ from skillctl.agents.shared.profile import Profile
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
 from skillctl.catalog.budget import ListingCost, fit_command, listing_cost
 from skillctl.catalog.capabilities import Capabilities
+from skillctl.catalog.licences import Licence
 from skillctl.catalog.reasons import explain
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import Snapshot
@@ -20,6 +21,8 @@ from skillctl.changes.preview import planned_views
 from skillctl.changes.steps import NewFolder, Plan
 from skillctl.config import EVERY_SKILL
 from skillctl.doctor.linter import Linter
+from skillctl.doctor.rule import merge_problems
+from skillctl.doctor.rules.files import size_problems, skill_size
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError, from_os_error
@@ -90,6 +93,7 @@ class AddedSkill:
 
     skill: Skill
     capabilities: Capabilities
+    licence: Licence
     needs: Sequence[str]
     findings: Sequence[Finding]
     reasons: Mapping[str, Reason] = field(default_factory=dict)
@@ -264,7 +268,7 @@ def add_skills(
         patterns = () if EVERY_SKILL in table.skills else table.skills
         request = request._replace(patterns=patterns, exclude=(*table.exclude, *request.exclude))
 
-    with open_typed(source, fetcher) as tree:
+    with open_typed(source, fetcher.for_scope(target)) as tree:
         address = tree.source.recorded_address(target.project)
         locked = {entry.path for entry in lock.values() if entry.source == address}
         index, selection = _select(tree, request, locked, to_take=True)
@@ -412,7 +416,7 @@ def _note_wider_skills(snapshot: Snapshot, result: InstallResult, options: Insta
 def list_source(snapshot: Snapshot, request: AddRequest, fetcher: Fetcher) -> SourceListing:
     source = parse_source(snapshot.env, request.address, request.ref)
     snapshot.validate()
-    with open_typed(source, fetcher) as tree:
+    with open_typed(source, fetcher._replace(only_lists=True)) as tree:
         index, selection = _select(tree, request, to_take=False)
         finder = NeedFinder(index, installed=())
         selection = _ask_for_selection(selection, finder, None, request)
@@ -570,8 +574,14 @@ def summarise(
     findings = [
         replace(finding, path=file) for finding in graded_findings(found.skill, snapshot.targets)
     ]
+    sizes = {path: contents.tree.size(real) for path, real in contents.files.items()}
+    is_root = bool(contents.tree.commit) and not found.path
+    for problem in size_problems(file, sizes, is_root=is_root):
+        if skill_size.id not in load_settings(snapshot).ignored_at(file):
+            findings.append(merge_problems(skill_size, [problem]))
     capabilities = contents.capabilities(found.skill)
-    return AddedSkill(found.skill, capabilities, finder.needs_of(found), findings)
+    licence = contents.licence(found.skill)
+    return AddedSkill(found.skill, capabilities, licence, finder.needs_of(found), findings)
 
 
 def _views(snapshot: Snapshot) -> Sequence[View]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.catalog.capabilities import Capabilities
+from skillctl.catalog.licences import LicenceChange
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import Plan
 from skillctl.errors import USAGE, SkillctlError
@@ -33,11 +34,12 @@ from skillctl.install.lookup import managed_named
 from skillctl.install.new_skills import (
     NewerRelease,
     NewSkills,
+    changed_licences,
     new_capabilities,
     new_skills,
     newer_releases,
 )
-from skillctl.install.outside import OutsideSources, outside_sources
+from skillctl.install.outside import OutsideSources, outside_sources, unseen_outside_sources
 from skillctl.install.patches.git import Conflict
 from skillctl.install.patches.merge import LOST_BASE, OnConflict, Settler, carry_patches
 from skillctl.install.patches.own_edits import edit_hint
@@ -76,12 +78,14 @@ Diffs = Mapping[str, Sequence[str]]
 
 CHANGING = (Action.UPDATED, Action.INSTALLED, Action.REMOVED)
 """What `update` asks about."""
+_NOT_SHOWN = FileRemark(".", "its source is outside the project, so its text is not shown unasked")
 
 
 class UpdateQuestion(NamedTuple):
     result: InstallResult
     capabilities: Mapping[str, Capabilities]
     """What is new in each skill, by name."""
+    licences: Mapping[str, LicenceChange]
     diffs: Diffs
     """Empty unless they were asked for beforehand."""
     make_diffs: Callable[[], Diffs]
@@ -93,6 +97,7 @@ class UpdateResult(InstallResult):
     diffs: Diffs
     capabilities: Mapping[str, Capabilities]
     """What is new in each skill, by name."""
+    licences: Mapping[str, LicenceChange]
     new_skills: Sequence[NewSkills]
     newer: Sequence[NewerRelease]
     is_check: bool
@@ -137,7 +142,7 @@ def update_skills(
     """
     options = replace(options, dry_run=options.dry_run or check)
     target = open_nearest(snapshot, options)
-    at_start = Installed(target)
+    at_start, fetcher = Installed(target), fetcher.for_scope(target)
     every_follow = read_follows(target)
     named, words = with_followed_names(at_start, every_follow, patterns)
     entries = managed_named(snapshot, at_start, words) if words or not patterns else {}
@@ -156,24 +161,33 @@ def update_skills(
     typed = [*(it.source.address_to_repeat for it in named), *unfollowed] if patterns else []
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
+    licences: dict[str, LicenceChange] = {}
 
     def plan_skills(installed: Installed) -> list[SkillReport]:
         require_same_lock(installed, entries)
         reports = plan_update(installed, unfollowed, fetched, force=force)
         for state in states:
             reports += _plan_followed(installed, state, fetched, options.links(snapshot), force)
+        has_consent = options.yes and not options.dry_run
+        hidden = set() if has_consent else unseen_outside_sources(installed, reports)
+        shown = [report for report in reports if report.name not in hidden]
         # Now, while the old files are still in place.
-        capabilities.update(new_capabilities(target, reports, fetched))
+        licences.update(changed_licences(target, shown, fetched))
+        capabilities.update(new_capabilities(target, shown, fetched))
         if diff:
-            diffs.update(diffs_of(target, reports, fetched))
-        return reports
+            diffs.update(diffs_of(target, shown, fetched))
+        return [
+            replace(it, remarks=(*it.remarks, _NOT_SHOWN)) if diff and it.name in hidden else it
+            for it in reports
+        ]
 
     if settler and not force:
         settler = _unless_edited(at_start, settler)
 
     def ask_about(result: InstallResult) -> None:
         make_diffs = partial(diffs_of, target, result.skills, fetched)
-        ask(UpdateQuestion(result, capabilities, diffs, make_diffs, outside_sources(result)))
+        outside = outside_sources(result)
+        ask(UpdateQuestion(result, capabilities, licences, diffs, make_diffs, outside))
 
     locations = locations_to_update(target, entries, ref, latest=latest)
     with ExitStack() as stack:
@@ -213,6 +227,7 @@ def update_skills(
         **result.fields,
         diffs=diffs,
         capabilities=capabilities,
+        licences=licences,
         new_skills=gained,
         newer=newer,
         is_check=check,
