@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = $(VENV)/$(SCRIPTS)
 
-.PHONY: run test test-quick test-lowest lint docs bench conformance conformance-random
+.PHONY: run test test-quick test-no-links test-lowest test-windows test-macos-disk lint docs bench conformance conformance-random
 
 # Install skillctl alone, then list this repository's skills.
 run: .venv-run/installed
@@ -15,6 +15,12 @@ test: $(VENV)/installed
 test-quick: $(VENV)/installed
 	$(BIN)/python -m pytest -n auto -q -m 'not slow'
 
+# The main install tests as most users of Windows have it: with no right to make links.
+NO_LINKS = links add_link new sync remove forced_remove spare_copies tidy
+test-no-links: $(VENV)/installed
+	$(BIN)/python -m pytest -n auto -q --no-links -m 'not slow' \
+		$(NO_LINKS:%=tests/install/test_%.py) tests/changes/test_undo.py
+
 # The tests, with every dependency and extra at its declared lower bound. ARGS go to pytest.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
@@ -22,6 +28,15 @@ test-lowest:
 	.venv-lowest/$(SCRIPTS)/python -m pip install --quiet --editable '.[dev]' \
 		--requirement .venv-lowest/bounds.txt
 	.venv-lowest/$(SCRIPTS)/python -m pytest -q $(or $(ARGS),-n auto)
+
+# The tests on Windows' own Python, under Wine. ARGS go to pytest.
+test-windows:
+	scripts/platforms/windows.sh -m pytest -q $(or $(ARGS),-n auto)
+
+# On a disk that ignores case and Unicode form, as root. See docs/platforms.md. ARGS go to pytest.
+test-macos-disk: $(VENV)/installed
+	scripts/platforms/macos_disk.sh $(BIN)/python -m pytest -q -m 'not slow' \
+		$(or $(ARGS),-n auto tests/install tests/catalog tests/choices)
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
@@ -55,6 +70,7 @@ bench:
 	.venv-bench/bin/python -m benchmarks.growth
 	.venv-bench/bin/python -m benchmarks.changes
 	.venv-bench/bin/python -m benchmarks.adopt
+	.venv-bench/bin/python -m benchmarks.doctor_base
 
 .venv-run/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-run

@@ -26,6 +26,7 @@ class Env:
     config_dir: Path
     state_dir: Path
     data_dir: Path
+    system_config_dirs: tuple[Path, ...]
     variables: Mapping[str, str]
 
     @classmethod
@@ -35,6 +36,7 @@ class Env:
         repo = git_root(cwd)
         root = repo or cwd
         own = PlatformDirs("skillctl", appauthor=False)
+        system = PlatformDirs("skillctl", appauthor=False, multipath=True).site_config_dir
         return cls(
             home=home,
             cwd=cwd,
@@ -43,6 +45,7 @@ class Env:
             config_dir=own.user_config_path,
             state_dir=own.user_state_path,
             data_dir=own.user_data_path,
+            system_config_dirs=tuple(map(Path, system.split(os.pathsep))),
             variables=dict(os.environ),
         )
 
@@ -78,6 +81,8 @@ class Env:
     def shorten(self, path: str | Path) -> str:
         """A path as a person would type it here."""
         text = str(path)
+        if os.altsep and os.path.isabs(text):  # A lock has `C:/Users` for Windows' `C:\Users`.
+            text = text.replace(os.altsep, os.sep)
         home, here, project = self._prefixes
         if text.startswith(home) and home.startswith(here):
             return os.path.join("~", text.removeprefix(home))

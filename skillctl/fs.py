@@ -1,20 +1,22 @@
 """Reading the file system: text, real paths, identity and containment."""
 
 import os
+import shutil
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from skillctl.errors import FileError, SkillctlError
+from skillctl.errors import FileError, SkillctlError, access_hint
 
 StrPath = str | os.PathLike[str]
 Identity = tuple[int | str, ...]
 
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
+_LONGEST_LINK = 1024
 
 
 def read_text(path: Path) -> str | None:
@@ -30,7 +32,12 @@ def read_text(path: Path) -> str | None:
     except ValueError:  # A path from a JSON file can hold a NUL, which no file's path does.
         return None
     except OSError as error:
-        raise damaged(path, str(error.strerror), "check its permissions") from None
+        raise damaged(path, str(error.strerror), access_hint()) from None
+
+
+def decode_name(data: bytes) -> str:
+    """Paths as git gives them. On Windows, `os.fsdecode` would raise for one that is not UTF-8."""
+    return data.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def damaged(path: Path, why: str, hint: str = "repair the file, or move it away") -> SkillctlError:
@@ -48,17 +55,49 @@ def is_draft(name: str) -> bool:
     return name.startswith(".skillctl-") and name.endswith(".tmp")
 
 
+def find_program(name: str) -> str | None:
+    """Its full path on PATH. Windows would look for a bare name in the current folder first."""
+    endings = [""]
+    if sys.platform == "win32" and not os.path.splitext(name)[1]:
+        endings = [".exe", ".com", ".cmd", ".bat"]
+    folders = filter(os.path.isabs, os.get_exec_path())
+    paths = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+    return next(filter(shutil.which, paths), None)
+
+
 def nearest_existing(path: Path) -> Path:
     return next(each for each in (path, *path.parents) if os.path.lexists(each))
 
 
-def is_link(path: Path | os.DirEntry[str]) -> bool:
+def is_link(path: StrPath) -> bool:
     """Whether it is a symbolic link, or a junction, which Python takes for a plain folder."""
+    is_symlink = path.is_symlink() if isinstance(path, os.DirEntry) else os.path.islink(path)
+    return is_symlink or is_junction(path)
+
+
+def is_junction(path: StrPath) -> bool:
     if sys.platform == "win32":
-        with suppress(OSError):
-            if os.lstat(path).st_reparse_tag == _JUNCTION:
-                return True
-    return path.is_symlink()
+        with suppress(OSError, ValueError):
+            return os.lstat(path).st_reparse_tag == _JUNCTION
+    return False
+
+
+def link_text(path: StrPath) -> str:
+    """Where a link says that it leads, without the prefix that Windows gives an absolute path."""
+    text = os.readlink(path)
+    if sys.platform == "win32":
+        text = text.replace("\\\\?\\UNC\\", "\\\\", 1).removeprefix("\\\\?\\")
+    return text
+
+
+def stub_text(path: Path) -> str | None:
+    """The text of a file that may be a link, as git checks one out with `core.symlinks` off."""
+    with suppress(OSError, ValueError):
+        status = path.lstat()
+        if stat.S_ISREG(status.st_mode) and 0 < status.st_size <= _LONGEST_LINK:
+            text = path.read_bytes().decode()
+            return text if text.isprintable() else None
+    return None
 
 
 def real_path(path: StrPath) -> Path:
@@ -114,7 +153,10 @@ def identity(path: StrPath) -> Identity:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode) and status.st_ino:  # On some network disks it is always 0.
             return status.st_dev, status.st_ino
-    parent, name = os.path.split(os.path.realpath(path))
+    parent, name = os.path.split(path)
+    # On Windows, realpath asks the disk about each missing parent, which the next call does again.
+    if not parent or not name or name.endswith((".", " ")) or os.path.lexists(path):
+        parent, name = os.path.split(os.path.realpath(path))
     return (*identity(parent), name_on_disk(parent, name)) if name else (parent,)
 
 
@@ -168,10 +210,10 @@ def require_inside(path: Path, project: Path) -> Path:
 
 
 def is_real_folder(path: StrPath) -> bool:
-    return os.path.isdir(path) and not is_link(Path(path))
+    return os.path.isdir(path) and not is_link(path)
 
 
-def walk(root: Path) -> Iterator[Path]:
+def walk(root: Path, leaving_out: Container[str] = ()) -> Iterator[Path]:
     """`root` and all below it, at any depth, following no link.
 
     A folder comes before what it holds, and is read only when the next path is asked for.
@@ -180,7 +222,7 @@ def walk(root: Path) -> Iterator[Path]:
     while ahead:
         yield (path := ahead.pop())
         if is_real_folder(path):
-            ahead += path.iterdir()
+            ahead += (inner for inner in path.iterdir() if inner.name not in leaving_out)
 
 
 def is_special(path: Path) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.errors import SkillctlError
-from skillctl.fs import StrPath
+from skillctl.fs import StrPath, decode_name
 from skillctl.git import USERS_SETTINGS, GitError, run_git
 from skillctl.gitignore import folders_above
 
@@ -66,8 +66,12 @@ def forget_repositories() -> None:
 
 
 def _run(folder: StrPath, *args: str, stdin: bytes = b"") -> str:
+    return decode_name(_output(folder, *args, stdin=stdin))
+
+
+def _output(folder: StrPath, *args: str, stdin: bytes) -> bytes:
     try:
-        return os.fsdecode(run_git(USERS_SETTINGS, folder, *args, stdin=stdin))
+        return run_git(USERS_SETTINGS, folder, *args, stdin=stdin)
     except OSError as error:
         raise GitError(str(error.strerror)) from None
 
@@ -95,13 +99,36 @@ def would_ignore(repository: Path, files: Iterable[Path]) -> set[Path]:
     return set(map(Path, ask_git(repository, "check-ignore", "-z", "--stdin", stdin=paths)))
 
 
+def tracked_links(repository: Path, places: Collection[Path]) -> set[Path]:
+    """Those of the places at which git's index has a link."""
+    folders = {place.parent.relative_to(repository).as_posix() for place in places}
+    entries = ask_git(
+        repository, "--literal-pathspecs", "ls-files", "-z", "--stage", "--", *folders
+    )
+    links = (entry.partition("\t")[2] for entry in entries if entry.startswith("120000"))
+    return {repository / path for path in links}.intersection(places)
+
+
+def skip_in_work_tree(repository: Path, files: Collection[Path], *, skips: bool) -> None:
+    """Have git take tracked files for unchanged whatever is in their place, or stop that."""
+    paths = b"".join(os.fsencode(it.relative_to(repository).as_posix()) + b"\0" for it in files)
+    flag = "--skip-worktree" if skips else "--no-skip-worktree"
+    try:
+        if paths:
+            _run(repository, "update-index", flag, "-z", "--stdin", stdin=paths)
+    except GitError as refusal:
+        message = f"git cannot be told which links in {repository} have a copy in their place"
+        hint = "look at git status before you commit"
+        raise SkillctlError("git", f"{message}: {refusal}", hint) from None
+
+
 def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[str, bytes]]:
     """Those files of a folder as HEAD has them, then as the latest commits that changed it had."""
     paths = [path for path in paths if "\n" not in path]
 
     def files_at(commit: str) -> dict[str, bytes]:
         wanted = os.fsencode("".join(f"{commit}:./{path}\n" for path in paths))
-        replies, files = BytesIO(os.fsencode(_run(folder, "cat-file", "--batch", stdin=wanted))), {}
+        replies, files = BytesIO(_output(folder, "cat-file", "--batch", stdin=wanted)), {}
         for path in paths:
             if (size := replies.readline().split()[-1]).isdigit():  # Or else "missing".
                 files[path] = replies.read(int(size) + 1)[:-1]

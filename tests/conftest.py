@@ -1,8 +1,8 @@
 """Every test gets its own home folder and project, so the real ones are out of reach."""
 
 import os
-import shutil
 import sys
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -10,7 +10,9 @@ from hypothesis import HealthCheck, settings
 
 from skillctl.cli.main import main
 from skillctl.env import Env
-from tests.helpers import CONFIG, DATA, STATE, Result, git, spawn, spawn_under
+from tests.helpers import CONFIG, DATA, STATE, Result, git_init, set_home, spawn, spawn_under
+from tests.needs import has, require, require_program
+from tests.no_links import sitecustomize
 from tests.web_server import web_server
 
 settings.register_profile(
@@ -23,7 +25,48 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _KEPT = {"PATH", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "TMPDIR", "PYTEST_CURRENT_TEST"}
-_KEPT |= {"COMSPEC", "PATHEXT", "PYTHONUTF8", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
+_KEPT |= {"COMSPEC", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--no-links", action="store_true", help="refuse to make links, as Windows does by default"
+    )
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    causes = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if causes:
+        terminalreporter.section("skipped tests, by cause")
+    for cause, count in causes.most_common():
+        terminalreporter.line(f"{count:5}  {cause}")
+
+
+def pytest_configure(config):
+    if config.getoption("--no-links"):  # From the start, so that the tests that need links skip.
+        os.symlink = sitecustomize.refuse
+
+
+@pytest.fixture
+def no_links(home, monkeypatch):
+    """No link can be made, in this process or in one that it starts."""
+    has("links")  # Its answer is kept for later tests, so it is asked first.
+    for module, name in sitecustomize.MAKERS:
+        monkeypatch.setattr(module, name, sitecustomize.refuse)
+    monkeypatch.setenv("PYTHONPATH", os.path.dirname(sitecustomize.__file__), prepend=os.pathsep)
+
+
+@pytest.fixture(autouse=True)
+def _no_links_if_asked(request):
+    if request.config.getoption("--no-links"):
+        request.getfixturevalue("no_links")
+
+
+@pytest.fixture(autouse=True)
+def _skip_if_lacking(request, _no_links_if_asked):
+    for mark in request.node.iter_markers("needs"):
+        require(*mark.args)
 
 
 @pytest.fixture(autouse=True)
@@ -32,13 +75,9 @@ def home(tmp_path, monkeypatch):
     home.mkdir()
     for name in [name for name in os.environ if name not in _KEPT]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("USERPROFILE", str(home))
-    if os.name == "nt":
-        # platformdirs asks Windows itself for these folders, unless they are overridden.
-        for name, folder in (("APPDATA", "Roaming"), ("LOCAL_APPDATA", "Local")):
-            for variable in (name.replace("_", ""), f"WIN_PD_OVERRIDE_{name}"):
-                monkeypatch.setenv(variable, str(home / "AppData" / folder))
+    set_home(monkeypatch, home)
+    for variable in ("XDG_CONFIG_DIRS", "WIN_PD_OVERRIDE_COMMON_APPDATA"):
+        monkeypatch.setenv(variable, str(home.parent / "system"))
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_SSH_COMMAND", "false")  # So that no test reaches a real host.
@@ -47,6 +86,7 @@ def home(tmp_path, monkeypatch):
     env = Env.from_process()
     own = (env.config_dir, env.state_dir, env.data_dir)
     assert own == (home / CONFIG, home / STATE, home / DATA), "the real ones would be written to"
+    assert env.system_config_dirs == (home.parent / "system" / "skillctl",)
     return home
 
 
@@ -55,7 +95,7 @@ def project(home, monkeypatch):
     """A git repository beside the home folder, and the current folder."""
     project = home.parent / "project"
     project.mkdir()
-    git(project, "init", "--quiet", "--initial-branch=main", "--template=")
+    git_init(project)
     monkeypatch.chdir(project)
     return project
 
@@ -105,10 +145,8 @@ def site():
 @pytest.fixture
 def user():
     """Run a command with no more than an ordinary user's rights, even if the tests run as root."""
-    if sys.platform == "win32":
-        pytest.skip("modes do not limit access here")
-    if os.geteuid() != 0:
+    require("modes")
+    if has("refusals"):
         return spawn
-    if not shutil.which("setpriv"):
-        pytest.skip("root cannot give up its rights without setpriv")
+    require_program("setpriv")
     return partial(spawn_under, ["setpriv", "--bounding-set=-all", "--inh-caps=-all"])

@@ -1,12 +1,11 @@
 """A small plugin, installed in the files in which Claude Code and Codex record one."""
 
 import json
-import shlex
 
 from skillctl.agents import AGENTS
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
-from tests.helpers import skill_text, write_tree
+from tests.helpers import skill_text, split_command, write_tree
 
 CLAUDE, CODEX = BOTH = ("claude-code", "codex")
 HOOKS = {"hooks/hooks.json": '{"hooks": {"SessionStart": [{"hooks": []}]}}'}
@@ -38,7 +37,7 @@ def install_plugin(home, agent, files=None, *, shop="shop", git=None):
         source = f"source_type = 'local'\nsource = '{market}'"
         if git:
             source = f"source_type = 'git'\nsource = '{url}'\nlast_revision = '{commit}'"
-        with (folder / "config.toml").open("a") as config:
+        with (folder / "config.toml").open("a", encoding="utf-8", newline="") as config:
             config.write(f"[marketplaces.{shop}]\n{source}\n")
             config.write(f'[plugins."{plugin_id}"]\nenabled = true\n')
         return
@@ -50,9 +49,9 @@ def install_plugin(home, agent, files=None, *, shop="shop", git=None):
 
 
 def _add(file, key, values):
-    document = json.loads(file.read_text()) if file.exists() else {}
+    document = json.loads(file.read_text("utf-8")) if file.exists() else {}
     document.setdefault(key, {}).update(values)
-    file.write_text(json.dumps(document))
+    file.write_bytes(json.dumps(document).encode())
 
 
 def offered(agent):
@@ -64,4 +63,4 @@ def offered(agent):
 def printed_commands(result):
     """The arguments of each skillctl command that stands on a line of its own."""
     lines = (line.strip().removeprefix("hint: ") for line in (result.out + result.err).splitlines())
-    return [shlex.split(line)[1:] for line in lines if line.startswith("skillctl ")]
+    return [split_command(line)[1:] for line in lines if line.startswith("skillctl ")]

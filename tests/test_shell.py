@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 import sys
 
@@ -7,17 +5,18 @@ import pytest
 
 from skillctl.shell import Hint, command_line, skillctl_command
 from tests.helpers import skill_text, write_tree
+from tests.needs import require, require_program
 
 WORDS = ["plain", "two words", "it's", 'say "hi"', "$(id)", "`id`", "back\\", "a\\'; id", "*", ""]
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_a_shell_reads_back_every_word(shell, monkeypatch):
-    if os.name == "nt" or not (program := shutil.which(shell)):
-        pytest.skip(f"needs {shell}")
+    require("scripts")
+    program = require_program(shell)
     monkeypatch.setenv("SHELL", program)
     line = command_line("printf", "%s\\n", *WORDS)
-    done = subprocess.run([program, "-c", line], capture_output=True, text=True, check=True)
+    done = subprocess.run([program, "-c", line], capture_output=True, encoding="utf-8", check=True)
     assert done.stdout.splitlines() == WORDS
 
 
@@ -34,11 +33,17 @@ def test_the_home_folder_is_left_for_the_shell_to_expand(monkeypatch):
         ({}, "a&b", '"a&b"'),
         ({}, "it's $(id)", "'it''s $(id)'"),
         ({"PROMPT": "$P$G"}, 'a$ "b"', '"a$ ""b"""'),
+        ({}, "-notes.md", '"-notes.md"'),
+        ({}, "--chmod=+x", "--chmod=+x"),
+        ({}, "C:\\My Skills\\", '"C:\\My Skills\\\\"'),
+        ({"PROMPT": "$P$G"}, "50%", '"50%"'),
+        ({"PROMPT": "$P$G"}, "%PATH%", '""^%"PATH"^%""'),
         ({"SHELL": "/usr/bin/bash"}, r"C:\skills", r"'C:\skills'"),
     ],
 )
 def test_quoting_on_windows(monkeypatch, variables, word, quoted):
     monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr("skillctl.shell._runs_in_powershell", lambda: False)
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert command_line(word) == quoted

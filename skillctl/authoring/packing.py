@@ -3,14 +3,15 @@
 import io
 import stat
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from skillctl import limits
+from skillctl import fs, limits
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
 from skillctl.files.private import SourceFiles
 from skillctl.files.walk import is_made_by_tool
+from skillctl.local_git import recorded_executables
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.base import FileType
 from skillctl.sources.contents import SkillContents, list_contents
@@ -22,18 +23,28 @@ _NO_DATE = (1980, 1, 1, 0, 0, 0)
 _UNIX = 3
 
 
-def files_to_pack(folder: Path, source: SourceFiles) -> SkillContents:
-    """The files of the skill in a real folder, and why each other path is left out."""
+def files_to_pack(
+    folder: Path, source: SourceFiles, locked_executables: Collection[str]
+) -> SkillContents:
+    """The files of the skill in a real folder, and why each other path is left out.
+
+    Where the disk keeps no execute bits, the lock and git's index have them.
+    """
     tree = _TreeToPack(folder)
     contents = list_contents(tree, "", source=source)
     for path, why in tree.left_out.items():
         contents.leave_out(path, why)
+    if locked_executables and recorded_executables(folder) is not None:
+        contents.executable.update(locked_executables)
     _check(folder, contents)
     return contents
 
 
 def _check(folder: Path, contents: SkillContents) -> None:
     if SKILL_FILE not in contents.files:
+        if (name := fs.name_on_disk(folder, SKILL_FILE)) != SKILL_FILE:
+            message = f"{folder / name} cannot be packed, since it is not named {SKILL_FILE}"
+            raise SkillctlError("skipped-skill", message, "rename it")
         why = contents.left_out.get(SKILL_FILE, "it is not there")
         message = f"{folder / SKILL_FILE} cannot be packed: {why}"
         raise SkillctlError("outside-skill", message, "put the file itself in the skill's folder")

@@ -10,10 +10,10 @@ from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import Profile
 from skillctl.catalog import resources
-from skillctl.catalog.names import unknown_skill
+from skillctl.catalog.names import known_form, unknown_skill
 from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.severity import graded_findings
-from skillctl.errors import SkillctlError
+from skillctl.errors import SkillctlError, access_hint
 from skillctl.files.private import NO_SOURCE, SourceFiles
 from skillctl.local_git import forget_repositories
 from skillctl.skillfile import SKILL_FILE
@@ -78,7 +78,7 @@ class MergedCatalog:
 
     def find(self, name: str) -> Copy:
         """The copy that wins a name, or an error that says why there is none."""
-        if copy := self.winners.get(name):
+        if copy := self.winners.get(known_form(name, self.winners)):
             return copy
         for copy in self.skipped:
             if copy.skill.name == name:
@@ -99,16 +99,17 @@ def build_catalog(
     winners: dict[str, Copy] = {}
     shadowed: dict[str, list[Copy]] = {}
     skipped: list[Copy] = []
-    seen: set[str] = set()
+    found: dict[str, Copy] = {}
     for place in places:
-        for copy in _scan(cache, place, seen):
-            if copy.real in seen:
-                continue
-            seen.add(copy.real)
-            if copy.skill.skipped:
-                skipped.append(copy)
-            elif winners.setdefault(copy.skill.name, copy) is not copy:
-                shadowed.setdefault(copy.skill.name, []).append(copy)
+        for copy in _scan(cache, place, found):
+            found.setdefault(copy.real, copy)
+    for real, copy in found.items():
+        if (original := cache.original(real)) != real and original in found:
+            continue
+        if copy.skill.skipped:
+            skipped.append(copy)
+        elif winners.setdefault(copy.skill.name, copy) is not copy:
+            shadowed.setdefault(copy.skill.name, []).append(copy)
     return MergedCatalog(places, winners, shadowed, skipped, targets, cache)
 
 
@@ -135,10 +136,10 @@ def _scan(cache: ScanCache, place: Place, seen: Container[str]) -> Iterator[Copy
 def _copy_in(cache: ScanCache, path: str, real: str, place: Place) -> Copy | None:
     folder = cache.folder(real)
     if folder.error:
-        return Copy(unread(path, folder.error, "check its permissions"), path, real, place)
+        return Copy(unread(path, folder.error, access_hint()), path, real, place)
     if not folder.has_skill:
         return None
-    if place.layer is Layer.WORKSPACE and SKILL_FILE in folder.links:
+    if place.layer is Layer.WORKSPACE and folder.skill_file in folder.links:
         return _refused_link(path, place)
     return Copy(cache.skill(path, real), path, real, place)
 

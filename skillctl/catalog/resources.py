@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillctl import fs
 from skillctl.errors import SkillctlError, did_you_mean
 from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
+from skillctl.files.spelling import on_disk
 from skillctl.files.walk import walk_files
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.skill import normalise
@@ -58,16 +59,18 @@ def read_resource(
     *,
     follow_links: bool = True,
     label: str | None = None,
+    as_written: bool = False,
 ) -> str:
     """The text of one file of a skill. An absolute `path` must lie in the folder too.
 
-    An error calls the folder by its `label`, if it has one.
+    An error calls the folder by its `label`, if it has one. With `as_written`, the text keeps its
+    line ends and any byte-order mark.
     """
     label = label or folder
     if len(path) > _LONGEST_PATH:
         message = f"{label} has no file with a path of over {_LONGEST_PATH:,} characters"
         raise SkillctlError("not-found", message)
-    file = Path(folder, path)
+    file = on_disk(folder, path)
     if "\0" in path or ".." in Path(path).parts or not fs.is_inside(file, folder):
         raise _refused(f"{path} is outside the skill's folder")
     if not follow_links:
@@ -81,17 +84,23 @@ def read_resource(
     if why := _private_through_links(folder, [inner], source).get(inner):
         message = f"{path} is private, since {why}"
         raise SkillctlError("private-file", message, "skillctl passes on no private file")
-    return read_as_text(file, Path(label, path))
+    return read_as_text(file, Path(label, path), as_written=as_written)
 
 
-def read_as_text(file: Path, label: Path | None = None) -> str:
+def read_as_text(file: Path, label: Path | None = None, *, as_written: bool = False) -> str:
     """For a file that is known to be a resource."""
     try:
         with file.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise SkillctlError("io", f"{error.strerror}: {label or file}") from None
-    return _as_text(data, label or file)
+    text = _as_text(data, label or file)
+    return text if as_written else plain_text(text)
+
+
+def plain_text(text: str) -> str:
+    """With LF line ends, and no byte-order mark."""
+    return normalise(text.removeprefix("\ufeff"))
 
 
 def require_no_link(path: str) -> None:
@@ -107,7 +116,7 @@ def _as_text(data: bytes, file: Path) -> str:
         raise SkillctlError("limit", message, hint)
     try:
         if b"\0" not in data:
-            return normalise(data.decode("utf-8-sig"))
+            return data.decode()
     except UnicodeDecodeError:
         pass
     raise SkillctlError("not-text", f"{file} is not UTF-8 text", hint)

@@ -4,9 +4,9 @@ Paths are strings here because `Path` objects would double the time of a large c
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,10 +38,12 @@ class Folder(NamedTuple):
     """Which of all those names are links."""
     error: str | None = None
     """Why the folder could not be listed."""
+    skill_file: str | None = None
+    """The file that opens as SKILL.md. On a disk that ignores case, it may be `skill.md`."""
 
     @property
     def has_skill(self) -> bool:
-        return SKILL_FILE in self.files
+        return self.skill_file is not None
 
 
 class ScanCache:
@@ -58,6 +60,27 @@ class ScanCache:
         self._first_paths: dict[fs.Identity, str] = {}
         self._real_parent = lru_cache(fs.real_path)  # Many links lead into one folder.
         self._plugins: dict[tuple[str, tuple[str, ...]], str] = {}
+        self.install_folders: Sequence[str] = ()
+        self.stand_ins: Mapping[str, str] = {}
+        """For each copy that skillctl made in place of a link, where the link would lead."""
+
+    def original(self, real: str) -> str:
+        """The installed skill that a folder stands in for, else the folder itself."""
+        if not self.stand_ins:
+            return real
+        top = real
+        while top not in self._originals and (above := os.path.dirname(top)) != top:
+            top = above
+        return self._originals[top] + real[len(top) :] if top in self._originals else real
+
+    @cached_property
+    def _originals(self) -> dict[str, str]:
+        installed = {}
+        for folder in self.install_folders:
+            for _, real in self.folder(folder).subfolders:
+                # It may be a copy itself, of the folder that `add --link` names.
+                installed[self.stand_ins.get(real, real)] = installed[real] = real
+        return {copy: installed[of] for copy, of in self.stand_ins.items() if of in installed}
 
     def real(self, path: str) -> str:
         if path not in self._real:
@@ -80,7 +103,8 @@ class ScanCache:
         """The skill in a folder, under the path by which it was first reached."""
         found = self._skills.get(real)
         if found is None:
-            found = self._skills[real] = read_skill(f"{path}{os.sep}{SKILL_FILE}")
+            file = self.folder(real).skill_file or SKILL_FILE
+            found = self._skills[real] = read_skill(f"{path}{os.sep}{file}")
         return found
 
     def loose_file(self, path: str, real: str) -> Skill:
@@ -128,6 +152,7 @@ class ScanCache:
             pass
         except OSError as error:
             return Folder([], [], [], error.strerror)
+        folder = folder._replace(skill_file=_opens_as_skill_file(real, folder.files))
         if not folder.has_skill:  # A skill's own subfolders are many, and not worth a stat each.
             links = set(folder.links)
             for n, (name, path) in enumerate(folder.subfolders):
@@ -139,7 +164,7 @@ class ScanCache:
     def _add_link(self, folder: Folder, parent: str, entry: os.DirEntry[str]) -> None:
         folder.links.append(entry.name)
         # Most links lead to a skill that was just listed, which spares resolving each component.
-        head, _, tail = os.readlink(entry.path).rpartition(os.sep)
+        head, _, tail = fs.link_text(entry.path).rpartition(os.sep)
         target = f"{self.real(os.path.join(parent, head))}{os.sep}{tail}"
         known = self._folders.get(target) if head else None
         if known and known.files:
@@ -148,6 +173,13 @@ class ScanCache:
             folder.subfolders.append((entry.name, self.real(target if head else entry.path)))
         else:
             folder.files.append(entry.name)
+
+
+def _opens_as_skill_file(folder: str, names: list[str]) -> str | None:
+    if SKILL_FILE in names:
+        return SKILL_FILE
+    other = next((name for name in names if name.lower() == SKILL_FILE.lower()), None)
+    return other if other and fs.name_on_disk(folder, SKILL_FILE) == other else None
 
 
 def _declared_plugin(folder: Path, manifests: tuple[str, ...]) -> str:
@@ -230,8 +262,8 @@ def _visit(real: str, visited: set[str], root: str) -> None:
 
 def _skill_file(folder: Folder, rules: Walk) -> str | None:
     """The name of the file that makes a folder a skill."""
-    if SKILL_FILE in folder.files:
-        return SKILL_FILE if rules.linked_file or SKILL_FILE not in folder.links else None
+    if (file := folder.skill_file) and (file == SKILL_FILE or not rules.exact_name):
+        return file if rules.linked_file or file not in folder.links else None
     if rules.any_case:
         return min((name for name in folder.files if name.lower() == "skill.md"), default=None)
     return None

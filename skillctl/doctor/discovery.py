@@ -3,19 +3,25 @@
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import cache
+from glob import glob
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.agents import BUNDLE_FOLDERS
 from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.scan import Folder, holds_fixtures
-from skillctl.doctor.folders import FolderContext, SkillsFolders, folder_contexts, is_almost_skills
+from skillctl.doctor.folders import (
+    MANIFEST_NAMES,
+    FolderContext,
+    SkillsFolders,
+    folder_contexts,
+    is_almost_skills,
+)
 from skillctl.doctor.settings import DoctorSettings
-from skillctl.env import git_root
+from skillctl.env import Env, git_root
 from skillctl.errors import SkillctlError
-from skillctl.local_git import ignored_paths
 from skillctl.skillfile import SKILL_FILE
 
 _NEVER_SEARCHED = frozenset({".git", "node_modules"})
@@ -44,7 +50,6 @@ class SkillFinder:
         self.trees: list[str] = []
         """What was searched, which is also where a fix may be written."""
         self._visited: set[str] = set()
-        self._ignored_in = cache(ignored_paths)
 
     def add_project(self, project: str) -> None:
         """The whole repository; with none, only the skills folders, since it may be any folder."""
@@ -66,11 +71,20 @@ class SkillFinder:
             self._search(root)
         self._add_near_misses(roots)
 
+    def drop_stand_ins(self) -> None:
+        """A copy that stands in for a link is not checked beside its original."""
+        cache = self.cache
+        for real in list(self.skills) if cache.stand_ins else ():
+            originals = {cache.original(real), cache.stand_ins.get(real)} - {real}
+            if not originals.isdisjoint(self.skills):
+                del self.skills[real]
+
     def _add_near_misses(self, roots: Sequence[str]) -> None:
         """The skills beside the skills folders, and in folders of almost their name."""
         for owner in dict.fromkeys(map(os.path.dirname, filter(self.folders.readers, roots))):
             for path in filterfalse(self.folders.readers, self._subfolders(owner)):
-                for skill in self._subfolders(path) if is_almost_skills(path) else [path]:
+                inner = path if is_almost_skills(path) else os.path.join(path, "skills")
+                for skill in (path, *self._subfolders(inner)):
                     is_near = self.folders.meant_for(skill) and not self.settings.excludes(skill)
                     if is_near and os.path.isfile(os.path.join(skill, SKILL_FILE)):
                         self._add_skill(skill)
@@ -85,7 +99,8 @@ class SkillFinder:
 
     def add_paths(self, typed: Sequence[str]) -> None:
         env = self.snapshot.env
-        for path in (str(env.expand(path, env.cwd)) for path in typed):
+        names = (name for word in typed for name in _matching(env, word))
+        for path in (str(env.expand(name, env.cwd)) for name in names):
             if not os.path.lexists(path):
                 hint = "give a skill, a folder of skills, or a file inside a skill"
                 raise SkillctlError("not-found", f"no such file or folder: {path}", hint)
@@ -111,7 +126,7 @@ class SkillFinder:
                 return
         if not os.path.isdir(path) and not self.settings.excludes(path):
             real, name = self.cache.real(parent), os.path.basename(path)
-            only_file = Folder([], [name], links=[name] if os.path.islink(path) else [])
+            only_file = Folder([], [name], links=[name] if fs.is_link(path) else [])
             root = self.folders.around(parent)
             self.contexts.append(FolderContext(self.folders, root, parent, real, only_file))
 
@@ -133,7 +148,7 @@ class SkillFinder:
         settings = DoctorSettings() if named and self.settings.excludes(top) else self.settings
         root, real = self.folders.around(top), self.cache.real(top)
         repo = None if root else git_root(Path(real))
-        ignored = self._ignored_in(repo) if repo else frozenset()
+        ignored = self.folders.git.ignored_in(repo) if repo else frozenset()
         installed_trees = [(root, top)] if root else []
         direct = deque([_PendingFolder(top, real, installed=bool(root))])
         linked: deque[_PendingFolder] = deque()
@@ -163,8 +178,12 @@ class SkillFinder:
             self.skills.setdefault(real, path)
             if not visit.installed:
                 self._note_near_miss(path, real)
-        elif not visit.installed and SKILL_FILE.lower() in map(str.lower, listing.files):
+        has_other_case = SKILL_FILE.lower() in map(str.lower, listing.files)
+        if has_other_case and not visit.installed and SKILL_FILE not in listing.files:
             self.contexts.append(FolderContext(self.folders, None, path, real, listing))
+        if not visit.installed and (names := MANIFEST_NAMES.intersection(listing.files)):
+            manifests = Folder([], sorted(names), [])
+            self.contexts.append(FolderContext(self.folders, None, path, real, manifests))
 
     def _roots_in(self, path: str, listing: Folder) -> list[str]:
         """The skills folders in a folder, also those that are a mere file or a dead link."""
@@ -200,3 +219,10 @@ class SkillFinder:
 
 def _is_named_skills(path: str) -> bool:
     return os.path.basename(path) in ("skills", "skill")
+
+
+def _matching(env: Env, typed: str) -> list[str]:
+    """The paths that a pattern such as `skills/*` stands for, since Windows' shells leave it."""
+    if os.path.lexists(env.expand(typed, env.cwd)):
+        return [typed]
+    return sorted(glob(os.path.expanduser(typed), root_dir=env.cwd)) or [typed]

@@ -9,12 +9,16 @@ import stat
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.skillfile import SKILL_FILE
 
+_SHORT_LINES = 60
+
 _PLACEHOLDER = re.compile(
-    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|yyyy|nnn+|your|filename)(?![a-z])",
+    r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|my(?:project|app|script)?|yyyy|nnn+|your|(?:file|script)[_-]?name)(?![a-z])"
+    r"|(?<![^/])(?-i:SCRIPT|NAME|FILE|TOPIC|X)\.\w+\Z",
     re.I,
 )
 _EXTENSION = re.compile(r"\w\.[A-Za-z]\w{0,7}\Z")
@@ -33,7 +37,7 @@ _COMMAND_START = re.compile(
 _ARGUMENT = re.compile(r"[\"']? (?:--?\w|[\w<\"'$\\])")
 _RUN = re.compile(r"\b(?:run|execute) [`\"']*\Z", re.I)
 _CHMOD = re.compile(r"chmod(?<!\wchmod) +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`&;|]{1,300})")
-_NAME = re.compile(r"`([a-z0-9-]+)`")
+_NAME = re.compile(r"(?<=[`:/*])[a-z0-9]++(?![\w-])|[a-z0-9]++(?:-[a-z0-9]++)++")
 _READ = re.compile(r"\b(?:see|read|open|edit|in|from) `\Z", re.I)
 _WRITE = re.compile(r"\b(?:create|generate|save|write)s? (?:\w+ ){0,3}[`*]*\Z", re.I)
 # What is only an example, is yet to be written, or belongs to another skill.
@@ -49,6 +53,42 @@ _CONSULT = re.compile(r"\b(?:read|see|load|follow|consult|refer to):? [`*]*\Z", 
 _ELSEWHERE = re.compile(
     r"git clone|(?:repo|repository|project|checkout) root|root of (?:the|your)", re.I
 )
+# Signs that a body's commands are run in some project, whose `scripts/` is then not the skill's.
+_IN_A_PROJECT = re.compile(
+    r"\b(?:repo|repository|monorepo|codebase|checkout|submodule|(?:your|the|this|user's) project"
+    r"|(?:npm|pnpm|yarn|bun) (?:run|test)|package\.json|git (?:add|commit|diff|push|status))\b"
+    r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目",
+    re.I,
+)
+_ENTERS_FOLDER = re.compile(r"\bcd +(?!\S*skill)", re.I)
+_PROJECT_COMMAND = re.compile(r"^\s*(?:git|make|cargo|(?:npm|pnpm|yarn) (?:run|test)) ", re.M)
+# A list of examples, or of what is still to come.
+_LIST_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g\.|such as|planned|future)\b[\s:*]*\Z", re.I)
+_PLANNED = re.compile(r"\b(?:TODO|TBD)\b|(?i:\b(?:pending|planned|coming soon|not yet)\b)")
+# A bare path counts only after words that send the reader there, or as an entry in a list of files.
+_SENDS_TO = re.compile(
+    r"(?:\b(?:see|read|load|open|follow|consult|check|review|use|refer to|per|in|from|at)(?: the)?"
+    r"|\.md[`*]*(?:,|,? and|,? or)|[见考读阅载]|[:\uff1a]\**) ?[`*]*(?:\./)?\Z",
+    re.I,
+)
+_ENTRY_START = re.compile(r"(?:\A\s*(?:[-*]|\d+\.|#+)|\|) +[`*]*\Z")
+_ENTRY_END = re.compile(r"[`*]* *(?:[-\u2013\u2014:\uff1a|]|for\b|$)", re.M)
+_INSTALLS = re.compile(r"\b(?:pip3?|npm|pnpm|yarn|uv|cargo) (?:install|add|i) ([^\n]{1,100})")
+# Words beside a path that give it to something else.
+_OWNER = r"(?:skill|repo|repository|project|package|library|plugin|codebase|template|app|SDK)"
+_OWNER_BEFORE = re.compile(
+    rf"(?:\b(?:its|their|your)(?: own)?|(?<!this )(?<!the )\b{_OWNER}(?:'s| 的| 中的)"
+    r"|\b(?:user|project|repo|repository|package)'s(?: own)?"
+    rf"|(?<!this )\b(?!skill){_OWNER}(?: (?:has|contains|ships|provides|includes)|[,:](?: \w+)?))"
+    r"\s[`*\[]*(?:[^\]\n]*\]\()?\Z",
+    re.I,
+)
+_OWNER_AFTER = re.compile(
+    rf"[^\s]*\s\(?(?:in|from|of|inside)\s(?!this |the skill)(?:\S+\s){{0,3}}?{_OWNER}\b", re.I
+)
+_IF_THERE = re.compile(r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available)\b", re.I)
+_STATE = re.compile(r"\.(?:jsonl?|log|db|sqlite3?|txt|csv|env|ya?ml|toml|ini|conf|pid)\Z")
+_SOURCE_CODE = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|swift|cs|cc?|cpp|h|php|rb|vue|css)\Z")
 
 
 def is_placeholder(path: str) -> bool:
@@ -67,13 +107,57 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
     if reference.is_link:
         is_path = _EXTENSION.search(path) or reference.written.endswith("/")
         own_folders = dict(subject.snapshot.cache.folder(subject.real).subfolders)
-        foreign = _PROJECT_PATH.match(path) and top not in own_folders
+        is_code = rest and top not in USUAL_FOLDERS and _SOURCE_CODE.search(path)
+        foreign = (is_code or _PROJECT_PATH.match(path)) and top not in own_folders
         meant = bool(is_path) and not foreign and is_live_link(subject, reference)
     elif not (reference.anchored or (rest and top in USUAL_FOLDERS)):
         return False
     else:
         meant = bool(_EXTENSION.search(path)) and _is_run_or_read(subject, reference)
-    return meant and not any(subject.exists(path, base) for base in subject.projects)
+    if not meant or any(subject.exists(path, base) for base in subject.projects):
+        return False
+    return reference.anchored or not _has_other_owner(subject, reference)
+
+
+def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
+    """As in "the package's `references/api.md`" or "`scripts/ci.sh` in your repository"."""
+    text, start = subject.text, reference.start
+    if _OWNER_AFTER.match(text, start, start + 300):
+        return True
+    # A link starts at its own file, whoever is named before it.
+    return not reference.is_link and bool(
+        _OWNER_BEFORE.search(text, max(start - 100, 0), start)
+        or _IF_THERE.search(text, *subject.line_around(start))
+        or _PLANNED.search(text, *subject.line_around(start))
+        or _is_in_list_of_examples(subject, start)
+        or _is_to_be_written(text, reference.path)
+        or _belongs_to_neighbour(subject, reference)
+    )
+
+
+def _is_in_list_of_examples(subject: LintedSkill, offset: int) -> bool:
+    lines = subject.text[max(offset - 1000, 0) : offset].split("\n")
+    is_item = [line.lstrip().startswith(("- ", "* ")) for line in lines]
+    above = (line for line, item in zip(lines[::-1], is_item[::-1], strict=True) if not item)
+    title = next(filter(str.strip, above), "") if is_item[-1] else ""
+    return bool(_LIST_OF_EXAMPLES.search(title))
+
+
+def _is_to_be_written(text: str, path: str) -> bool:
+    """Whether the body has the model write the file, or prints it under its name."""
+    name = rf"(?:\./)?{re.escape(path)}"
+    return bool(
+        re.search(
+            rf"(?:\b(?:create|generate|write|save|add|copy)s?\b[^\n.]{{0,40}} |> *)[`*]*{name}"
+            rf"|^(?:#+|//|/?\*+) *(?:File: )?[`*]*{name}[`*:]*$",
+            text,
+            re.I | re.M,
+        )
+    )
+
+
+def is_run_by_interpreter(text: str, start: int) -> bool:
+    return bool(_INTERPRETER.search(text, max(start - 100, 0), start))
 
 
 def means_file_outside(subject: LintedSkill, reference: Reference) -> bool:
@@ -152,19 +236,47 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     before = _before(subject, reference)
     if _PLACEHOLDER.search(reference.written) or _NOT_YET_THERE.search(before):
         return False
-    if reference.anchored:
-        return True
+    if reference.anchored:  # A skill may keep its settings and state there once it has run.
+        return reference.path.startswith(USUAL_FOLDERS) or not _STATE.search(reference.path)
     if reference.path.startswith("references/"):
-        in_sentence = subject.region(reference.start) in ("prose", "code span")
-        return in_sentence and not _belongs_to_neighbour(subject, reference)
+        end = reference.start + len(reference.written)
+        is_listed = _ENTRY_START.search(before) and _ENTRY_END.match(subject.text, end)
+        is_meant = is_listed or _SENDS_TO.search(before)
+        return bool(is_meant) and subject.region(reference.start) in ("prose", "code span")
     explicit = reference.written.startswith("./scripts/")
     direct = explicit and _starts_command(subject, reference, before)
     if not (direct or _INTERPRETER.search(before)):
         return False
     # A skill about another repository runs that one's scripts, which often lie in subfolders.
     folder = os.path.dirname(reference.path)
-    plausible = "/" not in folder or subject.exists(folder)
-    return plausible and not _mentions_other_repository(subject.text)
+    if not subject.exists(folder) and ("/" in folder or not _has_lost_its_scripts(subject)):
+        return False
+    block = subject.text[max(reference.start - 500, 0) : reference.start].rpartition("```")[2]
+    if _ENTERS_FOLDER.search(block) or _PROJECT_COMMAND.search(block):
+        return False
+    return not _mentions_other_repository(subject.text)
+
+
+def _has_lost_its_scripts(subject: LintedSkill) -> bool:
+    """For a skill with no `scripts/`.
+
+    A single script is taken for an example if other folders did arrive, or if a long body names it
+    only once.
+    """
+    packages = re.findall(r"[a-z0-9]{3,}", " ".join(_INSTALLS.findall(subject.text)).lower())
+    is_about_a_package = not set(packages).isdisjoint(subject.skill.name.split("-"))
+    if is_about_a_package or _works_in_a_project(subject.text):
+        return False
+    scripts = [each.path for each in subject.references if each.path.startswith("scripts/")]
+    if len(set(scripts)) > 1:
+        return True
+    is_central = len(scripts) > 1 or subject.text.count("\n") < _SHORT_LINES
+    return is_central and not subject.snapshot.cache.folder(subject.real).subfolders
+
+
+@lru_cache(maxsize=1)
+def _works_in_a_project(text: str) -> bool:
+    return bool(_IN_A_PROJECT.search(text))
 
 
 @lru_cache(maxsize=1)
@@ -179,10 +291,23 @@ def _before(subject: LintedSkill, reference: Reference) -> str:
 
 
 def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
-    """Whether a skill beside this one was just named, and has the file."""
-    named = _NAME.findall(subject.text, max(reference.start - 200, 0), reference.start)
+    """Whether the file is in the skill or plugin around it, or in a sibling that is named."""
     parent = os.path.dirname(subject.real)
-    return any(subject.exists(reference.path, f"{parent}/{name}") for name in named)
+    above = subject.folders.up_to_repository(parent)
+    outer = [
+        folder
+        for _, folder, listing in above
+        if listing.has_skill or any(PLUGIN_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
+    ]
+    named = _names_in(subject.text)
+    beside = subject.snapshot.cache.folder(parent).subfolders
+    others = (*outer, *(real for name, real in beside if name in named))
+    return any(subject.exists(reference.path, folder) for folder in others)
+
+
+@lru_cache(maxsize=1)
+def _names_in(text: str) -> frozenset[str]:
+    return frozenset(_NAME.findall(text))
 
 
 def _lacks_execute_bit(file: str) -> bool:

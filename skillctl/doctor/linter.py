@@ -3,7 +3,7 @@
 import os
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from skillctl import fs
 from skillctl.agents.shared.places import Layer
@@ -11,9 +11,10 @@ from skillctl.catalog.severity import by_severity
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.fixes import apply_edits
 from skillctl.doctor.folders import FolderContext, SkillsFolders, folder_contexts, upwards
+from skillctl.doctor.identity import identity_of
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, merge_problems
-from skillctl.doctor.rules import fields, places, reading, skill_rules, spec, usage
+from skillctl.doctor.rules import all_rules, fields, places, reading, skill_rules, spec, usage
 from skillctl.doctor.settings import DoctorSettings, load_settings
 from skillctl.errors import SkillctlError
 from skillctl.skillfile.finding import Finding, Flaw, Severity
@@ -34,6 +35,8 @@ class Linter:
         self.snapshot = snapshot
         self.settings = settings or load_settings(snapshot)
         self.folders = SkillsFolders(snapshot)
+        self.problems: dict[Finding, Sequence[Problem]] = {}
+        """What each finding was merged from."""
 
     def check_skill(self, skill: Skill) -> list[Finding]:
         """What is wrong with one skill's file, place, body and resources, worst first."""
@@ -63,6 +66,14 @@ class Linter:
         found = (context for root in roots for context in folder_contexts(self.folders, root, root))
         for context, finding in self.check_places(found):
             by_real.get(context.outer or context.real, unowned).append(finding)
+        if self.snapshot.stand_ins:
+            from skillctl.doctor.rules.catalog import CheckedSkills, stale_copy
+
+            skills = {copy.real: copy.skill for copy in catalog.copies()}
+            reals = {skill.origin: real for real, skill in skills.items()}
+            checked = CheckedSkills(self.snapshot, skills, (), ())
+            for finding in self.check_together([stale_copy], checked):
+                by_real[reals[finding.path]].append(finding)
         return {real: sorted(f, key=by_severity) for real, f in by_real.items() if f}, unowned
 
     def check_file(
@@ -71,20 +82,18 @@ class Linter:
         """Run the reader's rules and those given. A fix may only be written in the real `trees`."""
         findings = []
         for rule, problems in self._problems(subject, rules):
-            files = _files_to_fix(subject, rule, problems)
-            fixable = bool(files) and not any(
-                why_unwritable(subject, file, trees) for file in files
-            )
             is_error = self.settings.spec and spec.is_forbidden(subject, rule.id)
             by_file: dict[str, list[Problem]] = {}
             for problem in problems:
                 graded = problem._replace(severity=Severity.ERROR) if is_error else problem
                 by_file.setdefault(problem.path, []).append(graded)
             for file, same in by_file.items():
-                if rule.id not in self.settings.ignored_at(file) and not (
-                    file != subject.skill.origin and self.settings.excludes(file)
-                ):
-                    findings.append(merge_problems(rule, same, fixable=fixable))
+                if self._counts(subject, rule, file):
+                    files = _files_to_fix(subject, rule, same)
+                    fixable = bool(files) and not any(
+                        why_unwritable(subject, each, trees) for each in files
+                    )
+                    findings.append(self._merged(rule, same, fixable=fixable))
         return findings
 
     def fix(self, subject: LintedSkill, rules: _SkillRules) -> tuple[LintedSkill, list[str]]:
@@ -99,15 +108,20 @@ class Linter:
             else:
                 return subject, applied
 
-    def scripts_to_fix(self, subject: LintedSkill, rules: _SkillRules) -> dict[str, str]:
-        """The files that lack an execute bit, each with the rule that says so."""
-        found = self._problems(subject, rules)
-        return {
-            problem.script: rule.id
-            for rule, problems in found
+    def scripts_to_fix(self, subject: LintedSkill, rules: _SkillRules) -> list[tuple[str, Problem]]:
+        """The problems whose fix is to a script, one for each rule and file, with the rule's id."""
+        found = {
+            (rule.id, problem.script): problem
+            for rule, problems in self._problems(subject, rules)
             for problem in problems
-            if problem.script
+            if problem.script and self._counts(subject, rule, problem.path)
         }
+        return [(rule, problem) for (rule, _), problem in found.items()]
+
+    def _counts(self, subject: LintedSkill, rule: Rule[LintedSkill], file: str) -> bool:
+        """Whether the config lets a rule speak of one of a skill's files."""
+        is_excluded = file != subject.skill.origin and self.settings.excludes(file)
+        return not (is_excluded or rule.id in self.settings.ignored_at(file))
 
     def check_places(self, found: Iterable[FolderContext]) -> list[tuple[FolderContext, Finding]]:
         """One finding for each fault, however many links lead to it."""
@@ -120,8 +134,10 @@ class Linter:
                         fault = rule, os.path.join(context.real, inner)
                         _, same = faults.setdefault(fault, (context, []))
                         # Messages differ by the link that was followed, so only the first is kept.
-                        same.append(problem._replace(message=same[0].message) if same else problem)
-        return [(at, merge_problems(rule, same)) for (rule, _), (at, same) in faults.items()]
+                        is_repeat = same and problem.brief == same[0].brief
+                        first = same[0] if is_repeat else problem
+                        same.append(problem._replace(message=first.message))
+        return [(at, self._merged(rule, same)) for (rule, _), (at, same) in faults.items()]
 
     def check_together(self, rules: Sequence[Rule[T]], skills: T) -> Iterator[Finding]:
         """Run rules that look at many skills at once."""
@@ -134,7 +150,27 @@ class Linter:
                     # A finding has one hint, so problems with different remedies stay apart.
                     key = problem if os.path.isdir(problem.path) else (problem.path, problem.hint)
                     repeats.setdefault(key, []).append(problem)
-            yield from (merge_problems(rule, problems) for problems in repeats.values())
+            yield from (self._merged(rule, same, is_alone=False) for same in repeats.values())
+
+    def narrowed(self, finding: Finding, problems: Sequence[Problem]) -> Finding:
+        """The finding for just some of its problems. It keeps its key."""
+        rule, identity = all_rules()[finding.rule], finding.identity
+        part = merge_problems(rule, problems, fixable=finding.fixable, identity=identity)
+        self.problems[part] = problems
+        return part
+
+    def _merged(
+        self,
+        rule: Rule[Any],
+        problems: Sequence[Problem],
+        *,
+        fixable: bool = False,
+        is_alone: bool = True,
+    ) -> Finding:
+        identity = identity_of(rule.id, problems, self.snapshot.env, is_alone=is_alone)
+        finding = merge_problems(rule, problems, fixable=fixable, identity=identity)
+        self.problems[finding] = problems
+        return finding
 
     def _problems(
         self, subject: LintedSkill, rules: _SkillRules

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
+from skillctl.errors import access_hint
 from skillctl.files.ignored import IGNORE_FILE, Reader, ignored_among
+from skillctl.files.spelling import on_disk, respelled
 from skillctl.skillfile import SKILL_FILE
 
 _ENV_FILE = re.compile(r"\.env(rc)?([-._~].*)?|.+\.env(\.(local|bak|old|orig)|~)?", re.DOTALL)
@@ -86,18 +88,19 @@ def private_files(
         read = partial(read_file, folder)
     paths = [path for path in paths if not is_skill_file(path)]
     found = {path: Why.IN_GIT for path in paths if ".git" in path.lower().split("/")}
-    added = (path for path in paths if path not in source.paths and path not in found)
+    in_source = respelled(paths, like=source.paths)
+    added = (path for path in paths if in_source[path] not in source.paths and path not in found)
     found |= dict.fromkeys(ignored_among(folder, added, read), Why.IGNORED)
     for path in paths:
         if path in found:
             continue
-        if any(map(_is_env_name, path.lower().split("/"))):
+        if any(map(is_env_name, path.lower().split("/"))):
             why = Why.ENV_FILE
-        elif _holds_key(read(path) or b""):
+        elif find_key(read(path) or b""):
             why = Why.KEY
         else:
             continue
-        if not _is_published(source.published.get(path, ()), read(path)):
+        if not _is_published(source.published.get(in_source[path], ()), read(path)):
             found[path] = why
     return found
 
@@ -114,23 +117,25 @@ def is_key_file(data: bytes) -> bool:
 
 def read_file(folder: Path, path: str) -> bytes | None:
     """The `Reader` of a folder. Rules that cannot be read are an error, and never "no rules"."""
-    file = folder / path
+    file = on_disk(folder, path)
     try:
         status = file.lstat()
         if stat.S_ISREG(status.st_mode) and status.st_size <= _MOST_BYTES:
             return file.read_bytes()
     except OSError as error:
         if file.name == IGNORE_FILE and os.path.lexists(file):
-            raise fs.damaged(file, str(error.strerror), "check its permissions") from None
+            raise fs.damaged(file, str(error.strerror), access_hint()) from None
     return None
 
 
-def _is_env_name(name: str) -> bool:
+def is_env_name(name: str) -> bool:
     return bool(_ENV_FILE.fullmatch(name)) and not _EXAMPLE.search(name)
 
 
-def _holds_key(data: bytes) -> bool:
-    return any(word in data for word in _KEY_WORDS) and bool(_PRIVATE_KEY.search(data))
+def find_key(data: bytes, start: int = 0) -> re.Match[bytes] | None:
+    """The beginning of the next private key."""
+    may_hold_one = any(data.find(word, start) >= 0 for word in _KEY_WORDS)
+    return _PRIVATE_KEY.search(data, start) if may_hold_one else None
 
 
 def _is_published(hashes: Collection[str], data: bytes | None) -> bool:

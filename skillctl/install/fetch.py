@@ -10,7 +10,8 @@ from skillctl import fs
 from skillctl.changes.preview import temporary_skill
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.files.paths import join
+from skillctl.files.paths import join, steps_to
+from skillctl.files.spelling import folded
 from skillctl.install.installed import Installed
 from skillctl.install.patches.git import Conflict
 from skillctl.install.report import Condition, Status
@@ -19,7 +20,13 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source, recorded_source
 from skillctl.sources.base import REGULAR, FileType, skill_folder
-from skillctl.sources.contents import Renaming, SkillContents, list_contents, prefetch_all
+from skillctl.sources.contents import (
+    Renaming,
+    SkillContents,
+    list_contents,
+    prefetch_all,
+    root_licences,
+)
 from skillctl.sources.index import SourceIndex, find_skills, read_index, read_source_skill
 from skillctl.sources.large_files import fetch_large_files
 from skillctl.sources.selection import select
@@ -81,6 +88,10 @@ def fetch_skill(
         return locked.unpatched.files if locked else {}
 
     _require_no_overlap(target, name, contents)
+    _require_own_folder(target, name)
+    has_accents = not all(map(str.isascii, contents.files))
+    if has_accents and (locked := target.read_lock().get(name)):
+        contents.match_lock(locked)
     contents.check_names_for_windows(name)
     fetch_large_files(contents, locked_files, keep=hashes)
     address = contents.tree.source.recorded_address(target.project)
@@ -93,6 +104,7 @@ def fetch_all(
 ) -> Iterator[FetchResults]:
     """Each skill by name, readable until the block ends. One bad source stops no other."""
     results: dict[str, FetchedSkill | FetchFailure] = {}
+    fetcher = fetcher.for_scope(target)
     with ExitStack() as open_sources:
 
         def fetch(wanted: Mapping[str, RecordedOrigin]) -> None:
@@ -118,6 +130,21 @@ def fetch_all(
         yield results
 
 
+def listed_private_files(new: FetchedSkill, locked: LockEntry) -> list[str]:
+    """An older lock may name private files, which are left out unless they are asked for."""
+    private = new.contents.private
+    return [path for path in locked.unpatched.files if private.intersection(steps_to(path))]
+
+
+def with_listed_private_files(new: FetchedSkill, locked: LockEntry) -> FetchedSkill:
+    if not (listed := listed_private_files(new, locked)):
+        return new
+    found = list_contents(new.contents.tree, new.contents.path, wanted=listed)
+    found.renaming = new.contents.renaming
+    found.match_lock(locked)
+    return FetchedSkill(new.name, found, found.lock_entry(locked.source))
+
+
 def require_same_lock(installed: Installed, skills: Mapping[str, LockEntry]) -> None:
     """Sources are fetched without the scope's mutex, so another command may have come between."""
     lock = installed.lock
@@ -135,7 +162,7 @@ def fetch_from(
 ) -> FetchResults:
     paths = (location.path for location in locations.values())
     folders = [skill_folder(path) for path in paths if path is not None]
-    tree.prefetch_search(folders, whole=True)
+    tree.prefetch_search(folders, root_licences(tree), whole=True)
     located: dict[str, SkillContents | FetchFailure] = {}
     for name in locations:
         try:
@@ -199,12 +226,24 @@ def _locate_by_name(tree: SourceTree, name: str) -> SkillContents | FetchFailure
     return FetchFailure(Condition.FAILED, selection.left_out[0].why)
 
 
+def _require_own_folder(target: Target, name: str) -> None:
+    """A lock from Linux may have `Notes` and `notes`. Where they clash, `notes` is installed."""
+    lock = target.lock_file
+    if name == folded(name) or not lock.with_name(lock.name.upper()).exists():
+        return
+    for other in target.read_lock():
+        if other != name and folded(other) == folded(name):
+            message = f"{name} and {other} would share one folder, since this disk ignores case"
+            hint = "add one of them under another name, with --as"
+            raise SkillctlError("unsafe-path", message, hint)
+
+
 def _require_no_overlap(target: Target, name: str, contents: SkillContents) -> None:
     """Refuse a folder that would be copied into itself, or be trashed to make room for its copy."""
     if (root := contents.tree.source.local_path) is None:
         return
     folder, destination = root / contents.path, target.real_folder / name
-    if fs.is_inside(folder, destination) and not destination.is_symlink():
+    if fs.is_inside(folder, destination) and not fs.is_link(destination):
         message = f"its folder is the place that it would be installed in, {destination}"
         raise SkillctlError("bad-source", message, "agents already read it there")
     if fs.is_inside(destination.parent, folder):

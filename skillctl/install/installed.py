@@ -9,12 +9,13 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from skillctl import fs
+from skillctl.catalog.stand_ins import StandIns
+from skillctl.changes.linking import Ways
 from skillctl.env import git_root
 from skillctl.files.compare import Edits, FolderFiles
 from skillctl.files.content import digest
 from skillctl.files.edits import edits_of, private_in
 from skillctl.files.line_ends import with_lf
-from skillctl.files.walk import is_executable
 from skillctl.local_git import committed_versions, would_ignore
 from skillctl.skillfile import SKILL_FILE
 from skillctl.state.lock import LockEntry
@@ -27,6 +28,7 @@ class Installed:
 
     def __init__(self, target: Target) -> None:
         self.target = target
+        self.stand_ins, self.ways = StandIns(target), Ways()
         self._files: dict[str, FolderFiles] = {}
         self._skills: dict[str, list[InstalledSkill]] = {}
 
@@ -66,8 +68,9 @@ class Installed:
     def _is_as_installed(self, name: str, version: LockEntry) -> bool:
         if self.skill(name, version).edits:
             return False
-        source = self.target.base / version.source / version.path
-        return not version.is_link or fs.real_path(self.target.folder / name) == fs.real_path(
+        source, place = self.target.base / version.source / version.path, self.target.folder / name
+        copy = self.stand_ins.at(place)
+        return not version.is_link or fs.real_path(copy.of if copy else place) == fs.real_path(
             source
         )
 
@@ -94,6 +97,9 @@ class InstalledSkill:
     @cached_property
     def edits(self) -> Edits:
         """How its folder differs from the version, for whatever reason."""
+        copies = self._installed.stand_ins
+        if self.version.is_link and copies.at(self.folder):
+            return Edits() if copies.is_unedited(self.folder) else copies.differences(self.folder)
         return edits_of(self.files, self.version.skill_files)
 
     @property
@@ -117,7 +123,7 @@ class InstalledSkill:
         if (last := self.last_version) is None:
             return None
         cleared = set(last.executable).difference(self.version.executable)
-        has_old_bits = any(is_executable(self.folder / path) for path in cleared)
+        has_old_bits = any(self.files.file(path).is_executable for path in cleared)
         if (last.files == self.version.files and not has_old_bits) or self.against(last).edits:
             return None
         return last if has_old_bits or self.edits or self._has_old_ends(last) else None
@@ -181,7 +187,8 @@ class InstalledSkill:
 
     def _has_exactly(self, path: str) -> bool:
         has_bytes = self.version.files.get(path) == self.files.sha256(path)
-        return has_bytes and is_executable(self.folder / path) == (path in self.version.executable)
+        is_executable = self.files.file(path).is_executable
+        return has_bytes and is_executable == (path in self.version.executable)
 
 
 def differing_paths(one: LockEntry, other: LockEntry) -> set[str]:

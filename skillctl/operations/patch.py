@@ -11,6 +11,7 @@ from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.compare import Edits
 from skillctl.files.content import Files
 from skillctl.files.private import Why, is_skill_file, private_files
+from skillctl.files.spelling import respelled
 from skillctl.files.walk import is_generated
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.fetch import require_same_lock
@@ -42,6 +43,7 @@ from skillctl.operations.installing import (
 )
 from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.reader import UTF16_HINT, utf16_start
 from skillctl.sources import Fetcher
 from skillctl.sources.contents import FileRemark, check_paths
 from skillctl.state.lock import LockEntry
@@ -123,6 +125,7 @@ def _record(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher
     paths |= untouched
     original = original_files(target, name, locked, paths, fetcher)
     private = private_among(locked, paths, original, files)
+    _require_no_new_utf16(name, own.files.keys() & files.keys() - private, original, files)
     after, patch = record_patch(source, original, files, paths - private)
     reason = "left out of the patch, since it is private"
     remarks = tuple(FileRemark(path, reason) for path in sorted(private))
@@ -134,6 +137,16 @@ def _record(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher
     if patch is None:
         return replace(report, status=Action.UNPATCHED)
     return with_patch(target, replace(report, edits=source.changes_to(after)), patch)
+
+
+def _require_no_new_utf16(name: str, paths: Collection[str], old: Files, new: Files) -> None:
+    """No agent can read it in a text file, and nobody can review it in a patch."""
+    for path in sorted(paths):
+        was_text = b"\0" not in old[path].data if path in old else path.endswith(".md")
+        if was_text and (start := utf16_start(data := new[path].data)) is not None:
+            line = data.count(b"\n", 0, start) + 1
+            message = f"{name}/{path} is UTF-16 from line {line} on, and must be UTF-8"
+            raise SkillctlError("encoding", message, UTF16_HINT if start else "save it as UTF-8")
 
 
 def _drop(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
@@ -168,6 +181,12 @@ def _recordable_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
         if any(is_skill_file(path) and path.startswith(f"{step}/") for path in edits.added):
             advice = f"take it away: the {SKILL_FILE} in it counts even if git ignores it"
         raise SkillctlError("cannot-patch", message, advice)
+    try:
+        paths = (skill.version.files.keys() - set(edits.deleted)).union(edits.added)
+        check_paths(sorted(path for path in paths if not is_generated(path)))
+    except SkillctlError as error:
+        message = f"a patch cannot hold the files of {name}: {error.message}"
+        raise SkillctlError("cannot-patch", message, "rename the file, or take it away") from None
     return own
 
 
@@ -209,7 +228,9 @@ def _merged_folder(skill: InstalledSkill, old: Files, new: Files) -> _Merged:
     changed = {path: file for path, file in new.items() if file != old.get(path)}
     private = new_folder(skill, changed)
     dropped = {path for path in old if old[path] != new.get(path)}
-    carried = (set(skill.files.paths) - dropped - changed.keys()).union(private.carried)
+    replaced = dropped.union(changed)
+    spelled = respelled(skill.files.paths, like=replaced)
+    carried = {path for path in spelled if spelled[path] not in replaced}.union(private.carried)
     return _Merged(NewFolder(tuple(sorted(carried)), ignored=private.ignored), changed)
 
 

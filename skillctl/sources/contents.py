@@ -1,24 +1,26 @@
 """One skill's files in a source: listed with links expanded and paths checked, hashed, written."""
 
 import sys
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from skillctl import limits
 from skillctl.catalog.capabilities import Capabilities, find_capabilities
+from skillctl.catalog.licences import Licence, find_licence, licence_file, licence_paths
 from skillctl.errors import SkillctlError
 from skillctl.files.content import FileContent, Files, digest
 from skillctl.files.line_ends import with_lf
 from skillctl.files.paths import is_below, join, steps_to
 from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
+from skillctl.files.spelling import composed, folded, respelled
+from skillctl.files.system_files import is_system_file
 from skillctl.files.walk import is_generated
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.renaming import with_name
 from skillctl.skillfile.skill import Skill
 from skillctl.sources.base import REGULAR, BrokenPath, FileType, SourceTree
-from skillctl.state.lock import LockEntry
+from skillctl.state.lock import LicenceFile, LockEntry
 from skillctl.state.syntax import is_contained, is_portable
 
 _NOT_COPIED = {FileType.SUBMODULE: "a submodule", FileType.SPECIAL: "not a regular file"}
@@ -70,6 +72,17 @@ class SkillContents:
         self.left_out[path] = why
         self.remarks.append(FileRemark(path, f"left out: {why}"))
 
+    def respell(self, like: Iterable[str] = ()) -> None:
+        """Give each file its Unicode form among `like`, or else the composed one."""
+        spelled = respelled(self.files, like)
+        self.files = {spelled[path]: real for path, real in self.files.items()}
+        self.executable = {spelled[path] for path in self.executable}
+        self.large_files = {spelled[path]: data for path, data in self.large_files.items()}
+
+    def match_lock(self, locked: LockEntry) -> None:
+        """Have the files under the names that the lock and its patch use."""
+        self.respell(like={*locked.files, *locked.unpatched.files})
+
     def with_files(self, patched: Files, replaced: Collection[str]) -> "SkillContents":
         """The same skill, with `patched` in the place of the `replaced` files."""
         files = {path: real for path, real in self.files.items() if path not in replaced}
@@ -82,6 +95,14 @@ class SkillContents:
     def capabilities(self, skill: Skill) -> Capabilities:
         files = {path: path in self.executable for path in self.files}
         return find_capabilities(skill, files, self.read, read_start=self.read)
+
+    def licence(self, skill: Skill) -> Licence:
+        return find_licence(skill, self.files, self.read, self._source_licence())
+
+    def _source_licence(self) -> LicenceFile | None:
+        if licence_paths(self.files):
+            return None
+        return licence_file(root_licences(self.tree), self.tree.read)
 
     def content_ids(self) -> frozenset[tuple[str, str]]:
         """Equal for two skills with the same files."""
@@ -120,6 +141,7 @@ class SkillContents:
             is_shortened=tree.source.is_shortened,
             tag=tree.tag,
             source_name=self.renaming.source_name if self.renaming else None,
+            source_licence=self._source_licence(),
         )
         return tree.as_locked(entry)
 
@@ -167,6 +189,8 @@ def list_contents(
         for name in sorted(children):
             file_type = children[name]
             in_skill, in_source = join(folder, name), join(entered[-1], name)
+            if is_system_file(in_skill + ("/" if file_type is FileType.FOLDER else "")):
+                continue
             _require_contained(in_skill)
             _require_no_case_clash(in_skill, seen)
             why = private.get(in_source)
@@ -179,7 +203,7 @@ def list_contents(
                 why = why or _private_in(tree, path, {in_source: file_type}, source).get(in_source)
             if why:
                 contents.private.add(in_skill)
-            if why and not any(is_below(file, in_skill) for file in wanted):
+            if why and not any(is_below(composed(file), composed(in_skill)) for file in wanted):
                 if not is_generated(name):
                     contents.leave_out(in_skill, str(why))
             elif file_type is FileType.FOLDER:
@@ -194,6 +218,7 @@ def list_contents(
             raise _too_large(f"{limits.DEPTH} levels of folders")
         if max(len(contents.files), len(seen) - len(contents.files)) > limits.SKILL_FILES:
             raise _too_large(f"{limits.SKILL_FILES:,} files")
+    contents.respell()
     return contents
 
 
@@ -242,7 +267,13 @@ def require_size(total_bytes: int) -> None:
 
 def prefetch_all(tree: SourceTree, skills: Iterable[SkillContents]) -> None:
     """Get the files of several skills in one request."""
-    tree.prefetch(path for contents in skills for path in contents.files.values())
+    if paths := [path for contents in skills for path in contents.files.values()]:
+        tree.prefetch([*paths, *root_licences(tree)])
+
+
+def root_licences(tree: SourceTree) -> list[str]:
+    """The licence files at a source's root. A link is left out: it may lead to a private file."""
+    return licence_paths(name for name, kind in tree.children("").items() if kind in REGULAR)
 
 
 def _follow(tree: SourceTree, link: str, entered: Iterable[str]) -> tuple[str, FileType]:
@@ -258,9 +289,11 @@ def _require_contained(path: str) -> None:
 
 
 def _require_no_case_clash(path: str, seen: dict[str, str]) -> None:
-    other = seen.setdefault(unicodedata.normalize("NFC", path).casefold(), path)
+    other = seen.setdefault(folded(path), path)
     if other != path:
         message = f"{other} and {path} differ only in case, so they clash on macOS and Windows"
+        if composed(other) == composed(path):
+            message = f"there are two Unicode forms of the name {path}, which clash on macOS"
         raise SkillctlError("unsafe-path", message, _ASK_AUTHOR)
 
 

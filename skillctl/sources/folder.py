@@ -10,9 +10,10 @@ from skillctl import fs
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
+from skillctl.files.spelling import forms_of
 from skillctl.local_git import ask_git, recorded_executables
 from skillctl.skillfile import SKILL_FILE
-from skillctl.sources.base import FORMS, REGULAR, Fetcher, FileType, Source, SourceTree
+from skillctl.sources.base import FORMS, REGULAR, Fetcher, FileType, Source, SourceTree, Unpinned
 from skillctl.sources.git import GitSource
 from skillctl.state import syntax
 from skillctl.state.lock import LockEntry
@@ -41,18 +42,24 @@ class FolderSource(Source):
         return cls(str(fs.real_path(base / recorded)))
 
     @contextmanager
-    def open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
+    def _open(self, fetcher: Fetcher) -> Iterator[SourceTree]:
         if not os.path.isdir(self.address):
             hint = "put it back, or add the skill again from where it is now"
             raise SkillctlError("not-found", f"no such folder: {self}", hint)
         yield FolderTree(self)
+
+    def why_unpinned(self, env: Env) -> Unpinned | None:
+        if self._is_in_project(env):
+            return None
+        fact = f"{env.shorten(self.address)} is a folder outside the project"
+        return Unpinned(fact, "add the skill from a repository, at a tag or a commit")
 
     def with_ref(self, ref: str) -> Source:
         """Only a repository has refs, so the folder is then read through git."""
         if not os.path.exists(self.local_path / ".git"):
             message = f"{self} is not the root of a git repository, so it has no ref {ref}"
             raise SkillctlError("bad-source", message, "leave the ref out")
-        return GitSource(self.local_path.as_uri()).with_ref(ref)
+        return GitSource(syntax.file_url(self.local_path)).with_ref(ref)
 
     @property
     def local_path(self) -> Path:
@@ -67,7 +74,9 @@ def _source_at(path: Path, ref: str | None) -> Source:
         path = path.parent
     path = fs.real_path(path)
     is_bare_repository = (path / "HEAD").is_file() and (path / "objects").is_dir()
-    return GitSource(path.as_uri(), ref) if is_bare_repository else FolderSource(str(path), ref)
+    if is_bare_repository:
+        return GitSource(syntax.file_url(path), ref)
+    return FolderSource(str(path), ref)
 
 
 class FolderTree(SourceTree):
@@ -119,7 +128,7 @@ class FolderTree(SourceTree):
         file_type = type_on_disk(entry)
         if self._executables is None or file_type not in REGULAR:
             return file_type
-        return FileType.EXECUTABLE if path in self._executables else FileType.FILE
+        return FileType.EXECUTABLE if forms_of(path) & self._executables else FileType.FILE
 
 
 def type_on_disk(entry: os.DirEntry[str], *, follow: bool = False) -> FileType:

@@ -7,11 +7,12 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from skillctl import fs
+from skillctl.files.system_files import DOWNLOAD_MARK
 from skillctl.state import syntax
 from skillctl.state.records import as_record
 
@@ -22,11 +23,13 @@ KEYS = {
     "source": "a git URL, a package, or a folder's path that is absolute or starts with ./",
     "ref": "a branch, a tag, a commit, a range or null",
     "tag": "a tag or null",
+    "ref_kind": "branch, tag or null",
     "commit": "a full commit id or null",
     "sha256": "a SHA-256 hash or null",
     "version": "a package's version or null",
     "path": "a path inside the source",
     "source_name": "the name of a skill's folder",
+    "source_license": "the path, the name and the hash of a licence file",
     "files": _HASHES,
     "executable": "a list of paths inside the skill",
     "equivalent": _HASHES,
@@ -55,13 +58,21 @@ class StoredPatch(StoredFiles):
     sha256: Sha256
 
 
+class StoredLicence(msgspec.Struct):
+    path: str
+    name: str
+    sha256: Sha256
+
+
 class StoredEntry(StoredFiles):
     source: str
     path: str
     ref: str | None = None
     tag: str | None = None
+    ref_kind: Literal["branch", "tag"] | None = None
     commit: str | None = None
     source_name: str | None = None
+    source_license: StoredLicence | None = None
     sha256: Sha256 | None = None
     version: str | None = None
     patch: StoredPatch | None = None
@@ -118,5 +129,7 @@ def _unsafe_in_origin(
 
 
 def _are_contained(paths: Collection[str]) -> bool:
+    # A download's mark is never installed, so its colon must not stop Windows.
+    names = (path.removesuffix(DOWNLOAD_MARK) for path in paths)
     # One search over them all, because every `list` reads the lock.
-    return not paths or syntax.is_contained("/".join(paths))
+    return not paths or syntax.is_contained("/".join(names))

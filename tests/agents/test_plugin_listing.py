@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.delivery.test_ui import screen
-from tests.helpers import skill_text, write_skill, write_tree
+from tests.helpers import skill_text, split_command, write_skill, write_tree
 from tests.usage.records import codex_file, codex_shell, codex_start, write_lines
 
 BOTH = ["claude-code", "codex"]
@@ -27,7 +27,7 @@ def install(home, project):
         manifest = json.dumps({"name": name, "version": "1.0.0"})
         write_tree(root, {MANIFEST: manifest, **contents, **dict(files)})
         if agent == "codex":
-            with (folder / "config.toml").open("a") as config:
+            with (folder / "config.toml").open("a", encoding="utf-8", newline="") as config:
                 config.write(f'[plugins."{name}@shop"]\nenabled = {json.dumps(on)}\n')
             return root
         installs[f"{name}@shop"], enabled[f"{name}@shop"] = [{"installPath": str(root)}], on
@@ -159,7 +159,7 @@ def doubles(cli, *args):
 
 
 def follow(cli, hint):
-    assert cli(*shlex.split(hint)[1:]).code == 0
+    assert cli(*split_command(hint)[1:]).code == 0
 
 
 @pytest.mark.parametrize("agent", BOTH)

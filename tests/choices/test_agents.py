@@ -5,7 +5,8 @@ import tomllib
 
 import pytest
 
-from tests.helpers import Link, skill_text, write_skill, write_tree
+from tests.helpers import Link, native, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -24,7 +25,7 @@ def outcome(cli):
 
 
 def read(path):
-    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text())
+    return (tomllib if path.suffix == ".toml" else json).loads(path.read_text("utf-8"))
 
 
 def write(root, file, value):
@@ -38,16 +39,18 @@ def named(home, name, folder="odd"):
 def test_off_for_a_project_prints_a_line_per_agent(cli, home, verdicts):
     (home / ".cursor").mkdir()
     assert cli("off", "ours").out == (
-        "ours is now off in this project (.skillctl/skills.json)\n"
-        "  claude-code  manual  created .claude/settings.json; created\n"
-        "                       .claude/settings.local.json\n"
-        "  codex        off     created ~/.codex/config.toml\n"
-        "  gemini       off     created .gemini/settings.json\n"
-        "  opencode     off     created opencode.json\n"
-        "  copilot      off     created .github/copilot/settings.json; started with\n"
-        "                       --prompt, it ignores a project's settings and offers the\n"
-        "                       skill; use --global\n"
-        "  cursor       on      it has no such setting\n"
+        native(
+            "ours is now off in this project (.skillctl/skills.json)\n"
+            "  claude-code  manual  created .claude/settings.json; created\n"
+            "                       .claude/settings.local.json\n"
+            "  codex        off     created ~/.codex/config.toml\n"
+            "  gemini       off     created .gemini/settings.json\n"
+            "  opencode     off     created opencode.json\n"
+            "  copilot      off     created .github/copilot/settings.json; started with\n"
+            "                       --prompt, it ignores a project's settings and offers the\n"
+            "                       skill; use --global\n"
+            "  cursor       on      it has no such setting\n"
+        )
     )
     assert set(verdicts("spare").values()) == {"on"}
 
@@ -78,7 +81,7 @@ def test_a_project_can_undo_a_level_of_the_users(cli, outcome, agent):
     [("gemini", ".gemini/trustedFolders.json"), ("copilot", ".copilot/config.json")],
 )
 def test_an_untrusted_projects_setting_waits(outcome, home, verdicts, agent, trust):
-    granted = (home / trust).read_text()
+    granted = (home / trust).read_text("utf-8")
     (home / trust).unlink()
     why = "it ignores an untrusted project's settings"
     assert outcome(agent, "off", "mine", "-p") == ("on", why)
@@ -202,7 +205,11 @@ def test_codex_is_on_while_any_copy_is(outcome, project):
 @pytest.mark.parametrize(
     ("rules", "verdict"),
     [
-        ('{path = "~/.claude/skills/mine/SKILL.md", enabled = false}', "off"),
+        pytest.param(
+            '{path = "~/.claude/skills/mine/SKILL.md", enabled = false}',
+            "off",
+            marks=needs("links"),
+        ),
         ('{path = "~/.agents/skills/mine", enabled = false}', "on"),
         ('{path = "~/.agents/skills/mine/SKILL.md", name = "mine", enabled = false}', "on"),
         ('{name = "mine", enabled = false}, {name = "mine", enabled = true}', "on"),
@@ -264,7 +271,7 @@ def test_opencodes_last_matching_rule_is_the_choice(cli, outcome, home, choice, 
     assert outcome("opencode", choice, "mine") == (choice, None)
     assert json.dumps(read(file)["permission"]) == json.dumps(after)
     cli("reset", "mine")
-    assert file.read_text() == json.dumps({"permission": before})
+    assert file.read_text("utf-8") == json.dumps({"permission": before})
 
 
 @pytest.mark.parametrize(
@@ -330,7 +337,7 @@ def test_codex_without_its_catalog_leaves_every_skill_to_a_person(cli, home, out
     write_tree(home, {".codex/config.toml": "[skills]\ninclude_instructions = false\n"})
     assert verdicts("mine")["codex"] == "manual"
     assert cli("show", "mine", "--json").json["skill"]["reasons"]["codex"] == {
-        "reason": "skills.include_instructions in ~/.codex/config.toml",
+        "reason": native("skills.include_instructions in ~/.codex/config.toml"),
         "remedy": "change it there",
     }
     verdict, reason = outcome("codex", "on", "mine")

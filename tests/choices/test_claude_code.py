@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import pytest
 
-from tests.helpers import STATE, git, skill_text, write_skill, write_tree
+from tests.helpers import STATE, git, native, skill_text, write_skill, write_tree
 
 USER = SHARED = ".claude/settings.json"
 LOCAL = ".claude/settings.local.json"
@@ -101,7 +101,7 @@ def test_a_file_that_it_ignores_is_reported_and_never_rewritten(text, fault, hom
     refused = cli("off", "demo", "--global", "--json")
     assert refused.code == 1
     assert "Claude Code ignores the whole file" in refused.json["error"]["message"]
-    assert (home / USER).read_text() == text
+    assert (home / USER).read_text("utf-8") == text
     assert choose("off", "demo", "--project") == ("manual", None)
 
 
@@ -135,7 +135,14 @@ def test_what_the_first_release_wrote_resets_byte_for_byte(between, home, projec
     )
     digest = sha256(bytes(project / SHARED)).hexdigest()[:32]
     record = f"{STATE}/undo/{digest}.json"
-    write_tree(home, {record: RECORD.replace("ROOT", str(project))})
+    write_tree(
+        home,
+        {
+            record: RECORD.replace(
+                "ROOT/.claude/", json.dumps(native(f"{project}/.claude/"))[1:-1]
+            ).replace('"ROOT"', json.dumps(str(project)))
+        },
+    )
     if between:
         assert cli(*between).code == 0
     assert cli("reset", "code-review", "--project").code == 0

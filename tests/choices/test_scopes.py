@@ -5,7 +5,8 @@ import stat
 
 import pytest
 
-from tests.helpers import CONFIG, STATE, Link, posix_only, read_tree, start, write_skill, write_tree
+from tests.helpers import CONFIG, STATE, Link, native, read_tree, start, write_skill, write_tree
+from tests.needs import needs
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -19,14 +20,14 @@ def state(cli, name, *args):
 
 
 def lists(path):
-    document = json.loads(path.read_text())
+    document = json.loads(path.read_text("utf-8"))
     return document["on"], document["off"]
 
 
 def test_a_choice_goes_to_where_the_skill_lives(cli, home, project):
     assert cli("off", "spare", "mine", "ours").code == 0
     assert lists(home / GLOBAL) == ([], ["mine"])
-    assert json.loads((project / PROJECT).read_text()) == {
+    assert json.loads((project / PROJECT).read_text("utf-8")) == {
         "version": 1,
         "on": [],
         "off": ["ours", "spare"],
@@ -61,7 +62,7 @@ def test_a_global_off_says_how_the_projects_on_gets_its_way_again(cli):
 
 def test_a_reset_with_nothing_to_drop_is_one_line(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")  # The path is longer on macOS.
-    assert cli("reset", "mine").out == f"mine was already unset globally (~/{GLOBAL})\n"
+    assert cli("reset", "mine").out == native(f"mine was already unset globally (~/{GLOBAL})\n")
 
 
 def test_a_conversation_from_the_environment_touches_no_agent(cli, monkeypatch, snapshot):
@@ -137,7 +138,7 @@ def test_catalog_options_reach_further_skills(cli, home, tmp_path):
     assert lists(home / GLOBAL) == (["loose"], ["ours"])
 
 
-@posix_only
+@needs("modes")
 def test_a_typed_file_keeps_its_other_keys_and_its_mode(cli, home):
     file = write_tree(home, {GLOBAL: '\ufeff{"note": "é", "on": ["mine", "b"]}\r\n'}) / GLOBAL
     file.chmod(0o600)
@@ -168,7 +169,7 @@ def test_damaged_state_stops_the_write_and_stays(cli, home, snapshot, file, text
     result = cli("off", "mine")
     assert result.code == 1
     assert str(home / file) in result.err
-    assert (home / file).read_text() == text
+    assert (home / file).read_text("utf-8") == text
     assert snapshot() == before
     assert file == GLOBAL or not (home / GLOBAL).exists()
 
@@ -182,7 +183,9 @@ def test_sixteen_commands_at_once_all_persist(cli, home, snapshot):
     processes = [start("on", name) for name in names]
     assert [(p.communicate()[1], p.returncode) for p in processes] == [("", 0)] * 16
     assert lists(home / GLOBAL) == (names, [])
-    assert json.loads((home / ".copilot/settings.json").read_text()) == {"disabledSkills": []}
+    assert json.loads((home / ".copilot/settings.json").read_text("utf-8")) == {
+        "disabledSkills": []
+    }
     cli("reset", "s*")
     assert snapshot() == before
 
@@ -211,7 +214,7 @@ def test_a_dry_run_writes_nothing_and_foresees_the_real_run(cli, home):
     text = cli("off", "mine", "ours", "--dry-run").out
     foreseen = cli("off", "mine", "ours", "--dry-run", "--json").json
     assert (sorted(home.parent.rglob("*")), read_tree(home.parent)) == before
-    assert "+++ ~/.claude/settings.json\n" in text
+    assert native("+++ ~/.claude/settings.json\n") in text
     assert '+    "mine": "user-invocable-only"\n' in text
     assert "secret" not in text
     assert cli("off", "mine", "ours", "--json").json == foreseen | {"dry_run": False}

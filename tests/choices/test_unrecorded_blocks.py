@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import CONFIG, STATE, commit, git, write_skill, write_tree
+from tests.helpers import CONFIG, STATE, commit, forget_state, git, write_skill, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -29,7 +29,7 @@ def second_machine(skills, run, home):
         (home / folder).mkdir(parents=True)
     write_tree(home, {CLAUDE: '{\n  "model": "x"\n}\n', CODEX: "# why\nmodel = 'x'\n"})
     run("off", "mine")
-    shutil.rmtree(home / STATE)
+    forget_state(home)
 
 
 @pytest.mark.usefixtures("second_machine")
@@ -41,8 +41,8 @@ def test_a_block_from_dotfiles_goes_with_its_choice(run, home, verdicts, first):
     assert "but" not in run("reset", "mine").text
     assert set(verdicts("mine").values()) == {"on"}
     run("reset", "other")
-    assert (home / CLAUDE).read_text() == '{\n  "model": "x"\n}\n'
-    assert (home / CODEX).read_text() == "# why\nmodel = 'x'\n"
+    assert (home / CLAUDE).read_text("utf-8") == '{\n  "model": "x"\n}\n'
+    assert (home / CODEX).read_text("utf-8") == "# why\nmodel = 'x'\n"
 
 
 @pytest.mark.usefixtures("second_machine")
@@ -69,7 +69,7 @@ def test_a_block_that_comes_back_with_its_branch_goes(run, project, verdicts):
     assert "on" not in verdicts("ours").values()
     run("reset", "ours")
     assert set(verdicts("ours").values()) == {"on"}
-    assert "ours" not in (project / CLAUDE).read_text()
+    assert "ours" not in (project / CLAUDE).read_text("utf-8")
 
 
 @pytest.mark.parametrize("between", [("sync", "-g"), ("on", "mine"), ("off", "other")])
@@ -91,13 +91,13 @@ def test_a_rule_that_off_would_not_write_stays(run, home):
     }
     write_tree(home, {**files, f"{CONFIG}/skills.json": '{"off": ["mine"]}'})
     assert "but off in claude-code and opencode" in run("reset", "mine").text
-    assert {file: (home / file).read_text() for file in files} == files
+    assert {file: (home / file).read_text("utf-8") for file in files} == files
 
 
 def test_a_projects_reset_leaves_the_global_block(run, home, verdicts):
     run("off", "ours", "--global")
     run("off", "ours", "--project")
-    shutil.rmtree(home / STATE)
+    forget_state(home)
     run("reset", "ours", "--project")
     assert "on" not in verdicts("ours").values()
     run("reset", "ours", "--global")

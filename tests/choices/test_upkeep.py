@@ -1,8 +1,6 @@
 """Keeping the agents in line with the choices: what sync repairs, and what doctor finds."""
 
 import json
-import shlex
-import shutil
 
 import pytest
 
@@ -10,7 +8,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.choices import drift
 from skillctl.env import Env
 from skillctl.state.scopes import Scope
-from tests.helpers import CONFIG, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, read_tree, remove_tree, split_command, write_skill, write_tree
 
 pytestmark = pytest.mark.usefixtures("skills")
 
@@ -31,10 +29,10 @@ def test_reset_undoes_one_scopes_choice_about_a_skill_that_is_gone(cli, project,
     before = snapshot()
     folder = write_skill(project / ".agents/skills", "gone")
     cli("off", "gone")
-    shutil.rmtree(folder)
+    remove_tree(folder)
     assert cli("reset", "gone", "--global").code == 1
     assert cli("reset", "gone", "--project").code == 0
-    assert json.loads((project / PROJECT).read_text())["off"] == []
+    assert json.loads((project / PROJECT).read_text("utf-8"))["off"] == []
     assert snapshot() == before
 
 
@@ -62,7 +60,7 @@ def test_sync_follows_a_teammates_file(cli, project, snapshot, verdicts):
     assert drifted(Scope.GLOBAL) == []
     assert len(synced(cli)) == 6
     assert set(verdicts("ours").values()) == {"off", "manual"}
-    assert (project / PROJECT).read_text() == '{"off": ["ours"]}'
+    assert (project / PROJECT).read_text("utf-8") == '{"off": ["ours"]}'
     assert drifted() == []
     assert synced(cli) == []
     write_tree(project, {PROJECT: "{}"})
@@ -104,13 +102,13 @@ def test_what_a_removed_worktree_left_is_reported_and_taken_out(cli, home, proje
     write_skill(tree / ".agents/skills")
     cli("-C", tree, "off", "demo", "--project")
     cli("sync", "--global")
-    assert str(tree) in settings.read_text()
+    assert str(tree) in settings.read_text("utf-8")
 
-    shutil.rmtree(tree)
+    remove_tree(tree)
     (finding,) = cli("doctor", "--global", "--rule", "state-drift", "--json").json["findings"]
     assert finding["message"] == f"it keeps rules for demo from {tree}, which is gone"
     assert "Took the rules for demo out of" in cli(*finding["hint"].split()[1:]).text
-    assert settings.read_text() == "# mine\n"
+    assert settings.read_text("utf-8") == "# mine\n"
     assert not tree.exists()
 
 
@@ -120,7 +118,7 @@ def test_off_says_which_skills_inside_it_stay_on_and_its_hint_works(cli, home):
     write_skill(kit / "more", "two")
     codex = cli("off", "kit", "--json").json["skills"][0]["agents"]["codex"]
     assert codex["reason"] == "it still offers 2 skills inside this one"
-    assert cli(*shlex.split(codex["remedy"])[1:]).code == 0
+    assert cli(*split_command(codex["remedy"])[1:]).code == 0
     listed = cli("list", "--agent", "codex", "--json").json["skills"]
     off = {row["name"] for row in listed if row["agents"]["codex"] == "off"}
     assert off == {"kit", "one", "two"}

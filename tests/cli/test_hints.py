@@ -1,16 +1,15 @@
 """A hint's command does what it promises, when it is pasted."""
 
 import re
-import shlex
 
 import pytest
 
-from tests.helpers import CONFIG, read_tree, write_skill, write_tree
+from tests.helpers import CONFIG, read_tree, split_command, write_skill, write_tree
 
 
 def pasted(result):
     """The words of the hint's command, which ends at its scope."""
-    return shlex.split(re.search(r"hint: skillctl (.*? --(?:global|project))", result.text)[1])
+    return split_command(re.search(r"hint: skillctl (.*? --(?:global|project))", result.text)[1])
 
 
 def test_update_check_of_an_edited_skill(cli, home):
@@ -21,7 +20,7 @@ def test_update_check_of_an_edited_skill(cli, home):
         command = pasted(cli("update", "--check"))
         assert (command[0], cli(*command, "--yes").code) == (verb, 0)
     assert cli("update", "--check").code == 0
-    assert (home / ".agents/skills/a/notes.md").read_text() == "Mine."
+    assert (home / ".agents/skills/a/notes.md").read_text("utf-8") == "Mine."
 
 
 @pytest.mark.parametrize("word", ["x-one", "x-*", "~/.claude/skills/x-one"])

@@ -2,7 +2,17 @@ import shutil
 
 import pytest
 
-from tests.helpers import FIXTURES, commit, git, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import (
+    FIXTURES,
+    commit,
+    git,
+    native,
+    read_tree,
+    remove_tree,
+    skill_text,
+    write_skill,
+    write_tree,
+)
 
 
 @pytest.fixture
@@ -35,7 +45,9 @@ def test_a_skipped_skill_shows_why(cli, project):
 
 def test_it_tells_which_copy_an_agent_loads_instead(cli, home, chart):
     write_skill(home / ".claude/skills", "chart-maker")
-    assert "it loads ~/.claude/skills/chart-maker instead" in cli("show", "chart-maker").text
+    assert (
+        native("it loads ~/.claude/skills/chart-maker instead") in cli("show", "chart-maker").text
+    )
 
 
 def test_body_is_the_source(cli, project):
@@ -90,7 +102,7 @@ def test_the_origin_and_edits_of_an_installed_skill(cli, project, source):
     assert skill["edits"] == {"changed": ["a.md"], "added": ["b.md"], "deleted": []}
     assert "changed here a.md added here b.md" in cli("show", "demo").text
 
-    shutil.rmtree(folder)
+    remove_tree(folder)
     assert cli("show", "demo", "--json").json["error"]["code"] == "missing"
     assert [row["name"] for row in cli("list", "--json").json["missing"]] == ["demo"]
     assert "missing demo" in cli("list").out

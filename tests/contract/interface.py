@@ -82,6 +82,7 @@ def json_keys(run, home, project):
     remote = '{"plugins": [{"name": "far", "source": {"source": "github", "repo": "a/b"}}]}'
     write_tree(source, {".claude-plugin/marketplace.json": remote})
     commit(source, {"tests/sample/SKILL.md": skill_text("sample")})
+    commit(project)
     write_tree(home, {".claude/settings.json": "{}", ".codex/config.toml": ""})
     write_skill(home / ".agents/skills", "deploy")
     write_tree(project, {".agents/skills/broken/SKILL.md": "", ".agents/skills/x/skill.md": "x"})
@@ -127,9 +128,12 @@ def json_keys(run, home, project):
     yield from keys("list")
     yield from keys("list", "--agent", "codex")
     yield from keys("sync")
+    yield from keys("sync", "--check", "--verify")
     commit(source, {"release-notes/more.md": "more", "new/SKILL.md": skill_text("new")})
     yield from keys("update", "--diff", "--yes")
     yield from keys("diff", "chart-maker")
+    yield from keys("diff")
+    yield from keys("diff", "--base", "HEAD")
     yield from keys("diff", "chart-maker", source / "chart-maker")
     yield from keys("patch", "chart-maker")
     yield from keys("diff", "chart-maker")
@@ -197,5 +201,5 @@ if __name__ == "__main__":
         commit(project)
         variables = {"HOME": str(home), "PATH": os.environ["PATH"]}
         lines = current(lambda *args: spawn(*args, cwd=project, env=variables), home, project)
-    lines |= set(PINNED.read_text().splitlines())
-    PINNED.write_text("".join(f"{line}\n" for line in sorted(lines)))
+    lines |= set(PINNED.read_text("utf-8").splitlines())
+    PINNED.write_bytes("".join(f"{line}\n" for line in sorted(lines)).encode())

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -8,14 +9,15 @@ from hypothesis import strategies as st
 
 import skillctl
 from skillctl import Scope, Severity, SkillctlError, State, discover, parse_skill
-from tests.helpers import ROOT, Link, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import ROOT, Link, read_tree, set_home, skill_text, write_skill, write_tree
 
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/delivery.md").read_text("utf-8"), re.S)
 
 
 def python(*args, **options):
+    options.setdefault("env", os.environ | {"PYTHONIOENCODING": "utf-8"})
     done = subprocess.run(
-        [sys.executable, *args], capture_output=True, text=True, check=False, **options
+        [sys.executable, *args], capture_output=True, encoding="utf-8", check=False, **options
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -131,7 +133,7 @@ def test_another_home_takes_nothing_from_the_process(cli, home, skills, choices,
         catalog.choose("theirs", "on")
         catalog.choose("theirs", "off", conversation="chat")
     assert read_tree(home) == before
-    monkeypatch.setenv("HOME", str(other))
+    set_home(monkeypatch, other)
     assert "theirs" in cli("prompt").out
     assert cli("prompt", "--conversation", "chat").out == ""
 
@@ -156,10 +158,10 @@ def test_a_choice_reaches_the_agents_unless_told_not_to(home, skills):
     write_skill(skills)
     settings = write_tree(home, {".codex/config.toml": ""}) / ".codex/config.toml"
     discover().choose("demo", "off", agents=False)
-    assert settings.read_text() == ""
+    assert settings.read_text("utf-8") == ""
     discover().choose("demo", "off")
-    assert "enabled = false" in settings.read_text()
-    settings.write_text("[broken")
+    assert "enabled = false" in settings.read_text("utf-8")
+    settings.write_bytes(b"[broken")
     with pytest.raises(SkillctlError, match=r"config\.toml"):
         discover().choose("demo", "on")
     assert discover().state("demo").enabled
@@ -167,7 +169,7 @@ def test_a_choice_reaches_the_agents_unless_told_not_to(home, skills):
 
 def test_findings_are_graded_wherever_they_come_from(skills):
     file = write_skill(skills, description="Plots: charts") / "SKILL.md"
-    [finding] = parse_skill(file.read_text(), file).findings
+    [finding] = parse_skill(file.read_text("utf-8"), file).findings
     assert (finding.rule, finding.severity) == ("yaml-syntax", Severity.ERROR)
     assert "copilot" in finding.agents
     assert discover().findings == discover().skills[0].findings == (finding,)

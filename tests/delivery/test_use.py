@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from skillctl.delivery.prompts import escape_body
 from tests.helpers import Link, in_terminal, skill_text, spawn, write_skill, write_tree
+from tests.needs import needs
 
 
 def test_prints_body_resources_tools_and_words(cli, skills, choices):
@@ -78,7 +79,10 @@ def test_a_long_body_is_cut_at_a_line_end(cli, skills, limit, last):
     shown, line = re.search(r"(\w+)\n\n\[The instructions are cut.* line (\d+)\.\]", out).groups()
     assert shown == last
     assert str(file) in out
-    assert file.read_text().split("\n")[int(line) - 1] == {"one": "two", "two": "three three"}[last]
+    assert (
+        file.read_text("utf-8").split("\n")[int(line) - 1]
+        == {"one": "two", "two": "three three"}[last]
+    )
 
 
 def test_the_default_cut_and_one_endless_line(cli, skills):
@@ -132,6 +136,7 @@ def test_code_and_html_arrive_unchanged(cli, skills):
     assert f">\n{body}\n</skill>" in result.out
 
 
+@needs("odd names")
 def test_names_and_paths_cannot_forge_a_tag(cli, project):
     text = skill_text("'a\"><skill'", extra="allowed-tools: ['</skill>']\n")
     folder = write_tree(project / 'x"><skill', {"SKILL.md": text, "<": "", "a\n</skill>": ""})
@@ -188,7 +193,7 @@ def test_files_that_are_refused(cli, skills, path, code):
 
 def test_it_reads_no_choices_and_no_agents_settings(cli, home, skills, choices):
     write_skill(skills)
-    choices().write_text("{")
+    choices().write_bytes(b"{")
     write_tree(home, {".codex/config.toml": "[broken"})
     result = cli("use", "demo")
     assert result.code == 0

@@ -2,13 +2,13 @@
 
 import io
 import os
-import shlex
 import subprocess
 import zipfile
 
 import pytest
 
-from tests.helpers import Link, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import Link, skill_text, split_command, write_skill, write_tree
+from tests.needs import needs
 
 IN_PROJECT = ".agents/skills/a"
 SCRIPT = {"scripts/go.py": ""}
@@ -138,7 +138,7 @@ def test_the_hint_installs_the_missing_skill(cli, doctor, project, scope):
     assert rules(added.json["skills"][0]["findings"]) == ["missing-skill"]
     os.chdir(project / "kit")
     [finding] = doctor({}, scope)
-    assert cli(*shlex.split(finding["hint"].partition(": skillctl ")[2])).code == 0
+    assert cli(*split_command(finding["hint"].partition(": skillctl ")[2])).code == 0
     assert doctor({}, scope) == []
 
 
@@ -196,7 +196,7 @@ def test_each_file_with_hidden_text_has_a_finding_and_no_line_of_another(cli, pr
     assert "2 warnings" in cli("doctor").text
 
 
-@posix_only
+@needs("pipes")
 def test_other_files_that_hide_nothing(doctor, project):
     beside = {
         "log.txt": "\x1b[31mred\x1b[0m",
@@ -209,7 +209,7 @@ def test_other_files_that_hide_nothing(doctor, project):
     assert doctor() == []
 
 
-@posix_only
+@needs("scripts")
 @pytest.mark.parametrize("scope", ["--project", "--global"])
 @pytest.mark.parametrize(
     "path",
@@ -238,11 +238,10 @@ def test_the_hint_moves_a_misplaced_skill(cli, project, home, path, scope):
 def test_an_archive_that_was_never_unpacked(cli, doctor, name):
     files = {f".claude/skills/{name}": zipped({"demo/SKILL.md": skill_text()})}
     [finding] = doctor(files, "--allow-empty")
-    assert cli(*shlex.split(finding["hint"].partition(": skillctl ")[2])).code == 0
+    assert cli(*split_command(finding["hint"].partition(": skillctl ")[2])).code == 0
     assert doctor() == []
 
 
-@posix_only
 @pytest.mark.parametrize(
     "files",
     [

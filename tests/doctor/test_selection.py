@@ -1,9 +1,10 @@
 import os
-import shutil
+from pathlib import Path
 
 import pytest
 
-from tests.helpers import CONFIG, Link, commit, skill_text, write_skill, write_tree
+from tests.helpers import CONFIG, Link, commit, remove_tree, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 MISNAMED = skill_text("other")
 
@@ -16,7 +17,7 @@ def checked(cli, home):
         result = cli("doctor", "--json", "--allow-empty", "--ignore", "shadowed", *args).json
         paths = [f["path"] for f in result["findings"] if f["rule"] == "name-mismatch"]
         assert result["checked"] == len(paths)
-        return {os.path.relpath(os.path.dirname(path), home.parent) for path in paths}
+        return {Path(path).parent.relative_to(home.parent).as_posix() for path in paths}
 
     return run
 
@@ -51,7 +52,7 @@ def test_global_and_outside_a_repository(checked, project, home):
     own = plant(project, ".claude/skills/c")
     plant(project, "skills/d")
     assert checked("--global") == user
-    shutil.rmtree(project / ".git")
+    remove_tree(project / ".git")
     assert checked() == user | own
     assert checked("--project") == own
     os.chdir(home)
@@ -135,7 +136,9 @@ def test_ignores_of_both_configs_add_up(doctor, home, project):
     config = '[doctor.per-path-ignores]\n"old/*" = ["name-mismatch"]'
     files = {"old/a/SKILL.md": text, "b/SKILL.md": text, ".skillctl/config.toml": config}
     found = doctor(files, "--ignore", "description-markup,bom")
-    assert [(f["rule"], f["path"]) for f in found] == [("name-mismatch", f"{project}/b/SKILL.md")]
+    assert [(f["rule"], f["path"]) for f in found] == [
+        ("name-mismatch", str(project / "b/SKILL.md"))
+    ]
 
 
 def test_exit_codes(cli, project):
@@ -182,7 +185,7 @@ def test_wrong_usage(cli, project, args, words):
     assert words in result.text
 
 
-@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root may read anything")
+@needs("refusals")
 @pytest.mark.parametrize("locked", ["skills/demo", "skills/demo/SKILL.md"])
 def test_an_unreadable_skill_does_not_stop_the_run(doctor, project, locked):
     write_skill(project / "skills")

@@ -10,12 +10,11 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
-
 from skillctl.changes.trash import read_trash
 from skillctl.cli.main import main
 from skillctl.env import Env
 from tests.helpers import CONFIG, git, read_tree, skill_text
+from tests.needs import require
 
 _WRITES = {"os.rename", "os.mkdir", "os.symlink", "os.remove", "os.rmdir", "os.chmod"}
 
@@ -34,7 +33,7 @@ def lock(base):
     """The entries of a project's lock, or with the home folder, of the global one."""
     is_project = (base / ".git").exists()
     file = base / (".skillctl" if is_project else CONFIG) / "lock.json"
-    return json.loads(file.read_text())["skills"] if file.exists() else {}
+    return json.loads(file.read_text("utf-8"))["skills"] if file.exists() else {}
 
 
 def statuses(result):
@@ -140,8 +139,7 @@ def serving(handler, tls=None):
 
 def with_hook(args, hook):
     """Run a command in a forked process, calling `hook(event, args)` before each write."""
-    if os.name == "nt":
-        pytest.skip("needs fork")
+    require("fork")
     if pid := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 

@@ -1,13 +1,24 @@
 """Skills that are installed for some agents only: `add --agent` and `remove --agent`."""
 
 import json
-import shlex
 import shutil
 
 import pytest
 
 from skillctl import discover
-from tests.helpers import CONFIG, Link, commit, git, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import (
+    CONFIG,
+    Link,
+    commit,
+    git,
+    native,
+    read_tree,
+    set_home,
+    skill_text,
+    split_command,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import installed, lock, statuses
 
 EVERY = {"claude-code", "codex", "gemini", "opencode"}
@@ -94,7 +105,7 @@ def test_no_later_command_gives_it_to_another_agent(run, offering, files, upstre
 
 def test_the_lock_has_a_higher_version_only_while_it_names_agents(run, home, url, offering):
     def version():
-        return json.loads((home / CONFIG / "lock.json").read_text())["version"]
+        return json.loads((home / CONFIG / "lock.json").read_text("utf-8"))["version"]
 
     run("add", url, "-s", "pdf", "--agent", "claude")
     assert (lock(home)["pdf"]["agents"], version()) == (["claude-code"], 2)
@@ -132,7 +143,7 @@ def test_a_teammate_follows_the_lock(
     run, offering, home, project, url, monkeypatch, commits_skills
 ):
     def become(its_home, its_project):
-        monkeypatch.setenv("HOME", str(its_home))
+        set_home(monkeypatch, its_home)
         monkeypatch.setenv("USERPROFILE", str(its_home))
         monkeypatch.chdir(its_project)
 
@@ -245,7 +256,7 @@ def test_a_setting_that_also_hides_another_copy_says_so(run, home, url):
     write_skill(home / ".agents/skills", "pdf")
     added = run("add", url, "-s", "pdf", "--project", "-a", "codex", "--json").json
     reasons = [it["reason"] for it in added["limits"][0]["agents"].values()]
-    assert any("also hides ~/.agents/skills/pdf" in reason for reason in reasons)
+    assert any(native("also hides ~/.agents/skills/pdf") in reason for reason in reasons)
 
 
 def test_a_projects_on_does_not_lift_a_global_limit(run, offering, url):
@@ -266,7 +277,7 @@ def test_on_for_another_agent_names_the_command_that_works(cli, run, offering, h
     remedy = run("show", "pdf", "--json").json["skill"]["reasons"][agent]["remedy"]
     command = remedy.partition(" installs it")[0]
     assert command in " ".join(refused.err.split())
-    run(*shlex.split(command)[1:])
+    run(*split_command(command)[1:])
     assert offering() == {"gemini", agent}
 
 

@@ -1,10 +1,9 @@
 """Links and copies for Claude Code."""
 
-import errno
 import os
 
-from tests.helpers import Link, commit, read_tree, write_skill, write_tree
-from tests.install.support import installed, lock, skills, with_hook
+from tests.helpers import Link, commit, make_link, native, read_tree, write_skill, write_tree
+from tests.install.support import installed, lock, skills
 
 
 def links(result):
@@ -43,14 +42,14 @@ def test_its_config_folder_may_be_moved(cli, home, monkeypatch, url):
 
 def test_its_folder_may_be_a_link_to_dotfiles(cli, home, claude, url):
     (home / "dotfiles/ai/claude/skills").mkdir(parents=True)
-    claude.symlink_to("../dotfiles/ai/claude/skills")
+    make_link(claude, "../dotfiles/ai/claude/skills")
     cli("add", url)
     assert (claude / "pdf/SKILL.md").is_file()
     assert claude.is_symlink()
 
 
 def test_its_folder_may_be_the_shared_one(cli, home, claude, upstream, url):
-    claude.symlink_to("../.agents/skills")
+    make_link(claude, "../.agents/skills")
     result = cli("add", url, "--json")
     assert links(result) == []
     assert result.json["skills"][0]["agents"] == {"claude-code": "on"}
@@ -67,7 +66,9 @@ def test_someone_elses_folder_is_never_replaced_or_removed(cli, claude, url):
     mine = read_tree(write_skill(claude, "pdf", body="My own work.\n"))
     result = cli("add", url, "--yes", "--copy")
     assert result.code == 0
-    assert "~/.claude/skills/pdf: something that skillctl did not make is there" in result.text
+    assert (
+        native("~/.claude/skills/pdf: something that skillctl did not make is there") in result.text
+    )
     assert "claude-code does not load pdf" in result.text
     cli("remove", "pdf")
     assert read_tree(claude / "pdf") == mine
@@ -96,16 +97,7 @@ def test_an_edited_copy_is_kept(cli, claude, upstream, url):
     commit(upstream, skills("pdf", body="Second.\n"))
     assert "this copy was edited" in cli("update", "-y").text
     cli("remove", "pdf")
-    assert (claude / "pdf/notes.md").read_text() == "Mine."
-
-
-def test_a_copy_is_made_where_links_are_not_possible(home, claude, upstream, url):
-    def no_links(event, details):
-        if event == "os.symlink" and "staging" in str(details[1]):
-            raise OSError(errno.EPERM, "not permitted")
-
-    assert with_hook(["add", upstream], no_links) == 0
-    assert read_tree(claude) == read_tree(upstream / "skills")
+    assert (claude / "pdf/notes.md").read_text("utf-8") == "Mine."
 
 
 def test_a_projects_link_folder_that_leads_out_is_reported(cli, project, folder, url):

@@ -7,7 +7,17 @@ from itertools import count
 
 import pytest
 
-from tests.helpers import STATE, Link, commit, git, read_tree, write_tree
+from tests.helpers import (
+    Link,
+    commit,
+    forget_state,
+    git,
+    make_link,
+    native,
+    read_tree,
+    remove_tree,
+    write_tree,
+)
 from tests.install.support import (
     at_rename_from,
     at_rename_to,
@@ -52,12 +62,12 @@ def move(project):
 def move_to_another_disk(project):
     """As `mv` does it there: the files are new, and only their times are kept."""
     moved = shutil.copytree(project, project.with_name("moved"), symlinks=True)
-    shutil.rmtree(project)
+    remove_tree(project)
     return moved
 
 
 def move_and_leave_a_link(project):
-    project.symlink_to(moved := move(project))
+    make_link(project, moved := move(project))
     return moved
 
 
@@ -84,14 +94,14 @@ def test_its_choices_are_undone(cli, go, home, used):
     assert "settings.json" in cli("reset", "a", "--dry-run").out
     cli("reset", "a")
     assert not (moved / ".claude/settings.json").exists()
-    assert (home / ".codex/config.toml").read_text() == CODEX
+    assert (home / ".codex/config.toml").read_text("utf-8") == CODEX
 
 
 def test_its_last_installed_versions_are_known(cli, go, used):
     file = go(move(used)) / ".skillctl/lock.json"
-    document = json.loads(file.read_text())
+    document = json.loads(file.read_text("utf-8"))
     document["skills"]["a"]["files"]["SKILL.md"] = "0" * 64
-    file.write_text(json.dumps(document))
+    file.write_bytes(json.dumps(document).encode())
     assert statuses(cli("sync", "--check", "--no-agents", "--json")) == {"a": "stale"}
 
 
@@ -106,7 +116,7 @@ def test_its_killed_install_is_finished(cli, go, used, folder):
 
 
 def test_a_project_without_git_may_move_and_become_a_repository(cli, go, project, folder):
-    shutil.rmtree(project / ".git")
+    remove_tree(project / ".git")
     assert cli("add", write_tree(folder, skills("a", "b")), "-p").code == 0
     assert cli("remove", "b").code == 0
     moved = go(move(project))
@@ -117,7 +127,7 @@ def test_a_project_without_git_may_move_and_become_a_repository(cli, go, project
 
 
 def test_without_git_it_may_move_after_a_kill_at_any_write(cli, go, project, folder):
-    shutil.rmtree(project / ".git")
+    remove_tree(project / ".git")
     cli("add", write_tree(folder, skills("a", "b")), "-p")
     cli("remove", "b")
     for step in count(1):
@@ -154,7 +164,7 @@ def test_a_copy_of_it_takes_nothing(cli, go, used):
 def test_a_copy_that_moves_keeps_its_own_records(cli, go, used):
     copy = go(shutil.copytree(used, used.with_name("copy")))
     cli("remove", "a")
-    shutil.rmtree(used)
+    remove_tree(used)
     go(move(copy))
     assert in_the_trash(cli) == ["a"]
 
@@ -175,7 +185,7 @@ def test_another_project_at_its_path_is_not_trusted_and_inherits_nothing(cli, go
     commit(used)
     git(home, "clone", "--quiet", used, other := used.with_name("other"))
     go(home)
-    shutil.rmtree(used)
+    remove_tree(used)
     git(home, "clone", "--quiet", other, used)
     go(used)
     assert cli("list", "--json").json["withheld"] == ["a"]
@@ -194,7 +204,7 @@ def test_its_trust_and_its_history_follow_it(cli, go, used):
 def test_a_clone_takes_nothing_even_when_the_original_is_gone(cli, go, home, used):
     commit(used)
     git(home, "clone", "--quiet", used, clone := used.with_name("clone"))
-    shutil.rmtree(used)
+    remove_tree(used)
     go(clone)
     assert f"the trash has b only from {used}" in cli("restore", "b").err
 
@@ -206,9 +216,9 @@ def test_a_link_to_its_files_takes_nothing(cli, go, used):
 
 
 def test_a_copy_of_which_there_is_no_record_is_named(cli, home, used, folder):
-    shutil.rmtree(home / STATE)
+    forget_state(home)
     write_tree(folder, skills("a", body="Second.\n"))
-    assert ".claude/skills/a: skillctl has no record of making" in cli("update", "-y").text
+    assert native(".claude/skills/a: skillctl has no record of making") in cli("update", "-y").text
 
 
 def test_a_draft_from_before_the_move_is_cleared(cli, used, go):

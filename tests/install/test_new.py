@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from skillctl.agents import AGENTS
 from skillctl.agents.shared.parsing import read_as
-from skillctl.authoring.template import new_skill_text
 from skillctl.skillfile.reader import parse_bytes
-from tests.helpers import Link, read_tree, write_skill, write_tree
+from skillctl.skillfile.template import new_skill_text
+from tests.helpers import Link, native, read_tree, write_skill, write_tree
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,8 @@ def test_every_detected_agent_loads_it(cli, project, scope):
     assert cli("new", "charts", scope).code == 0
     for agent in ("claude-code", "codex"):
         assert "charts" in cli("list", "--agent", agent).out
-    assert cli("doctor", "--strict", "--spec", scope, "--json").json["findings"] == []
+    findings = cli("doctor", "--spec", scope, "--json").json["findings"]
+    assert [finding["rule"] for finding in findings] == ["template-description"]
 
 
 def test_it_goes_into_the_project_and_into_no_lock(cli, project):
@@ -106,4 +107,6 @@ def test_a_projects_link_cannot_lead_it_outside(cli, project, link, where):
 
 def test_a_namesake_in_the_other_scope_is_named(cli, home, project):
     write_skill(home / ".agents/skills", "charts")
-    assert "another skill has this name: ~/.agents/skills/charts" in cli("new", "charts").text
+    assert (
+        native("another skill has this name: ~/.agents/skills/charts") in cli("new", "charts").text
+    )

@@ -36,12 +36,21 @@ from hypothesis.stateful import (
 
 from skillctl.agents import choice_ids
 from skillctl.agents.shared.verdict import OFFERED
-from skillctl.authoring.template import PLACEHOLDER, new_skill_text
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.trash import trash_folder, trashed_patches
 from skillctl.env import Env
-from tests.helpers import Result, read_tree, skill_text, users_files, write_skill, write_tree
+from skillctl.skillfile.template import PLACEHOLDER, new_skill_text
+from tests.helpers import (
+    Result,
+    read_tree,
+    remove_tree,
+    skill_text,
+    users_files,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import at_step, kill, trashed, with_hook
+from tests.needs import needs
 
 pytestmark = [
     pytest.mark.slow,
@@ -194,7 +203,7 @@ class Project(RuleBasedStateMachine):
 
     def teardown(self):
         os.chdir(self.root.parent)
-        shutil.rmtree(self.root)
+        remove_tree(self.root)
 
     def run(self, command, hook=lambda event, details: None):
         def on_this_disk(event, details):
@@ -365,10 +374,15 @@ class Project(RuleBasedStateMachine):
     def skills_are_whole(self):
         for folder in FOLDERS:
             for file in (self.project / folder).glob("*/SKILL.md"):
-                is_new = file.read_text().startswith(new_skill_text(file.parent.name, PLACEHOLDER))
-                assert is_new or (file.parent / "docs/guide.md").read_text() in file.read_text()
+                is_new = file.read_text("utf-8").startswith(
+                    new_skill_text(file.parent.name, PLACEHOLDER)
+                )
+                assert is_new or (file.parent / "docs/guide.md").read_text(
+                    "utf-8"
+                ) in file.read_text("utf-8")
 
 
+@needs("fork")
 def test_nothing_is_lost(cli, home, project, tmp_path, capfd):
     # Each fork then finds the code loaded.
     write_tree(home, HOME_FILES)

@@ -4,16 +4,16 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from hashlib import sha256
 
 import pytest
 
 from tests.helpers import DATA, Link, commit, in_terminal, read_tree, skill_text, write_tree
 from tests.install.support import forge, installed, lock, skills, statuses, trashed
+from tests.needs import needs, require_program
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes here")
+@needs("pipes")
 def test_a_skill_with_a_pipe_is_restored_without_it(cli, home, folder):
     cli("add", write_tree(folder, skills("a")))
     os.mkfifo(home / ".agents/skills/a/pipe")
@@ -23,9 +23,10 @@ def test_a_skill_with_a_pipe_is_restored_without_it(cli, home, folder):
     assert trashed() == []
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="paths are shorter elsewhere")
+@needs("long paths")
 @pytest.mark.slow
 def test_a_skill_with_very_deep_folders_is_removed_and_restored(cli, home, folder):
+    rm = require_program("rm")  # pytest cannot delete so deep a folder.
     cli("add", write_tree(folder, skills("a")))
     path = home / ".agents/skills/a"
     for _ in range(1100):
@@ -36,10 +37,9 @@ def test_a_skill_with_very_deep_folders_is_removed_and_restored(cli, home, folde
         assert [cli(verb, "a").code for verb in ("remove", "restore")] == [0, 0]
         assert path.is_dir()
     finally:
-        subprocess.run(["rm", "-rf", home], check=True)  # pytest cannot delete so deep a folder.
+        subprocess.run([rm, "-rf", home], check=True)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="its error for a long name is another")
 class TestANameThatIsTooLongStopsNoOtherSkill:
     def test_in_a_source(self, cli, upstream, url):
         a = {"SKILL.md": skill_text("a"), "x" * 300: ""}
@@ -195,7 +195,7 @@ class TestAsAnOrdinaryUser:
         next(home.glob(f"{DATA}/trash/*/files")).chmod(0o555)
         assert statuses(user("restore", "a", "--json")) == {"a": "restored"}
 
-    @pytest.mark.skipif(os.name == "nt" or os.geteuid() != 0, reason="needs a second user")
+    @needs("owners")
     def test_a_leftover_that_cannot_be_deleted_is_a_warning(self, cli, user, home, folder):
         cli("add", write_tree(folder, skills("a", "b")))
         cache = write_tree(home / ".agents/skills/a/__pycache__", {"x.pyc": ""})

@@ -38,7 +38,7 @@ def module(folder, version="1.0.0", skills=("skills/demo",), body="One.\n"):
 
 
 def lock(project):
-    return json.loads((project / ".skillctl/lock.json").read_text())
+    return json.loads((project / ".skillctl/lock.json").read_text("utf-8"))
 
 
 def origins(project):
@@ -47,7 +47,7 @@ def origins(project):
 
 
 def body_of(project, name="demo"):
-    return (project / SKILLS / name / "SKILL.md").read_text().rpartition("---\n")[2]
+    return (project / SKILLS / name / "SKILL.md").read_text("utf-8").rpartition("---\n")[2]
 
 
 @pytest.fixture(params=["pypi:chart-kit", "npm:@acme/chart-kit"])
@@ -85,7 +85,7 @@ def test_update_follows_the_installed_version(cli, project, source, install):
 def test_a_patch_lasts_through_an_upgrade(cli, project, source, install):
     install("1.0.0", "One.\n\na\nb\nc\n")
     assert cli("add", source).code == 0
-    with (project / SKILLS / "demo/SKILL.md").open("a") as file:
+    with (project / SKILLS / "demo/SKILL.md").open("a", encoding="utf-8", newline="") as file:
         file.write("Ours.\n")
     assert cli("patch", "demo").code == 0
     install("2.0.0", "Two.\n\na\nb\nc\n")

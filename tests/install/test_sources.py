@@ -18,7 +18,6 @@ from tests.helpers import (
     commit,
     git,
     in_terminal,
-    posix_only,
     read_tree,
     skill_text,
     spawn,
@@ -26,6 +25,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import git_server, installed, lock, serving, skills, statuses
+from tests.needs import needs
 
 KIT = "https://github.com/team/kit"
 
@@ -307,7 +307,7 @@ def test_a_server_that_stalls(monkeypatch, silent_server, run):
     assert "limit of 1 s" in result.text
 
 
-@posix_only
+@needs("signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_while_fetching_leaves_nothing(home, tmp_path, monkeypatch, silent_server, name):
     server, url = silent_server
@@ -330,7 +330,7 @@ def test_a_signal_while_fetching_leaves_nothing(home, tmp_path, monkeypatch, sil
     assert os.listdir(scratch) == []
 
 
-@pytest.mark.skipif(not shutil.which("pkill"), reason="needs pkill")
+@needs("pkill")
 def test_on_a_terminal_too_no_part_of_git_outlives_the_command(monkeypatch, silent_server):
     server, url = silent_server
     monkeypatch.setenv("SKILLCTL_GIT_TIMEOUT", "3")
@@ -341,7 +341,7 @@ def test_on_a_terminal_too_no_part_of_git_outlives_the_command(monkeypatch, sile
         assert connection.recv(4096) == b""
 
 
-@posix_only
+@needs("signals")
 def test_under_nohup_a_hangup_changes_nothing(silent_server):
     server, url = silent_server
     process = start("add", url, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
@@ -356,11 +356,13 @@ def test_without_git_only_git_sources_fail(monkeypatch, home, upstream, url):
     assert spawn("add", upstream).code == 0
 
 
-def test_inside_a_git_hook_the_users_repository_is_untouched(cli, monkeypatch, home, project, url):
-    hook = write_tree(home, {"hooks/reference-transaction": f"#!/bin/sh\ntouch {home}/ran\n"})
+def test_inside_a_git_hook_the_users_repository_is_untouched(
+    cli, monkeypatch, home, project, upstream, url
+):
+    hook = write_tree(home, {"hooks/reference-transaction": '#!/bin/sh\ntouch "$HOME/ran"\n'})
     Path(hook, "hooks/reference-transaction").chmod(0o755)
     git(home, "config", "--global", "core.hooksPath", home / "hooks")
-    short = git(Path(url.removeprefix("file://")), "rev-parse", "--short=9", "HEAD")
+    short = git(upstream, "rev-parse", "--short=9", "HEAD")
     before = sorted((project / ".git").rglob("*"))
     for name, path in {"DIR": "", "INDEX_FILE": "index", "OBJECT_DIRECTORY": "objects"}.items():
         monkeypatch.setenv(f"GIT_{name}", str(project / ".git" / path))

@@ -1,11 +1,19 @@
 """One project through its life, in two clones with a home folder each."""
 
 import json
-import shutil
 
 import pytest
 
-from tests.helpers import commit, git, read_tree, skill_text, write_tree
+from tests.helpers import (
+    commit,
+    git,
+    has_skill,
+    read_tree,
+    remove_tree,
+    set_home,
+    skill_text,
+    write_tree,
+)
 from tests.install.support import everything, installed, lock, skills, statuses, trashed
 
 IGNORED = {".gitignore": ".agents\n.claude/skills\n__pycache__\n"}
@@ -15,7 +23,7 @@ COMMITTED = {".gitignore": ".claude/skills\n__pycache__\n"}
 @pytest.fixture
 def as_author(monkeypatch, home, project, claude):
     def enter():
-        monkeypatch.setenv("HOME", str(home))
+        set_home(monkeypatch, home)
         monkeypatch.chdir(project)
 
     return enter
@@ -34,7 +42,7 @@ def as_mate(monkeypatch, home, project):
             git(home, "clone", "-c", "core.autocrlf=true", project, clone)
         for folder in (".", *agents):
             (their_home / folder).mkdir(parents=True, exist_ok=True)
-        monkeypatch.setenv("HOME", str(their_home))
+        set_home(monkeypatch, their_home)
         monkeypatch.chdir(clone)
         return clone
 
@@ -66,7 +74,7 @@ def test_sync_follows_a_pulled_lock_and_keeps_real_edits(cli, project, pull_an_u
     assert cli("sync", "--check").code == 1
     assert statuses(cli("sync", "--json")) == {"pdf": "updated", "xlsx": "edited"}
     assert read_tree(clone / ".agents/skills/pdf") == read_tree(project / ".agents/skills/pdf")
-    assert (clone / ".agents/skills/xlsx/notes.md").read_text() == "Mine."
+    assert (clone / ".agents/skills/xlsx/notes.md").read_text("utf-8") == "Mine."
     assert trashed() == [old]
     assert git(clone, "status", "--porcelain") == ""
 
@@ -81,7 +89,7 @@ def test_a_stale_skill_is_updated_without_force_and_restored_whole(cli, upstream
 
 def test_a_stale_skill_stays_if_its_source_is_down(cli, upstream, pull_an_update):
     clone = pull_an_update(IGNORED)
-    shutil.rmtree(upstream)
+    remove_tree(upstream)
     before = read_tree(clone)
     assert statuses(cli("sync", "--json")) == {"pdf": "failed", "xlsx": "failed"}
     assert read_tree(clone) == before
@@ -93,7 +101,7 @@ def test_an_agents_copy_follows_a_pull(cli, pull_an_update, ignore):
     assert cli("sync", "--check").code == 1
     assert cli("sync").code == 0
     assert read_tree(clone / ".claude/skills") == read_tree(clone / ".agents/skills")
-    assert "Newer." in (clone / ".claude/skills/pdf/SKILL.md").read_text()
+    assert "Newer." in (clone / ".claude/skills/pdf/SKILL.md").read_text("utf-8")
 
 
 def test_a_skill_that_left_the_lock_is_trashed_unless_edited(cli, url, as_author, as_mate):
@@ -106,7 +114,7 @@ def test_a_skill_that_left_the_lock_is_trashed_unless_edited(cli, url, as_author
     write_tree(clone, {".agents/skills/xlsx/notes.md": "Mine now."})
     result = cli("sync", "--json")
     assert result.code == 0
-    assert statuses(result) == {"pdf": "removed"}
+    assert statuses(result) == {"pdf": "removed", "xlsx": "edited"}
     assert cli("remove", "xlsx").code == 1
     assert installed(clone) == ["xlsx"]
     assert len(trashed()) == 1
@@ -212,11 +220,13 @@ def test_the_copy_of_an_edited_skill_is_not_itself_an_edit(cli, home, claude, ur
     assert trashed()[0]["notes.md"] == b"Mine."
 
 
-def test_a_link_that_git_checked_out_as_a_file_is_explained(cli, home, project, claude, url):
+def test_a_link_that_git_checked_out_as_a_file_is_replaced(cli, home, project, claude, url):
     cli("add", url, "-p")
     commit(project)
     git(home, "clone", "-c", "core.symlinks=false", project, clone := home.parent / "clone")
-    assert "git checked this link out as a plain file" in cli("-C", clone, "sync").text
+    assert cli("-C", clone, "sync").code == 0
+    assert has_skill(clone, "pdf")
+    assert git(clone, "status", "--porcelain") == ""
 
 
 def test_a_name_in_the_lock_is_no_option_in_a_hint(cli, project, url):
