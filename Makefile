@@ -66,9 +66,8 @@ docs: $(VENV)/installed
 bench:
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/python -m pip install --quiet . agnix==0.59.3 toktok-rs
-	.venv-bench/bin/python -m benchmarks.speed $(ARGS)
-	.venv-bench/bin/python -m benchmarks.growth
-	.venv-bench/bin/python -m benchmarks.changes
+	.venv-bench/bin/python -m benchmarks.peers $(ARGS)
+	.venv-bench/bin/python -m benchmarks.commands
 	.venv-bench/bin/python -m benchmarks.adopt
 	.venv-bench/bin/python -m benchmarks.doctor_base
 

@@ -64,16 +64,16 @@ def reading(project: Project, name: str) -> Iterator[tuple[str, Job]]:
     for client in ("serve", "ui", "library"):
         yield client, project.client(client, name)
     yield "sync --check", job("sync", "--check")
-    # yield "sync --check --verify", job("sync", "--check", "--verify")
+    yield "sync --check --verify", job("sync", "--check", "--verify")
 
 
 def editing(project: Project, name: str) -> Iterator[tuple[str, Job]]:
     job, folder = project.job, project.root / ".agents/skills" / name
     commit(project.root)
     append_line(folder)
-    yield "diff", job("diff", name, exit_codes=FINDS_FAULTS)
-    # yield "diff --base", job("diff", "--base", "HEAD")
-    # yield "doctor --base", job("doctor", "--base", "HEAD", exit_codes=FINDS_FAULTS)
+    yield "diff", job("diff", exit_codes=FINDS_FAULTS)
+    yield "diff --base", job("diff", "--base", "HEAD")
+    yield "doctor --base", job("doctor", "--base", "HEAD", exit_codes=FINDS_FAULTS)
     yield "patch", job("patch", name)
     yield "pack", job("pack", folder, "--output", project.home / "packed.zip")
     yield "new", job("new", "one-more", "--project")
