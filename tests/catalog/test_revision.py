@@ -10,7 +10,8 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.shell import commands_in
-from tests.helpers import commit, git, posix_only, read_tree, skill_text, write_tree
+from tests.helpers import commit, git, read_tree, skill_text, write_tree
+from tests.needs import needs
 
 A = ".agents/skills/a/SKILL.md"
 
@@ -112,7 +113,7 @@ def test_a_link_is_a_text_file_where_git_makes_no_links(project):
         assert read_tree(revision.root) == {"skills": b"other"}
 
 
-@posix_only
+@needs("links")
 def test_no_link_or_odd_path_leads_outside(project):
     outside = write_tree(project.parent / "outside", {"SKILL.md": skill_text("outside")})
     file = ("100644", skill_text("a").encode())

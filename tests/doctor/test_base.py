@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from skillctl.operations import doctor_base
-from tests.helpers import Link, commit, git, posix_only, read_tree, skill_text, write_tree
+from tests.helpers import Link, commit, git, read_tree, skill_text, write_tree
+from tests.needs import needs
 
 A, B = "skills/a/SKILL.md", "skills/b/SKILL.md"
 INSTALLED = ".agents/skills"
@@ -193,7 +194,7 @@ def test_a_checkout_with_crlf_from_a_subfolder(new, project, monkeypatch):
     assert new({A: skill("a", STEPS + BROKEN).replace("\n", "\r\n"), "notes.txt": ""}) == []
 
 
-@posix_only
+@needs("links", "modes")
 def test_links_and_modes(new, project):
     outside = write_tree(project.parent / "far", {"SKILL.md": skill("far", BROKEN)})
     links = {"far": Link(str(outside)), "gone": Link("../../gone"), "a": Link("../../skills/a")}

@@ -7,7 +7,8 @@ import os
 import pytest
 
 from skillctl import local_git
-from tests.helpers import commit, git, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import commit, git, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 # Made here, so that no scanner takes this file for a leak.
 NOISE = base64.b32encode(hashlib.sha512(b"noise").digest()).decode().rstrip("=")
@@ -118,7 +119,7 @@ def test_line_ends_are_fixed_and_the_fix_is_undone(cli, doctor, project, name):
     assert (project / "demo" / name).read_bytes() == CRLF
 
 
-@posix_only
+@needs("modes")
 def test_one_script_gets_both_fixes(cli, doctor, project):
     files = {"demo/SKILL.md": skill_text(body="Run `./scripts/go.sh`."), "demo/scripts/go.sh": CRLF}
     assert doctor(files, "--fix") == []

@@ -9,7 +9,8 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.operations.doctor import DoctorOptions, doctor
 from skillctl.shell import commands_in
-from tests.helpers import commit, posix_only, skill_text, write_tree
+from tests.helpers import commit, skill_text, write_tree
+from tests.needs import needs
 
 BROKEN = "Read [the guide](references/guide.md).\n"
 TEXT = skill_text(body=BROKEN)
@@ -73,7 +74,7 @@ def test_a_missing_skill_is_for_the_user_to_install(cli, install):
     assert cli("doctor", "--strict").code == 1
 
 
-@posix_only
+@needs("modes")
 def test_an_execute_bit_that_the_checkout_lost_is_the_users(cli, install, project):
     script = write_tree(project.parent / "source", {"demo/go.sh": "#!/bin/sh\n"}) / "demo/go.sh"
     script.chmod(0o755)

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.helpers import CONFIG, Link, commit, git, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import CONFIG, Link, commit, git, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 OWN = ".agents/skills"
 MANUAL = "disable-model-invocation: true\n"
@@ -148,7 +149,7 @@ def test_a_private_file_is_counted_and_an_ignore_rule_hides_nothing(cli, review,
         assert ".env" not in out
 
 
-@posix_only
+@needs("links")
 def test_no_link_or_setting_leads_outside(cli, review, project, home):
     outside = write_skill(home, "outside", description="Confidential.")
     commit(project, {"shared/go.sh": "id\n", "skills/a/SKILL.md": skill_text("a")})
