@@ -13,6 +13,7 @@ from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import one_line
 from skillctl.operations.review import Review, Totals
 from skillctl.review.changes import Alert, Identity, Kind, Origin, SkillChange
+from skillctl.shell import Hint, skillctl_command
 from skillctl.words import listed, plural
 
 _MOST_SKILLS = 25
@@ -308,7 +309,8 @@ def _markdown(review: Review) -> Iterator[str]:
         counts = {fact: sum(map(bool, map(has, folded))) for fact, has in _COUNTED.items()}
         if facts_counted := [f"{count:,} {fact}" for fact, count in counts.items() if count]:
             yield f"- Among them: {listed(facts_counted)}"
-        yield f"- `skillctl diff --base {review.commit[:12]}` shows them all"
+        whole = skillctl_command("diff", flags=("--base", review.commit[:12]))
+        yield Hint("- `", whole, "` shows them all")  # It gets no `-C`: it is read elsewhere.
     if plain:
         yield from ("", words.rest(plain))
     for caption, rows in _tables(review):
