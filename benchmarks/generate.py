@@ -83,7 +83,7 @@ def trust_in_gemini(home: Path, project: Path) -> None:
 
 
 def detect_every_agent(home: Path, project: Path) -> None:
-    env = Env(home, project, project, project, home, home, home, variables={})
+    env = Env(home, project, project, project, home, home, home, (), variables={})
     for agent in known_agents(Config()).values():
         agent.user_folder(env).mkdir(parents=True, exist_ok=True)
     data_folder(env).joinpath("shell").mkdir(parents=True)  # Only OpenCode 2 makes this.
