@@ -72,6 +72,11 @@ def test_the_picture_is_current(monkeypatch):
     assert picture.PICTURE.read_text(encoding="utf-8") == picture.render(), "run make docs"
 
 
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_a_page_has_no_conflict_markers(page):
+    assert not re.findall(r"(?m)^[<>]{7} .*", page.read_text(encoding="utf-8"))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?ms)^```.*?^```|^    .*?$|`[^`\n]*`", "", page.read_text(encoding="utf-8"))
