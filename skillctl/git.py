@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillctl.fs import StrPath, find_program
+from skillctl.patterns import lazy_regex
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -29,8 +30,8 @@ _HOOK_VARIABLES = (
     "GIT_WORK_TREE",
 )
 # Warnings of git and ssh, and the empty lines and rules of a server's banner.
-_NOISE = re.compile(r"(?:remote:)?\W*\Z|(?:remote: )?(?:warning|hint):|\*\* |@ ", re.I)
-_LABEL = re.compile(r"\A(?:(?:remote|fatal|error): )+(?:unable to access '.*?': )?", re.I)
+_NOISE = lazy_regex(r"(?:remote:)?\W*\Z|(?:remote: )?(?:warning|hint):|\*\* |@ ", re.I)
+_LABEL = lazy_regex(r"\A(?:(?:remote|fatal|error): )+(?:unable to access '.*?': )?", re.I)
 _NO_REMOTE = "fatal: Could not read from remote repository."
 
 

@@ -11,10 +11,12 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from skillctl.patterns import lazy_regex
+
 _ANY_FOLDERS = "**"
-_WILDCARD = re.compile(r"[*?\[]")
-_TRAILING_SPACES = re.compile(r"((?:\\.|[^\\ ]| ++(?=[^ ]))*+) *", re.DOTALL)
-_SPECIAL = re.compile(r"\\(.)|\[([!^]?+)(\]?+(?:\[:\w+:\]|\\.|[^\]])*+)\]|\[", re.DOTALL)
+_WILDCARD = lazy_regex(r"[*?\[]")
+_TRAILING_SPACES = lazy_regex(r"((?:\\.|[^\\ ]| ++(?=[^ ]))*+) *", re.DOTALL)
+_SPECIAL = lazy_regex(r"\\(.)|\[([!^]?+)(\]?+(?:\[:\w+:\]|\\.|[^\]])*+)\]|\[", re.DOTALL)
 _CLASSES = {
     "alnum": "a-zA-Z0-9",
     "alpha": "a-zA-Z",

@@ -10,11 +10,13 @@ from functools import cache
 from pathlib import PurePath
 from typing import NoReturn, Self
 
+from skillctl.patterns import lazy_regex
+
 # PowerShell would cut a word such as `-notes.md` or `-a:b` in two.
-_PLAIN_ON_WINDOWS = re.compile(r"(?!-[^-].*[.:])[\w+=:./\\~-]+")
+_PLAIN_ON_WINDOWS = lazy_regex(r"(?!-[^-].*[.:])[\w+=:./\\~-]+")
 # PowerShell takes curly quotes for straight ones.
-_SINGLE_QUOTE = re.compile("['\u2018-\u201b]")
-_SPECIAL_IN_DOUBLE_QUOTES = re.compile('[$`"\u201c-\u201e]')
+_SINGLE_QUOTE = lazy_regex("['\u2018-\u201b]")
+_SPECIAL_IN_DOUBLE_QUOTES = lazy_regex('[$`"\u201c-\u201e]')
 
 
 class Command:

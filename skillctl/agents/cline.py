@@ -20,12 +20,13 @@ from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.repairs import yaml_2
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.entries import ValueKind
 from skillctl.skillfile.finding import Flaw
 
 _OWN_FOLDERS = (".cline/skills", ".clinerules/skills")
 # A file whose fences are not exactly these is all body, and takes its folder's name.
-_FENCES = re.compile(r"(?:---\r?\n(.*?)\r?\n---)?", re.S)
+_FENCES = lazy_regex(r"(?:---\r?\n(.*?)\r?\n---)?", re.S)
 _PARSER = Parser(
     drops=REFUSED_BY_YAML_2
     | {Flaw.NAME_NOT_STRING, Flaw.NAME_COLLECTION}

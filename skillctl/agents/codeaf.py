@@ -11,10 +11,11 @@ from skillctl.agents.shared.parsing import NO_DESCRIPTION, NO_FRONTMATTER, NO_NA
 from skillctl.agents.shared.places import Layer, Place, start_folder, under
 from skillctl.agents.shared.profile import Evidence, Listing, Profile
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.finding import Flaw
 
 _FOLDERS = [f".{own}/skills" for own in ("codeaf", "agents", "claude", "codex", "cursor", "gemini")]
-_DESCRIPTION = re.compile(r"""^([ \t]*description:)[ \t]*+(?!["'])(?=.*:)(.*)$""", re.M)
+_DESCRIPTION = lazy_regex(r"""^([ \t]*description:)[ \t]*+(?!["'])(?=.*:)(.*)$""", re.M)
 
 
 def _quote_descriptions(header: str) -> str:
@@ -28,7 +29,7 @@ _PARSER = Parser(
     | NO_NAME
     | {Flaw.BOM, Flaw.UTF16, Flaw.YAML_SYNTAX, Flaw.DUPLICATE_KEY}
     | {Flaw.NAME_COLLECTION, Flaw.DESCRIPTION_LONG},
-    fences=re.compile(r"---\r?\n(.*?)\r?\n---\r?\n", re.S),
+    fences=lazy_regex(r"---\r?\n(.*?)\r?\n---\r?\n", re.S),
     repair=_quote_descriptions,
     repairs=frozenset({Flaw.YAML_SYNTAX, Flaw.DESCRIPTION_COLLECTION}),
 )

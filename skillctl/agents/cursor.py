@@ -27,6 +27,7 @@ from skillctl.agents.shared.repairs import js_yaml_3
 from skillctl.agents.shared.switch import Blocks
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict, waits_for
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.entries import ValueKind
@@ -44,8 +45,8 @@ _NO_PACKAGES = frozenset(
     | {".git", ".turbo", ".next", ".cache", ".pnpm", ".yarn", ".vscode", ".idea"}
 )
 """The folders that its search for packages does not enter."""
-_IN_PACKAGE = re.compile(rf"(.+?)/({'|'.join(map(re.escape, _FOLDERS))})(?:/|\Z)")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_IN_PACKAGE = lazy_regex(rf"(.+?)/({'|'.join(map(re.escape, _FOLDERS))})(?:/|\Z)")
+_DATE = lazy_regex(r"\d{4}-\d\d-\d\d")
 
 _PARSER = Parser(
     drops=NO_FRONTMATTER

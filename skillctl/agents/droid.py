@@ -34,6 +34,7 @@ from skillctl.agents.shared.switch import Blocks, NameLists, name_lists_switch
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
     IgnoredFile,
@@ -68,7 +69,7 @@ def _places(env: Env) -> Iterator[Place]:
 
 # How it reads a skill
 
-_FENCES = re.compile(r"---\r?\n(.*?)\r?\n---", re.S)
+_FENCES = lazy_regex(r"---\r?\n(.*?)\r?\n---", re.S)
 _MALFORMED = frozenset({Flaw.YAML_SYNTAX, Flaw.DUPLICATE_KEY, Flaw.UNKNOWN_TAG})
 _TEXT, _FLAG = (ValueKind.TEXT,), (ValueKind.BOOLEAN,)
 _TOOLS = (ValueKind.TEXT, ValueKind.LIST)

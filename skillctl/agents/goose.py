@@ -9,6 +9,7 @@ from skillctl.agents.shared.parsing import NO_NAME, Parser
 from skillctl.agents.shared.places import Layer, Place, children, start_folder, under
 from skillctl.agents.shared.profile import ANY_DEPTH, Evidence, Listing, Profile, RootFile, Walk
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.finding import Flaw
 
 _PARSER = Parser(
@@ -16,7 +17,7 @@ _PARSER = Parser(
     | {Flaw.UTF16, Flaw.NOT_UTF8, Flaw.YAML_SYNTAX, Flaw.NOT_A_MAP, Flaw.DUPLICATE_CORE_KEY}
     | {Flaw.NAME_SLASH, Flaw.NAME_COLLECTION, Flaw.DESCRIPTION_COLLECTION, Flaw.METADATA_NOT_MAP},
     # It splits the file at every ---, wherever that stands.
-    fences=re.compile(r"(?>.*?---)(.*?)---", re.S),
+    fences=lazy_regex(r"(?>.*?---)(.*?)---", re.S),
 )
 
 

@@ -38,6 +38,7 @@ from skillctl.agents.shared.switch import (
 )
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import (
@@ -66,7 +67,7 @@ def _config_file(env: Env) -> SettingsFile:
 
 # Finding and parsing skills
 
-_FENCES = re.compile(r"[^\S\n]*---[^\S\n]*\n(.*?)^[^\S\n]*---[^\S\n]*$", re.S | re.M)
+_FENCES = lazy_regex(r"[^\S\n]*---[^\S\n]*\n(.*?)^[^\S\n]*---[^\S\n]*$", re.S | re.M)
 _MALFORMED = frozenset(
     {Flaw.YAML_SYNTAX, Flaw.DUPLICATE_KEY, Flaw.UNKNOWN_TAG, Flaw.NOT_A_MAP, Flaw.UNCLOSED}
 )
@@ -96,7 +97,7 @@ def _loose_name(skill: Skill) -> str:
 
 _LOOSE_PARSER = Parser(
     drops=_MALFORMED,
-    fences=re.compile(f"(?:{_FENCES.pattern})?", _FENCES.flags),
+    fences=lazy_regex(f"(?:{_FENCES.pattern})?", _FENCES.flags),
     dialect=_dialect,
     name_of=_loose_name,
     summarise=lambda body: body.strip().partition("\n")[0].strip() or "No description provided.",

@@ -35,6 +35,7 @@ from skillctl.agents.shared.switch import (
 )
 from skillctl.agents.shared.verdict import Reason, Verdict, waits_for
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import (
@@ -127,8 +128,8 @@ def _extension_places(env: Env) -> Iterator[Place]:
 # Parsing a skill
 
 _REFUSED = REFUSED_BY_YAML_2 | {Flaw.NOT_A_MAP}
-_LEFTOVER = re.compile(r"\.(backup|installing)-\d+-\d+$")
-_OUTSIDE_PROJECT = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.($|[/\\])")
+_LEFTOVER = lazy_regex(r"\.(backup|installing)-\d+-\d+$")
+_OUTSIDE_PROJECT = lazy_regex(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.($|[/\\])")
 _FIELD_KINDS = {"model": ValueKind.TEXT, "paths": ValueKind.LIST, "allowedTools": ValueKind.LIST}
 
 
@@ -176,7 +177,7 @@ _PARSER = Parser(
     drops=NO_NAME
     | {Flaw.UTF16, Flaw.NAME_NOT_ONE_WORD}
     | {Flaw.DESCRIPTION_MISSING, Flaw.DESCRIPTION_NULL, Flaw.DESCRIPTION_EMPTY},
-    fences=re.compile(r"---(?:\r\n?|\n)(.*?)(?:\r\n?|\n)---(?=[\r\n]|\Z)", re.S),
+    fences=lazy_regex(r"---(?:\r\n?|\n)(.*?)(?:\r\n?|\n)---(?=[\r\n]|\Z)", re.S),
     dialect=yaml_2,
     repair=_read_by_line,
     # A doubled opening fence is an empty frontmatter to skillctl, but not to Qwen Code.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from skillctl.catalog.downloads import downloads_in
 from skillctl.catalog.resources import Resource
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.skillfile.skill import Skill
@@ -21,20 +22,20 @@ _SCRIPT_ENDINGS = (
 )
 _PLUGIN_HOOKS = "hooks/hooks.json"
 
-_FIRST_LINE = re.compile(rb"#!(?!\[)")  # A Rust file may start with #![
-_INLINE_COMMAND = re.compile(r"!(?<!\S!)`([^`\n]+)`")
-_FENCED_COMMAND = re.compile(r"```![ \t]*\n(.*?)(?:^[ \t>]*```|\Z)", re.M | re.S)
+_FIRST_LINE = lazy_regex(rb"#!(?!\[)")  # A Rust file may start with #![
+_INLINE_COMMAND = lazy_regex(r"!(?<!\S!)`([^`\n]+)`")
+_FENCED_COMMAND = lazy_regex(r"```![ \t]*\n(.*?)(?:^[ \t>]*```|\Z)", re.M | re.S)
 
 _HOST = r"(?:[\w-]{1,63}\.){1,10}[\w-]{1,63}|localhost"
-_IN_URL = re.compile(rf"://(?:[^\s/@'\"]{{1,200}}@)?({_HOST}|\[[0-9a-f:]+\])|git@({_HOST}):", re.I)
+_IN_URL = lazy_regex(rf"://(?:[^\s/@'\"]{{1,200}}@)?({_HOST}|\[[0-9a-f:]+\])|git@({_HOST}):", re.I)
 # Without a scheme, only a common ending tells a host from a file's name.
-_AFTER_CLIENT = re.compile(
+_AFTER_CLIENT = lazy_regex(
     r"\b(?:curl|wget|ssh|scp|nc)\b[^\n|;&]{0,200}?[\s'\"@]"
     r"((?:[\w-]{1,63}\.){1,10}(?:com|net|org|io|dev|ai|app|example)|\d+(?:\.\d+){3})(?![\w.-])"
 )
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 # An address that stands alone, or a name that is a whole string. `==1.2.3.4` is a version.
-_BARE = re.compile(
+_BARE = lazy_regex(
     rf"""[\s'"`(=@](?<![=<>~]=)({_BYTE}(?:\.{_BYTE}){{3}})(?![\w-]|\.\w)"""
     r"""|['"]((?:[a-z\d-]{1,63}\.){1,10}(?:com|net|org|io|dev|ai|example)|localhost)"""
     r"""(?::\d+)?['"/]"""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from skillctl.patterns import lazy_regex
 from skillctl.web.credentials import public_url
 
 _LONGEST_QUOTE = 300
@@ -43,29 +44,29 @@ _EVALUATED = (
     r"\b(?:urlopen|(?:requests|httpx|axios|HTTP)\.get|fetch|URI\.open)\([^\n;`]{0,500}"
     r"|\b(?:deno|uv) run(?: +-\S{1,80}){0,8} +https?://[^\s`]{1,500}"
 )
-_AT_ONCE = re.compile(f"{_SUBSTITUTED}|{_EVALUATED}|{_PIPED}", re.I | re.M)
-_DOWNLOAD = re.compile(rf"(?:{_CLIENT}){_WORDS}", re.I)
-_SAVED_AS = re.compile(
+_AT_ONCE = lazy_regex(f"{_SUBSTITUTED}|{_EVALUATED}|{_PIPED}", re.I | re.M)
+_DOWNLOAD = lazy_regex(rf"(?:{_CLIENT}){_WORDS}", re.I)
+_SAVED_AS = lazy_regex(
     r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|\s> *|,\s*(?=["'$]))"""
     r"""["']?(?!-)((?:\$\([^)]{1,40}\)|[^\s"'()])+)""",
     re.I,
 )
-_KEEPS_NAME = re.compile(r"^wget|\s(?:-[a-zA-Z]*O\b|--remote-name)")
-_MAY_DOWNLOAD = re.compile(
+_KEEPS_NAME = lazy_regex(r"^wget|\s(?:-[a-zA-Z]*O\b|--remote-name)")
+_MAY_DOWNLOAD = lazy_regex(
     r"curl|wget|iwr|irm |invoke-|\.download|exec ?\(|eval ?\(|deno run|uv run"
 )
-_CONTINUED = re.compile(r"[ \t](?:\\|`)\n[ \t]*|\\\n|(?:(?<=\|)|(?<=&&))[ \t]*\n[ \t]*+(?!\|)")
+_CONTINUED = lazy_regex(r"[ \t](?:\\|`)\n[ \t]*|\\\n|(?:(?<=\|)|(?<=&&))[ \t]*\n[ \t]*+(?!\|)")
 
-_URL = re.compile(r"""\b[a-z]{2,10}://(?:[^\s/]*@)?[^\s"'|)`]*""", re.I)
+_URL = lazy_regex(r"""\b[a-z]{2,10}://(?:[^\s/]*@)?[^\s"'|)`]*""", re.I)
 _VALUE = rf"""(?:{_QUOTED}|@\{{[^}}]*\}}|[^\s|;&)]+)"""
 _SECRET_NAME = r"[\w-]{0,40}(?:token|key|secret|passw|auth|bearer|credential)[\w-]{0,40}"
-_SECRET = re.compile(
+_SECRET = lazy_regex(
     r"((?<![\w-])(?:-[a-zA-Z]{0,6}[HuUbdF] +|-[Hu](?=\S*[:\"'])"
     r"|(?i:--?(?:headers?|(?:proxy-)?user|cookie|data[\w-]*|body|form|json)[ =]+"
     rf"|--?{_SECRET_NAME}[ =]+|{_SECRET_NAME}=|(?:headers|auth) ?[=:] ?(?=[{{(]))))"
     rf"(?:\{{[^}}]*\}}|\([^)]*\)|(?!\w+://|-){_VALUE})"
 )
-_LOGIN = re.compile(r"(?<![^\s\"'])[\w.%-]+:[^\s/@]+@(?=[\w-]+\.)")
+_LOGIN = lazy_regex(r"(?<![^\s\"'])[\w.%-]+:[^\s/@]+@(?=[\w-]+\.)")
 
 
 def downloads_in(text: str) -> Iterator[str]:

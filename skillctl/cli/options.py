@@ -21,6 +21,7 @@ from skillctl.cli.output import print_problem, print_progress
 from skillctl.cli.render.hints import this_run
 from skillctl.cli.typed_urls import as_typed
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.patterns import lazy_regex
 
 if TYPE_CHECKING:
     from skillctl.catalog.snapshot import Snapshot
@@ -35,7 +36,7 @@ UNUSED_SINCE = "30d"
 _WHERE = "Where to look"
 _CONVERSATION_VARIABLE = "SKILLCTL_CONVERSATION"
 # Some shells' scripts evaluate what they are offered, and a name is anyone's text.
-_HARMLESS_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+_HARMLESS_NAME = lazy_regex(r"\w[\w.-]*", re.ASCII)
 
 
 def complete_skill(incomplete: str) -> list[str]:

@@ -11,6 +11,7 @@ from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.secrets import find_secrets, has_private_setting
 from skillctl.files.private import is_env_name
 from skillctl.files.walk import is_made_by_tool
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE, limits
 
 MANY_FILES = 1000
@@ -20,9 +21,9 @@ _MOST_SECRETS = 100
 _BINARY = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".ttf", ".woff2", ".zip", ".gz")
 _SHELL_ENDINGS = (".sh", ".bash", ".zsh")
 # The tests of a scanner for secrets are full of made-up ones.
-_TEST = re.compile(r"(?<![a-z])(?:tests?|specs?|fixtures?|evals?|testdata)(?![a-z])", re.I)
-_ABOUT_FAKES = re.compile(rb"redact|scrub|sanitiz|scan|detect|leak|fake|dummy|mock", re.I)
-_SHELL_LINE = re.compile(rb"#![^\n]*[/ ](?:ba|z|da|k)?sh\s")
+_TEST = lazy_regex(r"(?<![a-z])(?:tests?|specs?|fixtures?|evals?|testdata)(?![a-z])", re.I)
+_ABOUT_FAKES = lazy_regex(rb"redact|scrub|sanitiz|scan|detect|leak|fake|dummy|mock", re.I)
+_SHELL_LINE = lazy_regex(rb"#![^\n]*[/ ](?:ba|z|da|k)?sh\s")
 
 
 class Spot(NamedTuple):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from skillctl.doctor.rule import TextEdit, insert
+from skillctl.patterns import lazy_regex
 from skillctl.shell import Command
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind, plain_kind
 from skillctl.skillfile.frontmatter import Frontmatter
@@ -14,18 +15,18 @@ from skillctl.skillfile.reader import parse_header
 
 TEXT_KEYS = ("name", "description", "argument-hint", "compatibility", "license", "when_to_use")
 
-_BLOCK_HEADER = re.compile(r"[|>][-+0-9]{0,2}(?=\s|\Z)")
-_UNINDENTED = re.compile(r"\n(?=[^\s#])")
+_BLOCK_HEADER = lazy_regex(r"[|>][-+0-9]{0,2}(?=\s|\Z)")
+_UNINDENTED = lazy_regex(r"\n(?=[^\s#])")
 # A line that may be a field with a typo in it, or the body under a forgotten fence.
-_NOT_TEXT = re.compile(r"\n(?:[\w-]+(?: [\w-]+)?[:\uff1a=]|```|---|#)|\A.*\n\s*\n\S", re.ASCII)
-_MARKDOWN = re.compile(r"\n(?:[-*+] |\d+\. |[ \t]*\n\S)")
-_INDENTED_KEY = re.compile(r"\n[ \t]+[a-z][a-z_-]*:\s")
-_NESTED_VALUE = re.compile(
+_NOT_TEXT = lazy_regex(r"\n(?:[\w-]+(?: [\w-]+)?[:\uff1a=]|```|---|#)|\A.*\n\s*\n\S", re.ASCII)
+_MARKDOWN = lazy_regex(r"\n(?:[-*+] |\d+\. |[ \t]*\n\S)")
+_INDENTED_KEY = lazy_regex(r"\n[ \t]+[a-z][a-z_-]*:\s")
+_NESTED_VALUE = lazy_regex(
     r"^[ \t]*(?:- +)?([\w.-]+): +(\S(?:.*\S)?)|^[ \t]*- +(\S(?:.*\S)?)", re.M
 )
-_NESTED_START = re.compile(r"- |[\w.-]+:\s")
-_REMARK = re.compile(r"(?:(?<=[.!?\]])[ \t]|[ \t]{2})#(?:[ \t]|$)")
-_SURROGATES = re.compile(r"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.I)
+_NESTED_START = lazy_regex(r"- |[\w.-]+:\s")
+_REMARK = lazy_regex(r"(?:(?<=[.!?\]])[ \t]|[ \t]{2})#(?:[ \t]|$)")
+_SURROGATES = lazy_regex(r"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.I)
 
 
 def apply_edits(data: bytes, edits: Iterable[TextEdit]) -> bytes:

@@ -17,14 +17,15 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.git_facts import GitFacts
 from skillctl.doctor.rule import Problem
 from skillctl.errors import SkillctlError
+from skillctl.patterns import lazy_regex
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 
 MANIFEST_NAMES = frozenset({"plugin.json", "marketplace.json"})
-PLUGIN_FOLDER = re.compile(r"\.\w+-plugin")
+PLUGIN_FOLDER = lazy_regex(r"\.\w+-plugin")
 
 _STUB_BYTES = 1024
-_ALMOST_SKILLS = re.compile(r"skil{1,3}s{0,2}", re.I)
+_ALMOST_SKILLS = lazy_regex(r"skil{1,3}s{0,2}", re.I)
 _EVERYWHERE = Walk(ANY_DEPTH, inside_skills=True, skips=frozenset({".git", "node_modules"}))
 
 

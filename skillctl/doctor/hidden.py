@@ -4,20 +4,22 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from skillctl.patterns import lazy_regex
+
 # What a person would review.
-_TEXT_FILE = re.compile(
+_TEXT_FILE = lazy_regex(
     r"(?<!\.min)\.(?:mdx?|markdown|txt|rst|py|(?:ba)?sh|ps1|m?js|ts|rb|ya?ml|toml)\Z", re.I
 )
 # These may hold any character for good reason, except tag characters.
-_DATA_FILE = re.compile(r"\.(?:json[cl]?|html?|[ct]sv|xml|svg|tmpl|j2|jinja2?|[jt]sx|cjs)\Z", re.I)
+_DATA_FILE = lazy_regex(r"\.(?:json[cl]?|html?|[ct]sv|xml|svg|tmpl|j2|jinja2?|[jt]sx|cjs)\Z", re.I)
 _TAGS = "invisible tag characters"
 
 _HARMLESS_ASCII = bytes(byte for byte in range(128) if byte not in b"\x08\x1b")
 # Searching for one class of characters is far quicker than for the alternatives below.
-_SUSPECT = re.compile(
+_SUSPECT = lazy_regex(
     "[\x08\x1b\x9b\u200b-\u200d\u202a-\u202e\u2060-\u2068\ufe00-\ufeff\U0001f3f4-\U000e01ef]"
 )
-_HIDDEN = re.compile(
+_HIDDEN = lazy_regex(
     "(?P<flag>\U0001f3f4[\U000e0061-\U000e007a\U000e0030-\U000e0039]{3,7}\U000e007f)"
     "|(?P<tags>[\U000e0000-\U000e007f]+)"
     "|(?P<override>[\u202d\u202e])"
@@ -25,8 +27,8 @@ _HIDDEN = re.compile(
     "|(?P<escape>[\x1b\x9b\x08](?:\\[[0-9;?]{0,20}[A-Za-z])?)"
     "|(?P<run>[\u200b-\u200d\u2060-\u2064\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]{8,})"
 )
-_CONCEALS = re.compile(r"[\x1b\x9b]\[(?:\d+;)?8m")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_CONCEALS = lazy_regex(r"[\x1b\x9b]\[(?:\d+;)?8m")
+_RIGHT_TO_LEFT = lazy_regex("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 def hidden_in(text: str, *, controls: bool = True) -> Iterator[tuple[int, str]]:

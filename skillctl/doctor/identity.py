@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from skillctl.doctor.rule import Problem
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 
 # The messages of these rules describe a state, and may change while the fault stays.
 ONE_PER_PATH = frozenset(
@@ -14,8 +15,8 @@ ONE_PER_PATH = frozenset(
 )
 ONE_PER_AGENT = frozenset({"catalog-budget", "sent-twice", "refused-skill"})
 
-_COUNT = re.compile(r"(?<![^\s(])\d[\d,.]*(?![^\s;)])")
-_QUOTED_VALUE = re.compile(r' is only ".*', re.DOTALL)
+_COUNT = lazy_regex(r"(?<![^\s(])\d[\d,.]*(?![^\s;)])")
+_QUOTED_VALUE = lazy_regex(r' is only ".*', re.DOTALL)
 
 
 def fault_of(rule: str, problem: Problem, env: Env) -> str:

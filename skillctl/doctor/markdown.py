@@ -8,10 +8,12 @@ from bisect import bisect_right
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
+from skillctl.patterns import lazy_regex
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_TICKS = re.compile(r"`+|\n[ \t]*\n")
+_TICKS = lazy_regex(r"`+|\n[ \t]*\n")
 _BLOCK_OPENERS = ("```", "~~~", "    ", "\t", "<!--")
 """Text before the first of these holds no code block or comment, and needs no parser."""
 PARSED_LINES = 10_000

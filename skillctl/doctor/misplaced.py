@@ -10,13 +10,14 @@ from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import LooseFiles, Profile
 from skillctl.doctor.folders import FolderContext
 from skillctl.doctor.rule import Problem, ids
+from skillctl.patterns import lazy_regex
 from skillctl.shell import Command, Hint, and_then, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import read_skill
 
-_ALMOST_SKILL_FILE = re.compile(r"skills?(?: ?\(\d+\)| copy)?(?:\.(?:md|markdown|mdx|txt))*", re.I)
-_OTHER_FORMAT = re.compile(r"skill\.(?:jsonc?|ya?ml|toml)", re.I)
-_ABOUT_THE_FOLDER = re.compile(r"(?:readme|index|agents|claude|skills?|_.*|.*template.*)\.md", re.I)
+_ALMOST_SKILL_FILE = lazy_regex(r"skills?(?: ?\(\d+\)| copy)?(?:\.(?:md|markdown|mdx|txt))*", re.I)
+_OTHER_FORMAT = lazy_regex(r"skill\.(?:jsonc?|ya?ml|toml)", re.I)
+_ABOUT_THE_FOLDER = lazy_regex(r"(?:readme|index|agents|claude|skills?|_.*|.*template.*)\.md", re.I)
 
 
 def in_wrong_folder(context: FolderContext) -> Iterator[Problem]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from skillctl.files.private import find_key
+from skillctl.patterns import lazy_regex
 
 # Each has a prefix that only its issuer uses. Keys that are meant to be public are left out.
 _TOKENS = {
@@ -23,19 +24,19 @@ _TOKENS = {
     "a PyPI token": r"pypi-AgE([\w-]{50,})",
     "a Hugging Face token": r"hf_([A-Za-z0-9]{34})",
 }
-_TOKEN = re.compile(rf"(?<![\w+-])(?:{'|'.join(_TOKENS.values())})(?![\w+])".encode())
-_MADE_UP = re.compile(
+_TOKEN = lazy_regex(rf"(?<![\w+-])(?:{'|'.join(_TOKENS.values())})(?![\w+])".encode())
+_MADE_UP = lazy_regex(
     rb"example|sample|your|dummy|placeholder|redacted|replace|notreal|(.)\1{5}|abc123", re.I
 )
 _ONLY_WORDS = bytes(
     ord("a" if chr(byte) in string.ascii_letters + string.digits else " ") for byte in range(256)
 )
 _LONG_WORD = b"a" * 20
-_KEY_END = re.compile(rb"-----END|\.\.\.|\xe2\x80\xa6|```|\Z")
-_SETTING = re.compile(rb"^[ \t]*(?:export +)?([\w.-]+)[ \t]*[=:][ \t]*[\"']?([^\s\"'#]+)", re.M)
-_SECRET_NAME = re.compile(rb"(?:key|token|secret|pass(?:word|wd)?|pwd|credentials?)\Z", re.I)
-_LEFT_TO_FILL_IN = re.compile(rb"[<$\[{]|.*(?:your|xxx|\.\.\.|change.?me|placeholder)", re.I)
-_WORD = re.compile(r"[A-Za-z0-9+/_-]{8,}")
+_KEY_END = lazy_regex(rb"-----END|\.\.\.|\xe2\x80\xa6|```|\Z")
+_SETTING = lazy_regex(rb"^[ \t]*(?:export +)?([\w.-]+)[ \t]*[=:][ \t]*[\"']?([^\s\"'#]+)", re.M)
+_SECRET_NAME = lazy_regex(rb"(?:key|token|secret|pass(?:word|wd)?|pwd|credentials?)\Z", re.I)
+_LEFT_TO_FILL_IN = lazy_regex(rb"[<$\[{]|.*(?:your|xxx|\.\.\.|change.?me|placeholder)", re.I)
+_WORD = lazy_regex(r"[A-Za-z0-9+/_-]{8,}")
 _PIECE = 8
 """A word that shares this many characters with a secret is blotted out."""
 

@@ -17,6 +17,7 @@ from skillctl.errors import access_hint
 from skillctl.files.spelling import composed, forms_of
 from skillctl.gitignore import Rule, folders_above, ignore_rules, rule_for
 from skillctl.local_git import Repository, repository_at, tracked_paths
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 
 IGNORE_FILE = ".gitignore"
@@ -25,7 +26,7 @@ _ANY_NAME = "\x01.\x01"
 _ADDED_START = b"\n# Private files, listed by skillctl\n"
 _ADDED_END = b"\n# End of private files\n"
 HIDE_ALL = b"\n# skillctl made this folder in place of a link\n/*\n"
-_ADDED = re.compile(rb"%s(?:/.*\n)*/.*%s|%s" % (_ADDED_START, _ADDED_END, re.escape(HIDE_ALL)))
+_ADDED = lazy_regex(rb"%s(?:/.*\n)*/.*%s|%s" % (_ADDED_START, _ADDED_END, re.escape(HIDE_ALL)))
 
 Reader = Callable[[str], bytes | None]
 """The bytes of a skill's file by its relative path, or None if it is no regular file."""

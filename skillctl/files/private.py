@@ -16,19 +16,20 @@ from skillctl import fs
 from skillctl.errors import access_hint
 from skillctl.files.ignored import IGNORE_FILE, Reader, ignored_among
 from skillctl.files.spelling import on_disk, respelled
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 
-_ENV_FILE = re.compile(r"\.env(rc)?([-._~].*)?|.+\.env(\.(local|bak|old|orig)|~)?", re.DOTALL)
-_EXAMPLE = re.compile(r"(^|[-._])(example|sample|template|dist)(\.env)?$")
+_ENV_FILE = lazy_regex(r"\.env(rc)?([-._~].*)?|.+\.env(\.(local|bak|old|orig)|~)?", re.DOTALL)
+_EXAMPLE = lazy_regex(r"(^|[-._])(example|sample|template|dist)(\.env)?$")
 # A key's first line alone is no key: documents and scanners quote it.
 _KEY_START = rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _BREAK = rb"""(?:[\s"',]|\\[nr])"""
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = lazy_regex(
     rb"\A\s*+%s|%s%s*+(?:[\w-]++: [^\n\\]*+%s++){0,5}[A-Za-z0-9+/=]{16,}+(?!\.)"
     % (_KEY_START, _KEY_START, _BREAK, _BREAK)
     + rb"|\APuTTY-User-Key-File-|AGE-SECRET-KEY-1[0-9A-Z]{58}"
 )
-_PEM_FILE = re.compile(
+_PEM_FILE = lazy_regex(
     rb"(?:\s*+-----BEGIN [A-Z0-9 ]++-----\s++(?:[\w-]++: \S++\s++)*+"
     rb"(?:[A-Za-z0-9+/=]++\r?\n)++-----END [A-Z0-9 ]++-----)++\s*+"
 )

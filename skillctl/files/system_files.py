@@ -1,11 +1,11 @@
 """The files that macOS and Windows leave in folders. They are never part of a skill."""
 
-import re
+from skillctl.patterns import lazy_regex
 
 DOWNLOAD_MARK = ":Zone.Identifier"
 """Windows' note of where a file came from. Copied to WSL, it is a file beside that one."""
 
-_SYSTEM_FILE = re.compile(
+_SYSTEM_FILE = lazy_regex(
     r"(?:\A|/)(?:"
     r"(?:__MACOSX|\.AppleDouble)/"  # Folders of attributes, from Finder's zips and file servers.
     r"|(?:__MACOSX|\.AppleDouble|\.DS_Store|\.localized|Icon\r"

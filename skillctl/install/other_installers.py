@@ -14,6 +14,7 @@ from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile.files import SettingsFile, Syntax, load_settings
 from skillctl.settingsfile.jsonc import items, strings, table
 from skillctl.skillfile import SKILL_FILE
@@ -30,12 +31,12 @@ DOTAGENTS = "dotagents"
 
 _APM_LOCK = "apm.lock.yaml"
 _HOSTS = {"github": "https://github.com", "gitlab": "https://gitlab.com"}
-_SHORTHAND = re.compile(
+_SHORTHAND = lazy_regex(
     r"(?:(?P<prefix>github|gitlab):|(?P<host>[\w-]+(?:\.[\w-]+)+)/)?"
     r"(?P<repository>[A-Za-z0-9][\w-]*/[\w.-]+)(?:/(?P<path>.+))?"
 )
-_AFTER_AT = re.compile(r"(.+/[^@]+)@([^:@]+)")
-_DEPLOYED_SKILL = re.compile(r"(?:\A|/)skills/([^/]+)")
+_AFTER_AT = lazy_regex(r"(.+/[^@]+)@([^:@]+)")
+_DEPLOYED_SKILL = lazy_regex(r"(?:\A|/)skills/([^/]+)")
 
 
 class ForeignOrigin(NamedTuple):

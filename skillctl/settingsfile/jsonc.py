@@ -11,15 +11,16 @@ from typing import Any
 
 from skillctl import fs
 from skillctl.errors import SkillctlError
+from skillctl.patterns import lazy_regex
 
-TOKEN = re.compile(
+TOKEN = lazy_regex(
     r"(?P<comment>//[^\r\n]*|/\*.*?\*/)"
     r"""|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[][{},:]|[^][{},:"/\s]+""",
     re.S,
 )
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.S)
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
+_COMMENT = lazy_regex(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.S)
+_TRAILING_COMMA = lazy_regex(rf"({_STRING})|,(?=\s*[}}\]])")
 
 
 def loads(text: str, *, comments: bool = True, trailing_commas: bool = True) -> Any:

@@ -9,6 +9,8 @@ import re
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
+from skillctl.patterns import lazy_regex
+
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 """A YAML value with every scalar as it was written."""
 
@@ -37,7 +39,7 @@ class FrontmatterEntry(NamedTuple):
     end: int
 
 
-_TYPED = re.compile(
+_TYPED = lazy_regex(
     r"(?P<NULL>|~|null|Null|NULL)"
     r"|(?P<BOOLEAN>true|True|TRUE|false|False|FALSE)"
     r"|(?P<NUMBER>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+"
@@ -50,8 +52,8 @@ _SCALAR = (
     r""""[^"\\\n]*+"|'[^'\n]*+'"""
     r"""|[^-?:,[\]{}#&*!|>'"%@` \n][^:#\n]*+(?:(?::(?![ \n])|(?<! )#)[^:#\n]*+)*(?<! )"""
 )
-_ENTRY = re.compile(rf"({_KEY}):(?: ({_SCALAR})\n|\n( +))", re.ASCII)
-_ITEM = re.compile(rf"( +)(?:({_KEY}):|-) ({_SCALAR})\n", re.ASCII)
+_ENTRY = lazy_regex(rf"({_KEY}):(?: ({_SCALAR})\n|\n( +))", re.ASCII)
+_ITEM = lazy_regex(rf"( +)(?:({_KEY}):|-) ({_SCALAR})\n", re.ASCII)
 _MOST_LINES = 200
 
 

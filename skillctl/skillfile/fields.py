@@ -2,14 +2,15 @@
 
 import re
 
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import limits
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind, plain_kind
 from skillctl.skillfile.finding import Flaw, Reporter, Severity
 
-WELL_FORMED_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
-_TOLERATED_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9 ._:-]*")
-_ONE_WORD = re.compile(r"[\w:.-]+")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+WELL_FORMED_NAME = lazy_regex(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_TOLERATED_NAME = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9 ._:-]*")
+_ONE_WORD = lazy_regex(r"[\w:.-]+")
+_DATE = lazy_regex(r"\d{4}-\d\d-\d\d", re.ASCII)
 _COLLECTIONS = (ValueKind.LIST, ValueKind.MAP)
 _SCALARS = (ValueKind.TEXT, ValueKind.NULL, ValueKind.NUMBER, ValueKind.BOOLEAN)
 _QUOTE = "put the value in quotes"

@@ -4,14 +4,15 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import limits
 from skillctl.skillfile.entries import FrontmatterEntry, plain_entries
 from skillctl.skillfile.finding import Flaw, Reporter, Severity, position
 
-_OPENING = re.compile(r"---[ \t]*(?:\n|\Z)")
-_CLOSING = re.compile(r"\n---[ \t]*(?:\n|\Z)")
-_LOOKALIKE = re.compile(r"^[-\u2010-\u2015]{1,3}(?:[^\S\n]|\u200b){0,8}$", re.M)
-_LATE_OPENING = re.compile(
+_OPENING = lazy_regex(r"---[ \t]*(?:\n|\Z)")
+_CLOSING = lazy_regex(r"\n---[ \t]*(?:\n|\Z)")
+_LOOKALIKE = lazy_regex(r"^[-\u2010-\u2015]{1,3}(?:[^\S\n]|\u200b){0,8}$", re.M)
+_LATE_OPENING = lazy_regex(
     r"^[ \t\ufeff\u200b]*(---)[ \t]*\n(?:(?!---).*\n){0,40}?[ \t]*(?:name|description):", re.M
 )
 

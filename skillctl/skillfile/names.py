@@ -3,9 +3,10 @@
 import re
 import unicodedata
 
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import limits as file_limits
 
-_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+_WINDOWS_DEVICE = lazy_regex(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 def folder_name(name: str) -> str:

@@ -2,11 +2,11 @@
 
 import codecs
 import os
-import re
 import stat
 from dataclasses import replace
 
 from skillctl.errors import access_hint
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.fields import check_description, check_name, check_optional
 from skillctl.skillfile.finding import Finding, Flaw, Reporter, Severity
@@ -17,7 +17,7 @@ from skillctl.skillfile.skill import Skill, normalise
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _OPTIONAL_IN_COMMAND = {Flaw.NO_FRONTMATTER, Flaw.NAME_MISSING, Flaw.DESCRIPTION_MISSING}
 # Two letters of ASCII in UTF-16, or the line end that Windows PowerShell puts after any text.
-_UTF16_TEXT = re.compile(rb"[\t\n\r -~]\0[\t\n\r -~]\0")
+_UTF16_TEXT = lazy_regex(rb"[\t\n\r -~]\0[\t\n\r -~]\0")
 _TURNS_TO_UTF16 = "the file turns from UTF-8 to UTF-16 here"
 UTF16_HINT = (
     "delete that text, and type it again in an editor; Windows PowerShell's > and >> write UTF-16"

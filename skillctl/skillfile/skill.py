@@ -1,18 +1,18 @@
 """A parsed SKILL.md."""
 
 import os
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.entries import FrontmatterEntry, Value, ValueKind
 from skillctl.skillfile.finding import Finding, Flaw
 from skillctl.skillfile.frontmatter import Frontmatter
 from skillctl.skillfile.tokens import estimate_tokens
 
 # A tool's name, with spaces and commas allowed inside its parentheses.
-_TOOL = re.compile(r"(?:[^\s,(]++|\((?:[^()]++|\([^()]*+\)?)*+\)?)+")
+_TOOL = lazy_regex(r"(?:[^\s,(]++|\((?:[^()]++|\([^()]*+\)?)*+\)?)+")
 
 
 class Tokens(NamedTuple):

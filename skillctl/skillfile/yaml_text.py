@@ -1,13 +1,14 @@
 """Writing a value into a frontmatter."""
 
 import json
-import re
 
-_PLAIN = re.compile(r"[^\W\d_](?:[\w ,.'()/-]*[\w.)])?")
+from skillctl.patterns import lazy_regex
+
+_PLAIN = lazy_regex(r"[^\W\d_](?:[\w ,.'()/-]*[\w.)])?")
 # Older YAML parsers take most of these for booleans too.
 _NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 # Some agents end the frontmatter at any three hyphens. YAML forbids the rest, or breaks the line.
-_ESCAPED = re.compile("(?<=--)-|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
+_ESCAPED = lazy_regex("(?<=--)-|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
 
 
 def yaml_text(text: str) -> str:

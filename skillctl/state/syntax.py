@@ -5,27 +5,29 @@ import sys
 from pathlib import PurePath
 from urllib.parse import unquote
 
+from skillctl.patterns import lazy_regex
+
 _HOST = r"(?:[^\s/@:-][^\s/]*@)?(?:\w[\w.-]*|\[[0-9A-Fa-f:.]+\])"
-_GIT_URL = re.compile(
+_GIT_URL = lazy_regex(
     rf"(?:(?:https?|ssh|git)://{_HOST}(?::\d*)?(?:/|\Z)"
     r"|file://(?:localhost)?/"
     # scp style. One letter would be a drive, and "::" would pick a remote helper.
     rf"|(?![A-Za-z]:){_HOST}:(?![:-]|//)(?=.))"
     r"[^\x00-\x1f\x7f]*"
 )
-_REF = re.compile(r"(?![-+/.])(?!.*(?:\.\.|//|@\{))[^\x00-\x20\x7f~^:?*\[\\]+(?<![/.])")
+_REF = lazy_regex(r"(?![-+/.])(?!.*(?:\.\.|//|@\{))[^\x00-\x20\x7f~^:?*\[\\]+(?<![/.])")
 LATEST = "latest"
-_RANGE = re.compile(r"(?:(?P<series>[^:]+):)?(?:latest|[~^<>=][0-9A-Za-z~^<>=.,*+| -]{1,200})")
-_COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_RANGE = lazy_regex(r"(?:(?P<series>[^:]+):)?(?:latest|[~^<>=][0-9A-Za-z~^<>=.,*+| -]{1,200})")
+_COMMIT = lazy_regex(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _NPM_WORD = r"[A-Za-z0-9][A-Za-z0-9._-]*"
-_PACKAGE = re.compile(
+_PACKAGE = lazy_regex(
     rf"npm:(?:@{_NPM_WORD}/_*)?{_NPM_WORD}|pypi:[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 )
-_PACKAGE_VERSION = re.compile(r"[A-Za-z0-9][A-Za-z0-9.+!_-]{0,255}")
+_PACKAGE_VERSION = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9.+!_-]{0,255}")
 # A backslash counts as a separator everywhere, so that no path escapes on a teammate's Windows.
-_ESCAPES = re.compile(r"(?:\A|[/\\])(?:\.{0,2}|\.git[. ]*|git~1)(?:[/\\]|\Z)|\0", re.I)
-_ESCAPES_ON_WINDOWS = re.compile(r"[\\:]|[. ](?:/|\Z)")
-_NO_NAME_ON_WINDOWS = re.compile(
+_ESCAPES = lazy_regex(r"(?:\A|[/\\])(?:\.{0,2}|\.git[. ]*|git~1)(?:[/\\]|\Z)|\0", re.I)
+_ESCAPES_ON_WINDOWS = lazy_regex(r"[\\:]|[. ](?:/|\Z)")
+_NO_NAME_ON_WINDOWS = lazy_regex(
     r'[\x00-\x1f\ud800-\udfff<>:"\\|?*]|[. ](?:/|\Z)'
     r"|(?:\A|/)(?:aux|con|conin\$|conout\$|nul|prn|(?:com|lpt)[1-9¹²³]) *(?:[./]|\Z)",
     re.I,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from skillctl.errors import SkillctlError
+from skillctl.patterns import lazy_regex
 
 # These pick a build or a format. Any other parameter may be a token or a signature.
 _PUBLIC_PARAMETERS = {
@@ -13,13 +14,13 @@ _PUBLIC_PARAMETERS = {
     *("version", "dl", "download", "format", "path", "raw"),
 }
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]{0,30}://"
-_URL = re.compile(
+_URL = lazy_regex(
     rf"(?P<scheme>{_SCHEME}|(?i:https?):/)?(?:(?P<login>[^/?#]*)@)?(?P<host>[^/?#;]*)"
     r"(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?(?:#.*)?",
     re.S,
 )
-_HOST_AND_PORT = re.compile(r"(?:\[[^]]*\]|[^:]*)(?::\d*)?")
-_WITHOUT_SCHEME = re.compile(
+_HOST_AND_PORT = lazy_regex(r"(?:\[[^]]*\]|[^:]*)(?::\d*)?")
+_WITHOUT_SCHEME = lazy_regex(
     r"https?:/"
     r"|(?:[^\s/]*@)?(?:(?:[\w-]+\.)+[a-z]{2,}|localhost|\d+(?:\.\d+){3})(?::\d+)?/"
     r"|[^\s/:@]+:[^\s/]*@[\w.-]+[:/]"  # user:password@host/path
@@ -27,9 +28,9 @@ _WITHOUT_SCHEME = re.compile(
     r"|[\w.:-]+/[^\s?]*\?[^\s=]*=",  # owner/repo?name=value
     re.I,
 )
-_PATH_PARAMETER = re.compile(r";[^/=]*=[^/]*")
+_PATH_PARAMETER = lazy_regex(r";[^/=]*=[^/]*")
 # It looks like a login with an empty password.
-_SCOPED_PACKAGE = re.compile(r"npm:@[\w.-]+/[\w.@^~-]+", re.I)
+_SCOPED_PACKAGE = lazy_regex(r"npm:@[\w.-]+/[\w.@^~-]+", re.I)
 _LEFT_OUT = "..."
 
 

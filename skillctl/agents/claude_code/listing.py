@@ -18,6 +18,7 @@ from skillctl.agents.shared.overflow import describe_those_that_fit
 from skillctl.agents.shared.parsing import javascript_text
 from skillctl.agents.shared.profile import BuiltInEntry, BuiltInSkill, ContextWindow, Listing
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Load, Settings, load_settings
 from skillctl.skillfile.entries import ValueKind
@@ -25,7 +26,7 @@ from skillctl.skillfile.skill import Skill
 
 _SHORT_WINDOW, _LONG_WINDOW = 200_000, 1_000_000
 _FAMILIES = {"default": "opus", "best": "opus", "opusplan": "sonnet"}
-_OLDER_MODEL = re.compile(r"claude-(?:3|(?:sonnet|haiku)-4|opus-4-[56])")
+_OLDER_MODEL = lazy_regex(r"claude-(?:3|(?:sonnet|haiku)-4|opus-4-[56])")
 _INVISIBLE = "[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u2028-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]+"
 _SYMBOL = "[\xa9\xae\u203c-\u2b55\U0001f000-\U0001faff]"
 _STYLE = "[\ufe0f\U0001f3fb-\U0001f3ff]"

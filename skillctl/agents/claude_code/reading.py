@@ -26,6 +26,7 @@ from skillctl.agents.shared.repairs import join_surrogates, parses
 from skillctl.agents.shared.switch import Blocks
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict, too_large, waits_for
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.entries import Value, ValueKind
 from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.reader import parse_header
@@ -33,11 +34,11 @@ from skillctl.skillfile.skill import Skill
 
 # Parsing
 
-_CONTROL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
-_TOP_LEVEL = re.compile(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.M)
-_CLOSED_QUOTES = re.compile(r"""(["']).*\1(?:[ \t]+#.*)?\s*""")
-_RISKY = re.compile(r"[][{}*&#!|>%@`]|: |^,")
-_LEADING_TABS = re.compile(r"^\t+", re.M)
+_CONTROL = lazy_regex("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_TOP_LEVEL = lazy_regex(r"^([A-Za-z_-]+):[ \t]+(\S.*)$", re.M)
+_CLOSED_QUOTES = lazy_regex(r"""(["']).*\1(?:[ \t]+#.*)?\s*""")
+_RISKY = lazy_regex(r"[][{}*&#!|>%@`]|: |^,")
+_LEADING_TABS = lazy_regex(r"^\t+", re.M)
 _INVALID = frozenset({Flaw.YAML_SYNTAX, Flaw.UNINDENTED_LINE})
 _SUMMARY_CHARS = 100
 
@@ -87,7 +88,7 @@ def _as_text(value: Value) -> str:
 SKILL_PARSER = Parser(
     drops=frozenset(),
     # The frontmatter ends at the first three dashes, wherever they stand.
-    fences=re.compile(r"(?:---[^\S\n]*+\n(.*?)---)?", re.S),
+    fences=lazy_regex(r"(?:---[^\S\n]*+\n(.*?)---)?", re.S),
     dialect=_bun_yaml,
     repair=_quote_or_discard,
     repairs=_INVALID,

@@ -34,6 +34,7 @@ from skillctl.agents.shared.switch import (
     Switch,
 )
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile.files import load_settings
 from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.skill import Skill
@@ -53,7 +54,7 @@ _PARSER = Parser(
     | _MALFORMED
     | {Flaw.BOM, Flaw.UTF16, Flaw.NOT_UTF8, Flaw.BARE_CR}
     | {Flaw.DUPLICATE_CORE_KEY, Flaw.NAME_LONG, Flaw.METADATA_NOT_MAP, Flaw.SHORT_DESCRIPTION_TYPE},
-    fences=re.compile(r"[^\S\n]*---[^\S\n]*\n(.*?)^[^\S\n]*---[^\S\n]*$", re.S | re.M),
+    fences=lazy_regex(r"[^\S\n]*---[^\S\n]*\n(.*?)^[^\S\n]*---[^\S\n]*$", re.S | re.M),
     repair=quote_risky_values,
     repairs=_MALFORMED,
     name_of=_name,

@@ -31,13 +31,14 @@ from skillctl.agents.shared.schema import TEXT, Schema
 from skillctl.agents.shared.switch import UNTRUSTED, Obstacle, Toggle, ToggleEdit
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Load, Settings
 
 _SETTING = "plugins"
 _FEATURE = ("features", "plugins")
-_ID = re.compile(r"([\w-][\w.-]*)@([\w-][\w.-]*)", re.ASCII)
+_ID = lazy_regex(r"([\w-][\w.-]*)@([\w-][\w.-]*)", re.ASCII)
 MANIFESTS = tuple(f".{kind}-plugin/plugin.json" for kind in ("codex", "claude", "cursor"))
 _PORTABLE_MANIFEST = "plugin.json"
 """That of the Agent Plugins format, which counts only with that format's `$schema`."""

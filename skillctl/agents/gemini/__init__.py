@@ -39,6 +39,7 @@ from skillctl.agents.shared.switch import (
 )
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import IgnoredFile, Load, Settings, SettingsFile, Syntax
 from skillctl.skillfile.finding import Flaw
@@ -158,11 +159,11 @@ def _extension_is_enabled(overrides: object, env: Env) -> bool:
 
 # Finding and parsing skills
 
-_UNSAFE = re.compile(r'[:\\/<>*?"|]')
+_UNSAFE = lazy_regex(r'[:\\/<>*?"|]')
 _ABSENT = frozenset({Flaw.NAME_MISSING, Flaw.DESCRIPTION_MISSING})
 _PARSER = Parser(
     drops=_ABSENT,
-    fences=re.compile(r"---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|\Z)", re.S),
+    fences=lazy_regex(r"---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n|\Z)", re.S),
     dialect=js_yaml,
     repair=pick_name_and_description,
     repairs=_ABSENT
@@ -179,7 +180,7 @@ def _places(env: Env) -> Iterator[Place]:
 
 # The switch is `skills.disabled`, which ignores case. `skills.enabled` can turn all skills off.
 
-_VARIABLE = re.compile(r"\$[\w{]", re.ASCII)
+_VARIABLE = lazy_regex(r"\$[\w{]", re.ASCII)
 
 
 def _read_blocks(env: Env, load: Load) -> Blocks | None:

@@ -17,6 +17,7 @@ from skillctl.agents.shared.profile import ANY_DEPTH, Evidence, Listing, Profile
 from skillctl.agents.shared.program import Program
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.entries import ValueKind
@@ -112,7 +113,7 @@ def _description(skill: Skill) -> str:
 
 _PARSER = Parser(
     drops=frozenset(),
-    fences=re.compile(r"(?:---(.*?)[\r\n]---\s*[\r\n])?", re.S),
+    fences=lazy_regex(r"(?:---(.*?)[\r\n]---\s*[\r\n])?", re.S),
     repair=_split_at_colons,
     repairs=frozenset({Flaw.YAML_SYNTAX, Flaw.UNKNOWN_TAG}),
     name_of=_name,

@@ -1,6 +1,5 @@
 """Hermes's `config.yaml`: where it is, its further skills folders, and `skills.disabled`."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +20,7 @@ from skillctl.agents.shared.switch import (
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import (
@@ -35,7 +35,7 @@ from skillctl.settingsfile.files import (
 
 _KEYS = ("skills", "disabled")
 _SETTING = ".".join(_KEYS)
-_PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_PROFILE_NAME = lazy_regex(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 
 def home(env: Env) -> Path:

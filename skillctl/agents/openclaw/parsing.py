@@ -12,15 +12,16 @@ from skillctl.agents.shared.parsing import (
     javascript_text,
 )
 from skillctl.agents.shared.repairs import yaml_2
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.skillfile.entries import ValueKind
 from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.reader import parse_header
 from skillctl.skillfile.skill import Skill
 
-_FREE_TEXT = re.compile(r"^(description|summary|read_when):[ \t]*([^\s].*?)[ \t]*$", re.M)
+_FREE_TEXT = lazy_regex(r"^(description|summary|read_when):[ \t]*([^\s].*?)[ \t]*$", re.M)
 _CLOSERS = {"[": "]", "{": "}", '"': '"', "'": "'"}
-_BLOCK_MARK = re.compile(r"[|>][-+1-9]{0,2}")
+_BLOCK_MARK = lazy_regex(r"[|>][-+1-9]{0,2}")
 
 
 def field_text(skill: Skill, key: str) -> str:
@@ -76,7 +77,7 @@ PARSER = Parser(
     drops=NO_FRONTMATTER
     | REFUSED_BY_YAML_2
     | {Flaw.UTF16, Flaw.DESCRIPTION_MISSING, Flaw.DESCRIPTION_EMPTY},
-    fences=re.compile(r"---[^\S\r\n]*(?:\r\n?|\n)(.*?)(?<=[\r\n])---[^\S\r\n]*(?=[\r\n]|\Z)", re.S),
+    fences=lazy_regex(r"---[^\S\r\n]*(?:\r\n?|\n)(.*?)(?<=[\r\n])---[^\S\r\n]*(?=[\r\n]|\Z)", re.S),
     dialect=yaml_2,
     repair=_quote_free_text,
     name_of=lambda skill: field_text(skill, "name") or skill.name,

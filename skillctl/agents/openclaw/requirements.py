@@ -12,10 +12,11 @@ from skillctl.agents.shared import system
 from skillctl.agents.shared.places import is_path
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Settings
 
-_ASSIGNED = re.compile(r"^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*['\"]?[^\s'\"#]", re.M)
+_ASSIGNED = lazy_regex(r"^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*['\"]?[^\s'\"#]", re.M)
 # From the home folder, unless absolute.
 _ADDED_TO_PATH = (
     *("/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin"),

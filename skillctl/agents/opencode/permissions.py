@@ -1,7 +1,6 @@
 """The switch of both OpenCodes and of Kilo: `permission.skill`, in several files."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from functools import partial
@@ -29,6 +28,7 @@ from skillctl.agents.shared.switch import (
 )
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit, apply_edit
 from skillctl.settingsfile.files import Load, Settings, SettingsFile, Syntax
@@ -36,7 +36,7 @@ from skillctl.settingsfile.files import Load, Settings, SettingsFile, Syntax
 _SETTING = "permission"
 _LIST = "permissions"
 # Wildcards, and what OpenCode expands or drops. Its patterns have no way to escape them.
-_NOT_LITERAL = re.compile(r"[*?]|\{(?:env|file):|^(?:~(?:/|$)|\$HOME|__proto__$)")
+_NOT_LITERAL = lazy_regex(r"[*?]|\{(?:env|file):|^(?:~(?:/|$)|\$HOME|__proto__$)")
 # Where a rule can go, least change first: the tool's key, and whether to move the name to its end.
 # "skill*" also matches the tool, and as a new key it comes after every rule that is in the way.
 _POSITIONS = (("skill", False), ("skill", True), ("skill*", False), ("skill*", True))

@@ -37,6 +37,7 @@ from skillctl.agents.shared.profile import (
 )
 from skillctl.agents.shared.switch import Blocks, CannotApply, Switch, SwitchEdit, SwitchRequest
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
     IgnoredFile,
@@ -221,7 +222,7 @@ PROFILE = Profile(
     parser=_FIRST._replace(
         drops=_FIRST.drops - {Flaw.NAME_MISSING, Flaw.UTF16} | {Flaw.NAME_NULL},
         # Any text that does not open with a fence is a skill without frontmatter.
-        fences=re.compile(rf"{_FIRST.fences.pattern}|(?!---(?!-).*\n)(?=.)", re.S),
+        fences=lazy_regex(rf"{_FIRST.fences.pattern}|(?!---(?!-).*\n)(?=.)", re.S),
         prevents_repair=frozenset(),
         reads_utf16=False,
     ),

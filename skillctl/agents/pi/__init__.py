@@ -45,6 +45,7 @@ from skillctl.agents.shared.switch import Blocks, Switch
 from skillctl.agents.shared.verdict import Reason, Verdict
 from skillctl.env import Env
 from skillctl.gitignore import ignore_rules, is_ignored
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile.files import SettingsFile
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.entries import ValueKind
@@ -52,7 +53,7 @@ from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.skill import Skill
 
 _IGNORE_FILES = (".gitignore", ".ignore", ".fdignore")
-_PATTERN = re.compile(r"^(?!\s*(?:#|$))(!?)/?(.*)$", re.M)
+_PATTERN = lazy_regex(r"^(?!\s*(?:#|$))(!?)/?(.*)$", re.M)
 _WALK = Walk(
     exact_name=True,
     depth=ANY_DEPTH,
@@ -76,7 +77,7 @@ _PARSER = Parser(
     | NO_DESCRIPTION
     | REFUSED_BY_YAML_2
     | {Flaw.UTF16, Flaw.DESCRIPTION_NOT_STRING},
-    fences=re.compile(r"---(?:(?=[\r\n]+---)|(?:\r\n|.)(.*?))[\r\n]---", re.S),
+    fences=lazy_regex(r"---(?:(?=[\r\n]+---)|(?:\r\n|.)(.*?))[\r\n]---", re.S),
     dialect=yaml_2,
     name_of=_name,
 )

@@ -6,7 +6,6 @@ and those that it adds, so a project must add a user's skill before it can switc
 """
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -26,13 +25,14 @@ from skillctl.agents.shared.switch import (
 )
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Load, SettingsFile, load_settings, or_nothing
 from skillctl.skillfile import SKILL_FILE
 
 _KEYS = ("skills",)
-_RULE = re.compile(r"^[!+-]|[*?]")
+_RULE = lazy_regex(r"^[!+-]|[*?]")
 
 
 class SkillsList(NamedTuple):

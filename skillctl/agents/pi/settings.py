@@ -3,7 +3,6 @@
 import glob
 import ntpath
 import posixpath
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from skillctl.agents.shared import system
 from skillctl.agents.shared.places import is_path, start_folder
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import (
     IgnoredFile,
@@ -23,8 +23,8 @@ from skillctl.settingsfile.files import (
     text_for_list,
 )
 
-_NPM = re.compile(r"npm:\s*(@?[^@]+)")
-_GIT = re.compile(
+_NPM = lazy_regex(r"npm:\s*(@?[^@]+)")
+_GIT = lazy_regex(
     r"(?=git:|https?://|ssh://)(?:git:(?!//))?(?:\w+://)?(?:[^@/]+@)?"
     r"(?P<host>[^/:]+)(?::\d+)?[/:](?P<path>[^@#]+?)(?:\.git)?(?:[@#].*)?"
 )

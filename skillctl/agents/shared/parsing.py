@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from skillctl.agents.shared.verdict import Reason, Verdict
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind
 from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.reader import parse_header
@@ -39,9 +40,9 @@ REFUSED_BY_YAML_2 = frozenset({Flaw.YAML_SYNTAX, Flaw.UNINDENTED_LINE, Flaw.DUPL
 UNREAD = frozenset({Flaw.UNREADABLE, Flaw.PAST_LIMIT})
 """skillctl could not read the file, so it cannot say that any agent loads it."""
 
-FENCES = re.compile(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.S | re.M)
-OPTIONAL_FENCES = re.compile(f"(?:{FENCES.pattern})?", FENCES.flags)
-GRAY_MATTER_FENCES = re.compile(r"---[ \t]*(?i:ya?ml|json)?[ \t]*\r?(\n.*?)(?:\n---|\Z)", re.S)
+FENCES = lazy_regex(r"---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.S | re.M)
+OPTIONAL_FENCES = lazy_regex(f"(?:{FENCES.pattern})?", FENCES.flags)
+GRAY_MATTER_FENCES = lazy_regex(r"---[ \t]*(?i:ya?ml|json)?[ \t]*\r?(\n.*?)(?:\n---|\Z)", re.S)
 """For that JavaScript library, any line that starts with --- closes, as does the file's end."""
 
 _ENCODING = frozenset({Flaw.UTF16, Flaw.NOT_UTF8, Flaw.BOM, Flaw.BARE_CR})

@@ -1,16 +1,16 @@
 """An agent's installed version, as far as the files behind its command show it."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.env import Env
+from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 
 # Homebrew, and installers that keep one file for each release.
-_VERSION_IN_PATH = re.compile(
+_VERSION_IN_PATH = lazy_regex(
     r"/(?:Cellar|Caskroom)/[^/]+/(\d+\.[^/_]+)|/versions/(\d+\.\d+\.\d+)$"
 )
 

@@ -5,25 +5,26 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import takewhile
 
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.reader import parse_header
 
-_KEY_AND_VALUE = re.compile(r"(?P<key>(?P<indent> *+)[^:]++:\s+)(?P<value>[^\s#].*)")
-_COMMENT = re.compile(r"\s#.*")
-_TOP_LEVEL = re.compile(r"^([A-Za-z_][A-Za-z0-9_]*)[ \t]*:[ \t]*([^\s\"'].*)$", re.M)
-_WANTED_KEY = re.compile(r"([ \t]*)(name|description)[ \t]*:(.*)", re.I)
-_ANY_KEY = re.compile(r"([ \t]*)[\w-]+[ \t]*:", re.A)
-_IN_QUOTES = re.compile(r"""\A(["'])(.*)\1\Z""", re.S)
-_SURROGATES = re.compile(r"\\\\|((?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+)")
-_LEADING_TAB = re.compile(r"^( *)\t[ \t]*", re.M)
-_TAB_AFTER_INDENT = re.compile(r"^( +)\t[ \t]*", re.M)
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_QUOTED_VALUE = re.compile(r""":[ \t]+(?:"(?:[^"\\]|\\.)*+"|'[^']*')""")
-_CLOSED_VALUE = re.compile(
+_KEY_AND_VALUE = lazy_regex(r"(?P<key>(?P<indent> *+)[^:]++:\s+)(?P<value>[^\s#].*)")
+_COMMENT = lazy_regex(r"\s#.*")
+_TOP_LEVEL = lazy_regex(r"^([A-Za-z_][A-Za-z0-9_]*)[ \t]*:[ \t]*([^\s\"'].*)$", re.M)
+_WANTED_KEY = lazy_regex(r"([ \t]*)(name|description)[ \t]*:(.*)", re.I)
+_ANY_KEY = lazy_regex(r"([ \t]*)[\w-]+[ \t]*:", re.A)
+_IN_QUOTES = lazy_regex(r"""\A(["'])(.*)\1\Z""", re.S)
+_SURROGATES = lazy_regex(r"\\\\|((?:\\u[dD][89a-fA-F][0-9a-fA-F]{2})+)")
+_LEADING_TAB = lazy_regex(r"^( *)\t[ \t]*", re.M)
+_TAB_AFTER_INDENT = lazy_regex(r"^( +)\t[ \t]*", re.M)
+_CONTROL = lazy_regex("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_QUOTED_VALUE = lazy_regex(r""":[ \t]+(?:"(?:[^"\\]|\\.)*+"|'[^']*')""")
+_CLOSED_VALUE = lazy_regex(
     r"""^([\w-]+: +(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+'|\[[^][\n]*+\])) *+(?=[^\s#,])""",
     re.M,
 )
-_UNPRINTABLE = re.compile("[\x7f-\x9f\ufffe\uffff]")
+_UNPRINTABLE = lazy_regex("[\x7f-\x9f\ufffe\uffff]")
 
 
 def js_yaml(header: str) -> str:
