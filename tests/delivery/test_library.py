@@ -11,7 +11,7 @@ import skillctl
 from skillctl import Scope, Severity, SkillctlError, State, discover, parse_skill
 from tests.helpers import ROOT, Link, read_tree, set_home, skill_text, write_skill, write_tree
 
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/delivery.md").read_text("utf-8"), re.S)
+EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.S)
 
 
 def python(*args, **options):
