@@ -143,8 +143,12 @@ class AddResult(InstallResult):
     """The offs that keep a skill from an agent that has it from a plugin."""
     duplicates: Sequence[SkillctlError]
     """Warnings about the skills that an agent has from a plugin too."""
-    was_asked: bool = False
-    """Whether the user has already seen what it would do, and agreed."""
+    shown: Mapping[str, AddedSkill] | None = None
+    """The summaries that the user saw before agreeing, if there was a question."""
+
+    @property
+    def was_asked(self) -> bool:
+        return self.shown is not None
 
     @property
     def errors(self) -> list[SkillctlError]:
@@ -175,8 +179,9 @@ class AddResult(InstallResult):
         return [need for need in self.summaries[name].needs if need not in self.missing]
 
     def findings_to_show(self, name: str) -> list[Finding]:
-        """Those that no closing warning repeats."""
-        findings = self.summaries[name].findings
+        """Those that no closing warning repeats, and that the question did not show."""
+        seen = {it.message for it in self.shown[name].findings} if self.shown else set()
+        findings = (it for it in self.summaries[name].findings if it.message not in seen)
         return [finding for finding in findings if not (finding.rule == _MISSING and self.missing)]
 
     @property
@@ -343,7 +348,7 @@ def add_skills(
     return replace(
         compared(result, _views(now)),
         summaries=dict(as_installed(now, result, summaries)),
-        was_asked=bool(questions) and _writes(result),
+        shown=summaries if questions and _writes(result) else None,
     )
 
 

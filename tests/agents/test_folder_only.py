@@ -53,7 +53,7 @@ def test_every_command_can_name_a_declared_agent(command, cli, home, project):
 def test_off_says_that_it_goes_on_offering_the_skill(cli, home):
     write_tree(home, {USERS: ACME})
     write_skill(home / ".acme/skills")
-    assert "acme on it has no such setting" in cli("off", "demo").text
+    assert "acme: still on, with no setting to turn a skill off" in cli("off", "demo").text
 
 
 @pytest.mark.parametrize("scope", ["--global", "--project"])

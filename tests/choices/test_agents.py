@@ -36,20 +36,21 @@ def named(home, name, folder="odd"):
     write_tree(home, {f".agents/skills/{folder}/SKILL.md": skill_text(json.dumps(name))})
 
 
-def test_off_for_a_project_prints_a_line_per_agent(cli, home, verdicts):
+def test_off_for_a_project_says_what_each_agent_does(cli, home, verdicts):
     (home / ".cursor").mkdir()
     assert cli("off", "ours").out == (
         native(
-            "ours is now off in this project (.skillctl/skills.json)\n"
-            "  claude-code  manual  created .claude/settings.json; created\n"
-            "                       .claude/settings.local.json\n"
-            "  codex        off     created ~/.codex/config.toml\n"
-            "  gemini       off     created .gemini/settings.json\n"
-            "  opencode     off     created opencode.json\n"
-            "  copilot      off     created .github/copilot/settings.json; started with\n"
-            "                       --prompt, it ignores a project's settings and offers the\n"
-            "                       skill; use --global\n"
-            "  cursor       on      it has no such setting\n"
+            "ours is now off in this project\n"
+            "  claude-code: only when you name it\n"
+            "  codex, gemini, opencode: off\n"
+            "  copilot: off; started with --prompt, it ignores a project's settings and\n"
+            "    offers the skill; use --global\n"
+            "  cursor: still on, with no setting to turn a skill off\n"
+            "\n"
+            "Saved in .skillctl/skills.json\n"
+            "Changed the agents' settings: .claude/settings.json,\n"
+            "  .claude/settings.local.json, ~/.codex/config.toml, .gemini/settings.json,\n"
+            "  opencode.json, .github/copilot/settings.json\n"
         )
     )
     assert set(verdicts("spare").values()) == {"on"}

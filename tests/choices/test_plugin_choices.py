@@ -45,7 +45,7 @@ def test_a_plugin_goes_off_in_every_agent_and_comes_back(cli, home, both, back):
     assert settings(home) == before
     result = cli("off", "--plugin", "kit")
     assert result.text.startswith("the plugin kit is now off globally")
-    assert result.text.count("covers its hooks") == 2
+    assert "claude-code, codex: off; that covers its hooks too" in result.text
     assert (offered(CLAUDE), offered(CODEX)) == ([], [])
     assert cli(*back).code == 0
     assert settings(home) == before
@@ -140,7 +140,7 @@ def test_a_wider_choice_says_what_stays_on(cli, home, args):
 
 def test_an_off_that_works_in_one_agent_prints_the_commands_for_the_other(cli, both):
     result = cli("off", "kit:alpha")
-    assert "but on in claude-code" in result.text.partition("  ")[0]
+    assert "but still on in claude-code" in result.text.partition("  ")[0]
     assert (result.code, offered(CLAUDE), offered(CODEX)) == (0, KIT, ["kit:beta"])
     assert printed_commands(result) == WAYS
     assert max(map(len, result.out.splitlines())) <= 80

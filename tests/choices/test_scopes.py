@@ -62,7 +62,7 @@ def test_a_global_off_says_how_the_projects_on_gets_its_way_again(cli):
 
 def test_a_reset_with_nothing_to_drop_is_one_line(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")  # The path is longer on macOS.
-    assert cli("reset", "mine").out == native(f"mine was already unset globally (~/{GLOBAL})\n")
+    assert cli("reset", "mine").out == "mine was not turned on or off globally\n"
 
 
 def test_a_conversation_from_the_environment_touches_no_agent(cli, monkeypatch, snapshot):
@@ -133,7 +133,7 @@ def test_catalog_options_reach_further_skills(cli, home, tmp_path):
     write_skill(tmp_path / "extra", "loose")
     write_skill(tmp_path / "tree/.agents/skills", "ours")
     result = cli("on", "loose", "--dir", tmp_path / "extra")
-    assert "unseen by claude-code, codex, gemini, opencode and copilot" in result.text
+    assert "claude-code, codex, gemini, opencode, copilot: cannot find it" in result.text
     cli("off", "ours", "--workspace", tmp_path / "tree", "--precedence", "workspace")
     assert lists(home / GLOBAL) == (["loose"], ["ours"])
 
@@ -282,4 +282,4 @@ def test_the_json_of_a_choice(cli, home):
 def test_many_names_are_counted_on_the_screen(cli, home):
     for number in range(10, 30):
         write_skill(home / ".agents/skills", f"s{number}")
-    assert "s16, s17 and 12 more are now off" in cli("off", "s[12]?").text
+    assert "20 skills (s10, s11, s12 and 17 more) are now off" in cli("off", "s[12]?").text

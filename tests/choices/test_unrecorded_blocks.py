@@ -51,11 +51,11 @@ def test_without_its_choice_a_block_comes_back_and_the_first_line_says_so(run, h
     (home / CONFIG / "skills.json").unlink()
     run("on", "mine")
     first_line = run("reset", "mine").out.splitlines()[0]
-    assert ", but manual in claude-code; off in codex, " in first_line
+    assert ", but still off in claude-code, codex, " in first_line
 
 
 def test_the_first_line_names_an_agent_that_stays_on(run):
-    assert "skills.json), but on in codex" in run("off", "mine", "--project").text
+    assert "in this project, but still on in codex" in run("off", "mine", "--project").text
 
 
 def test_a_block_that_comes_back_with_its_branch_goes(run, project, verdicts):
@@ -90,7 +90,7 @@ def test_a_rule_that_off_would_not_write_stays(run, home):
         ".config/opencode/opencode.json": '{"permission": {"skill": {"m*": "deny"}}}',
     }
     write_tree(home, {**files, f"{CONFIG}/skills.json": '{"off": ["mine"]}'})
-    assert "but off in claude-code and opencode" in run("reset", "mine").text
+    assert "but still off in claude-code and opencode" in run("reset", "mine").text
     assert {file: (home / file).read_text("utf-8") for file in files} == files
 
 

@@ -214,13 +214,13 @@ def test_ends_with_cost_scripts_tools_findings_and_agents(
     write_skill(project / ".codeaf/skills", "xlsx")
     text = cli("add", url, "-p").text
     for phrase in (
-        "Installed 2 skills in .agents/skills",
-        "claude codex",
+        "Installed 2 skills for this project, in .agents/skills",
+        "Loaded by claude-code and codex.",
         "scripts: scripts/run.sh",
         "tools: Read",
-        "(description-length)",
-        "shadowed by .codeaf/skills/xlsx",
-        "claude-code: linked 2 in .claude/skills",
+        "(rule description-length)",
+        "hidden by .codeaf/skills/xlsx",
+        "Made 2 links in .claude/skills, where claude-code looks.",
     ):
         assert phrase in text
     pdf = cli("add", url, "-p", "--json").json["skills"][0]

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import typer
@@ -20,11 +20,13 @@ from skillctl.cli.render import labels
 from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json
 from skillctl.cli.render.choices import draw_limits
 from skillctl.cli.render.installing import (
+    TOTALS_TITLE,
     ask_to_replace,
     choices_json,
     draw_choices,
     draw_remarks,
     draw_side_effects,
+    is_quiet,
     origin,
     plan_json,
     print_install,
@@ -47,6 +49,8 @@ from skillctl.words import first_few, listed, plural
 
 _MOST_FINDINGS = 3
 _MOST_PLUGINS = 5
+_MOST_IN_DETAIL = 20
+_NUMBERS = "  Files  in every request  when used"
 _INDENT = "    "
 
 
@@ -93,11 +97,16 @@ def print_addition(result: AddResult, *, as_json: bool) -> None:
     page = Page()
     if result.skills:
         _draw_headline(page, result)
-        _draw_table(page, result)
-        _draw_totals(page, result)
-        draw_side_effects(page, result, dry_run=result.dry_run)
+        if result.was_asked:
+            _draw_news(page, result)
+        else:
+            _draw_table(page, result)
+            _draw_totals(page, result)
+        page.gap()
         if not result.dry_run and len(result.having(Condition.FAILED)) < len(result.summaries):
+            _draw_loaders(page, result)
             _draw_agents(page, result)
+        draw_side_effects(page, result, dry_run=result.dry_run)
         _draw_plugin_parts(page, result)
     draw_left_out(page, result.selection)
     draw_choices(page, result)
@@ -122,21 +131,20 @@ def _addition_json(result: AddResult) -> dict[str, Any]:
 
 
 def _draw_totals(page: Page, result: AddResult) -> None:
-    page.gap()
-    if not result.totals:
-        page.wrapped(("Sizes are in estimated tokens.", "dim"))
-        return
-    page.wrapped(("Sizes are in estimated tokens. Sent with every request:", "dim"))
-    page.table(
+    """For the agents whose total changes."""
+    rows: list[list[Span]] = [
         [
-            [
-                f"  {total.agent}",
-                f"{token_count(total.before.tokens)} → {token_count(total.after.tokens)}",
-                ("past its budget" if total.after.over_budget else "", "yellow"),
-            ]
-            for total in result.totals
-        ],
-    )
+            f"  {agent}",
+            f"{token_count(before.tokens)} → {token_count(after.tokens)}",
+            ("more than it has room for" if after.over_budget else "", "yellow"),
+        ]
+        for agent, before, after in result.totals
+        if before.tokens != after.tokens or before.characters != after.characters
+    ]
+    if rows:
+        page.gap()
+        page.wrapped(TOTALS_TITLE)
+        page.table(rows)
 
 
 def _draw_plugin_parts(page: Page, result: AddResult) -> None:
@@ -171,68 +179,142 @@ def _draw_headline(page: Page, result: AddResult) -> None:
         fact = f"{done} {plural(new, 'skill')}"
     else:
         fact = f"{plural(len(result.skills), 'skill is', 'skills are')} already installed"
-    page.wrapped((fact, "bold"), f" in {env.shorten(result.target.folder)}")
+    whose = "this project" if result.target.project else "all your projects"
+    page.wrapped((fact, "bold"), f" for {whose}, in {env.shorten(result.target.folder)}")
+    if result.was_asked:
+        return
     changed = [c.after for c in result.skills if c.after and c.after != c.before]
     entries = changed or ([locked] if locked else [])
     for where in dict.fromkeys(origin(env, it.source, ref_label(it), it.commit) for it in entries):
         page.wrapped((f"from {where}", "dim"))
-    page.gap()
 
 
 def _draw_table(page: Page, result: AddResult) -> None:
-    dry_run = result.dry_run
-    size = max(len("Skill"), *(width(report.name) for report in result.skills))
-    last = "" if dry_run else "Loaded by"
-    has_news = any(report.status is not Condition.UNCHANGED for report in result.skills)
-    page.line((f"  {pad('Skill', size)}  Files  Catalog   Body  {last}", "bold"))
+    """A skill that was there already gets a row only if there is something to say about it."""
+    reports = [report for report in result.skills if _has_row(result, report)]
+    if not reports:
+        return
+    in_detail = len(reports) <= _MOST_IN_DETAIL
+    widest = max(len("Skill"), *(width(report.name) for report in reports))
+    size = min(widest, page.width - len(_NUMBERS) - 2)
+    page.gap()
+    page.line(" " * (size + 11), ("Estimated tokens".center(len(_NUMBERS) - 9).rstrip(), "bold"))
+    page.line((f"  {pad('Skill', size)}{_NUMBERS}", "bold"))
     files = {found.name: len(contents.files) for found, contents in result.selection.selected}
-    for report in result.skills:
-        summary = result.summaries[report.name]
-        catalog, body = map(token_count, summary.skill.tokens)
-        numbers = f"{files[report.name]:>7}{catalog:>9}{body:>7}  "
-        loaders = labels.loaded_by(summary.verdicts, brief=len(summary.reasons) > 4)
-        lead: list[Span] = ["  ", (pad(report.name, size), "bold"), numbers]
-        page.wrapped("" if dry_run else loaders, lead=lead)
-        if not result.was_asked:
-            draw_capabilities(page, summary.capabilities, _INDENT)
-        notes = list(_notes(result, report))
-        if has_news and report.status is not Action.INSTALLED:
-            notes.insert(0, [status_label(report.status, dry_run=dry_run)])
-        for spans in notes:
-            page.wrapped(*spans, lead=[_INDENT], hang=len(_INDENT) + 2)
+    for report in reports:
+        summary, name = result.summaries[report.name], report.name
+        if width(name) > size:
+            page.line("  ", (name, "bold"))
+            name = ""
+        listing, body = map(token_count, summary.skill.tokens)
+        page.line(
+            "  ", (pad(name, size), "bold"), f"{files[report.name]:>7}{listing:>18}{body:>11}"
+        )
+        can_do = summary.capabilities
+        draw_capabilities(
+            page, can_do if in_detail else can_do._replace(scripts=(), hosts=()), _INDENT
+        )
+        if report.status is Condition.UNCHANGED:
+            page.line(_INDENT, ("already installed", "dim"))
+        elif report.status is not Action.INSTALLED:
+            page.line(_INDENT, status_label(report.status, dry_run=result.dry_run))
+        _draw_notes(page, _notes(result, report))
         draw_remarks(page, result.target.env, report, _INDENT)
-    _draw_licences(page, result)
+    page.gap()
+    if not in_detail:
+        _draw_details_left_out(page, result, reports)
+    if same := [it.name for it in result.having(Condition.UNCHANGED) if not _has_row(result, it)]:
+        page.wrapped(("Already installed: ", "dim"), first_few(same), hang=2)
+    _draw_licences(page, {it.name: result.summaries[it.name] for it in reports})
 
 
-def _draw_licences(page: Page, result: AddResult) -> None:
+def _has_row(result: AddResult, report: SkillReport) -> bool:
+    return not is_quiet(report) or any(_notes(result, report))
+
+
+def _draw_details_left_out(page: Page, result: AddResult, reports: Sequence[SkillReport]) -> None:
+    every = [result.summaries[report.name].capabilities for report in reports]
+    counts = {
+        "scripts": sum(bool(it.scripts) for it in every),
+        "web addresses": sum(bool(it.hosts) for it in every),
+    }
+    if facts := [f"{plural(n, 'has', 'have')} {what}" for what, n in counts.items() if n]:
+        source = ["--from", result.source.address_to_repeat] if result.dry_run else []
+        show = skillctl_command("show", "NAME", flags=source)
+        page.advice(f"Of these, {listed(facts)}. To see a skill's", show)
+
+
+def _draw_news(page: Page, result: AddResult) -> None:
+    """After the question, which had the table: only what was found once the skills were there."""
+    for report in result.skills:
+        notes = [*_hiding(result, report), *_findings(result, report)]
+        if report.status is Condition.FAILED:
+            notes.insert(0, [status_label(report.status, dry_run=False)])
+        if notes:
+            page.line("  ", (report.name, "bold"))
+            _draw_notes(page, notes)
+
+
+def _draw_notes(page: Page, notes: Iterable[list[Span]]) -> None:
+    for spans in notes:
+        page.wrapped(*spans, lead=[_INDENT], hang=len(_INDENT) + 2)
+
+
+def _draw_licences(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
     """Once for all the skills that have the same licence."""
     names: dict[str, list[str]] = {}
-    for name, summary in result.summaries.items():
+    for name, summary in summaries.items():
         if any(summary.licence):
             names.setdefault(one_line(str(summary.licence)), []).append(name)
     for licence, its in names.items():
-        whose = "" if len(its) == len(result.summaries) else f" of {first_few(its)}"
-        page.wrapped((f"licence{whose}: ", "dim"), licence, lead=["  "], hang=len(_INDENT))
+        whose = "" if len(its) == len(summaries) else f" of {first_few(its, 3)}"
+        page.wrapped((f"Licence{whose}: ", "dim"), licence, hang=2)
 
 
 def _notes(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
-    summary, shorten = result.summaries[report.name], result.target.env.shorten
-    if met := result.met_needs(report.name):
+    if report.status is not Condition.UNCHANGED and (met := result.met_needs(report.name)):
         yield [("needs: ", "dim"), ", ".join(met)]
-    findings = result.findings_to_show(report.name)
+    yield from _hiding(result, report)
+    yield from _findings(result, report)
+
+
+def _hiding(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
+    summary, shorten = result.summaries[report.name], result.target.env.shorten
     if summary.shadowed_by:
-        yield [(f"shadowed by {shorten(summary.shadowed_by)}", "yellow")]
+        yield [(f"hidden by {shorten(summary.shadowed_by)}, which has the same name", "yellow")]
     for path in summary.shadows:
-        yield [(f"shadows {shorten(path)}", "yellow")]
-    shown = [f for f in findings if f.severity is not Severity.NOTE][:_MOST_FINDINGS]
-    skipping = [id_ for id_, verdict in summary.verdicts.items() if verdict is Verdict.SKIPPED]
-    for finding in shown:
+        yield [(f"hides the copy in {shorten(path)}", "yellow")]
+
+
+def _findings(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
+    """The first errors and warnings. Notes are left to `show` and `doctor`."""
+    verdicts = result.summaries[report.name].verdicts
+    findings = [it for it in result.findings_to_show(report.name) if it.severity != Severity.NOTE]
+    skipping = [id_ for id_, verdict in verdicts.items() if verdict is Verdict.SKIPPED]
+    for finding in findings[:_MOST_FINDINGS]:
         label = labels.finding_label(finding, skipping)
-        yield [label, f" {finding.message}", (f" ({finding.rule})", "dim")]
-    if rest := len(findings) - len(shown):
-        count = f"{rest} more" if shown else plural(rest, "note")
-        show = skillctl_command("show", report.name)
+        yield [label, f" {finding.message}", (f" (rule {finding.rule})", "dim")]
+    if rest := findings[_MOST_FINDINGS:]:
+        count, show = f"{len(rest)} more", skillctl_command("show", report.name)
         yield [(count if result.dry_run or report.problem else Hint(f"{count}: ", show), "dim")]
+
+
+def _draw_loaders(page: Page, result: AddResult) -> None:
+    """Which agents load the skills, once for all the skills that have the same ones."""
+    groups: dict[str, list[str]] = {}
+    for name, summary in result.summaries.items():
+        ways = [
+            listed(agents) + how
+            for verdicts, how in ((ENABLED, ""), ({Verdict.MANUAL}, " only when you name it"))
+            if (agents := [id_ for id_, it in summary.verdicts.items() if it in verdicts])
+        ]
+        if ways:
+            groups.setdefault("; by ".join(ways), []).append(name)
+    for loaders, names in groups.items():
+        if len(names) == len(result.summaries):
+            page.wrapped(f"Loaded by {loaders}.", hang=2)
+        else:
+            page.wrapped((first_few(names, 3), "bold"), f": loaded by {loaders}.", hang=2)
 
 
 def _draw_agents(page: Page, result: AddResult) -> None:
@@ -240,15 +322,24 @@ def _draw_agents(page: Page, result: AddResult) -> None:
     summaries, meant = result.summaries, {report.name: report.agents for report in result.skills}
     if not any(summary.reasons for summary in summaries.values()):
         page.wrapped(("No agent was detected here; --agent ID names one.", "dim"))
+    # The lines about a choice, which follow, say where a skill that has just come is off.
+    chosen = (
+        {it.name for it in result.choices.skills if it.choice == "off"} if result.choices else ()
+    )
+    turned_off = {
+        report.name for report in result.skills if report.writes and report.name in chosen
+    }
     groups: dict[tuple[str, str], dict[str, str | None]] = {}
     for name, summary in summaries.items():
-        for agent, reason in summary.reasons.items():
+        for agent, (verdict, why, remedy) in summary.reasons.items():
             is_meant = meant[name].includes({agent, short_name(agent)})
             is_meant = is_meant and not result.has_from_plugin(agent, name)
-            if is_meant and reason.verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED):
-                groups.setdefault((agent, reason.why), {})[name] = reason.remedy
+            if verdict is Verdict.OFF:
+                is_meant, why = is_meant and name not in turned_off, f"turned off by {why}"
+            if is_meant and verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED):
+                groups.setdefault((agent, why), {})[name] = remedy
     for (agent, why), remedies in groups.items():
-        which = "them" if 1 < len(remedies) == len(summaries) else listed(remedies)
+        which = "them" if 1 < len(remedies) == len(summaries) else first_few([*remedies])
         page.wrapped((f"{agent} does not load {which}:", "yellow"), f" {why}", hang=2)
         remedy, *others = dict.fromkeys(remedies.values())
         if remedy:

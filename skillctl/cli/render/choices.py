@@ -1,6 +1,7 @@
 """What choices did, as text and as JSON. Commands that apply choices share both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from skillctl.agents.shared.verdict import ENABLED, Verdict
@@ -16,7 +17,7 @@ from skillctl.choices.report import (
 from skillctl.choices.toggles import is_toggle, kind_and_name
 from skillctl.cli.output import diff_json, error_json
 from skillctl.cli.render.labels import installed_for_json, verdict_label
-from skillctl.cli.render.page import Page, Span, draw_diff
+from skillctl.cli.render.page import Page, Styled, draw_diff
 from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import token_count
 from skillctl.env import Env
@@ -25,10 +26,9 @@ from skillctl.state.lock import EVERY_AGENT
 from skillctl.state.scopes import Scope
 from skillctl.words import first_few, listed
 
-_MOST_UNSEEN = 3
 _MOST_NAMES = 12
 _HINT = ("  hint: ", "cyan")
-_WHERE = {
+WHERE = {
     Scope.CONVERSATION: "in this conversation",
     Scope.PROJECT: "in this project",
     Scope.GLOBAL: "globally",
@@ -43,11 +43,12 @@ def print_report(env: Env, report: ChoiceReport, *, as_json: bool) -> None:
 
 
 def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
-    """Each choice with a line per agent; after a dry run, the edits too."""
+    """Each choice with what the agents now do, then the files; after a dry run, their edits."""
     for group in _grouped(report.skills):
         page.gap()
-        _headline(page, env, group, dry_run=report.dry_run)
-        _draw_outcomes(page, env, report, _outcomes_to_show(group[0]))
+        _headline(page, group, dry_run=report.dry_run)
+        first = group[0]
+        _draw_outcomes(page, _outcomes_to_show(first), wanted_off=first.choice == "off")
         for note in _notes(group):
             page.wrapped(note, lead=[("  note: ", "blue")])
     for entry in report.left_on:
@@ -55,7 +56,8 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
         page.wrapped((entry.message, "yellow"), hang=2)
         if entry.remedy:
             page.pasteable(entry.remedy, _HINT)
-    draw_limits(page, env, report)
+    _draw_limits(page, report)
+    _draw_files(page, env, report)
     for left in report.cleared:
         page.gap()
         verb = "Would take" if report.dry_run else "Took"
@@ -70,22 +72,29 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
 
 
 def draw_limits(page: Page, env: Env, report: ChoiceReport) -> None:
+    """For a command that has its own words for its choices."""
+    _draw_limits(page, report)
+    _draw_files(page, env, report._replace(skills=()))
+
+
+def _draw_limits(page: Page, report: ChoiceReport) -> None:
     """Who each skill is for, what keeps the other agents from it, and who cannot be kept."""
     groups: dict[object, list[LimitResult]] = {}
     for limit in report.limits:
         if limit.agents != EVERY_AGENT or limit.outcomes:
             groups.setdefault((limit.agents, limit.outcomes), []).append(limit)
     for group in groups.values():
-        first, every = group[0], [limit.name for limit in group]
-        names = listed(every) if len(every) <= _MOST_NAMES else first_few(every)
+        first, names = group[0], _names([limit.name for limit in group])
         verb = "would be" if report.dry_run else "is" if len(group) == 1 else "are"
         page.gap()
         page.wrapped((names, "bold"), f" {verb} for {first.agents}")
-        _draw_outcomes(page, env, report, first.outcomes)
+        # The warning below says all there is to say of an agent with no switch.
+        outcomes = [it for it in first.outcomes if it.agent.switch or it.verdict not in ENABLED]
+        _draw_outcomes(page, outcomes, wanted_off=True)
         for agent, _ in first.not_kept:
             tokens = token_count(sum(dict(limit.not_kept)[agent] for limit in group))
             which = "it" if len(group) == 1 else "them"
-            fact = f"{agent} cannot be kept from {which}, at {tokens} tokens with every request"
+            fact = f"{agent} cannot be kept from {which}, at {tokens} tokens in every request"
             page.wrapped(fact, lead=["  ", ("warning: ", "yellow")], hang=4)
 
 
@@ -98,32 +107,55 @@ def limit_json(limit: LimitResult) -> dict[str, Any]:
     }
 
 
-def _draw_outcomes(
-    page: Page, env: Env, report: ChoiceReport, outcomes: Sequence[AgentResult]
-) -> None:
-    """One line per agent: its verdict, the files changed, and anything in the way."""
-    verbs = {change.path: _verb(change, dry_run=report.dry_run) for change in report.changes}
-    rows: list[list[Span]] = []
-    commands: dict[str, None] = {}
-    unseen = [it for it in outcomes if it.verdict is Verdict.UNSEEN and not it.files]
-    unseen = unseen if len(unseen) > _MOST_UNSEEN else []
-    for outcome in (it for it in outcomes if it not in unseen):
-        facts = [f"{verbs[file]} {env.shorten(file)}" for file in outcome.files]
-        if outcome.parts:
-            facts.append(f"that covers its {listed(outcome.parts)} too")
-        is_command = bool(commands_in(outcome.remedy))
-        facts += filter(None, (outcome.why, None if is_command else outcome.remedy))
-        verdict = verdict_label(outcome.verdict) if outcome.verdict else ("unknown", "red")
-        detail = "; ".join(facts) or ("no change needed", "dim")
-        rows.append([f"  {outcome.agent.id}", verdict, detail])
-        if is_command:
-            commands[outcome.remedy or ""] = None
-    if rows:
-        page.table(rows)
-    if unseen:
-        page.wrapped((f"unseen by {listed(it.agent.id for it in unseen)}", "dim"), lead=["  "])
-    for command in commands:  # On a line of its own, so that it can be copied.
-        page.pasteable(command, _HINT)
+def _draw_outcomes(page: Page, outcomes: Sequence[AgentResult], *, wanted_off: bool) -> None:
+    """What the agents do with the skill, and why. Those that do the same share a line."""
+    agents: dict[tuple[Styled, str, str], list[str]] = {}
+    for outcome in sorted(outcomes, key=lambda it: bool(it.why)):
+        label, why = _label_and_reason(outcome, wanted_off)
+        parts = f"that covers its {listed(outcome.parts)} too" if outcome.parts else None
+        facts = (parts, why, None if commands_in(outcome.remedy) else outcome.remedy)
+        apart = outcome.agent.id if why else ""  # A reason speaks of one agent.
+        said = label, "".join(f"; {fact}" for fact in facts if fact), apart
+        agents.setdefault(said, []).append(outcome.agent.id)
+    for (label, detail, _), ids in agents.items():
+        page.wrapped(f"{', '.join(ids)}: ", label, detail, lead=["  "], hang=4)
+    for remedy in dict.fromkeys(outcome.remedy for outcome in outcomes):
+        if remedy and commands_in(remedy):  # On a line of its own, so that it can be copied.
+            page.pasteable(remedy, _HINT)
+
+
+def _label_and_reason(outcome: AgentResult, wanted_off: bool) -> tuple[Styled, str | None]:
+    if outcome.verdict is None:
+        return ("unknown", "red"), outcome.why
+    if outcome.verdict is Verdict.UNSEEN:
+        return ("cannot find it", "dim"), None
+    if outcome.verdict is Verdict.MANUAL:
+        return ("only when you name it", "cyan"), outcome.why
+    if not (wanted_off and outcome.verdict in ENABLED):
+        return verdict_label(outcome.verdict), outcome.why
+    if outcome.agent.switch:
+        return ("still on", "bold yellow"), outcome.why
+    return ("still on, with no setting to turn a skill off", "bold yellow"), None
+
+
+def _draw_files(page: Page, env: Env, report: ChoiceReport) -> None:
+    """Every file that changes, once for all the skills."""
+    # A conversation's file has a digest for its name, which tells a reader nothing.
+    own = [it.file for it in report.skills if it.changed and it.scope is not Scope.CONVERSATION]
+    outcomes = [it.outcomes for it in report.skills] + [it.outcomes for it in report.limits]
+    theirs = [file for each in outcomes for outcome in each for file in outcome.files]
+
+    def named(files: Iterable[Path]) -> str:
+        return ", ".join(map(env.shorten, dict.fromkeys(files)))
+
+    if own or theirs:
+        page.gap()
+    if own:
+        verb = "Would be saved" if report.dry_run else "Saved"
+        page.wrapped((f"{verb} in {named(own)}", "dim"), hang=2)
+    if theirs:
+        verb = "Would change" if report.dry_run else "Changed"
+        page.wrapped((f"{verb} the agents' settings: {named(theirs)}", "dim"), hang=2)
 
 
 def _draw_changes(page: Page, env: Env, changes: Sequence[SettingsChange]) -> None:
@@ -190,59 +222,66 @@ def _action(change: SettingsChange) -> str:
     return "create" if change.before is None else "remove" if change.after is None else "change"
 
 
-def _verb(change: SettingsChange, *, dry_run: bool) -> str:
-    return f"would {_action(change)}" if dry_run else f"{_action(change)}d"
-
-
 def _grouped(skills: Sequence[ChoiceResult]) -> list[list[ChoiceResult]]:
     """Skills about which the same would be said, so that a glob prints it once."""
     groups: dict[object, list[ChoiceResult]] = {}
-    for c in skills:
-        said = (
-            c.choice,
-            c.scope,
-            c.for_agents,
-            c.changed,
-            c.state,
-            c.withheld,
-            _outcomes_to_show(c),
-        )
-        groups.setdefault(said, []).append(c)
+    for chosen in skills:
+        outcomes = tuple(it._replace(files=()) for it in _outcomes_to_show(chosen))
+        choice = chosen.choice, chosen.scope, chosen.for_agents
+        said = choice, chosen.changed, _catches_up(chosen), outcomes, tuple(_notes([chosen]))
+        groups.setdefault(said, []).append(chosen)
     return list(groups.values())
 
 
-def _outcomes_to_show(chosen: ChoiceResult) -> tuple[AgentResult, ...]:
-    """A reset that found no choice names only the agents that changed, failed or still block.
+def _outcomes_to_show(chosen: ChoiceResult) -> Sequence[AgentResult]:
+    """An agent that lacks the skill is left out, unless that is news.
 
-    For a plugin or a built-in skill, the agents that lack it are left out.
+    A reset that found no choice names only the agents that changed, failed or still block.
     """
+    outcomes = chosen.outcomes
+    seen = [it for it in outcomes if it.files or it.verdict is not Verdict.UNSEEN]
     if is_toggle(chosen.name):
-        return tuple(o for o in chosen.outcomes if o.files or o.verdict is not Verdict.UNSEEN)
-    if chosen.changed or chosen.choice != "reset":
-        return chosen.outcomes
-    return tuple(o for o in chosen.outcomes if o.files or o.error or o.verdict in BLOCKED)
+        return seen
+    if chosen.choice == "reset" and not chosen.changed:
+        return [it for it in outcomes if it.files or it.error or it.verdict in BLOCKED]
+    return outcomes if chosen.choice == "on" or chosen.for_agents or not seen else seen
 
 
-def _headline(page: Page, env: Env, group: Sequence[ChoiceResult], *, dry_run: bool) -> None:
+def is_news(chosen: ChoiceResult) -> bool:
+    """Whether something changed, failed or is not as chosen."""
+    acted = any(outcome.files or outcome.error for outcome in chosen.outcomes)
+    return chosen.changed or acted or chosen.withheld or bool(_exceptions(chosen))
+
+
+def _catches_up(chosen: ChoiceResult) -> bool:
+    """Whether the choice was made before, and only an agent's settings change."""
+    return not chosen.changed and any(outcome.files for outcome in chosen.outcomes)
+
+
+def _names(every: Sequence[str]) -> str:
+    if len(every) <= _MOST_NAMES:
+        return listed(every)
+    return f"{len(every):,} skills ({first_few(every, 3)})"
+
+
+def _headline(page: Page, group: Sequence[ChoiceResult], *, dry_run: bool) -> None:
     first, one = group[0], len(group) == 1
-    catches_up = not first.changed and any(outcome.files for outcome in first.outcomes)
-    if catches_up:
-        said = "is" if one else "are"
-    elif not first.changed:
-        said = "was already" if one else "were already"
+    catches_up = _catches_up(first)
+    is_, was = ("is", "was") if one else ("are", "were")
+    if first.choice == "reset":
+        changed = "would no longer be" if dry_run else f"{is_} no longer"
+        said = f"{changed if first.changed else f'{was} not'} turned on or off"
+    elif first.changed:
+        said = f"{'would be' if dry_run else f'{is_} now'} {first.choice}"
     else:
-        said = "would be" if dry_run else "is now" if one else "are now"
-    state: str = "unset" if first.choice == "reset" else first.choice
-    # A conversation's file has a digest for its name, which tells a reader nothing.
-    file = "" if first.scope is Scope.CONVERSATION else f" ({env.shorten(first.file)})"
-    every = [_label(chosen.name) for chosen in group]
-    names = listed(every) if len(every) <= _MOST_NAMES else first_few(every)
+        said = f"{is_ if catches_up else f'{was} already'} {first.choice}"
+    said += f" for {listed(first.for_agents)}" if first.for_agents else ""
     do = "do" if dry_run else "did"
     but = f", but the agents' settings {do} not say so" if catches_up else ""
     if exceptions := _exceptions(first):
         but += f"; {exceptions}" if catches_up else f", but {exceptions}"
-    state += f" for {listed(first.for_agents)}" if first.for_agents else ""
-    page.wrapped((names, "bold"), f" {said} {state} {_WHERE[first.scope]}", (file, "dim"), but)
+    names = _names([_label(chosen.name) for chosen in group])
+    page.wrapped((names, "bold"), f" {said} {WHERE[first.scope]}{but}")
 
 
 def _label(choice_name: str) -> str:
@@ -251,20 +290,20 @@ def _label(choice_name: str) -> str:
 
 
 def _exceptions(chosen: ChoiceResult) -> str:
-    """The agents whose switch differs from the choice, as in "off in codex and gemini"."""
-    contrary = ENABLED if chosen.choice == "off" else BLOCKED
+    """The agents whose switch differs from the choice, as in "still off in codex and gemini"."""
+    contrary, state = (ENABLED, "still on") if chosen.choice == "off" else (BLOCKED, "still off")
     agents: dict[str, list[str]] = {}
     for outcome in chosen.outcomes:
         if outcome.agent.switch and (outcome.verdict is None or outcome.verdict in contrary):
-            agents.setdefault(outcome.verdict or "unknown", []).append(outcome.agent.id)
-    return "; ".join(f"{verdict} in {listed(ids)}" for verdict, ids in agents.items())
+            agents.setdefault(state if outcome.verdict else "unknown", []).append(outcome.agent.id)
+    return "; ".join(f"{state} in {listed(ids)}" for state, ids in agents.items())
 
 
 def _notes(group: Sequence[ChoiceResult]) -> Iterator[str]:
     first, narrower = group[0], group[0].overridden_by
     if deciding := first.state.scope:
         subject = "it is" if len(group) == 1 else "they are"
-        state = f"{CHOICE_OF[first.state.enabled]} {_WHERE[deciding]}"
+        state = f"{CHOICE_OF[first.state.enabled]} {WHERE[deciding]}"
         flag = f"--{deciding} ID" if deciding is Scope.CONVERSATION else f"--{deciding}"
         if first.state_is_own:
             flag += "".join(f" --agent {agent}" for agent in first.for_agents)

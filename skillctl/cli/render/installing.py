@@ -9,7 +9,7 @@ from typing import Any
 from skillctl.changes.steps import paths_of
 from skillctl.changes.trash import trashed_patches
 from skillctl.cli.output import confirm, error_json
-from skillctl.cli.render.choices import chosen_json, draw_report, limit_json
+from skillctl.cli.render.choices import chosen_json, draw_report, is_news, limit_json
 from skillctl.cli.render.labels import is_pinned, ref_with_tag
 from skillctl.cli.render.page import Page, Span, Styled, pad
 from skillctl.cli.render.steps import print_change
@@ -32,6 +32,8 @@ from skillctl.state.syntax import is_folder_path
 from skillctl.words import first_few, listed, plural
 
 NOTHING_INSTALLED = "skillctl has installed nothing"
+
+TOTALS_TITLE = "Tokens in every request, for all of an agent's skills (before → after):"
 
 TRY_GLOBAL = "--global works on the skills in your home folder"
 
@@ -69,10 +71,10 @@ _PATCH_NOTES = {
     "dropped": "dropped",
 }
 _LINK_WORDS = {
-    LinkStatus.LINKED: ("linked {count}", "would link {count}"),
-    LinkStatus.COPIED: ("copied {count}", "would copy {count}"),
-    LinkStatus.REMOVED: ("took away {links}", "would take away {links}"),
-    LinkStatus.MISSING: ("lacks {links}", "lacks {links}"),
+    LinkStatus.LINKED: ("Made {links} in {place}", "Would make {links} in {place}"),
+    LinkStatus.COPIED: ("Made {copies} in {place}", "Would make {copies} in {place}"),
+    LinkStatus.REMOVED: ("Removed {links} from {place}", "Would remove {links} from {place}"),
+    LinkStatus.MISSING: ("{links} missing from {place}",) * 2,
 }
 
 
@@ -112,7 +114,7 @@ def draw_plan(page: Page, result: InstallResult, *, dry_run: bool) -> None:
 def draw_changes(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     """A line per skill of which there is something to say, with the files that differ below it."""
     page.gap()
-    reports = [report for report in result.skills if not _is_quiet(report)]
+    reports = [report for report in result.skills if not is_quiet(report)]
     labels = [status_label(report.status, dry_run=dry_run) for report in reports]
     name_width = max((width(report.name) for report in reports), default=0)
     label_width = max((len(text) for text, _ in labels), default=0)
@@ -161,9 +163,12 @@ def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> No
     for (agent, folder, status, is_junction), count in counts.items():
         if status in _LINK_WORDS:
             done, planned = _LINK_WORDS[status]
-            fact = (planned if dry_run else done).format(count=count, links=plural(count, "link"))
-            fact += f" in {result.target.env.shorten(folder)}{', by junction' * is_junction}"
-            page.wrapped((f"{agent}: {fact}" if agent else fact, "dim"))
+            fact = (planned if dry_run else done).format(
+                links=plural(count, "junction" if is_junction else "link"),
+                copies=plural(count, "copy", "copies"),
+                place=result.target.env.shorten(folder),
+            )
+            page.wrapped((f"{fact}, where {agent} looks." if agent else f"{fact}.", "dim"))
     if any(report.copies_its_folder for report in result.skills):
         page.wrapped(
             Hint(
@@ -205,8 +210,13 @@ def draw_remarks(page: Page, env: Env, report: SkillReport, indent: str) -> None
 
 
 def draw_choices(page: Page, result: InstallResult) -> None:
-    if result.choices:
-        draw_report(page, result.target.env, result.choices)
+    """Those that are news, and the offs of the skills that have just come."""
+    if report := result.choices:
+        came = {it.name for it in result.skills if it.writes}
+        skills = [
+            it for it in report.skills if is_news(it) or (it.choice == "off" and it.name in came)
+        ]
+        draw_report(page, result.target.env, report._replace(skills=skills))
 
 
 def status_label(status: Status, *, dry_run: bool) -> Styled:
@@ -237,7 +247,7 @@ def _name_for_hint(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else "NAME"
 
 
-def _is_quiet(report: SkillReport) -> bool:
+def is_quiet(report: SkillReport) -> bool:
     has_warning = report.remarks or any(link.reason for link in report.links)
     return report.status is Condition.UNCHANGED and not (report.edits or has_warning)
 
