@@ -47,7 +47,7 @@ lint: $(VENV)/installed
 	$(BIN)/lint-imports
 	$(BIN)/skillctl doctor --strict
 
-# Ask the real agents, installed from npm. See docs/agents.md.
+# Ask the real agents, installed from npm. See docs/conformance.md.
 # LATEST=1 asks their newest releases instead, and AGENT="codex gemini" picks some.
 conformance: $(VENV)/installed
 	$(BIN)/python -m conformance $(if $(LATEST),latest,check) $(addprefix --agent=,$(AGENT))
