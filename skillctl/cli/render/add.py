@@ -334,10 +334,14 @@ def _draw_agents(page: Page, result: AddResult) -> None:
         for agent, (verdict, why, remedy) in summary.reasons.items():
             is_meant = meant[name].includes({agent, short_name(agent)})
             is_meant = is_meant and not result.has_from_plugin(agent, name)
-            if verdict is Verdict.OFF:
-                is_meant, why = is_meant and name not in turned_off, f"turned off by {why}"
-            if is_meant and verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED):
-                groups.setdefault((agent, why), {})[name] = remedy
+            is_said = verdict is Verdict.OFF and name in turned_off
+            if (
+                is_meant
+                and not is_said
+                and verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED)
+            ):
+                fact = f"turned off by {why}" if verdict is Verdict.OFF else why
+                groups.setdefault((agent, fact), {})[name] = remedy
     for (agent, why), remedies in groups.items():
         which = "them" if 1 < len(remedies) == len(summaries) else first_few([*remedies])
         page.wrapped((f"{agent} does not load {which}:", "yellow"), f" {why}", hang=2)
