@@ -1,7 +1,9 @@
 """A skill's licence: what its frontmatter declares, and what its licence file is."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,6 +97,17 @@ def licence_on_disk(
 ) -> Licence:
     paths = (resource.path for resource in resources)
     return find_licence(skill, paths, lambda path: read_regular(Path(folder, path)) or b"", sources)
+
+
+def licence_in_folder(skill: Skill, folder: str, sources: LicenceFile | None) -> Licence:
+    """Without a walk of the skill's files. A licence file that is a link does not count."""
+    texts: dict[str, bytes] = {}
+    with suppress(OSError):
+        # A link in a workspace gives a skill with no data, and must not be followed.
+        for name in licence_paths(os.listdir(folder) if skill.data else ()):
+            if (data := read_regular(Path(folder, name))) is not None:
+                texts[name] = data
+    return find_licence(skill, texts, texts.__getitem__, sources)
 
 
 def _name(text: str, terms: str) -> str:

@@ -9,7 +9,7 @@ from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import UNREAD
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.profile import Profile, RootFile, Walk
-from skillctl.agents.shared.verdict import LOADED, Reason, Verdict
+from skillctl.agents.shared.verdict import LOADED, Reason, Setting, Verdict
 from skillctl.catalog.views import View
 from skillctl.env import Env
 from skillctl.shell import Hint, skillctl_command
@@ -34,8 +34,8 @@ def explain(view: View, path: str, real: str, name: str | None = None) -> Reason
 def _why_verdict(agent: Profile, env: Env, copy: AgentCopy) -> _WhyAndRemedy:
     if block := copy.block:
         remedy = Hint(skillctl_command("on", copy.choice_name, flags=(block.lifted_by,)))
-        why = f"{block.setting} in {env.shorten(block.file)}"
-        return why, remedy if block.lifted_by else "change it there"
+        setting = Setting(f"{block.setting} in {env.shorten(block.file)}")
+        return setting, remedy if block.lifted_by else "change it there"
     match copy.verdict:
         case Verdict.MANUAL if agent.manual_only:
             return f"the skill asks for it, with {agent.manual_only.setting}", None

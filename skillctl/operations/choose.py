@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from skillctl.agents import choice_ids
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.apply import RunOptions
 from skillctl.choices import ChoiceReport, choose, default_scope, make_choice
@@ -88,3 +89,17 @@ def toggle_choice(
     wanted = None if held is enabled else enabled
     decide = partial(choose, snapshot, [name], wanted, scope, agents=agents)
     return make_choice(snapshot, decide, RunOptions(command=["ui"]))
+
+
+def switch_skill(shown: Snapshot, name: str, *, agents: bool) -> ChoiceReport:
+    """Turn a skill off, or back on: by dropping the choice if that is enough."""
+    copy, choices = listed_skill(shown, name), shown.choices
+    ids = choice_ids(shown.agents[0]) if shown.named_agents else frozenset()
+    state = choices.state(name, ids, project_skill=shown.is_project_skill(copy))
+    if state.scope is None or state.enabled:
+        scope = default_scope(shown, project_skill=shown.is_project_skill(copy))
+        scope = min(scope, state.scope or scope, key=choices.scopes.index)
+        return toggle_choice(shown, name, scope, enabled=False, agents=agents)
+    offs = [key for key, on in choices.about(name).items() if not on and key.agent in (None, *ids)]
+    is_only_off = len(offs) == 1 and held_choice(shown, state.scope, name) is False
+    return toggle_choice(shown, name, state.scope, enabled=not is_only_off, agents=agents)

@@ -3,8 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillctl.agents import choice_ids
 from skillctl.agents.shared.copies import AgentCopy, Copy
@@ -30,6 +31,9 @@ from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
 from skillctl.state.lock import EVERY_AGENT, ForAgents, install_folder
 from skillctl.state.scopes import LASTING, Choices, Scope, State, scope_file
+
+if TYPE_CHECKING:
+    from skillctl.catalog.licences import Licence
 
 
 class ShadowedCopy(NamedTuple):
@@ -79,6 +83,11 @@ class SkillRow(NamedTuple):
     @property
     def is_off(self) -> bool:
         return bool(self.state and self.state.scope and not self.state.enabled)
+
+    def is_off_for(self, agent: str) -> bool:
+        """Whether a choice or a limit keeps the skill from this agent in particular."""
+        own = self.agent_states.get(agent)
+        return (own is not None and not own.enabled) or not self.installed_for.includes([agent])
 
     def findings_here(self) -> list[Finding]:
         """Without those that are only about agents that the user does not have."""
@@ -327,6 +336,20 @@ def _sent_twice(views: Sequence[View], wanted: Callable[[str], bool]) -> dict[st
             pair for pair in sent_twice(view) if wanted(pair.kept.name) or wanted(pair.spare.name)
         ]
         for view in views
+    }
+
+
+def read_licences(found: SkillList) -> "dict[str, Licence]":
+    """By real folder. Only JSON has them, since each skill's folder must be read."""
+    from skillctl.catalog.licences import licence_in_folder
+
+    parts = found.skills, found.shadowed, found.skipped, found.untrusted, found.unseen
+    rows = chain(*parts, found.packages, *(plugin.skills for plugin in found.plugins))
+    return {
+        row.real: licence_in_folder(
+            row.skill, row.real, row.managed.locked.source_licence if row.managed else None
+        )
+        for row in rows
     }
 
 

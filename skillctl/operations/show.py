@@ -72,6 +72,11 @@ class SkillDetail(NamedTuple):
     problems: Sequence[SkillctlError]
     file: ShownFile | None
 
+    @property
+    def choices_made(self) -> dict[ChoiceKey, bool]:
+        made = {ChoiceKey(scope, self.row.name): on for scope, on in self.choices.items()}
+        return {key: on for key, on in made.items() if on is not None} | dict(self.agent_choices)
+
 
 def show(snapshot: Snapshot, name_or_path: str, file: str | None = None) -> SkillDetail:
     return describe(snapshot, find_skill(snapshot, name_or_path), file)

@@ -32,6 +32,12 @@ ENABLED = OFFERED | {Verdict.CONDITIONAL}
 """Nothing keeps the skill from the model for good, so `off` has work to do."""
 
 
+class Setting(str):
+    """A reason that only names an agent's setting and its file."""
+
+    __slots__ = ()
+
+
 class Reason(NamedTuple):
     """A verdict, explained."""
 

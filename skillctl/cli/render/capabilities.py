@@ -39,13 +39,13 @@ def _lines(capabilities: Capabilities) -> Iterator[tuple[str, str, str]]:
     for hook in capabilities.hooks:
         yield "hook", one_line(hook.replace("\n", "; ")), "yellow"
     for command in capabilities.commands:
-        yield "runs as it loads", command, "yellow"
+        yield "runs when loaded", command, "yellow"
     for download in capabilities.downloads:
         yield "downloads and runs", download, "yellow"
     if capabilities.scripts:
         yield "scripts", _scripts(capabilities.scripts), ""
     if capabilities.hosts:
-        yield "hosts", ", ".join(capabilities.hosts), ""
+        yield "web addresses", ", ".join(capabilities.hosts), ""
 
 
 def _scripts(paths: Sequence[str]) -> str:

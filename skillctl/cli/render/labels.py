@@ -6,45 +6,43 @@ from pathlib import Path
 from skillctl.agents import short_name
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.plugins import Plugin
-from skillctl.agents.shared.verdict import Reason, Verdict
+from skillctl.agents.shared.verdict import ENABLED, OFFERED, Reason, Setting, Verdict
 from skillctl.catalog.budget import Listed, ListingCost
-from skillctl.catalog.snapshot import LockedSkill
 from skillctl.cli.render.page import Span, Styled
-from skillctl.cli.render.text import SEVERITY_STYLES, safe, token_count
+from skillctl.cli.render.text import SEVERITY_STYLES, token_count
 from skillctl.env import Env
 from skillctl.operations.list_skills import ShadowedCopy, SkillList, SkillRow
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.state.lock import EVERY_AGENT, ForAgents
-from skillctl.state.scopes import Scope, State
+from skillctl.state.scopes import ChoiceKey, Scope, State
 from skillctl.words import first_few, listed, plural
 
-MANAGED_MARK = "◆"
-PATCHED_MARK = "◇"
 NOBODY = "–"
-OTHER_COPY_MARK = "*"
-_LONGEST_BRIEF = 24
 _MOST_REASONS = 6
 
-VERDICT_STYLES = {
-    Verdict.ON: "green",
-    Verdict.CONDITIONAL: "cyan",
-    Verdict.MANUAL: "cyan",
-    Verdict.OFF: "yellow",
-    Verdict.AMBIGUOUS: "yellow",
-    Verdict.SHADOWED: "yellow",
-    Verdict.SKIPPED: "red",
-    Verdict.UNTRUSTED: "yellow",
-    Verdict.UNSEEN: "dim",
+_VERDICTS = {
+    Verdict.ON: ("on", "green"),
+    Verdict.CONDITIONAL: ("only on a condition", "cyan"),
+    Verdict.MANUAL: ("only when you name it", "cyan"),
+    Verdict.OFF: ("off", "yellow"),
+    Verdict.AMBIGUOUS: ("this copy or another", "yellow"),
+    Verdict.SHADOWED: ("hidden", "yellow"),
+    Verdict.SKIPPED: ("skipped", "red"),
+    Verdict.UNTRUSTED: ("not trusted", "yellow"),
+    Verdict.UNSEEN: ("not seen", "dim"),
 }
-
-_LOADER = {
-    Verdict.ON: "{}",
-    Verdict.CONDITIONAL: "[{}]",
-    Verdict.MANUAL: "({})",
-    Verdict.AMBIGUOUS: "{}?",
+_SCOPES = {
+    Scope.GLOBAL: "globally",
+    Scope.PROJECT: "in this project",
+    Scope.CONVERSATION: "in this conversation",
 }
-
+_LISTED = {
+    Listed.SHORTENED: "with its description cut short",
+    Listed.NAME_ONLY: "listed by name only",
+    Listed.DROPPED: "but left out for lack of room",
+    Listed.UNKNOWN: "but perhaps cut for lack of room",
+}
 _PAST_BUDGET: dict[Listed | None, str] = {
     Listed.DROPPED: "; past its budget, it leaves this skill out of its listing",
     Listed.NAME_ONLY: "; it lists the name without the description",
@@ -58,12 +56,19 @@ _CUTS = {
 }
 
 
+def choice_words(enabled: bool, scope: Scope, agent: str | None = None) -> str:
+    """Such as "turned off for codex in this project"."""
+    whom = f" for {short_name(agent)}" if agent else ""
+    return f"turned {'on' if enabled else 'off'}{whom} {_SCOPES[scope]}"
+
+
 def state_label(state: State | None) -> Styled:
+    """Empty for a skill that nobody has turned on or off."""
     if state is None:
-        return "unknown", "red"
+        return "not known if it is off", "red"
     if state.scope is None:
-        return "unset", "dim"
-    return (f"on · {state.scope}", "green") if state.enabled else (f"off · {state.scope}", "yellow")
+        return "", ""
+    return choice_words(state.enabled, state.scope), "green" if state.enabled else "yellow"
 
 
 def installed_for_json(agents: ForAgents) -> dict[str, list[str] | None]:
@@ -72,60 +77,109 @@ def installed_for_json(agents: ForAgents) -> dict[str, list[str] | None]:
 
 
 def state_for_agents(row: SkillRow) -> Styled:
-    """The state, and the agents' own where they differ: "off · global; on for codex"."""
+    """The state, and the agents' own where they differ: "turned off globally; on for codex"."""
     label, style = state_label(row.state)
-    agents: dict[State, list[str]] = {}
+    agents: dict[bool, list[str]] = {}
     for agent, state in row.agent_states.items():
         if state != row.state:
-            agents.setdefault(state, []).append(short_name(agent))
-    own = [f"{'on' if it.enabled else 'off'} for {', '.join(ids)}" for it, ids in agents.items()]
+            agents.setdefault(state.enabled, []).append(short_name(agent))
+    own = [f"{'on' if is_on else 'off'} for {', '.join(ids)}" for is_on, ids in agents.items()]
     if row.installed_for != EVERY_AGENT:
-        own.append(f"for {row.installed_for}")
-    if own and row.state and row.state.scope is None:
-        return safe("; ".join(own)), state_label(next(iter(agents)))[1] if agents else ""
-    return safe("; ".join((label, *own))), style
+        own.append(f"installed for {row.installed_for}")
+    return "; ".join(filter(None, (label, *own))), style or ("yellow" if False in agents else "")
 
 
-def state_with_trust(row: SkillRow) -> Styled:
-    label, style = state_for_agents(row)
-    return f"{label}, until this project is trusted" if row.withheld else label, style
+def state_in_full(row: SkillRow, made: Mapping[ChoiceKey, bool]) -> Styled:
+    """Each choice that was made about a skill, and its limit. Empty if there is neither."""
+    if row.state is None:
+        return state_label(None)
+    facts = []
+    for key, enabled in made.items():
+        deciding = row.agent_states.get(key.agent) if key.agent else row.state
+        is_overridden = deciding != State(enabled, key.scope)
+        remark = " (not in effect)" if is_overridden else ""
+        facts.append((is_overridden, choice_words(enabled, key.scope, key.agent) + remark))
+    words = [fact for _, fact in sorted(facts)]
+    if row.withheld:
+        words.append("it cannot be on until this project is trusted")
+    if row.installed_for != EVERY_AGENT:
+        words.append(f"installed for {row.installed_for}")
+    return "; ".join(words), state_for_agents(row)[1]
 
 
 def verdict_label(verdict: Verdict) -> Styled:
-    return verdict.value, VERDICT_STYLES[verdict]
+    return _VERDICTS[verdict]
+
+
+def why_words(why: str) -> str:
+    return f"set by {why}" if isinstance(why, Setting) else why
 
 
 def loaded_by(
     verdicts: Mapping[str, Verdict], other_copy: Collection[str] = (), *, brief: bool = False
 ) -> str:
     """The agents that load a copy. `brief` names the exceptions, or counts, if that is shorter."""
-    loaders = {
-        id_: f"{{}}{OTHER_COPY_MARK}" if id_ in other_copy else _LOADER[verdict]
-        for id_, verdict in verdicts.items()
-        if verdict in _LOADER or id_ in other_copy
+
+    def having(verdict: Verdict) -> list[str]:
+        return [agent for agent in verdicts if verdicts[agent] is verdict]
+
+    groups = [(having(Verdict.ON), ""), (list(other_copy), " (another copy)")]
+    groups += (
+        (having(verdict), f" ({_VERDICTS[verdict][0]})")
+        for verdict in (Verdict.AMBIGUOUS, Verdict.CONDITIONAL, Verdict.MANUAL)
+    )
+    parts = [_agents(ids, verdicts, brief=brief) + how for ids, how in groups if ids]
+    is_unseen = set(verdicts.values()) == {Verdict.UNSEEN}
+    return "; ".join(parts) or ("no agent looks here" if is_unseen else "no agent")
+
+
+def _agents(ids: Sequence[str], every: Collection[str], *, brief: bool) -> str:
+    names = ", ".join(map(short_name, ids))
+    if not brief or len(ids) < 3:
+        return names
+    others = [short_name(agent) for agent in every if agent not in ids]
+    if len(others) < 2:
+        return f"all but {others[0]}" if others else f"all {len(ids)} agents"
+    return names if len(ids) == 3 else f"{len(ids)} of {len(every)} agents"
+
+
+def who_loads(row: SkillRow, *, brief: bool) -> Styled:
+    """The agents that load a skill, and what the user has turned on or off."""
+    state, style = state_for_agents(row)
+    # Loading an identical copy is as good as loading this one.
+    verdicts = dict(row.agents) | {
+        agent: Verdict.ON
+        for agent in row.other_copy
+        if any(copy.identical and copy.agents[agent] in OFFERED for copy in row.shadows)
     }
-    label = " ".join(shape.format(short_name(id_)) for id_, shape in loaders.items()) or NOBODY
-    if not brief or len(loaders) < 2:
-        return label
-    if set(loaders.values()) == {"{}"}:
-        others = [short_name(id_) for id_ in verdicts if id_ not in loaders]
-        label = min(label, f"all but {', '.join(others)}" if others else "all", key=len)
-    count = "all" if len(loaders) == len(verdicts) else f"{len(loaders)} of"
-    if manual := list(loaders.values()).count(_LOADER[Verdict.MANUAL]):
-        count = f"{len(loaders) - manual} + ({manual}) of"
-    return label if len(label) <= _LONGEST_BRIEF else f"{count} {len(verdicts)}"
+    other_copy = [agent for agent in row.other_copy if verdicts[agent] is not Verdict.ON]
+    if row.is_off:
+        still_on = [
+            agent
+            for agent, verdict in verdicts.items()
+            if (verdict in ENABLED or agent in other_copy) and agent not in row.agent_states
+        ]
+        exceptions = still_on and f"; still on in {_agents(still_on, verdicts, brief=brief)}"
+        return state + (exceptions or ""), style
+    for agent, verdict in verdicts.items():
+        # Some agents' setting for "off" still lets a person name the skill.
+        if verdict is Verdict.MANUAL and row.is_off_for(agent):
+            verdicts[agent] = Verdict.OFF
+    loaders = loaded_by(verdicts, other_copy, brief=brief) if verdicts else ""
+    return "; ".join(filter(None, (loaders, state))), style
 
 
-def listed_label(listed: Listed) -> Styled:
-    if listed is Listed.FULL:
-        return "in full", "dim"
-    return listed.replace("-", " "), "red" if listed is Listed.DROPPED else "yellow"
+def verdict_with_cut(row: SkillRow, agent: str) -> Styled:
+    """One agent's verdict, and what its budget leaves of the skill."""
+    label, style = verdict_label(row.agents[agent])
+    cut = _LISTED.get(row.listed.get(agent, Listed.FULL))
+    return (f"{label}, {cut}", "yellow") if cut else (label, style)
 
 
 def count_label(rows: Sequence[SkillRow]) -> str:
     off = sum(row.is_off for row in rows)
     in_plugins = sum(row.scope == Layer.PLUGIN for row in rows)
-    counts = {"from plugins": in_plugins, "off": off}
+    counts = {"from plugins": in_plugins, "turned off": off}
     return plural(len(rows), "skill") + "".join(f", {n:,} {it}" for it, n in counts.items() if n)
 
 
@@ -155,14 +209,14 @@ def start_hooks_label(found: SkillList) -> str:
 
 
 def totals_label(totals: Mapping[str, ListingCost | None]) -> str:
-    """What follows a count of skills: each total that is known."""
+    """Each total that is known; empty if none is."""
     known = [f"{short_name(id_)} {token_count(it.tokens)}" for id_, it in totals.items() if it]
-    return f" · tokens per request: {', '.join(known)}" if known else ""
+    return f"Estimated tokens in every request: {', '.join(known)}" if known else ""
 
 
 def past_budget(cost: ListingCost) -> str:
     """How far a listing is past its budget, and what that does to its skills."""
-    used = f"past its budget ({cost.demand})"
+    used = f"past its budget for skills ({cost.demand})"
     if cost.listing.fit is None:
         return f"{used}, so {cost.listing.overflow}; which ones is not known"
     counts = {cut: len(cost.names(cut)) for cut in _CUTS}
@@ -176,7 +230,7 @@ def reason_rows(
     """Each agent's verdict and why. Of many agents, those with the same reason share a row."""
     groups: dict[tuple[Reason, str | None], list[str]] = {}
     for agent, reason in reasons.items():
-        why = reason.why + _PAST_BUDGET.get(listed.get(agent), "")
+        why = why_words(reason.why) + _PAST_BUDGET.get(listed.get(agent), "")
         apart = agent if len(reasons) <= _MOST_REASONS else None
         remedy = reason.remedy if remedies else None
         groups.setdefault((Reason(reason.verdict, why, remedy), apart), []).append(agent)
@@ -190,10 +244,12 @@ def reason_rows(
 
 
 def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:
-    facts = "identical" if shadow.identical else "differs"
-    if (loaders := loaded_by(shadow.agents)) != NOBODY:
-        facts += f"; loaded by {loaders}"
-    return f"{env.shorten(shadow.path)} ({facts})", "dim" if shadow.identical else "yellow"
+    """A copy that an agent loads all the same is not called hidden."""
+    path, likeness = env.shorten(shadow.path), "identical" if shadow.identical else "differs"
+    style = "dim" if shadow.identical else "yellow"
+    if loaders := [short_name(id_) for id_, verdict in shadow.agents.items() if verdict in ENABLED]:
+        return f"another copy: {path} ({likeness}; loaded by {', '.join(loaders)})", style
+    return f"hides the copy in {path} ({likeness})", style
 
 
 def finding_label(finding: Finding, agents: Collection[str]) -> Styled:
@@ -232,12 +288,6 @@ def is_pinned(ref: str | None, commit: str | None) -> bool:
     return bool(ref and commit and commit.startswith(ref))
 
 
-def managed_mark(managed: LockedSkill | None) -> str:
-    if managed is None:
-        return ""
-    return PATCHED_MARK if managed.locked.patch else MANAGED_MARK
-
-
 def adopt_advice(env: Env, scope: Scope, file: Path) -> tuple[str, Command]:
-    fact = f"{env.shorten(file)} names skills that skillctl does not manage"
+    fact = f"{env.shorten(file)} names skills from another installer"
     return fact, skillctl_command("adopt", flags=[f"--{scope}"])

@@ -30,7 +30,7 @@ _ALERTS = {
 }
 _WHY_NOT = {
     Verdict.OFF: " (turned off)",
-    Verdict.MANUAL: " (only a person can invoke it)",
+    Verdict.MANUAL: " (only when you name it)",
     Verdict.SHADOWED: " (another skill has its name)",
     Verdict.SKIPPED: " (its SKILL.md is refused)",
 }
@@ -41,7 +41,7 @@ _COUNTED: dict[str, Callable[[SkillChange], object]] = {
     "with another source": lambda it: it.has_other_source,
     "with new tools": lambda it: it.capabilities.tools,
     "with new or changed scripts": lambda it: it.capabilities.scripts or it.changed_scripts,
-    "with new hosts": lambda it: it.capabilities.hosts,
+    "with new web addresses": lambda it: it.capabilities.hosts,
     "with another licence": lambda it: it.before and it.licence,
     "with another description": lambda it: it.has_new_description,
 }
@@ -127,12 +127,12 @@ class _Words:
         label = "New {}".format if change.before and not change.unknown else str.capitalize
         yield from self.each("Downloads and runs", new.downloads)
         yield from self.each(label("hook"), new.hooks)
-        yield from self.each("Runs as it loads", new.commands)
+        yield from self.each("Runs when loaded", new.commands)
         for noun, items in (
             (label("tools"), new.tools),
             (label("scripts"), new.scripts),
             ("Changed scripts", change.changed_scripts),
-            (label("hosts"), new.hosts),
+            (label("web addresses"), new.hosts),
         ):
             if items:
                 yield f"{noun}: {self.items(items)}"

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
+from skillctl.agents.shared.places import Layer
 from skillctl.catalog.resources import Resource
 from skillctl.cli.output import error_json, print_json, print_warnings
 from skillctl.cli.render import labels
@@ -14,13 +15,15 @@ from skillctl.cli.render.delivery import print_for_model
 from skillctl.cli.render.list_skills import plugin_json, row_json
 from skillctl.cli.render.page import Page, Span
 from skillctl.cli.render.text import byte_size, cut, one_line, token_count
+from skillctl.env import Env
 from skillctl.operations.show import SkillDetail, SkillOrigin
 from skillctl.skillfile.entries import Value
 from skillctl.state.lock import patch_file
 from skillctl.words import listed, plural
 
 _LONGEST_FIELD = 300
-_NO_CAPABILITIES = "none: no tools, hooks, load-time commands, scripts or hosts"
+_NO_CAPABILITIES = "Nothing found: no tools, hooks, scripts, web addresses or commands that run"
+_LAYERS: dict[str, str] = {Layer.USER: "global", Layer.PROJECT: "this project"}
 _TREE_LINES = 30
 _TREE_DEPTH = 6
 
@@ -43,7 +46,6 @@ def _detail_json(detail: SkillDetail, *, body: bool) -> dict[str, Any]:
     skill, base = detail.row.skill, row_json(detail.row)
     more = {
         "skipped": skill.skipped,
-        "license": skill.license,
         "license_file": licence_file_json(detail.licence),
         "compatibility": skill.compatibility,
         "metadata": skill.metadata,
@@ -77,42 +79,44 @@ def _detail_json(detail: SkillDetail, *, body: bool) -> dict[str, Any]:
 
 def draw_detail(page: Page, detail: SkillDetail) -> None:
     row = detail.row
-    mark = f"  {labels.managed_mark(row.managed)} installed by skillctl" if row.managed else ""
-    page.line((row.name, "bold"), (mark, "cyan"), ("  skipped" if row.skill.skipped else "", "red"))
+    page.line((row.name, "bold"), ("  skipped" if row.skill.skipped else "", "red"))
     if row.description:
         page.wrapped(one_line(row.description))
     page.gap()
     page.table([[(label, "dim"), value] for label, value in _facts(detail)])
     if row.skill.data:
-        _heading(page, "Capabilities", "" if any(detail.capabilities) else _NO_CAPABILITIES)
+        _heading(page, "What it can do")
         draw_capabilities(page, detail.capabilities)
-        _heading(page, "Cost", "in estimated tokens")
+        if not any(detail.capabilities):
+            page.wrapped((_NO_CAPABILITIES, "dim"), lead=["  "])
+        _heading(page, "Estimated tokens")
         page.table(_costs(detail), right=[1])
     _draw_agents(page, detail)
     if detail.resources:
-        _heading(page, "Files")
-        own = Resource(row.skill.file_name, row.skill.size, False)
-        _draw_file_tree(page, [own, *detail.resources])
+        files = [Resource(row.skill.file_name, row.skill.size, False), *detail.resources]
+        _heading(page, f"Files, {byte_size(sum(file.size for file in files))} in all")
+        _draw_file_tree(page, files)
     if row.findings:
-        _heading(page, "Findings")
+        _heading(page, "Problems")
         _draw_findings(page, detail)
 
 
-def _heading(page: Page, title: str, remark: str = "") -> None:
+def _heading(page: Page, title: str) -> None:
     page.gap()
-    page.line((title, "bold"), (f" {remark}" if remark else "", "dim"))
+    page.line((title, "bold"))
 
 
 def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
     row, shorten = detail.row, detail.env.shorten
     if not detail.origin or detail.origin.installer:
-        yield "path", f"{shorten(row.path)} ({row.scope})"
-        yield "state", _state(detail)
+        yield "path", f"{shorten(row.path)} ({_LAYERS.get(row.scope, row.scope)})"
+        if (state := labels.state_in_full(row, detail.choices_made))[0]:
+            yield "state", state
     for agent, plugin in detail.plugins.items():
         parts = f"; it also has {listed(plugin.parts)}" if plugin.parts else ""
         yield "plugin", f"{labels.plugin_label(plugin)}, in {agent}{parts}"
-    if detail.origin:
-        yield "origin", _origin(detail.origin)
+    if origin := detail.origin:
+        yield "installed from" if origin.installer else "source", _origin(detail.env, origin)
     if row.managed and row.managed.locked.is_link:
         yield "linked to", shorten(row.real)
     if row.managed and row.managed.locked.patch:
@@ -123,9 +127,10 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
             if paths:
                 yield f"{kind} here", (cut(", ".join(paths), _LONGEST_FIELD), "yellow")
     if row.shadowed_by:
-        yield "shadowed by", (shorten(row.shadowed_by), "yellow")
+        yield "hidden by", (shorten(row.shadowed_by), "yellow")
     for shadow in row.shadows:
-        yield "shadows", labels.shadow_label(detail.env, shadow)
+        text, style = labels.shadow_label(detail.env, shadow)
+        yield "other copy", (text.removeprefix("another copy: "), style)
     for key, value in row.skill.fields.items():
         is_shown_below = key == "hooks" or (key == "allowed-tools" and row.skill.allowed_tools)
         if key not in ("name", "description") and not is_shown_below:
@@ -134,25 +139,8 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
         yield "license file", licence_file
 
 
-def _state(detail: SkillDetail) -> Span:
-    label, style = labels.state_with_trust(detail.row)
-    words = {True: "on", False: "off", None: "unset"}
-    choices = [f"{scope}: {words[choice]}" for scope, choice in detail.choices.items()]
-    choices += (f"{k.scope}, {k.agent}: {words[on]}" for k, on in detail.agent_choices.items())
-    is_chosen = (
-        detail.row.differs_by_agent
-        or detail.agent_choices
-        or any(it is not None for it in detail.choices.values())
-    )
-    if not (detail.row.state is None or is_chosen):
-        label += ", so each agent applies its own default"
-    elif choices:
-        label += f" ({('; ' if detail.agent_choices else ', ').join(choices)})"
-    return label, style if style != "dim" else ""
-
-
-def _origin(origin: SkillOrigin) -> str:
-    parts = [origin.source]
+def _origin(env: Env, origin: SkillOrigin) -> str:
+    parts = [env.shorten(origin.source)]
     if origin.path and origin.path != ".":
         parts.append(origin.path)
     is_pinned = labels.is_pinned(origin.ref, origin.commit)
@@ -165,9 +153,7 @@ def _origin(origin: SkillOrigin) -> str:
     if origin.sha256:
         parts.append(f"SHA-256 {origin.sha256[:12]}")
     if origin.installer != "skillctl":
-        parts.append(
-            f"installed by {origin.installer}" if origin.installer else "as the source has it"
-        )
+        parts.append(f"by {origin.installer}" if origin.installer else "as the source has it")
     return ", ".join(parts)
 
 
@@ -179,17 +165,13 @@ def _flat(value: Value) -> str:
 
 def _costs(detail: SkillDetail) -> list[list[Span]]:
     skill, files = detail.row.skill, detail.resources
-    on_demand = f"on demand; {plural(len(files), 'file')}, {byte_size(sum(f.size for f in files))}"
     tiers = [
-        ("catalog", skill.tokens.catalog, "name and description, on every request"),
-        (
-            "body",
-            skill.tokens.body,
-            f"when it is used; {skill.file_name} is {byte_size(skill.size)}",
-        ),
-        ("resources", detail.resource_tokens, on_demand if files else "no other files"),
+        ("in every request", skill.tokens.catalog, "its name and description"),
+        ("when used", skill.tokens.body, f"the instructions in {skill.file_name}"),
     ]
-    return [[f"  {tier}", token_count(tokens), (when, "dim")] for tier, tokens, when in tiers]
+    if files:
+        tiers.append(("only if opened", detail.resource_tokens, plural(len(files), "other file")))
+    return [[f"  {when}", token_count(tokens), (what, "dim")] for when, tokens, what in tiers]
 
 
 def _draw_agents(page: Page, detail: SkillDetail) -> None:
@@ -197,7 +179,7 @@ def _draw_agents(page: Page, detail: SkillDetail) -> None:
         return
     _heading(page, "Agents")
     if not detail.reasons:
-        page.line(("  None was detected here; --agent ID gives any agent's verdict.", "dim"))
+        page.line(("  None was detected here; --agent ID shows what any agent would do.", "dim"))
     rows = labels.reason_rows(detail.reasons, detail.row.listed, remedies=True)
     page.table([[f"  {agent}", *cells] for agent, *cells in rows])
 

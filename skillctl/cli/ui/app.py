@@ -21,7 +21,7 @@ from skillctl.cli.ui import drawing
 from skillctl.cli.ui.drawing import ScreenData
 from skillctl.cli.ui.widgets import Draw, FilterLine, PageView, SkillTable
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.operations.choose import toggle_choice
+from skillctl.operations.choose import switch_skill, toggle_choice
 from skillctl.operations.list_skills import ORDERS
 from skillctl.operations.lookup import listed_skill
 from skillctl.operations.show import describe
@@ -35,16 +35,16 @@ class SkillsApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose(False)", "off", key_display="enter"),
-        Binding("space", "choose(False)", show=False),
-        Binding("o", "choose(True)", "on"),
+        Binding("enter", "view", "open", key_display="enter"),
+        Binding("space", "switch", "on/off"),
+        Binding("o", "choose(True)", show=False),
         Binding("p", "choose(False, 'project')", show=False),
         Binding("g", "choose(False, 'global')", show=False),
         Binding("P", "choose(True, 'project')", show=False),
         Binding("G", "choose(True, 'global')", show=False),
         Binding("a", "next_agent", "agent"),
         Binding("slash", "filter", "filter"),
-        Binding("v", "view", "view"),
+        Binding("v", "view", show=False),
         Binding("s", "sort", "sort"),
         Binding("r", "reload", show=False),
         Binding("enter", "keep_filter", "keep the filter", key_display="enter"),
@@ -96,6 +96,10 @@ class SkillsApp(App[None]):
                     agents=self._touch_agents,
                 )
             )
+
+    def action_switch(self) -> None:
+        if row := self._table.current:
+            self._reload(partial(switch_skill, name=row.name, agents=self._touch_agents))
 
     def action_next_agent(self) -> None:
         self._reload(agents=next(self._next_agents))

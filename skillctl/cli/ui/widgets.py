@@ -124,7 +124,7 @@ class SkillTable(ScrollView, can_focus=True):
         self._data = data
         self._rows: Sequence[SkillRow] = ()
         self._cursor = 0
-        self._heading: list[Styled] = []
+        self._heading: list[list[Styled]] = []
         self._lines: list[list[Styled]] = []
         self._starts = [0]
         """Each row's first line, and then the number of lines."""
@@ -145,14 +145,16 @@ class SkillTable(ScrollView, can_focus=True):
         self._heading = layout.heading()
         self._lines = [line for block in blocks for line in block]
         self._starts = [0, *accumulate(map(len, blocks))]
-        self.virtual_size = Size(0, 1 + len(self._lines))
+        self.virtual_size = Size(0, len(self._heading) + len(self._lines))
         self.call_after_refresh(self._reveal)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        width, number = self.scrollable_content_region.width, y - 1 + self.scroll_offset.y
-        if y == 0 or number >= len(self._lines):
-            return _fitted(self._heading if y == 0 else [], width, self.rich_style)
+        width, number = self.scrollable_content_region.width, self._line_at(y)
+        if y < len(self._heading):
+            return _fitted(self._heading[y], width, self.rich_style)
+        if number >= len(self._lines):
+            return _fitted([], width, self.rich_style)
         line = self._lines[number]
         if number != self._starts[self._cursor]:
             return _fitted(line, width, self.rich_style)
@@ -170,14 +172,18 @@ class SkillTable(ScrollView, can_focus=True):
             self.post_message(self.CursorMoved())
 
     def action_page(self, direction: int) -> None:
-        self._move_to_line(self._starts[self._cursor] + direction * (self.size.height - 1))
+        visible = self.size.height - len(self._heading)
+        self._move_to_line(self._starts[self._cursor] + direction * visible)
 
     def action_jump(self, to_end: bool) -> None:
         self._move_to_line(len(self._lines) if to_end else 0)
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and offset.y > 0:
-            self._move_to_line(offset.y - 1 + self.scroll_offset.y)
+        if (offset := event.get_content_offset(self)) and offset.y >= len(self._heading):
+            self._move_to_line(self._line_at(offset.y))
+
+    def _line_at(self, y: int) -> int:
+        return y - len(self._heading) + self.scroll_offset.y
 
     def _move_to_line(self, number: int) -> None:
         self.action_move(bisect_right(self._starts, number) - 1 - self._cursor)
@@ -185,6 +191,6 @@ class SkillTable(ScrollView, can_focus=True):
     def _reveal(self) -> None:
         if self._rows:
             first, end = self._starts[self._cursor : self._cursor + 2]
-            # One line more, for the heading that covers the top one.
-            region = Region(0, first, 1, end - first + 1)
+            # The heading covers the top lines.
+            region = Region(0, first, 1, end - first + len(self._heading))
             self.scroll_to_region(region, animate=False, immediate=True)
