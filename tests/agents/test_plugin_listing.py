@@ -65,8 +65,8 @@ def test_a_plugins_skills_stand_under_its_name(agent, install, home, cli):
     write_skill(own_folder(home, agent), "zebra")
     for args in ((), ("--agent", agent)):
         result = cli("list", *args)
-        assert words_under(result, "plugin kit@shop 1.0.0", 2) == ["kit:alpha", "kit:beta"]
-        assert result.out.index("zebra") < result.out.index("plugin kit")
+        assert words_under(result, "Plugin kit@shop 1.0.0", 2) == ["kit:alpha", "kit:beta"]
+        assert result.out.index("zebra") < result.out.index("Plugin kit")
         assert "more, from" not in result.out
     assert "3 skills, 2 from plugins" in cli("list").out
     data = cli("list", "--json").json
@@ -84,7 +84,7 @@ def test_a_pattern_and_an_order_reach_plugins(install, cli):
     assert names(cli("list", "alp", "--json").json["plugins"][0]["skills"]) == ["kit:alpha"]
     assert "kit:beta" not in cli("list", "alp").out
     assert cli("list", "many", "--json").json["described"] == ["kit:big"]
-    assert words_under(cli("list", "--sort", "catalog"), "plugin kit@shop 1.0.0", 1) == ["kit:big"]
+    assert lines(cli("list", "--sort", "catalog"))[2].startswith("kit:big ")
 
 
 def test_a_plugin_in_two_agents_has_one_row_for_each_skill(install, cli):
@@ -92,8 +92,8 @@ def test_a_plugin_in_two_agents_has_one_row_for_each_skill(install, cli):
         install(agent)
     assert cli("off", "kit:beta", "--agent", "codex", "--global").code == 0
     alpha, beta = (line for line in lines(cli("list")) if line.startswith("kit:"))
-    assert alpha.endswith(" claude codex")
-    assert beta.endswith(" claude")
+    assert alpha.endswith(" claude, codex")
+    assert beta.endswith(" claude; off for codex")
     shown = cli("show", "kit:beta", "--json").json["skill"]
     assert shown["agents"] == {"claude-code": "on", "codex": "off"}
     assert "config.toml" in shown["reasons"]["codex"]["reason"]
@@ -103,7 +103,7 @@ def test_a_plugin_in_two_agents_has_one_row_for_each_skill(install, cli):
 
 def test_a_plugin_of_which_only_the_folder_is_known_is_listed(home, project, cli):
     write_skill(home / ".cursor/plugins/local/kit/skills", "alpha")
-    heading = f"plugin in {os.path.normpath('~/.cursor/plugins/local/kit')}"
+    heading = f"Plugin in {os.path.normpath('~/.cursor/plugins/local/kit')}"
     assert words_under(cli("list"), heading, 1) == ["alpha"]
     (plugin,) = cli("list", "--json").json["plugins"]
     assert (plugin["agent"], plugin["id"], names(plugin["skills"])) == ("cursor", None, ["alpha"])
@@ -116,7 +116,7 @@ def test_damaged_and_disabled_plugins_hide_no_other_skill(agent, install, cli):
     install(agent)
     result = cli("list")
     assert "the plugin bad@shop is not loaded" in result.err
-    assert words_under(result, "plugin kit@shop 1.0.0", 2) == ["kit:alpha", "kit:beta"]
+    assert words_under(result, "Plugin kit@shop 1.0.0", 2) == ["kit:alpha", "kit:beta"]
     assert "idle" not in result.out
     assert "off plugin idle@shop" in cli("list", "--all").out
     assert [
@@ -207,7 +207,7 @@ def test_a_packages_skill_is_listed_without_git(home, project, cli, monkeypatch)
     write_skill(project / "packages/web/.claude/skills", "page")
     monkeypatch.setenv("PATH", "")
     row = next(line for line in lines(cli("list")) if line.startswith("page "))
-    assert "[claude]" in row
+    assert "claude (only on a condition)" in row
     data = cli("list", "--json").json
     assert (data["skills"], data["totals"]) == ([], {"claude-code": 0})
     assert [row["agents"] for row in data["packages"]] == [{"claude-code": "conditional"}]

@@ -132,8 +132,8 @@ def test_agents_that_share_their_settings_share_a_choice(run, offering, stored):
 def test_list_and_show_name_the_agent(run):
     report = run("off", "mine", "--agent", "codex", "--agent", "gemini", "--json").json
     assert [it["for_agents"] for it in report["skills"]] == [["codex", "gemini"]]
-    assert "off for codex, gemini" in run("list").out
-    assert "global, codex: off" in run("show", "mine").out
+    assert "off for codex, gemini" in run("list").text
+    assert "turned off for codex globally" in run("show", "mine").text
     shown, off = run("show", "mine", "--json").json["skill"], {"enabled": False, "scope": "global"}
     assert shown["state"]["scope"] is None
     assert shown["agent_states"] == {"codex": off, "gemini": off}

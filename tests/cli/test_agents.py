@@ -20,7 +20,7 @@ def test_loaded_dropped_and_the_budget(cli, home, project):
 
     result = cli("agents")
     assert "██████████ 206%" in result.out
-    assert "Claude Code is past its budget (16,448 of 8,000 characters)" in result.text
+    assert "Claude Code is past its budget for skills (16,448 of 8,000 characters)" in result.text
     assert max(map(len, result.out.splitlines())) <= 80
 
 

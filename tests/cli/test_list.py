@@ -40,11 +40,47 @@ def test_the_table(cli, home, skills):
     assert cli("list").out == (FIXTURES / "list.txt").read_text(encoding="utf-8")
 
 
-def test_an_empty_catalog_says_where_it_looked_and_what_to_do(cli, project):
+def test_an_empty_catalog_says_what_to_do_and_with_all_where_it_looked(cli, project):
     result = cli("list")
     assert result.code == 0
-    for phrase in (".github/skills", ".copilot/skills", "skillctl add GIT-URL --project"):
-        assert phrase in result.out
+    assert "skillctl add OWNER/REPO --project" in result.out
+    assert len(result.out.splitlines()) < 8
+    assert "skillctl list --all" in result.out
+    looked_in = cli("list", "--all").out.split()
+    assert {native(".github/skills"), native("~/.copilot/skills")} <= set(looked_in)
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_turning_a_skill_off_changes_only_its_own_row(cli, home, count):
+    write_tree(home, {".claude/x": "", ".codex/x": ""})
+    for n in range(count):
+        write_skill(home / ".claude/skills", f"a-name-that-is-fairly-long-{n:02}")
+    before = cli("list").out.split("\n\n")[0].splitlines()
+    assert cli("off", "*-01").code == 0
+    after = cli("list").out.split("\n\n")[0].splitlines()
+    ((old, new),) = (pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
+    assert new == old.removesuffix("claude") + "turned off globally"
+
+
+def test_an_agent_that_cannot_be_told_is_named_beside_the_state(cli, home):
+    write_tree(home, {".codex/x": "", ".cursor/x": ""})
+    write_skill(home / ".agents/skills")
+    cli("off", "demo")
+    assert "turned off globally; still on in cursor" in cli("list").text
+
+
+def test_json_has_the_source_the_ref_and_the_licence(cli, home, skills):
+    files = {"demo/SKILL.md": skill_text(), "LICENSE": "MIT License\n"}
+    made = commit(home / "kit", files)
+    git(home / "kit", "tag", "v2")
+    assert cli("add", (home / "kit").as_uri(), "--ref", "v2").code == 0
+    write_tree(write_skill(skills, "own", extra="license: Ours\n"), {"COPYING": "Our terms\n"})
+    write_tree(write_skill(skills, "plain"), {"LICENSE": Link(home / "kit/LICENSE")})
+    demo, own, plain = cli("list", "--json").json["skills"]
+    assert (demo["source"], demo["ref"], demo["commit"]) == ((home / "kit").as_uri(), "v2", made)
+    assert demo["license_file"] == {"path": "LICENSE", "name": "MIT", "in_source_root": True}
+    assert (own["license"], own["license_file"]["name"]) == ("Ours", "Our terms")
+    assert [plain[key] for key in ("source", "ref", "license", "license_file")] == [None] * 4
 
 
 @pytest.mark.parametrize("columns", [60, 80, 120])
@@ -92,20 +128,21 @@ def test_all_adds_shadowed_and_skipped_rows(cli, home, skills):
     write_skill(skills)
     write_skill(home / ".agents/skills")
     write_skill(skills, "broken", description="")
-    rows = [line.split()[:2] for line in cli("list", "--all").out.splitlines()]
-    assert ["demo", "shadowed"] in rows
-    assert ["broken", "skipped"] in rows
+    out = cli("list", "--all").out
+    assert len(re.findall(r"(?m)^  demo ", out)) == 2
+    assert native("hidden by .agents/skills/demo") in out
+    assert re.search(r"(?m)^  broken .* skipped$", out)
 
 
 def test_a_copy_with_other_line_ends_is_identical(cli, home, skills):
     write_skill(skills)
     write_tree(home, {".agents/skills/demo/SKILL.md": skill_text().replace("\n", "\r\n")})
-    assert native("shadows ~/.agents/skills/demo (identical)") in cli("list").out
+    assert native("hides the copy in ~/.agents/skills/demo (identical)") in cli("list").out
 
 
 def test_it_names_the_doctor_command_that_applies(cli, home, project):
     write_skill(home / ".agents/skills", description="")
-    assert "1 skipped: skillctl doctor --global" in cli("list").out
+    assert "1 skill is skipped: skillctl doctor --global" in cli("list").out
 
 
 def test_what_lies_in_a_skills_folder_and_is_no_skill(cli, skills):
@@ -151,7 +188,7 @@ def run_hints(cli, out):
     return " ".join(result.text for result in results)
 
 
-def test_a_long_list_leads_with_its_problems_and_counts_repeats(cli, home, skills):
+def test_a_long_list_ends_with_its_problems_and_counts_repeats(cli, home, skills):
     (home / ".copilot").mkdir()
     for n in range(25):
         write_skill(
@@ -160,10 +197,11 @@ def test_a_long_list_leads_with_its_problems_and_counts_repeats(cli, home, skill
         write_skill(home / ".agents/skills", f"s{n:02}")
     write_tree(skills, {"a/SKILL.md": skill_text("b")})
     lines = cli("list").out.splitlines()
-    assert lines[0].startswith("26 skills · tokens per request: copilot ")
-    assert lines[1].startswith('copilot skips it: s00: unquoted ": " in description; likewise s01')
-    assert lines[3].startswith("warning: b: the name")
-    assert len(lines) < 26 + 12
+    below = lines[lines.index("") + 1 :]
+    assert below[0].startswith('s00: copilot skips it: unquoted ": " in description; likewise s01')
+    assert below[2].startswith("b: warning: the name")
+    assert "26 skills" in below
+    assert len(lines) < 26 + 14
     assert cli("list", "--all").out.count("tools: Read") == 25
 
 
@@ -191,17 +229,19 @@ def test_a_flaw_is_named_only_if_an_agent_here_skips_that_file(cli, home, agent,
     assert cli("list", "--json").json["skills"][0]["findings"]
 
 
-def test_an_agent_that_loads_another_copy_is_marked(cli, home):
+def test_an_agent_that_loads_a_different_copy_is_set_apart(cli, home):
     write_skill(home / ".claude/skills")
     write_skill(home / ".codex/skills")
-    assert "claude codex*" in cli("list").out
+    assert " claude, codex\n" in cli("list").out
+    write_skill(home / ".codex/skills", body="Another text.")
+    assert " claude; codex (another copy)\n" in cli("list").out
 
 
 def test_fifteen_agents_fit(cli, home, skills):
     tables = (f'[agent.agent-{n}]\nproject = ["{n % 2}/skills"]\n' for n in range(15))
     write_tree(Env.from_process().config_dir, {"config.toml": "".join(tables)})
     write_skill(skills.parent.parent / "0/skills")
-    assert " 8 of 15 " in cli("list").out
+    assert " 8 of 15 agents" in cli("list").out
     for command in ("list", "agents", "show demo"):
         assert max(map(len, cli(*command.split()).out.splitlines())) <= 80
 
@@ -230,7 +270,9 @@ def test_hints_work_when_pasted(cli, home, skills, monkeypatch, command):
     for n in range(16):
         write_skill(skills, f"s{n:02}", description="x" * 1000)
     write_skill(skills / "kit", "inner")
-    assert "name only" in run_hints(cli, cli(*command.split()).out)
+    out = cli(*command.split()).out
+    assert "name only" in " ".join(out.split())
+    assert "s15" in run_hints(cli, out)
 
 
 HOSTILE = "[/bold][red] \x1b]0;title\x07 \u202e ##[error]x"
@@ -281,7 +323,9 @@ assert not started and not heavy & set(sys.modules), heavy & set(sys.modules)
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-def test_a_count_of_agents_sets_apart_those_that_wait_to_be_asked():
+def test_agents_that_wait_to_be_asked_are_set_apart():
     verdicts = dict.fromkeys(["codex", "gemini", "opencode"], Verdict.ON)
     verdicts |= dict.fromkeys(["claude-code", "copilot"], Verdict.MANUAL)
-    assert loaded_by(verdicts, brief=True) == "3 + (2) of 5"
+    assert loaded_by(verdicts, brief=True) == (
+        "codex, gemini, opencode; claude, copilot (only when you name it)"
+    )

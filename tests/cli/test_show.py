@@ -111,7 +111,7 @@ def test_the_origin_and_edits_of_an_installed_skill(cli, project, source):
 def test_the_origin_that_another_installer_recorded(cli, project):
     record = "metadata:\n  github-repo: https://example.com/team/skills\n  github-path: demo\n"
     write_skill(project / ".agents/skills", extra=record)
-    assert "example.com/team/skills, demo, installed by gh skill" in cli("show", "demo").text
+    assert "example.com/team/skills, demo, by gh skill" in cli("show", "demo").text
 
 
 def test_from_a_source_installs_nothing(cli, project, source):
@@ -154,3 +154,13 @@ def test_what_the_budget_leaves_of_a_skill(cli, project, agent, listed, said):
     shown = [cli("show", name, "-a", agent, "--json").json["skill"] for name in ("s00", "s15")]
     assert [skill["listed"][agent] for skill in shown] == listed
     assert said in cli("show", "s15", "-a", agent).text
+
+
+def test_the_state_is_shown_once_there_is_one(cli, home):
+    write_skill(home / ".codex/skills")
+    assert "\nstate " not in cli("show", "demo").out
+    assert cli("off", "demo", "--global").code == 0
+    assert "codex off set by skills.config in" in cli("show", "demo").text
+    assert cli("on", "demo", "--project").code == 0
+    state = "state turned on in this project; turned off globally (not in effect)"
+    assert state in cli("show", "demo").text

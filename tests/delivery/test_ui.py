@@ -30,10 +30,10 @@ class Driver:
     def highlighted(self):
         widget = self.app.query_one("SkillTable")
         lines = map(widget.render_line, range(widget.size.height))
-        return [line.text.split()[0] for line in lines if any(part.style.reverse for part in line)]
+        return [line.text.split()[1] for line in lines if any(part.style.reverse for part in line)]
 
     def row(self, name):
-        return next(line for line in self.lines("SkillTable") if line.startswith(f"{name} "))
+        return next(line for line in self.lines("SkillTable") if line.split()[1:2] == [name])
 
 
 @asynccontextmanager
@@ -55,27 +55,29 @@ async def test_rows_show_choices_costs_tools_and_warnings(home, skills, choices)
     choices(on=["demo"])
     choices("project", off=["demo"])
     async with screen() as ui:
-        assert ui.lines("SkillTable")[:4] == [
-            "Skill Project Global Size Catalog Body",
-            "demo off (on) 87 B 4 3",
+        assert ui.lines("SkillTable")[:5] == [
+            "Tokens in Tokens",
+            "State Skill every request when used Loaded by",
+            "off demo 4 3 turned off in this…",
             'copilot skips it: unquoted ": " in description',
-            "z" * 64,
+            "on " + "z" * 64,
         ]
+        assert "turned off in this project; turned on globally (not in" in ui.text("#detail")
         assert "tools: Read, Grep" in ui.lines("#detail")
         assert 'copilot skipped unquoted ": " in description' in ui.lines("#detail")
 
 
-async def test_enter_turns_off_and_shows_each_agents_outcome(home, skills):
+async def test_space_turns_off_and_shows_each_agents_outcome(home, skills):
     write_skill(skills)
     settings = write_tree(home, {".codex/config.toml": "# mine\n"}) / ".codex/config.toml"
     async with screen() as ui:
-        await ui.press("enter")
-        assert ui.row("demo").startswith("demo – off")
-        assert ui.text("#total") == "1 skill, 1 off · tokens per request: codex 0"
+        await ui.press("space")
+        assert ui.row("demo").startswith("off ")
+        assert ui.text("#total") == "1 skill, 1 turned off Estimated tokens in every request: codex 0"
         assert native("codex off changed ~/.codex/config.toml") in ui.lines("#detail")
         assert "enabled = false" in settings.read_text("utf-8")
-        await ui.press("enter")
-        assert ui.row("demo").startswith("demo – –")
+        await ui.press("space")
+        assert ui.row("demo").startswith("on ")
     assert settings.read_text("utf-8") == "# mine\n"
 
 
@@ -84,21 +86,35 @@ async def test_a_chooses_for_one_agent_at_a_time(cli, home, skills):
     write_tree(home, {".codex/config.toml": "", ".gemini/settings.json": "{}"})
     async with screen() as ui:
         await ui.press("a")
-        assert "choosing for codex" in ui.text("#total")
-        await ui.press("enter")
-        assert ui.row("demo").startswith("demo – off")
+        assert "switching for codex" in ui.text("#total")
+        await ui.press("space")
+        assert ui.row("demo").startswith("off ")
         await ui.press("a")
-        assert ui.row("demo").startswith("demo – –")
+        assert ui.row("demo").startswith("on ")
         await ui.press("a")
-        assert ui.row("demo").startswith("demo – some")
+        assert ui.row("demo").startswith("mixed ")
     assert cli("list", "--json").json["skills"][0]["agents"] == {"codex": "off", "gemini": "on"}
+
+
+@pytest.mark.parametrize(
+    ("globally", "in_project"),
+    [({"off": ["demo"]}, {}), ({}, {"off": ["demo"]}), ({"off": ["demo"]}, {"off": ["demo"]})],
+)
+async def test_space_switches_whichever_scope_has_it_off(skills, choices, globally, in_project):
+    write_skill(skills)
+    choices(**globally)
+    choices("project", **in_project)
+    async with screen() as ui:
+        for word in ("on ", "off ", "on "):
+            await ui.press("space")
+            assert ui.row("demo").startswith(word)
 
 
 async def test_each_scope_has_its_key(cli, skills):
     write_skill(skills)
     async with screen(conversation="chat", size=(140, 30)) as ui:
         await ui.press("G", "p", "o")
-        assert ui.row("demo").startswith("demo on (off) (on)")
+        assert ui.row("demo").endswith("turned on in this conversation")
     assert state(cli) == (False, "project")
     assert state(cli, "--conversation", "chat") == (True, "conversation")
 
@@ -117,7 +133,7 @@ async def test_no_agents(home, skills):
     (home / ".codex").mkdir()
     async with screen(touch_agents=False) as ui:
         await ui.press("g")
-        assert ui.row("demo").startswith("demo – off")
+        assert ui.row("demo").startswith("off ")
     assert not list((home / ".codex").iterdir())
 
 
@@ -130,13 +146,14 @@ async def test_the_filter_takes_every_letter_and_changes_nothing(skills, choices
         await ui.press("/", "g", "p", "g", "q")
         assert "No skill matches" in ui.text("#detail")
         await ui.press("backspace", "enter")
-        assert [line.split()[0] for line in ui.lines("SkillTable")[1:]] == ["gpg-keys", "alpha"]
+        assert [line.split()[1] for line in ui.lines("SkillTable")[2:]] == ["gpg-keys", "alpha"]
         assert ui.text("#filter") == "/ gpg 2 matches · esc clears"
         assert json.loads(file.read_text("utf-8")) == {}
         await ui.press("o")
         await ui.press("escape")
-        assert len(ui.lines("SkillTable")) == 4
-        assert ui.text("#detail").startswith("gpg-keys on · global")
+        assert len(ui.lines("SkillTable")) == 5
+        assert ui.text("#detail").startswith("gpg-keys ")
+        assert "turned on globally" in ui.lines("#detail")
 
 
 async def test_moving_sorting_and_reloading_a_long_list(skills):
@@ -144,7 +161,7 @@ async def test_moving_sorting_and_reloading_a_long_list(skills):
         write_skill(skills, f"s{number:02}", body="word " * 99 * (number == 7))
     async with screen() as ui:
         await ui.press("end", "up")
-        assert ui.lines("SkillTable")[-1].startswith("s59 ")
+        assert ui.lines("SkillTable")[-1].startswith("on s59 ")
         assert ui.highlighted() == ["s58"]
         assert ui.text("#detail").startswith("s58 ")
         write_skill(skills, "new")
@@ -152,8 +169,8 @@ async def test_moving_sorting_and_reloading_a_long_list(skills):
         assert "61 skills" in ui.text("#total")
         assert ui.text("#detail").startswith("s58 ")
         await ui.press("s")
-        assert ui.lines("SkillTable")[1].startswith("s07 ")
-        await ui.pilot.click("SkillTable", offset=(4, 3))
+        assert ui.lines("SkillTable")[2].startswith("on s07 ")
+        await ui.pilot.click("SkillTable", offset=(4, 4))
         await ui.press()
         assert ui.text("#detail").startswith("s00 ")
 
@@ -166,7 +183,7 @@ async def test_a_skills_text_stays_text(cli, skills):
     async with screen(size=(80, 50)) as ui:
         assert ui.row("[/x]\\x1b[2J")
         assert "[b]b[/b] \\u202e" in ui.lines("#detail")
-        await ui.press("v", "enter", "g")
+        await ui.press("enter", "space", "g")
         assert "[@click=quit]\\x1b]0;t\\x07" in ui.lines("#reader")
         await ui.press("q")
         assert ui.row("[/x]\\x1b[2J")
@@ -181,14 +198,14 @@ async def test_failures_are_shown_and_the_screen_stays(home, skills, choices, mo
         await ui.press("p")
         assert "error: there is no project here" in ui.text("#detail")
         file.write_bytes(b"{")
-        await ui.press("enter")
+        await ui.press("space")
         assert "it is not valid JSON" in ui.text("#detail")
     assert file.read_text("utf-8") == "{"
 
 
 async def test_with_no_skills_every_key_is_harmless(project):
     async with screen() as ui:
-        await ui.press("enter", "p", "v", "s", "down", "end", "pagedown")
+        await ui.press("enter", "space", "p", "v", "s", "down", "end", "pagedown")
         assert "No skills found" in ui.text("#detail")
 
 
@@ -212,7 +229,7 @@ async def test_a_name_wider_than_the_screen_is_not_cut(skills):
     name = "a" * 40 + "字" * 30
     write_skill(skills, name)
     async with screen() as ui:
-        assert "".join(ui.lines("SkillTable")[1:3]) == name
+        assert "".join(ui.lines("SkillTable")[2:4]) == f"on {name}"
 
 
 async def test_help_names_the_keys_and_changes_nothing(cli, skills):
@@ -231,7 +248,7 @@ async def test_list_agents_ui_and_add_give_one_total_that_falls(cli, home, skill
         assert cli("agents", "--json").json["agents"][0]["catalog"]["tokens"] == tokens
         assert str(tokens) in cli("agents").out.splitlines()[1].split()
         for args in ([], ["--agent", "gemini"], ["new"]):
-            assert f"tokens per request: gemini {tokens}" in cli("list", *args).text
+            assert f"tokens in every request: gemini {tokens}" in cli("list", *args).text
         async with screen() as ui:
             assert ui.text("#total").endswith(f"gemini {tokens}")
         return tokens

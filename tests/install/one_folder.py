@@ -70,7 +70,7 @@ class OneFolderCases:
     def test_a_skill_counts_once(self, cli, shared):
         write_skill(shared, "a")
         assert len(Snapshot(Env.from_process()).catalog.copies()) == 1
-        assert "shadowed" not in run(cli, "list", "--all").text
+        assert "hidden" not in run(cli, "list", "--all").text
 
     def test_an_install_needs_no_link(self, cli, shared, folder):
         added = run(cli, "add", write_tree(folder, skills("a")), "--json")

@@ -253,7 +253,7 @@ def test_remove_restore_and_add_keep_the_patch(cli, project, url, patched):
 
 
 def test_list_and_show_mark_it(cli, patched):
-    assert "◇ installed by skillctl, and patched" in cli("list").text
+    assert ", then patched" in cli("list").text
     assert cli("list", "--json").json["skills"][0]["patched"] is True
     assert "patched SKILL.md" in cli("show", "pdf").text
 

@@ -131,7 +131,7 @@ class TestCopyOfOwnSkill:
         assert (row["path"], row["shadows"]) == (str(skill), [])
         assert row["agents"] == {"claude-code": "on", "opencode": "on"}
         assert "tidy" not in cli("list").text
-        assert "shadowed" not in cli("list", "--agent", "opencode").text
+        assert "hid" not in cli("list", "--agent", "opencode", "--all").text
         assert cli("doctor", "--json").json["checked"] == 1
         assert "nothing to tidy" in cli("tidy").text
 
