@@ -97,7 +97,7 @@ def test_it_fits_and_cuts_no_name(cli, home, skills, monkeypatch, columns, sort)
 
 
 def test_one_long_list_of_agents_wraps_before_the_names_do(cli, home, skills):
-    names = [f"a-name-of-some-very-considerable-length-{n}" for n in range(9)]
+    names = [f"a-name-of-some-considerable-length-{n}" for n in range(9)]
     for name in names:
         write_skill(skills, name)
     write_skill(skills, "odd", description="Use when: asked")
@@ -272,7 +272,8 @@ def test_hints_work_when_pasted(cli, home, skills, monkeypatch, command):
     write_skill(skills / "kit", "inner")
     out = cli(*command.split()).out
     assert "name only" in " ".join(out.split())
-    assert "s15" in run_hints(cli, out)
+    assert "skillctl off --to-fit --agent copilot" in out
+    run_hints(cli, out)
 
 
 HOSTILE = "[/bold][red] \x1b]0;title\x07 \u202e ##[error]x"

@@ -156,7 +156,7 @@ def test_what_the_budget_leaves_of_a_skill(cli, project, agent, listed, said):
     assert said in cli("show", "s15", "-a", agent).text
 
 
-def test_the_state_is_shown_once_there_is_one(cli, home):
+def test_the_state_is_shown_once_there_is_one(cli, home, project):
     write_skill(home / ".codex/skills")
     assert "\nstate " not in cli("show", "demo").out
     assert cli("off", "demo", "--global").code == 0

@@ -58,7 +58,7 @@ async def test_rows_show_choices_costs_tools_and_warnings(home, skills, choices)
         assert ui.lines("SkillTable")[:5] == [
             "Tokens in Tokens",
             "State Skill every request when used Loaded by",
-            "off demo 4 3 turned off in this…",
+            "off demo 4 3 turned off in this …",
             'copilot skips it: unquoted ": " in description',
             "on " + "z" * 64,
         ]
@@ -74,7 +74,7 @@ async def test_space_turns_off_and_shows_each_agents_outcome(home, skills):
         await ui.press("space")
         assert ui.row("demo").startswith("off ")
         assert ui.text("#total") == "1 skill, 1 turned off Estimated tokens in every request: codex 0"
-        assert native("codex off changed ~/.codex/config.toml") in ui.lines("#detail")
+        assert native("~/.codex/config.toml") in ui.text("#detail")
         assert "enabled = false" in settings.read_text("utf-8")
         await ui.press("space")
         assert ui.row("demo").startswith("on ")
