@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from skillctl.errors import FileError, SkillctlError, access_hint
@@ -112,6 +112,23 @@ def real_path(path: StrPath) -> Path:
     for name in real.parts[1:]:
         spelled = os.path.join(spelled, name_on_disk(spelled, name))
     return Path(spelled)
+
+
+class RealPaths:
+    """`real_path` for many paths, while the disk stays as it is. Each folder is resolved once."""
+
+    def __init__(self) -> None:
+        self._folder, self._target_folder = cache(self.of), cache(real_path)
+
+    def of(self, path: str) -> str:
+        parent, name = os.path.split(path)
+        # Windows may also know a name by a short form, which only realpath can lengthen.
+        if sys.platform == "win32" or name in ("", os.curdir, os.pardir) or is_link(path):
+            parent, name = os.path.split(os.path.realpath(path))
+            folder = str(self._target_folder(parent))
+        else:
+            folder = self._folder(parent)
+        return os.path.join(folder, name_on_disk(folder, name))
 
 
 def real_place(path: Path) -> Path:

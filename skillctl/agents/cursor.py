@@ -124,7 +124,7 @@ def _own_rules(env: Env) -> OwnRules:
     def verdict(copy: AgentCopy) -> Reason | None:
         if copy.from_plugin:
             return None
-        if not os.path.realpath(copy.real_file).startswith(inside):
+        if not copy.resolved_file.startswith(inside):
             why = "it follows no link that leads out of both the project and your home folder"
             return Reason(Verdict.UNSEEN, why, "put a copy in place of the link")
         folder = copy.place.path

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from skillctl import fs
@@ -29,7 +29,6 @@ from skillctl.settingsfile.files import (
     load_settings,
     or_nothing,
 )
-from skillctl.skillfile import SKILL_FILE
 
 # Each of these is weakest first.
 _OWN = (".kilocode", ".kilo")
@@ -156,12 +155,13 @@ def _own_rules(env: Env) -> OwnRules:
         "put a real copy in the project",
     )
 
-    def rules(copy: AgentCopy) -> Reason | None:
-        place = copy.place
+    @cache
+    def is_confined(place: Place) -> bool:
         is_projects = place.layer is Layer.PROJECT and place.path.is_relative_to(root)
-        is_confined = is_projects or place.path in relative
-        leaves = is_confined and not fs.is_inside(os.path.join(copy.path, SKILL_FILE), root)
-        return refusal if leaves else None
+        return is_projects or place.path in relative
+
+    def rules(copy: AgentCopy) -> Reason | None:
+        return refusal if is_confined(copy.place) and not copy.lies_in(root) else None
 
     return rules
 

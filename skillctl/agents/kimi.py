@@ -178,11 +178,12 @@ class _Rules:
         self.file = _config_file(env)
         rules: list[_Rule] = jsonc.items(or_nothing(load, self.file), *_KEYS)
         self._last: dict[tuple[str, str], tuple[int, _Rule]] = {}
+        real_paths = fs.RealPaths()
         for order, rule in enumerate(rules if all(map(_is_valid, rules)) else ()):
             if "name" in rule:
                 self._last["name", rule["name"].lower()] = order, rule
             elif is_path(rule["path"]):
-                self._last["path", str(fs.real_path(env.cwd / rule["path"]))] = order, rule
+                self._last["path", real_paths.of(os.path.join(env.cwd, rule["path"]))] = order, rule
 
     def deciding(self, skill: AgentCopy, *, by_path: bool = True) -> _Rule:
         """The last rule that matches; an empty one if none does."""
@@ -190,12 +191,12 @@ class _Rules:
             return {}
         keys = [("name", skill.name.lower())]
         if by_path:
-            keys.append(("path", os.path.realpath(skill.real_file)))
+            keys.append(("path", skill.resolved_file))
         return max((self._last[key] for key in keys if key in self._last), default=(0, {}))[1]
 
 
 def _in_project(env: Env, skill: AgentCopy) -> bool:
-    return env.project is not None and fs.is_inside(Path(skill.real_file), env.project)
+    return env.project is not None and skill.lies_in(env.project)
 
 
 def _read_blocks(env: Env, load: Load) -> Blocks:

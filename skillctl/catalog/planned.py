@@ -36,13 +36,12 @@ class PlannedCache(ScanCache):
     def real(self, path: str) -> str:
         return self._now.real(path)
 
-    def folder(self, real: str) -> Folder:
+    def _list(self, real: str) -> Folder:
         source = self._source(real)
         folder = self._now.folder(source)
+        links = set(folder.links)
         targets: dict[str, str | None] = {
-            name: self._entries.get(target, target)
-            if name in folder.links
-            else f"{real}{os.sep}{name}"
+            name: self._entries.get(target, target) if name in links else f"{real}{os.sep}{name}"
             for name, target in folder.subfolders
         }
         for name in folder.links:  # A link that dangles now may lead to a new skill.
@@ -55,9 +54,11 @@ class PlannedCache(ScanCache):
         return folder._replace(subfolders=subfolders)
 
     def skill(self, path: str, real: str) -> Skill:
-        source = self._source(real)
-        is_there = source == real and os.path.isdir(path)
-        return self._now.skill(path if is_there else source, source)
+        if real not in self._skills:
+            source = self._source(real)
+            is_there = source == real and os.path.isdir(path)
+            self._skills[real] = self._now.skill(path if is_there else source, source)
+        return self._skills[real]
 
     def _source(self, real: str) -> str:
         """The folder that has the files now."""

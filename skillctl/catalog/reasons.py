@@ -9,7 +9,7 @@ from skillctl.agents.shared.copies import AgentCopy
 from skillctl.agents.shared.parsing import UNREAD
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.profile import Profile, RootFile, Walk
-from skillctl.agents.shared.verdict import LOADED, Reason, Setting, Verdict
+from skillctl.agents.shared.verdict import Reason, Setting, Verdict
 from skillctl.catalog.views import View
 from skillctl.env import Env
 from skillctl.shell import Hint, skillctl_command
@@ -25,9 +25,8 @@ def explain(view: View, path: str, real: str, name: str | None = None) -> Reason
     if copy := view.copies.get(real):
         return copy.reason or Reason(copy.verdict, *_why_verdict(view.agent, view.env, copy))
     why, remedy = _why_unseen(view, Path(path))
-    for other in view.copies.values() if name else ():
-        if other.name == name and other.verdict in LOADED:
-            return Reason(Verdict.UNSEEN, f"{why}; it loads {view.env.shorten(other.path)} instead")
+    if name and (other := view.loaded_by_name.get(name)):
+        return Reason(Verdict.UNSEEN, f"{why}; it loads {view.env.shorten(other.path)} instead")
     return Reason(Verdict.UNSEEN, why, remedy)
 
 

@@ -6,7 +6,7 @@ Paths are strings here because `Path` objects would double the time of a large c
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,7 +58,7 @@ class ScanCache:
         self._loose_files: dict[str, Skill] = {}
         self._real: dict[str, str] = {}
         self._first_paths: dict[fs.Identity, str] = {}
-        self._real_parent = lru_cache(fs.real_path)  # Many links lead into one folder.
+        self._real_paths = fs.RealPaths()
         self._plugins: dict[tuple[str, tuple[str, ...]], str] = {}
         self.install_folders: Sequence[str] = ()
         self.stand_ins: Mapping[str, str] = {}
@@ -84,9 +84,7 @@ class ScanCache:
 
     def real(self, path: str) -> str:
         if path not in self._real:
-            parent, name = os.path.split(os.path.realpath(path))
-            real = os.path.join(self._real_parent(parent), fs.name_on_disk(parent, name))
-            self._real[path] = self._first_path(real)
+            self._real[path] = self._first_path(self._real_paths.of(path))
         return self._real[path]
 
     def _first_path(self, real: str) -> str:

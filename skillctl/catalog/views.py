@@ -52,6 +52,11 @@ class View:
         return copies
 
     @cached_property
+    def loaded_by_name(self) -> dict[str, AgentCopy]:
+        """The first copy that the agent loads under each of its names."""
+        return {it.name: it for it in reversed(list(self.copies.values())) if it.verdict in LOADED}
+
+    @cached_property
     def inner_copies(self) -> dict[str, list[AgentCopy]]:
         """The skills that lie inside another's folder, by the outer one's name."""
         by_path = {copy.path: copy for copy in self.copies.values()}

@@ -30,7 +30,7 @@ from skillctl.sources.base import REGULAR, skill_folder
 from skillctl.sources.contents import FileRemark, list_contents
 from skillctl.sources.git import GitTree
 from skillctl.sources.git_history import FolderVersion, History
-from skillctl.sources.index import SourceIndex, find_skills
+from skillctl.sources.index import FoundSkill, SourceIndex, find_skills
 from skillctl.sources.selection import select
 from skillctl.state.target import Target
 
@@ -145,8 +145,10 @@ def _in_history(target: Target, tip: GitTree, wanted: Mapping[str, Wanted]) -> M
     paths = _paths_at_tip(tip, wanted)
     folders = {name: {name, *(path.rpartition("/")[2] for path in paths[name])} for name in wanted}
     history = History(tip, set().union(*folders.values()))
-    every = history.versions
-    candidates = {name: _candidates(every, folders[name], paths[name]) for name in wanted}
+    by_folder: dict[str, list[tuple[int, FolderVersion]]] = {}
+    for age, version in enumerate(history.versions):
+        by_folder.setdefault(version.path.rpartition("/")[2], []).append((age, version))
+    candidates = {name: _candidates(by_folder, folders[name], paths[name]) for name in wanted}
     chosen = _choose(
         history, {name: wanted[name] for name in wanted if candidates[name]}, candidates
     )
@@ -161,7 +163,7 @@ def _in_history(target: Target, tip: GitTree, wanted: Mapping[str, Wanted]) -> M
             continue
         commit = wanted[name].version or ""
         tree = history.tree_at(
-            commit if version in history.versions_at(commit) else commits[version]
+            commit if history.is_at(commit, version) else commits[version]
         )
         try:
             found[name] = Match(
@@ -174,28 +176,35 @@ def _in_history(target: Target, tip: GitTree, wanted: Mapping[str, Wanted]) -> M
 
 def _paths_at_tip(tip: GitTree, wanted: Mapping[str, Wanted]) -> dict[str, list[str]]:
     """Where each skill may be, the likeliest place first: as recorded, then as `add` finds it."""
-    index, paths = None, {}
+    paths = {}
+
+    @cache
+    def by_name() -> dict[str, list[FoundSkill]]:
+        skills: dict[str, list[FoundSkill]] = {}
+        for found in find_skills(tip):
+            skills.setdefault(found.name, []).append(found)
+        return skills
+
     for name, skill in wanted.items():
         recorded = [] if skill.path is None else [skill_folder(skill.path)]
         if recorded and (file := tip.find(join(recorded[0], SKILL_FILE), *REGULAR)):
             # The folder, or its SKILL.md alone, may be a link.
             paths[name] = [tip.resolve(recorded[0])[0], file.rpartition("/")[0]]
             continue
-        index = index or SourceIndex(tip, find_skills(tip))
-        named = [found for found in index.skills if found.name == folder_name(name)]
+        named = by_name().get(folder_name(name), [])
         below = [found for found in named if any(is_below(found.path, top) for top in recorded)]
-        selection = select(replace(index, skills=below or named), ["*"])
+        selection = select(SourceIndex(tip, below or named), ["*"])
         likeliest = [chosen.found.path for chosen in selection.selected]
         paths[name] = [*recorded, *likeliest, *(found.path for found in below or named)]
     return paths
 
 
 def _candidates(
-    versions: Sequence[FolderVersion], folder_names: set[str], paths: Sequence[str]
+    by_folder: Mapping[str, list[tuple[int, FolderVersion]]], names: set[str], paths: Sequence[str]
 ) -> list[FolderVersion]:
     """Those at the likeliest path come first, and at one path the oldest does."""
     rank = {path: paths.index(path) for path in paths}
-    named = (version for version in versions if version.path.rpartition("/")[2] in folder_names)
+    named = (version for _, version in sorted(it for n in names for it in by_folder.get(n, ())))
     return sorted(named, key=lambda version: rank.get(version.path, len(paths)))
 
 
@@ -209,8 +218,9 @@ def _choose(
     at_tip = set(history.versions_at(history.tip.commit))
     chosen, likeliest = {}, {}
     for name, (_, recorded, copy) in wanted.items():
-        at_commit = history.versions_at(recorded or "")
-        by_id = (v for v in candidates[name] if v.tree_id == recorded or v in at_commit)
+        by_id = (
+            v for v in candidates[name] if v.tree_id == recorded or history.is_at(recorded or "", v)
+        )
         if version := next(by_id, None):
             chosen[name] = version, True
         elif copy:

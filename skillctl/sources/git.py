@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote
 from skillctl import limits
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.files.paths import is_below, join
+from skillctl.files.paths import is_below, join, steps_to
 from skillctl.fs import decode_name
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import releases
@@ -366,7 +366,7 @@ class GitTree(SourceTree):
         folders = set(folders)
 
         def is_searched(path: str) -> bool:
-            return any(is_below(path, folder) for folder in folders)
+            return not folders.isdisjoint(("", *steps_to(path)))
 
         skills = [f for f, names in self._folders.items() if SKILL_FILE in names and is_searched(f)]
         named = [*(join(folder, SKILL_FILE) for folder in skills), *paths]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from skillctl.files.paths import join
+from skillctl.files.paths import join, steps_to
 from skillctl.files.spelling import composed
 from skillctl.files.system_files import is_system_file
 from skillctl.skillfile import SKILL_FILE
@@ -57,6 +57,9 @@ class History:
     def versions_at(self, commit: str) -> Collection[FolderVersion]:
         return self._folders_at.get(commit, {}).values()
 
+    def is_at(self, commit: str, version: FolderVersion) -> bool:
+        return self._folders_at.get(commit, {}).get(version.path) == version
+
     def commits_with(self, versions: Iterable[FolderVersion]) -> dict[FolderVersion, str]:
         """A commit for each: the tip if that has it, else one that many of the others share.
 
@@ -102,10 +105,15 @@ class History:
     ) -> dict[str, FolderVersion]:
         """The folders after a commit, from those of its first parent."""
         folders = {path: version for path, version in old.items() if path not in ids}
+        inside: dict[str, list[_Change]] = {path: [] for path in ids}
+        for change in changes:
+            for above in ("", *steps_to(change.path)[:-1]):
+                if above in inside:
+                    inside[above].append(change)
         for path, tree_id in ids.items():
             if tree_id and (path, tree_id) not in self._versions:
                 blobs, prefix = dict(old[path].blobs if path in old else {}), join(path, "")
-                for change in (change for change in changes if change.path.startswith(prefix)):
+                for change in inside[path]:
                     file = composed(change.path.removeprefix(prefix))
                     if change.mode.startswith("100") and not is_system_file(file):
                         blobs[file] = change.id

@@ -123,7 +123,7 @@ def _read_rules(env: Env, file: SettingsFile, load: Load) -> _ConfigRules:
     tables = jsonc.member(load(file), *_KEYS) or []
     if not isinstance(tables, list):
         raise fs.damaged(file.path, f"{_SETTING} is not a list", f"write it as [[{_SETTING}]]")
-    rules = _ConfigRules({}, {})
+    rules, real_paths = _ConfigRules({}, {}), fs.RealPaths()
     for order, table in enumerate(tables):
         if not isinstance(enabled := jsonc.member(table, "enabled"), bool):
             why = f"entry {order + 1} of {_SETTING} needs enabled = true or false"
@@ -132,8 +132,8 @@ def _read_rules(env: Env, file: SettingsFile, load: Load) -> _ConfigRules:
         if isinstance(name, str) and path is None:
             rules.by_name[name.strip()] = rule
         elif isinstance(path, str) and name is None and "\0" not in path:
-            written = env.expand(path, file.path.parent)
-            rules.by_path[str(written)] = rules.by_path[str(fs.real_path(written))] = rule
+            written = str(env.expand(path, file.path.parent))
+            rules.by_path[written] = rules.by_path[real_paths.of(written)] = rule
     return rules
 
 

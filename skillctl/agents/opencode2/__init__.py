@@ -168,14 +168,15 @@ def _ids_by_file(env: Env) -> dict[str, list[str]]:
             if not folder.name.startswith("."):
                 winners.setdefault(folder.name, folder)
     ids: dict[str, list[str]] = {}
+    real_paths = fs.RealPaths()
     for name, folder in winners.items():
-        ids.setdefault(os.path.join(fs.real_path(folder), SKILL_FILE), []).append(name)
+        ids.setdefault(os.path.join(real_paths.of(str(folder)), SKILL_FILE), []).append(name)
     return ids
 
 
 def _under_each_id(skill: AgentCopy, ids: dict[str, list[str]]) -> list[AgentCopy]:
     names = dict.fromkeys((skill.name, *ids.get(skill.real_file, ())))
-    return [replace(skill, name=name) for name in names]
+    return [skill if name == skill.name else replace(skill, name=name) for name in names]
 
 
 def _read_blocks(env: Env, load: Load) -> Blocks | None:

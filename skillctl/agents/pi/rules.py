@@ -6,7 +6,7 @@ and those that it adds, so a project must add a user's skill before it can switc
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -35,66 +35,76 @@ _KEYS = ("skills",)
 _RULE = lazy_regex(r"^[!+-]|[*?]")
 
 
+class _Rules(NamedTuple):
+    """A list's rules by kind, so that a skill is not compared with every other skill's rule."""
+
+    by_path: Mapping[str, Sequence[str]]
+    """The `+` and `-` rules as they are written, by the path that they name."""
+    exclusions: Sequence[str]
+    picks: Sequence[str]
+    """The patterns with no sign. If there are any, a skill must match one."""
+
+
+def _sort_rules(env: Env, rules: Iterable[str]) -> _Rules:
+    def expand(text: str) -> str:
+        return env.home.as_posix() + text[1:] if text.startswith("~/") else text
+
+    by_path: dict[str, list[str]] = {}
+    exclusions, picks = [], []
+    for rule in filter(None, rules):
+        if rule[0] in "+-":
+            by_path.setdefault(expand(rule[1:].removeprefix("./")), []).append(rule)
+        elif rule[0] == "!":
+            exclusions.append(expand(rule[1:]))
+        else:
+            picks.append(expand(rule))
+    return _Rules(by_path, exclusions, picks)
+
+
 class SkillsList(NamedTuple):
     """The `skills` list of one file."""
 
     file: SettingsFile
-    paths: Sequence[Path]
-    """What it adds."""
-    rules: Sequence[str]
+    paths: Collection[Path]
+    """What it adds, in order."""
+    rules: _Rules
 
 
-class _SkillRules(NamedTuple):
+class _SkillRules:
     """The rules that reach one skill, and how they can spell it."""
 
-    file: SettingsFile
-    """Where the rules stand."""
-    home: Path
-    base: Path
-    """Where a relative path starts."""
-    skill: Path
-    """Its file."""
-    rules: Sequence[str]
+    def __init__(self, file: SettingsFile, base: Path, skill: str, rules: _Rules) -> None:
+        """`file` has the rules, a relative path starts at `base`, and `skill` is a skill's file."""
+        self.file, self._rules = file, rules
+        folder, name = os.path.split(skill)
+        self._paths = [skill, folder] if name == SKILL_FILE else [skill]
+        relative = [os.path.relpath(path, base) for path in self._paths]
+        self._spellings = [path.replace(os.sep, "/") for path in (*self._paths, *relative)]
 
     def exact(self, sign: str) -> list[str]:
-        spellings = self._spellings()
-        signed = (rule for rule in self.rules if rule[0] == sign)
-        return [rule for rule in signed if self._expand(rule[1:].removeprefix("./")) in spellings]
+        named = (rule for path in self._spellings for rule in self._rules.by_path.get(path, ()))
+        return [rule for rule in named if rule[0] == sign]
 
     def is_excluded(self) -> bool:
         """By a pattern, or by matching none of the patterns that pick some skills."""
-        names = [*self._spellings(), *(path.name for path in self._paths())]
-
-        def matches(pattern: str) -> bool:
-            parts = self._expand(pattern).split("/")
-            return any(_glob_matches(parts, name.split("/")) for name in names)
-
-        picks = [rule for rule in self.rules if rule[0] not in "!+-"]
-        unpicked = bool(picks) and not any(map(matches, picks))
-        return unpicked or any(matches(rule[1:]) for rule in self.rules if rule[0] == "!")
+        picks = self._rules.picks
+        unpicked = bool(picks) and not any(map(self._matches, picks))
+        return unpicked or any(map(self._matches, self._rules.exclusions))
 
     def is_off(self) -> bool:
-        return bool(
-            self.rules and (self.exact("-") or (self.is_excluded() and not self.exact("+")))
-        )
+        return bool(self.exact("-") or (self.is_excluded() and not self.exact("+")))
 
-    def spelling(self, *, relative: bool) -> str:
+    def spelling(self, home: Path, *, relative: bool) -> str:
         """A way to name the skill that also holds on a colleague's machine."""
-        path = self._paths()[-1]
         if relative:
-            return Path(os.path.relpath(path, self.base)).as_posix()
-        in_home = path.is_relative_to(self.home)
-        return f"~/{path.relative_to(self.home).as_posix()}" if in_home else path.as_posix()
+            return self._spellings[-1]
+        path = Path(self._paths[-1])
+        in_home = path.is_relative_to(home)
+        return f"~/{path.relative_to(home).as_posix()}" if in_home else path.as_posix()
 
-    def _paths(self) -> list[Path]:
-        return [self.skill, self.skill.parent] if self.skill.name == SKILL_FILE else [self.skill]
-
-    def _spellings(self) -> list[str]:
-        relative = [os.path.relpath(path, self.base) for path in self._paths()]
-        return [str(path).replace(os.sep, "/") for path in (*self._paths(), *relative)]
-
-    def _expand(self, text: str) -> str:
-        return self.home.as_posix() + text[1:] if text.startswith("~/") else text
+    def _matches(self, pattern: str) -> bool:
+        names = (*self._spellings, *map(os.path.basename, self._paths))
+        return any(_glob_matches(pattern.split("/"), name.split("/")) for name in names)
 
 
 def _glob_matches(pattern: list[str], steps: list[str]) -> bool:
@@ -120,33 +130,37 @@ def skill_file(path: str) -> str:
 def read_list(env: Env, file: SettingsFile, load: Load = load_settings) -> SkillsList:
     entries = [e for e in jsonc.strings(or_nothing(load, file), *_KEYS) if e and is_path(e)]
     paths = [env.expand(e.strip(), file.path.parent) for e in entries if not _RULE.search(e)]
-    return SkillsList(file, paths, [entry for entry in entries if _RULE.search(entry)])
+    return SkillsList(file, dict.fromkeys(paths), _sort_rules(env, filter(_RULE.search, entries)))
 
 
-def _rules_once_added(env: Env, listed: SkillsList, path: Path) -> _SkillRules:
-    return _SkillRules(listed.file, env.home, listed.file.path.parent, path, listed.rules)
+def _rules_once_added(listed: SkillsList, path: str) -> _SkillRules:
+    return _SkillRules(listed.file, listed.file.path.parent, path, listed.rules)
 
 
 def _deciding(env: Env, lists: Sequence[SkillsList], skill: AgentCopy) -> _SkillRules | None:
     """A file that adds the skill decides before one in whose scope it lies."""
-    path = Path(skill_file(skill.path))
+    path = skill_file(skill.path)
     for listed in lists:
-        if any(map(path.is_relative_to, listed.paths)):
-            return _rules_once_added(env, listed, path)
+        if listed.paths and any(it in listed.paths for it in (Path(path), *Path(path).parents)):
+            return _rules_once_added(listed, path)
     for listed in lists:
         if listed.file.in_project:
             folders = [skill.place.path] if skill.place.layer is Layer.PROJECT else []
         else:
-            folders = list(filter(path.is_relative_to, settings.user_folders(env)))
+            folders = list(filter(Path(path).is_relative_to, settings.user_folders(env)))
         if folders:
-            signed = [rule for rule in listed.rules if rule[0] in "!+-"]
-            return _SkillRules(listed.file, env.home, folders[0].parent, path, signed)
+            signed = listed.rules._replace(picks=())
+            return _SkillRules(listed.file, folders[0].parent, path, signed)
     return None
 
 
 def read_blocks(env: Env, load: Load) -> Blocks | None:
     lists = [read_list(env, file, load) for file in settings.honoured_files(env)]
-    filtered = [package for package in settings.packages(env) if package.patterns is not None]
+    filtered = [
+        (package, _sort_rules(env, package.patterns))
+        for package in settings.packages(env)
+        if package.patterns is not None
+    ]
 
     def off(file: SettingsFile, setting: str) -> Block:
         return Block(Verdict.OFF, file.path, setting, scope_flag(project=file.in_project))
@@ -154,14 +168,15 @@ def read_blocks(env: Env, load: Load) -> Blocks | None:
     def block(skill: AgentCopy) -> Block | None:
         if rules := _deciding(env, lists, skill):
             return off(rules.file, "skills") if rules.is_off() else None
-        path = Path(skill_file(skill.path))
-        for folder, file, patterns in filtered:
-            rules = _SkillRules(file, env.home, folder, path, list(filter(None, patterns or ())))
-            if path.is_relative_to(folder) and (not patterns or rules.is_off()):
+        path = skill_file(skill.path)
+        for (folder, file, patterns), wanted in filtered:
+            if Path(path).is_relative_to(folder) and (
+                not patterns or _SkillRules(file, folder, path, wanted).is_off()
+            ):
                 return off(file, "packages")
         return None
 
-    return block if filtered or any(listed.rules for listed in lists) else None
+    return block if filtered or any(any(listed.rules) for listed in lists) else None
 
 
 def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply]:
@@ -183,8 +198,8 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
                 yield CannotApply(skill, why, "use --project")
                 continue
             yield overridden(env, skill, "skills", stronger.file.path)
-        is_on = not (blocks and blocks(skill))
-        if request.enabled and is_on and not _deciding(env, [target], skill):
+        is_on = request.enabled and not (blocks and blocks(skill))
+        if is_on and not _deciding(env, [target], skill):
             continue
         for edit in _edits(env, target, skill, enabled=request.enabled):
             if (target.file, edit) not in planned:  # A relative path can serve two copies.
@@ -208,8 +223,9 @@ def _edits(
     env: Env, target: SkillsList, skill: AgentCopy, *, enabled: bool
 ) -> Iterator[SettingsEdit]:
     reaching = _deciding(env, [target], skill)
-    rules = reaching or _rules_once_added(env, target, Path(skill_file(skill.path)))
-    spelling = rules.spelling(relative=target.file.in_project and _is_in_project(env, skill))
+    rules = reaching or _rules_once_added(target, skill_file(skill.path))
+    relative = target.file.in_project and _is_in_project(env, skill)
+    spelling = rules.spelling(env.home, relative=relative)
     if not reaching:
         yield SettingsEdit(_KEYS, None, None, spelling)
     forced_off = rules.exact("-")

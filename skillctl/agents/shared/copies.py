@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl import fs
 from skillctl.agents.shared.parsing import Reading
 from skillctl.agents.shared.places import Holds, Layer, Place
 from skillctl.agents.shared.verdict import Reason, Verdict
@@ -85,3 +86,14 @@ class AgentCopy(Copy):
         """Its SKILL.md, or the file of a one-file skill."""
         is_file = self.path.endswith(".md") and os.path.isfile(self.real)
         return self.real if is_file else f"{self.real}{os.sep}{SKILL_FILE}"
+
+    @property
+    def resolved_file(self) -> str:
+        """`real_file`, or where it leads if that file is a link itself."""
+        file = self.real_file
+        return os.path.realpath(file) if os.path.islink(file) else os.path.normpath(file)
+
+    def lies_in(self, real_folder: Path) -> bool:
+        """Whether its file is really inside a folder, once every link is followed."""
+        file = self.resolved_file
+        return file.startswith(f"{real_folder}{os.sep}") or fs.is_inside(file, real_folder)
