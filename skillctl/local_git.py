@@ -2,6 +2,7 @@
 
 import os
 import sys
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -9,8 +10,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+from skillctl.env import git_root
 from skillctl.errors import SkillctlError
-from skillctl.fs import StrPath, decode_name
+from skillctl.fs import StrPath, decode_name, real_path
 from skillctl.git import USERS_SETTINGS, GitError, run_git
 from skillctl.gitignore import folders_above
 
@@ -63,6 +65,7 @@ def forget_repositories() -> None:
     """Git's answers are kept for one command, or for one request to a program that stays open."""
     repository_at.cache_clear()
     tracked_paths.cache_clear()
+    _executables_by_folder.cache_clear()
 
 
 def _run(folder: StrPath, *args: str, stdin: bytes = b"") -> str:
@@ -142,11 +145,27 @@ def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[st
 
 def recorded_executables(folder: Path) -> frozenset[str] | None:
     """The executable files below a folder by git's index, or None if the disk can be believed."""
-    keeps_modes = ask_git(folder, "config", "-z", "--type=bool", "core.fileMode") != ["false"]
+    real = real_path(folder)
+    top = git_root(real) or Path(real.anchor)
+    if (by_folder := _executables_by_folder(top)) is None:
+        return None
+    return frozenset(by_folder.get(unicodedata.normalize("NFC", str(real)), ()))
+
+
+@cache
+def _executables_by_folder(top: Path) -> dict[str, list[str]] | None:
+    """One question covers all the skills in a repository. Git on macOS composes each name."""
+    keeps_modes = ask_git(top, "config", "-z", "--type=bool", "core.fileMode") != ["false"]
     if keeps_modes and sys.platform != "win32":
         return None
-    entries = ask_git(folder, "ls-files", "-z", "--stage")
-    return frozenset(entry.partition("\t")[2] for entry in entries if entry.startswith("100755"))
+    by_folder: dict[str, list[str]] = {}
+    for entry in ask_git(top, "ls-files", "-z", "--stage"):
+        if entry.startswith("100755"):
+            file = entry.partition("\t")[2]
+            for above in ("", *folders_above(file)):
+                folder = unicodedata.normalize("NFC", str(top / above))
+                by_folder.setdefault(folder, []).append(file.removeprefix(above))
+    return by_folder
 
 
 def settings_for_folder(folder: StrPath) -> dict[str, bool]:

@@ -6,6 +6,7 @@ Each module or folder beside `shared/` holds everything about one agent, and end
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib import import_module
 
 from skillctl.agents import folder_only
@@ -83,6 +84,7 @@ def short_name(id_: str) -> str:
     return AGENTS[id_].short if id_ in AGENTS else id_
 
 
+@cache
 def choice_ids(agent: Profile) -> frozenset[str]:
     """The ids that stand for an agent in a choices file or a lock.
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
-from skillctl.agents.shared.profile import Commands, LooseFiles, RootFile, Walk
+from skillctl.agents.shared.copies import AgentCopy
+from skillctl.agents.shared.places import Place
+from skillctl.agents.shared.profile import Commands, LooseFiles, Profile, RootFile, Walk
 from skillctl.errors import SkillctlError
 from skillctl.settingsfile import jsonc
 from skillctl.skillfile import SKILL_FILE
@@ -60,6 +62,8 @@ class ScanCache:
         self._first_paths: dict[fs.Identity, str] = {}
         self._real_paths = fs.RealPaths()
         self._plugins: dict[tuple[str, tuple[str, ...]], str] = {}
+        self.copies: dict[tuple[Profile, Place], list[AgentCopy]] = {}
+        """What each agent finds in a place. A plan resolves its view again, with other settings."""
         self.install_folders: Sequence[str] = ()
         self.stand_ins: Mapping[str, str] = {}
         """For each copy that skillctl made in place of a link, where the link would lead."""

@@ -120,8 +120,9 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
     found: list[AgentCopy] = []
     for place in places:
         with _collect_errors(problems):
-            here = _copies_at(place, agent, cache)
-            here = _within_cap((_first_verdict(c, rules, trusted=trusted) for c in here), env)
+            if (there := cache.copies.get((agent, place))) is None:
+                there = cache.copies[agent, place] = list(_copies_at(place, agent, cache))
+            here = _within_cap((_first_verdict(c, rules, trusted=trusted) for c in there), env)
             found += reversed(list(here)) if agent.walk_rules(place).last_wins else here
     if agent.once_per_file:
         found = list(_once_per_file(found, agent, cache))

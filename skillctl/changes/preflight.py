@@ -92,8 +92,7 @@ class Preflight:
         elif isinstance(after, InTrash) and after.item:
             copied.append(trash.files_of(after.item))
         elif isinstance(after, Copy) and after.of:
-            is_planned = any(other.path == after.of for other in of_kind(plan.steps, PlaceStep))
-            copied += [] if is_planned and step.is_extra else [after.of]
+            copied += [] if step.is_extra and after.of in plan.places else [after.of]
         return next(filter(None, map(read_error, copied)), None)
 
 

@@ -171,8 +171,9 @@ def after_step(
         if repr(entry) in dropped and _is_changed(draft.settings, entry.edit)
     ]
     draft.take_back(lambda entry: repr(entry) in dropped)
+    recorded = set(map(repr, draft.entries))
     for entry in new.lacking_in(old):
-        if entry.edit.shared or entry in draft.entries or entry.name in except_for:
+        if entry.edit.shared or repr(entry) in recorded or entry.name in except_for:
             continue
         if entry.is_users_block or is_made(draft.settings, entry.edit):
             draft.entries.append(entry)

@@ -61,6 +61,7 @@ def stage(moves: Sequence[Move], plan: Plan, entry_of: EntryOf) -> list[PlaceSte
             (folder / ".gitignore").write_bytes(b"*\n")
     staged: dict[Path, Path] = {}
     steps = []
+    file_steps = [step for step in plan.steps if isinstance(step, FileStep | ModeStep)]
     for move in moves:
         step = move.step
         if step.after:
@@ -70,7 +71,7 @@ def stage(moves: Sequence[Move], plan: Plan, entry_of: EntryOf) -> list[PlaceSte
                 else:
                     write_folder(step, move.new, plan.contents, staged)
                 if isinstance(copy := step.after, Copy) and copy.of and _is_new_stand_in(copy):
-                    _make_file_steps(plan, copy.of, move.new)
+                    _make_file_steps(file_steps, plan, copy.of, move.new)
                     _hide_private(move.new, step.path, copy.of, entry_of(step.skill))
                     _hide_all(move.new, is_hidden=bool(copy.stand_in and copy.stand_in.is_hidden))
             staged[step.path] = move.new
@@ -137,10 +138,10 @@ def _is_new_stand_in(copy: Copy) -> bool:
     return copy.hides_private
 
 
-def _make_file_steps(plan: Plan, original: Path, copy: Path) -> None:
+def _make_file_steps(steps: Sequence[FileStep | ModeStep], plan: Plan, original: Path, copy: Path) -> None:
     """The copy gets what the same plan writes in its original."""
-    for step in plan.steps:
-        if isinstance(step, FileStep | ModeStep) and step.path.is_relative_to(original):
+    for step in steps:
+        if step.path.is_relative_to(original):
             file = copy / step.path.relative_to(original)
             if isinstance(step, ModeStep):
                 file.chmod(step.after)

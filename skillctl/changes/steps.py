@@ -6,6 +6,7 @@ Steps are stored in the journal and the history, so they hold no file's contents
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -224,6 +225,11 @@ class Plan:
 
     def __add__(self, other: "Plan") -> Self:
         return self.joined((self, other))
+
+    @cached_property
+    def places(self) -> frozenset[Path]:
+        """Where a folder or a link comes or goes."""
+        return frozenset(step.path for step in of_kind(self.steps, PlaceStep))
 
     def file_bytes(self, path: Path) -> bytes | None:
         data = self.contents[path]

@@ -1,5 +1,6 @@
 """Compare choices with what the agents really do: after a change, and later as drift."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
@@ -116,11 +117,13 @@ def _hidden_by(
 
     A setting can hit more than was meant, since it may ignore case or go by the folder's name.
     """
+    if not hidden:
+        return []
     scope, name = key
     spellings = {
         spelling.lower()
         for copy in plan.copies(view, scope, name)
-        for spelling in (name, copy.name, Path(copy.path).name)
+        for spelling in (name, copy.name, os.path.basename(copy.path))
     }
     hit = (copy for spelling in spellings for copy in hidden.get(spelling, ()))
     chosen = plan.updates[scope]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from difflib import SequenceMatcher
+from operator import indexOf
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillctl import fs
+from skillctl.differences import differing_runs
 from skillctl.settingsfile import jsonc
 
 
@@ -86,10 +87,14 @@ def remove_addition(settings: dict[str, Any], edit: SettingsEdit) -> bool:
 def align(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[range, range, bool]]:
     """Runs of indices into `old` and `new`, in order, and whether the two runs are equal."""
     # With `new` first, of two swapped items the one that now comes later counts as moved.
-    for tag, new_start, new_end, old_start, old_end in SequenceMatcher(
-        None, new, old, autojunk=False
-    ).get_opcodes():
-        yield range(old_start, old_end), range(new_start, new_end), tag == "equal"
+    old_start = new_start = 0
+    for now, was in differing_runs(new, old):
+        if was.start > old_start:
+            yield range(old_start, was.start), range(new_start, now.start), True
+        yield was, now, False
+        old_start, new_start = was.stop, now.stop
+    if old_start < len(old):
+        yield range(old_start, len(old)), range(new_start, len(new)), True
 
 
 def _swap(holder: Any, edit: SettingsEdit) -> bool:
@@ -118,4 +123,4 @@ def _holds(holder: Any, key: str | None, value: Any) -> bool:
 
 
 def _last_index(items: list[Any], item: Any) -> int:
-    return next(index for index in reversed(range(len(items))) if items[index] == item)
+    return len(items) - 1 - indexOf(reversed(items), item)

@@ -38,6 +38,8 @@ _SSH_SECONDS = 15.0
 _REMOTE = "skillctl-source"
 _FETCHED = "refs/fetched/"
 _SHA256_DIGITS = 64
+_MOST_PATHSPECS = 100
+"""git matches every file against every pathspec, and a command line has a greatest length."""
 _NAMES_ONLY = "--filter=blob:none"
 _EVERY_REF = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 MAYBE_COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
@@ -215,14 +217,16 @@ class ScratchRepository:
             yield mode, object_id, path
 
     def log(self, commit: str, folder_names: Collection[str]) -> str:
-        """Each commit, oldest first, with what it changes in the folders of these names, or in all.
+        """Each commit, oldest first, with at least what it changes in the folders of these names.
 
+        With no names it lists every change.
         Every option is spelled out, since the user's settings could change its default.
         """
         order = ("--topo-order", "--reverse", "--full-history", "--sparse", "--no-follow")
         changes = ("--raw", "-t", "--root", "--diff-merges=first-parent", "--no-renames")
         form = ("-z", "--format=%H %T %P", "--no-abbrev", "--no-color", "--no-show-signature")
-        escaped = (re.sub(r"[*?[\\]", r"\\\g<0>", name) for name in sorted(folder_names))
+        names = sorted(folder_names) if len(folder_names) <= _MOST_PATHSPECS else ()
+        escaped = (re.sub(r"[*?[\\]", r"\\\g<0>", name) for name in names)
         paths = (f":(glob)**/{name}/**" for name in escaped)
         return self._listing("log", *order, *changes, *form, commit, "--", *paths)
 

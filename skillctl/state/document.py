@@ -15,7 +15,10 @@ def read_document(path: Path, version: int) -> dict[str, Any]:
 
     `version` is the newest version of this file's format.
     """
-    text = fs.read_text(path)
+    return parse_document(path, fs.read_text(path), version)
+
+
+def parse_document(path: Path, text: str | None, version: int) -> dict[str, Any]:
     if text is None or not text.strip():
         return {}
     try:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from skillctl.env import Env
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import SettingsFile, Syntax
 from skillctl.settingsfile.splices import Splice, TextPatch
-from skillctl.state.document import read_document
+from skillctl.state.document import parse_document, read_document
 from skillctl.state.projects import Project, keys_here, place_of, this_project
 from skillctl.state.records import as_record
 from skillctl.state.scopes import LASTING, Scope
@@ -176,7 +176,7 @@ def _stored_like(env: Env, records: Sequence[EditRecord]) -> dict[Path, EditReco
 def _stored_records(env: Env) -> dict[Path, EditRecord]:
     """By the file that holds each. This project's have its key, and the paths that it has now."""
     files = sorted(records_folder(env).glob("[!.]*.json"))
-    records = {file: record for file in files if (record := _read(file))}
+    records = {file: record for file in files if (record := _parse(file, fs.read_text(file)))}
     for key in keys_here(env, set[str]().union(*(it.projects for it in records.values()))):
         project = this_project(env)
         for file, record in records.items():
@@ -207,8 +207,10 @@ def _merged(one: EditRecord, other: EditRecord) -> EditRecord:
     return one._replace(entries=entries, created=one.created or other.created, rewind=None)
 
 
-def _read(path: Path) -> EditRecord | None:
-    fields = read_document(path, _VERSION)
+@lru_cache(maxsize=32)
+def _parse(path: Path, text: str | None) -> EditRecord | None:
+    """Cached, since all records are read again for each settings file that a command writes."""
+    fields = parse_document(path, text, _VERSION)
     if not fields:  # Another command has just removed it.
         return None
     try:
