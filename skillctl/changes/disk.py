@@ -75,10 +75,11 @@ def require_writable(path: Path) -> None:
 
 
 def _make_folders(folder: Path) -> None:
-    for each in reversed((folder, *folder.parents)):
-        if not each.is_dir():
-            each.mkdir(exist_ok=True)
-            _give_folders_owner(each, each.parent)
+    if not folder.is_dir():
+        if folder.parent != folder:
+            _make_folders(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _give_folders_owner(folder, folder.parent)
 
 
 def _give_folders_owner(new: Path | int, folder: Path) -> None:
@@ -204,9 +205,10 @@ def is_same_mount(one: Path, other: Path) -> bool:
 
 def make_closed_folder(folder: Path) -> None:
     """Make a folder and those missing above it, which only their owner can enter."""
-    for each in reversed((folder, *folder.parents)):
-        if not each.exists():
-            each.mkdir(stat.S_IRWXU, exist_ok=True)
+    if not folder.exists():
+        if folder.parent != folder:
+            make_closed_folder(folder.parent)
+        folder.mkdir(stat.S_IRWXU, exist_ok=True)
 
 
 def close_to_others(folder: Path) -> None:

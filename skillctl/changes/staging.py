@@ -138,7 +138,9 @@ def _is_new_stand_in(copy: Copy) -> bool:
     return copy.hides_private
 
 
-def _make_file_steps(steps: Sequence[FileStep | ModeStep], plan: Plan, original: Path, copy: Path) -> None:
+def _make_file_steps(
+    steps: Sequence[FileStep | ModeStep], plan: Plan, original: Path, copy: Path
+) -> None:
     """The copy gets what the same plan writes in its original."""
     for step in steps:
         if step.path.is_relative_to(original):

@@ -162,9 +162,7 @@ def _in_history(target: Target, tip: GitTree, wanted: Mapping[str, Wanted]) -> M
             found[name] = _no_match(target, name, tip, why)
             continue
         commit = wanted[name].version or ""
-        tree = history.tree_at(
-            commit if history.is_at(commit, version) else commits[version]
-        )
+        tree = history.tree_at(commit if history.is_at(commit, version) else commits[version])
         try:
             found[name] = Match(
                 fetch_skill(target, name, list_contents(tree, version.path)), is_recorded

@@ -6,7 +6,7 @@ looks like an edit. So a second lock, in the state folder, has each skill's last
 
 import os
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from skillctl import fs
 from skillctl.catalog.stand_ins import StandIns
@@ -29,6 +29,7 @@ class Installed:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.stand_ins, self.ways = StandIns(target), Ways()
+        self.real_folder = cache(fs.real_path)
         self._files: dict[str, FolderFiles] = {}
         self._skills: dict[str, list[InstalledSkill]] = {}
 

@@ -214,7 +214,7 @@ def _with_link_steps(installed: Installed, report: SkillReport) -> SkillReport:
         if link.status not in MOVED_LINKS:
             links.append(link)
             continue
-        place = fs.real_place(link.path)
+        place = installed.real_folder(link.path.parent) / link.path.name
         after = _new_link(installed, report, link, place)
         status = LinkStatus.COPIED if isinstance(after, Copy) else link.status
         is_junction = isinstance(after, Link) and after.is_junction
