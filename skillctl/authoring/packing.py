@@ -9,7 +9,7 @@ from pathlib import Path
 from skillctl import fs, limits
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import join
-from skillctl.files.private import SourceFiles
+from skillctl.files.source_files import SourceFiles
 from skillctl.files.walk import is_made_by_tool
 from skillctl.local_git import recorded_executables
 from skillctl.skillfile import SKILL_FILE

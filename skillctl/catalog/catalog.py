@@ -4,22 +4,25 @@ import os
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from skillctl.agents import DEFAULT_TARGETS
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.profile import Profile
-from skillctl.catalog import resources
 from skillctl.catalog.names import known_form, unknown_skill
 from skillctl.catalog.scan import ScanCache
 from skillctl.catalog.severity import graded_findings
 from skillctl.errors import SkillctlError, access_hint
-from skillctl.files.private import NO_SOURCE, SourceFiles
+from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.local_git import forget_repositories
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.reader import read_skill, unread
 from skillctl.skillfile.skill import Skill
+
+if TYPE_CHECKING:
+    from skillctl.catalog.resources import Resource
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,13 +62,17 @@ class MergedCatalog:
 
     def read_file(self, name: str, path: str) -> str:
         """One resource as text. A private file is refused, and so is a path out of the skill."""
+        from skillctl.catalog.resources import read_resource  # `list` reads no resource.
+
         copy = self._find_readable(name)
         forget_repositories()  # A program may keep its catalog for long.
         source = self.source_of(copy)
-        return resources.read_resource(copy.path, path, source, follow_links=not copy.in_workspace)
+        return read_resource(copy.path, path, source, follow_links=not copy.in_workspace)
 
-    def resources(self, copy: Copy) -> list[resources.Resource]:
-        return resources.list_resources(
+    def resources(self, copy: Copy) -> "list[Resource]":
+        from skillctl.catalog.resources import list_resources
+
+        return list_resources(
             copy.path,
             self.source_of(copy),
             follow_links=not copy.in_workspace,
@@ -89,7 +96,9 @@ class MergedCatalog:
         """Like `find`, but a workspace's skill must not have become a link since the scan."""
         copy = self.find(name)
         if copy.in_workspace:
-            resources.require_no_link(copy.skill.origin)
+            from skillctl.catalog.resources import require_no_link
+
+            require_no_link(copy.skill.origin)
         return copy
 
 

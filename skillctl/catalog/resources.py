@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.errors import SkillctlError, did_you_mean
-from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
+from skillctl.files.private import Why, private_files
+from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.files.spelling import on_disk
 from skillctl.files.walk import walk_files
 from skillctl.skillfile import SKILL_FILE, limits

@@ -18,7 +18,7 @@ from skillctl.catalog.views import View, resolve_view
 from skillctl.config import Config, load_config
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.files.private import NO_SOURCE, SourceFiles
+from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.local_git import forget_repositories
 from skillctl.state.lock import LockEntry, install_folder, read_lock
 from skillctl.state.scopes import Choices, Scope, State, load_choices

@@ -28,7 +28,8 @@ from skillctl.changes.steps import (
 )
 from skillctl.files.content import Files
 from skillctl.files.ignored import HIDE_ALL, IGNORE_FILE, rules_to_keep_ignored
-from skillctl.files.private import NO_SOURCE, private_files, read_file
+from skillctl.files.private import private_files, read_file
+from skillctl.files.source_files import NO_SOURCE
 from skillctl.files.walk import files_in, fingerprint
 from skillctl.gitignore import folders_above
 from skillctl.state.lock import LockEntry

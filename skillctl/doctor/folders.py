@@ -7,19 +7,21 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillctl.agents import catalog_agents
 from skillctl.agents.shared.places import Holds, Layer
 from skillctl.agents.shared.profile import ANY_DEPTH, Profile, Walk
 from skillctl.catalog.scan import Folder, walk
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.doctor.git_facts import GitFacts
 from skillctl.doctor.rule import Problem
 from skillctl.errors import SkillctlError
 from skillctl.patterns import lazy_regex
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
+
+if TYPE_CHECKING:
+    from skillctl.doctor.git_facts import GitFacts
 
 MANIFEST_NAMES = frozenset({"plugin.json", "marketplace.json"})
 PLUGIN_FOLDER = lazy_regex(r"\.\w+-plugin")
@@ -39,7 +41,6 @@ class SkillsFolders:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._agents = catalog_agents(snapshot.env, snapshot.config)
-        self.git = GitFacts()
         self._home = str(snapshot.env.home)
         self._around: dict[str, str | None] = {}
         self._reached: dict[tuple[Profile, str], set[str]] = {}
@@ -108,6 +109,12 @@ class SkillsFolders:
             found = walk(self.snapshot.cache, root, agent.walk)
             self._reached[agent, root] = {each.real for each in found}
         return real in self._reached[agent, root]
+
+    @cached_property
+    def git(self) -> "GitFacts":
+        from skillctl.doctor.git_facts import GitFacts  # `list` asks git about no skill's files.
+
+        return GitFacts()
 
     @cached_property
     def names(self) -> frozenset[str]:

@@ -16,7 +16,7 @@ from skillctl.doctor.markdown import Region, region_at
 from skillctl.doctor.rule import Problem
 from skillctl.doctor.secrets import Secret, blotted, find_secrets
 from skillctl.errors import SkillctlError
-from skillctl.files.private import NO_SOURCE, SourceFiles
+from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.skillfile.entries import FrontmatterEntry
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from skillctl.files.private import find_key
+from skillctl.files.keys import find_key
 from skillctl.patterns import lazy_regex
 
 # Each has a prefix that only its issuer uses. Keys that are meant to be public are left out.

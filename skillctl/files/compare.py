@@ -14,7 +14,7 @@ from skillctl import fs, limits
 from skillctl.files.content import digest
 from skillctl.files.ignored import IGNORE_FILE, without_added_rules
 from skillctl.files.line_ends import with_lf
-from skillctl.files.private import SourceFiles
+from skillctl.files.source_files import SourceFiles
 from skillctl.files.spelling import composed, on_disk, respelled
 from skillctl.files.system_files import is_system_file
 from skillctl.files.walk import CLOSED_WHOLE, files_in, is_generated, walk

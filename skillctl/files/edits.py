@@ -18,7 +18,8 @@ from skillctl.files.compare import (
     is_same,
     paths_that_count,
 )
-from skillctl.files.private import Why, is_key_file, is_skill_file, private_files
+from skillctl.files.keys import is_key_file
+from skillctl.files.private import Why, is_skill_file, private_files
 from skillctl.files.spelling import on_disk
 from skillctl.files.walk import CLOSED_WHOLE, is_executable, is_generated, read_regular
 

@@ -6,34 +6,22 @@ Everything that copies, prints, packs or serves a skill's files asks `private_fi
 import os
 import re
 import stat
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from skillctl import fs
 from skillctl.errors import access_hint
 from skillctl.files.ignored import IGNORE_FILE, Reader, ignored_among
+from skillctl.files.keys import find_key
+from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.files.spelling import on_disk, respelled
 from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 
 _ENV_FILE = lazy_regex(r"\.env(rc)?([-._~].*)?|.+\.env(\.(local|bak|old|orig)|~)?", re.DOTALL)
 _EXAMPLE = lazy_regex(r"(^|[-._])(example|sample|template|dist)(\.env)?$")
-# A key's first line alone is no key: documents and scanners quote it.
-_KEY_START = rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-_BREAK = rb"""(?:[\s"',]|\\[nr])"""
-_PRIVATE_KEY = lazy_regex(
-    rb"\A\s*+%s|%s%s*+(?:[\w-]++: [^\n\\]*+%s++){0,5}[A-Za-z0-9+/=]{16,}+(?!\.)"
-    % (_KEY_START, _KEY_START, _BREAK, _BREAK)
-    + rb"|\APuTTY-User-Key-File-|AGE-SECRET-KEY-1[0-9A-Z]{58}"
-)
-_PEM_FILE = lazy_regex(
-    rb"(?:\s*+-----BEGIN [A-Z0-9 ]++-----\s++(?:[\w-]++: \S++\s++)*+"
-    rb"(?:[A-Za-z0-9+/=]++\r?\n)++-----END [A-Z0-9 ]++-----)++\s*+"
-)
-_KEY_WORDS = (b"PRIVATE KEY", b"PuTTY-User-Key", b"AGE-SECRET-KEY")
 _MOST_BYTES = 256 << 20
 """More than any skill may hold, so a larger file is never passed on."""
 
@@ -45,18 +33,6 @@ class Why(StrEnum):
     IGNORED = "git ignores it"
     ENV_FILE = "it may hold secrets"
     KEY = "it holds a private key"
-
-
-class SourceFiles(NamedTuple):
-    """What is known of an installed skill's source. `LockEntry.source_files` gives it."""
-
-    paths: Collection[str] = ()
-    """The files that the source has, those that its patch adds, and their folders."""
-    published: Mapping[str, Collection[str]] = {}
-    """The SHA-256 hashes of what a remote source published. Empty for a local folder or archive."""
-
-
-NO_SOURCE = SourceFiles()
 
 
 def private_files(
@@ -111,11 +87,6 @@ def is_skill_file(path: str) -> bool:
     return path.rpartition("/")[2].lower() == SKILL_FILE.lower()
 
 
-def is_key_file(data: bytes) -> bool:
-    """Whether it holds keys and certificates, and nothing else."""
-    return bool(_PEM_FILE.fullmatch(data))
-
-
 def read_file(folder: Path, path: str) -> bytes | None:
     """The `Reader` of a folder. Rules that cannot be read are an error, and never "no rules"."""
     file = on_disk(folder, path)
@@ -131,12 +102,6 @@ def read_file(folder: Path, path: str) -> bytes | None:
 
 def is_env_name(name: str) -> bool:
     return bool(_ENV_FILE.fullmatch(name)) and not _EXAMPLE.search(name)
-
-
-def find_key(data: bytes, start: int = 0) -> re.Match[bytes] | None:
-    """The beginning of the next private key."""
-    may_hold_one = any(data.find(word, start) >= 0 for word in _KEY_WORDS)
-    return _PRIVATE_KEY.search(data, start) if may_hold_one else None
 
 
 def _is_published(hashes: Collection[str], data: bytes | None) -> bool:

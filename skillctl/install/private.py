@@ -15,7 +15,8 @@ from skillctl.env import git_root
 from skillctl.errors import SkillctlError
 from skillctl.files.ignored import ignored_among
 from skillctl.files.paths import steps_to
-from skillctl.files.private import NO_SOURCE, private_files, read_file
+from skillctl.files.private import private_files, read_file
+from skillctl.files.source_files import NO_SOURCE
 from skillctl.files.spelling import folded
 from skillctl.files.walk import files_in
 from skillctl.install.installed import InstalledSkill

@@ -15,7 +15,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.linter import Linter
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.files.private import SourceFiles
+from skillctl.files.source_files import SourceFiles
 from skillctl.install.other_installers import foreign_origin
 from skillctl.operations.list_skills import RowMaker, SkillRow, skip_reasons
 from skillctl.operations.lookup import catalog_copy, copy_at, find_skill, reasons_for

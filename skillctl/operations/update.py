@@ -13,7 +13,8 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import Plan
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.compare import WHOLE, Edits
-from skillctl.files.private import NO_SOURCE, private_files
+from skillctl.files.private import private_files
+from skillctl.files.source_files import NO_SOURCE
 from skillctl.files.spelling import on_disk, respelled
 from skillctl.files.walk import files_in, read_error, read_regular
 from skillctl.install.agent_links import LinkOptions, with_links

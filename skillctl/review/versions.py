@@ -12,7 +12,7 @@ from skillctl.errors import SkillctlError
 from skillctl.files.content import digest
 from skillctl.files.line_ends import with_lf
 from skillctl.files.paths import join, steps_to
-from skillctl.files.private import SourceFiles
+from skillctl.files.source_files import SourceFiles
 from skillctl.review.side import Side
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes

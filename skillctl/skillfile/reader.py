@@ -70,7 +70,7 @@ def parse_bytes(data: bytes, origin: str) -> Skill:
         hint = "move long material into files beside it"
         return _without_text(origin, message, hint, Flaw.PAST_LIMIT)
     try:
-        raw = data.decode("utf-8-sig")
+        raw = data.removeprefix(codecs.BOM_UTF8).decode()
     except UnicodeDecodeError as error:
         return _not_utf8(data, origin, error)
     report = Reporter(origin, normalise(raw))

@@ -1,6 +1,7 @@
 """A parsed SKILL.md."""
 
 import os
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -56,7 +57,7 @@ class Skill:
     @property
     def text(self) -> str:
         """The whole file, with LF line ends and no byte-order mark."""
-        return normalise(self.data.decode("utf-8-sig", errors="replace"))
+        return normalise(self.data.removeprefix(BOM_UTF8).decode(errors="replace"))
 
     @property
     def body(self) -> str:

@@ -12,7 +12,8 @@ from skillctl.errors import SkillctlError
 from skillctl.files.content import FileContent, Files, digest
 from skillctl.files.line_ends import with_lf
 from skillctl.files.paths import is_below, join, steps_to
-from skillctl.files.private import NO_SOURCE, SourceFiles, Why, private_files
+from skillctl.files.private import Why, private_files
+from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.files.spelling import composed, folded, respelled
 from skillctl.files.system_files import is_system_file
 from skillctl.files.walk import is_generated

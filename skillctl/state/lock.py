@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
-from skillctl.files.private import SourceFiles
+from skillctl.files.source_files import SourceFiles
 from skillctl.files.system_files import is_system_file
 from skillctl.gitignore import folders_above
 from skillctl.state import syntax

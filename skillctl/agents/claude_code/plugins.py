@@ -22,9 +22,9 @@ from skillctl.agents.shared.places import (
     Layer,
     Place,
     PluginManifest,
-    children,
     is_path,
     named_by,
+    names_in,
 )
 from skillctl.agents.shared.plugins import (
     Plugin,
@@ -245,7 +245,8 @@ def disabled_folder_plugins(env: Env) -> dict[str, Path]:
 
 
 def _with_manifest(folder: Path) -> list[Path]:
-    return [child for child in children(folder) if os.access(child / _MANIFEST, os.R_OK)]
+    names = names_in(folder)  # A Path for each of many skills would take longer than the test.
+    return [folder / name for name in names if os.access(f"{folder}/{name}/{_MANIFEST}", os.R_OK)]
 
 
 def _is_trusted(env: Env) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from skillctl.agents.claude_code import built_in
@@ -216,6 +216,7 @@ _PLUGIN_FILE_BYTES = 1024 * 1024
 def own_rules(env: Env) -> OwnRules:
     disabled, synced = disabled_folder_plugins(env), synced_folder(env)
     syncs = os.path.isdir(synced) and _syncs_skills(env)
+    waiting = cache(partial(why_waiting, env))
 
     def reason(copy: AgentCopy) -> Reason | None:
         if disabled and (file := disabled.get(folder_plugin_id(Path(copy.path)) or "")):
@@ -224,7 +225,7 @@ def own_rules(env: Env) -> OwnRules:
         if not syncs and copy.place.path == synced:
             why = "it loads synced skills only while it is signed in and syncs them"
             return Reason(Verdict.SKIPPED, why, "move a skill of your own out of that folder")
-        return _why_dropped(copy) or why_waiting(env, copy.place) or _why_held_back(copy)
+        return _why_dropped(copy) or waiting(copy.place) or _why_held_back(copy)
 
     return reason
 

@@ -83,8 +83,12 @@ def is_path(text: str) -> bool:
 
 
 def children(folder: Path) -> list[Path]:
+    return [folder / name for name in names_in(folder)]
+
+
+def names_in(folder: Path) -> list[str]:
     try:
-        return [folder / name for name in sorted(os.listdir(folder))]
+        return sorted(os.listdir(folder))
     except OSError:
         return []
 
