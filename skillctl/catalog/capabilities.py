@@ -12,6 +12,7 @@ from skillctl.catalog.downloads import downloads_in
 from skillctl.catalog.resources import Resource
 from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.markdown import code_blocks
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.skillfile.skill import Skill
 
@@ -81,7 +82,7 @@ def find_capabilities(
     pages = [path for path in files if path.lower().endswith(".md") and path != SKILL_FILE]
     prose = [outer.body, *(as_text(read(path)) for path in pages)]
     downloads = _distinct(found for text in (*prose, *code) for found in downloads_in(text))
-    blocks = [block for text in prose if any(hosts_in([text])) for block in _code_blocks(text)]
+    blocks = [block for text in prose if any(hosts_in([text])) for block in code_blocks(text)]
     return Capabilities(
         tools=_distinct(tool for skill in skills for tool in skill.allowed_tools),
         hooks=_distinct(hooks),
@@ -149,14 +150,6 @@ def as_text(data: bytes) -> str:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16", errors="replace")
     return "" if b"\0" in data else data.decode(errors="replace")
-
-
-def _code_blocks(markdown: str) -> list[str]:
-    from markdown_it import MarkdownIt  # Slow to load, and most skills name no host.
-
-    parser = MarkdownIt("commonmark").disable(["inline", "text_join", "reference", "html_block"])
-    tokens = parser.parse(markdown)
-    return [token.content for token in tokens if token.type in ("fence", "code_block")]
 
 
 def hosts_in(texts: Iterable[str]) -> Iterator[str]:

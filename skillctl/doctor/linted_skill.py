@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import LockedSkill
 from skillctl.doctor.folders import SkillsFolders, upwards
-from skillctl.doctor.markdown import Region, region_at
 from skillctl.doctor.rule import Problem
 from skillctl.doctor.secrets import Secret, blotted, find_secrets
 from skillctl.errors import SkillctlError
 from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.skillfile.entries import FrontmatterEntry
 from skillctl.skillfile.finding import Finding
+from skillctl.skillfile.markdown import Region, region_at
 from skillctl.skillfile.skill import Skill
 
 if TYPE_CHECKING:

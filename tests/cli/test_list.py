@@ -315,7 +315,7 @@ from skillctl.cli.main import main
 started = []
 sys.addaudithook(lambda event, _: event == "subprocess.Popen" and started.append(event))
 assert main(["list"]) == 0
-heavy = {"git", "filelock", "tomlkit", "markdown_it", "yaml", "pydantic", "mcp", "textual"}
+heavy = {"git", "filelock", "tomlkit", "pyromark", "yaml", "pydantic", "mcp", "textual"}
 heavy |= {"msgspec", "hashlib", "skillctl.files.private", "skillctl.doctor.rules.links"}
 assert not started and not heavy & set(sys.modules), heavy & set(sys.modules)
 """
