@@ -28,17 +28,22 @@ _INLINE_COMMAND = lazy_regex(r"!(?<!\S!)`([^`\n]+)`")
 _FENCED_COMMAND = lazy_regex(r"```![ \t]*\n(.*?)(?:^[ \t>]*```|\Z)", re.M | re.S)
 
 _HOST = r"(?:[\w-]{1,63}\.){1,10}[\w-]{1,63}|localhost"
-_IN_URL = lazy_regex(rf"://(?:[^\s/@'\"]{{1,200}}@)?({_HOST}|\[[0-9a-f:]+\])|git@({_HOST}):", re.I)
+# These read every script. A pattern that starts with fixed characters is searched for much faster.
+_IN_URL = lazy_regex(
+    rf"://(?:[^\s/@'\"]{{1,200}}@)?({_HOST}|\[[0-9a-f:]+\])|@(?<=git@)({_HOST}):", re.I
+)
+_CLIENT = "|".join(rf"{name}(?<!\w{name})" for name in ("curl", "wget", "ssh", "scp", "nc"))
 # Without a scheme, only a common ending tells a host from a file's name.
 _AFTER_CLIENT = lazy_regex(
-    r"\b(?:curl|wget|ssh|scp|nc)\b[^\n|;&]{0,200}?[\s'\"@]"
+    rf"(?:{_CLIENT})\b[^\n|;&]{{0,200}}?[\s'\"@]"
     r"((?:[\w-]{1,63}\.){1,10}(?:com|net|org|io|dev|ai|app|example)|\d+(?:\.\d+){3})(?![\w.-])"
 )
 _BYTE = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
-# An address that stands alone, or a name that is a whole string. `==1.2.3.4` is a version.
-_BARE = lazy_regex(
-    rf"""[\s'"`(=@](?<![=<>~]=)({_BYTE}(?:\.{_BYTE}){{3}})(?![\w-]|\.\w)"""
-    r"""|['"]((?:[a-z\d-]{1,63}\.){1,10}(?:com|net|org|io|dev|ai|example)|localhost)"""
+_DOTTED_NUMBERS = lazy_regex(r"\.\d+\.\d+\.\d")
+# An address that stands alone. `==1.2.3.4` is a version.
+_BARE_ADDRESS = lazy_regex(rf"""[\s'"`(=@](?<![=<>~]=)({_BYTE}(?:\.{_BYTE}){{3}})(?![\w-]|\.\w)""")
+_QUOTED_NAME = lazy_regex(
+    r"""['"]((?:[a-z\d-]{1,63}\.){1,10}(?:com|net|org|io|dev|ai|example)|localhost)"""
     r"""(?::\d+)?['"/]"""
 )
 
@@ -156,7 +161,9 @@ def hosts_in(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
         yield from ((found[1] or found[2]).lower() for found in _IN_URL.finditer(text))
         yield from (host.lower() for host in _AFTER_CLIENT.findall(text))
-        yield from (address or name for address, name in _BARE.findall(text))
+        yield from _QUOTED_NAME.findall(text)
+        if _DOTTED_NUMBERS.search(text):
+            yield from _BARE_ADDRESS.findall(text)
 
 
 def _distinct(items: Iterable[str]) -> tuple[str, ...]:

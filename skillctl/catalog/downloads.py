@@ -47,13 +47,14 @@ _EVALUATED = (
 _AT_ONCE = lazy_regex(f"{_SUBSTITUTED}|{_EVALUATED}|{_PIPED}", re.I | re.M)
 _DOWNLOAD = lazy_regex(rf"(?:{_CLIENT}){_WORDS}", re.I)
 _SAVED_AS = lazy_regex(
-    r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|\s> *|,\s*(?=["'$]))"""
+    r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|\s> *"""
+    r"""|\.DownloadFile\(.*?,\s*(?=["'$]))"""
     r"""["']?(?!-)((?:\$\([^)]{1,40}\)|[^\s"'()])+)""",
     re.I,
 )
 _KEEPS_NAME = lazy_regex(r"^wget|\s(?:-[a-zA-Z]*O\b|--remote-name)")
 _MAY_DOWNLOAD = lazy_regex(
-    r"curl|wget|iwr|irm |invoke-|\.download|exec ?\(|eval ?\(|deno run|uv run"
+    rb"curl|wget|iwr|irm |invoke-|\.download|exec ?\(|eval ?\(|deno run|uv run"
 )
 _CONTINUED = lazy_regex(r"[ \t](?:\\|`)\n[ \t]*|\\\n|(?:(?<=\|)|(?<=&&))[ \t]*\n[ \t]*+(?!\|)")
 
@@ -71,14 +72,36 @@ _LOGIN = lazy_regex(r"(?<![^\s\"'])[\w.%-]+:[^\s/@]+@(?=[\w-]+\.)")
 
 def downloads_in(text: str) -> Iterator[str]:
     """Each command on one line, without its credentials."""
-    if not _MAY_DOWNLOAD.search(text.lower()):
+    if not _passages(text):
         return
     text = _CONTINUED.sub(" ", text.replace("\r\n", "\n"))
-    commands = [found[0] for found in _AT_ONCE.finditer(text)]
+    commands = [found[0] for found in _matches(_AT_ONCE, text)]
     for command in (*commands, *_saved_and_run(_AT_ONCE.sub("", text) if commands else text)):
         quote = without_credentials(" ".join(command.split()))
         half = _LONGEST_QUOTE // 2
         yield quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:half]} ... {quote[-half:]}"
+
+
+def _passages(text: str) -> list[tuple[int, int]]:
+    """The start and end of each run of lines that may name a download.
+
+    Each starts a line early, since `sh -c "$(` may stand above its `curl`.
+    """
+    lowered = text.encode("ascii", "replace").lower()  # Unlike `str.lower`, it keeps the offsets.
+    passages: list[tuple[int, int]] = []
+    end = 0
+    while word := _MAY_DOWNLOAD.search(lowered, end):
+        above = text[end : text.rfind("\n", end, word.start()) + 1].rstrip()
+        start = passages.pop()[0] if passages and not above else end + above.rfind("\n") + 1
+        end = text.find("\n", word.end()) + 1 or len(text)
+        passages.append((start, end))
+    return passages
+
+
+def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """These patterns are too slow to try on a whole text."""
+    for start, end in _passages(text):
+        yield from pattern.finditer(text, start, end)
 
 
 def without_credentials(command: str) -> str:
@@ -95,7 +118,7 @@ def _hidden(option: re.Match[str]) -> str:
 
 def _saved_and_run(text: str) -> Iterator[str]:
     """A download to a file, with the command that runs that file."""
-    for download in _DOWNLOAD.finditer(text):
+    for download in _matches(_DOWNLOAD, text):
         paths = _SAVED_AS.findall(download[0])
         if _KEEPS_NAME.search(download[0]):
             paths += re.findall(r"://[^\s\"']+", download[0])

@@ -72,6 +72,7 @@ def test_a_download_is_found_across_lines_and_in_prose(text, quote):
         f"curl {URL} | python3 - <<'END'",
         "curl https://api.example/v1/ready\n\nPoll `/v1/ready` again.",
         'curl "https://<host>/v1/ready"\n\nPoll `/v1/ready` again.',
+        """curl https://api.example/v1/ready -d '{"a": 1, "ready": 2}'\n\nPoll `/v1/ready`.""",
         "| curl | bash |",
         "Use sh `curl` or wget.",
     ],
@@ -99,6 +100,12 @@ def test_no_credential_is_quoted(arguments):
     (quote,) = downloads_in(f"curl {arguments} | API_KEY=hunter2 sh -s -- --token hunter2")
     assert "hunter2" not in quote
     assert "get.example" in quote
+
+
+@pytest.mark.parametrize("above", ["", "İİİ\n", "curl --version\n", "wget --help; "])
+def test_a_download_is_found_below_the_shell_that_runs_it(above):
+    text = f'{above}sh -c "$(\n\n  curl {URL})"\nİ\ncurl {URL} | bash'
+    assert list(downloads_in(text)) == [f'sh -c "$( curl {URL})"', f"curl {URL} | bash"]
 
 
 def test_show_covers_code_blocks_pages_and_scripts(cli, home):

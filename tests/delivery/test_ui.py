@@ -73,7 +73,9 @@ async def test_space_turns_off_and_shows_each_agents_outcome(home, skills):
     async with screen() as ui:
         await ui.press("space")
         assert ui.row("demo").startswith("off ")
-        assert ui.text("#total") == "1 skill, 1 turned off Estimated tokens in every request: codex 0"
+        assert (
+            ui.text("#total") == "1 skill, 1 turned off Estimated tokens in every request: codex 0"
+        )
         assert native("~/.codex/config.toml") in ui.text("#detail")
         assert "enabled = false" in settings.read_text("utf-8")
         await ui.press("space")
