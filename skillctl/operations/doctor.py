@@ -6,6 +6,9 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+from skillctl.agents.shared.places import Layer
+from skillctl.catalog.catalog import build_catalog
+from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.doctor.check import Check
 from skillctl.doctor.discovery import SkillFinder
@@ -17,9 +20,11 @@ from skillctl.doctor.rules import skill_rules
 from skillctl.doctor.settings import DoctorSettings, load_settings
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.skillfile.skill import Skill
 from skillctl.state.scopes import Scope
+from skillctl.words import plural
 
 if TYPE_CHECKING:
     from skillctl.changes.apply import RunOptions
@@ -70,6 +75,8 @@ class DoctorReport(NamedTuple):
     plan: "Plan | None"
     """That of the fixes, if they were asked for."""
     base: Base | None
+    unchecked_global: int
+    """How many global skills a bare `doctor` has left out, because it ran in a project."""
 
 
 def doctor(
@@ -108,7 +115,8 @@ def doctor(
 
     failed = any(finding.severity is Severity.ERROR for finding in findings)
     is_empty = not (check.found.skills or failed or options.allow_empty)
-    error = _nothing_found(check.found) if is_empty else None
+    unchecked = _unchecked_global(check) if not (options.paths or options.scope or base) else 0
+    error = _nothing_found(check.found, unchecked) if is_empty else None
     warned = any(each.severity is Severity.WARNING and not each.upstream for each in findings)
     return DoctorReport(
         snapshot.env,
@@ -122,6 +130,7 @@ def doctor(
         failed or is_empty or (settings.strict and warned),
         plan,
         base,
+        unchecked,
     )
 
 
@@ -182,7 +191,21 @@ def _source_lines(
             yield from ((finding, subject.line(finding.line)) for finding in same if finding.line)
 
 
-def _nothing_found(found: SkillFinder) -> SkillctlError:
+def _unchecked_global(check: Check) -> int:
+    if Scope.GLOBAL in check.scopes:
+        return 0
+    snapshot = check.snapshot
+    roots = catalog_roots(snapshot.env, snapshot.config, WhereToLook(project=False))
+    places = [place for place in roots if place.layer is Layer.USER]
+    copies = build_catalog(snapshot.cache, places).copies()
+    return len({copy.skill.name for copy in copies if copy.real not in check.found.skills})
+
+
+def _nothing_found(found: SkillFinder, unchecked_global: int) -> SkillctlError:
+    if unchecked_global:
+        command = skillctl_command("doctor", flags=["--global"])
+        hint = Hint(f"to check your {plural(unchecked_global, 'global skill')}, run ", command)
+        return SkillctlError("no-skills", "this project has no skills of its own to check", hint)
     env = found.snapshot.env
     named = ["this folder" if tree == str(env.cwd) else env.shorten(tree) for tree in found.trees]
     where = f" in {', '.join(named)}" if 0 < len(named) <= 3 else ""

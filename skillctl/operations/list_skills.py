@@ -1,5 +1,6 @@
 """`list`: the catalog or one agent's view, with a row for each copy."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -16,7 +17,7 @@ from skillctl.agents.shared.verdict import LOADED, OFFERED, Verdict
 from skillctl.catalog.budget import Listed, ListingCost, listing_cost, replacing_built_ins
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.names import is_glob, name_filter
-from skillctl.catalog.sent_twice import SentTwice, plugins_copy, sent_twice
+from skillctl.catalog.sent_twice import SentTwice, sent_twice
 from skillctl.catalog.severity import graded_findings
 from skillctl.catalog.snapshot import LockedSkill, Snapshot
 from skillctl.catalog.views import View
@@ -29,11 +30,14 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Finding
 from skillctl.skillfile.skill import Skill
-from skillctl.state.lock import EVERY_AGENT, ForAgents, install_folder
+from skillctl.state.lock import EVERY_AGENT, ForAgents
 from skillctl.state.scopes import LASTING, Choices, Scope, State, scope_file
 
 if TYPE_CHECKING:
     from skillctl.catalog.licences import Licence
+
+_MOST_TO_TRY = 10
+"""Of many repeated skills, `list` plans a tidy for only so many, since it reads their files."""
 
 
 class ShadowedCopy(NamedTuple):
@@ -150,6 +154,8 @@ class SkillList(NamedTuple):
     """Per agent, the skills that it loads and that have no row."""
     described: Sequence[str] = ()
     """Where no name matches the pattern: the skills whose descriptions do."""
+    to_tidy: Mapping[Scope, int] = {}
+    """How many skills have spare copies that `tidy` would merge."""
     to_adopt: Sequence[tuple[Scope, Path]] = ()
     """Other installers' files, none of whose skills the scope's lock has."""
 
@@ -353,37 +359,25 @@ def read_licences(found: SkillList) -> "dict[str, Licence]":
     }
 
 
-def count_repeated(found: SkillList) -> Counter[str]:
-    """By layer, the names with several copies that `tidy` would merge."""
-    by_name: dict[tuple[str, str], set[str]] = {}
-    shadowed = {row.name for row in found.shadowed}
-    for row in (row for row in (*found.skills, *found.shadowed) if row.name in shadowed):
-        if not (os.path.islink(row.skill.origin) or _is_in_package(found.env, row)):
-            by_name.setdefault((row.scope, row.name), set()).add(row.real)
+def with_tidy_advice(snapshot: Snapshot, found: SkillList) -> SkillList:
+    """Fill in `to_tidy`. This runs git, but only if a skill has several copies in one scope."""
+    copies = Counter((row.scope, row.name) for row in (*found.skills, *found.shadowed))
     # The copies that a teammate's `add --copy` has committed stand in for links.
     as_links = {
         row.name
         for row in found.skills
         if row.managed and all(shadow.identical for shadow in row.shadows)
     }
-    repeated = {key for key, reals in by_name.items() if len(reals) > 1 and key[1] not in as_links}
-    for row in (row for row in found.skills if (row.scope, row.name) in repeated):
-        if any(_would_double(view, row) for view in found.views):
-            repeated.remove((row.scope, row.name))
-    return Counter(layer for layer, _ in repeated)
+    repeated = [key for key, count in copies.items() if count > 1 and key[1] not in as_links]
+    counts = {}
+    for layer, scope in ((Layer.PROJECT, Scope.PROJECT), (Layer.USER, Scope.GLOBAL)):
+        if names := sorted(name for where, name in repeated if where == layer):
+            from skillctl.operations.tidy import left_by_tidy  # Slow to load.
 
-
-def _would_double(view: View, row: SkillRow) -> bool:
-    """`tidy` moves no skill to the shared folder if an agent there has it from a plugin."""
-    if row.name in view.by_choice_name or not plugins_copy(view, row.skill):
-        return False
-    shared = install_folder(view.env, Scope.PROJECT if row.scope == Layer.PROJECT else Scope.GLOBAL)
-    return any(place.path == shared for place in view.places)
-
-
-def _is_in_package(env: Env, row: SkillRow) -> bool:
-    """`tidy` works only on the folders at a project's root, such as `.claude/skills/NAME`."""
-    return row.scope == Layer.PROJECT and env.project not in Path(row.path).parents[:3]
+            tried = names[:: math.ceil(len(names) / _MOST_TO_TRY)]
+            if len(left := left_by_tidy(snapshot, scope, tried)) < len(tried):
+                counts[scope] = len(names) - len(left)
+    return found._replace(to_tidy=counts)
 
 
 def _described(copies: Iterable[Copy], pattern: str | None) -> list[str]:

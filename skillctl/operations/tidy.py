@@ -18,6 +18,7 @@ from skillctl.install.report import (
     SkillReport,
 )
 from skillctl.install.tidy.effects import agent_load
+from skillctl.install.tidy.merges import MergeObstacle
 from skillctl.install.tidy.plan import DifferingCopies, TidyPlan, TidyPlanner
 from skillctl.operations.installing import (
     InstallOptions,
@@ -26,7 +27,7 @@ from skillctl.operations.installing import (
     run_install,
 )
 from skillctl.shell import Hint, skillctl_command
-from skillctl.state.scopes import load_choices
+from skillctl.state.scopes import Scope, load_choices
 from skillctl.state.target import Target
 
 
@@ -101,6 +102,23 @@ def tidy_skills(
     return TidyResult(
         **result.fields, tidy=tidy, named=patterns, disagreements=disagreements, was_asked=was_asked
     )
+
+
+def left_by_tidy(snapshot: Snapshot, scope: Scope, names: Sequence[str]) -> list[str]:
+    """Those of the names whose copies `tidy` would neither merge nor ask about.
+
+    To be quick it reads no other skill's files, so it misses a path there that a move would break.
+    """
+    target = Target(snapshot.env, scope)
+    try:
+        inventory = take_inventory(snapshot, target)
+        known = [name for name in names if name in inventory and inventory[name].folders[1:]]
+        planner = TidyPlanner(snapshot, target, inventory, known, (), {}, reads_other_skills=False)
+        outcomes = planner.plan().outcomes if known else ()
+    except (SkillctlError, OSError):
+        return list(names)  # It would stop there too.
+    stuck = {outcome.name for outcome in outcomes if isinstance(outcome, MergeObstacle)}
+    return [name for name in names if name in stuck or name not in known]
 
 
 def _with_diffs(env: Env, copies: DifferingCopies) -> Disagreement:

@@ -28,7 +28,7 @@ def test_every_agent_that_was_run_names_its_program():
 def test_another_major_version_is_pointed_out(cli, install_command):
     install_command("gemini", "@google/gemini-cli", "9.1.0")
     assert installed(cli) == {"version": "9.1.0", "same_major": False}
-    assert f"is at version 9.1.0, but {GEMINI.version} was verified" in cli("agents").text
+    assert f"is at version 9.1.0, but skillctl knows {GEMINI.version}" in cli("agents").text
 
 
 def test_the_same_major_version_gets_no_remark(cli, install_command):

@@ -234,12 +234,12 @@ async def test_the_ui_shows_and_switches_a_plugins_skill(install, home, verdict)
     install("codex", files=START_HOOK)
     write_skill(home / ".agents/skills", "zebra")
     async with screen() as ui:
-        shown = [line.split()[0] for line in ui.lines("SkillTable")[1:]]
+        shown = [line.split()[1] for line in ui.lines("SkillTable")[2:]]
         assert shown == ["zebra", "kit:alpha", "kit:beta"]
         assert "start hook" in ui.text("#total")
         await ui.press("down")
         assert "in plugin kit@shop 1.0.0" in ui.text("#detail")
         await ui.press("v")
         assert "kit:alpha" in ui.text("#reader")
-        await ui.press("escape", "enter")
+        await ui.press("escape", "space")
     assert verdict("codex", "kit:alpha")[0] == "off"

@@ -30,13 +30,12 @@ def test_a_damaged_settings_file_is_named_once(cli, home, project):
     assert (result.code, result.err.count("installed_plugins.json")) == (0, 1)
 
 
-def test_agents_that_were_not_detected_share_a_line(cli, home):
+def test_agents_that_were_not_detected_are_only_counted(cli, home):
     (home / ".codex").mkdir()
-    assert [line.split()[0] for line in cli("agents").out.split("\n\n")[0].splitlines()] == [
-        "Agent",
-        "codex",
-    ]
-    assert "Not detected (--all shows them): claude-code, gemini" in cli("agents").text
+    out = cli("agents").out
+    assert [line.split()[0] for line in out.split("\n\n")[0].splitlines()[2:]] == ["codex"]
+    assert "other agents were not detected: skillctl agents --all" in out
+    assert "gemini" not in out
     assert "\ngemini " in cli("agents", "--all").out
 
 
@@ -44,7 +43,7 @@ def test_the_counts_move_when_a_skill_goes_off(cli, home):
     for name in "abc":
         write_skill(home / ".codex/skills", name)
     cli("off", "a")
-    assert cli("agents").out.splitlines()[1].split()[:3] == ["codex", "2", "1"]
+    assert cli("agents").out.splitlines()[2].split()[:3] == ["codex", "2", "1"]
 
 
 def test_a_skill_that_the_budget_drops_is_not_counted_as_offered(cli, home):

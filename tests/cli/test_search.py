@@ -105,7 +105,7 @@ def test_a_skill_past_the_budget_is_listed_by_name(cli, home):
     for number in range(60):
         write_skill(home / ".claude/skills", f"s{number:02}", description="Word. " * 150)
     result = cli("search", "s59")
-    assert "name only: claude (it is past its budget" in result.text
+    assert "listed by name only in claude (it is past its budget" in result.text
     assert "does not predict" in result.text
 
 

@@ -248,7 +248,7 @@ async def test_list_agents_ui_and_add_give_one_total_that_falls(cli, home, skill
     async def total():
         (tokens,) = cli("list", "--json").json["totals"].values()
         assert cli("agents", "--json").json["agents"][0]["catalog"]["tokens"] == tokens
-        assert str(tokens) in cli("agents").out.splitlines()[1].split()
+        assert str(tokens) in cli("agents").out.splitlines()[2].split()
         for args in ([], ["--agent", "gemini"], ["new"]):
             assert f"tokens in every request: gemini {tokens}" in cli("list", *args).text
         async with screen() as ui:

@@ -38,8 +38,8 @@ def test_the_error_comes_first_and_repeats_are_counted(cli, pile):
         "note[argument-placeholder]  8  skill-0, skill-1, skill-2, skill-3, skill-4, …\n"
         "\n"
         "Checked 9 skills: 1 error, 6 warnings, 8 notes. --fix can mend 1.\n"
-        "One rule in full: skillctl doctor --global --rule broken-link\n"
-        "All: skillctl doctor --global --all\n"
+        "To see one kind in full: skillctl doctor --global --rule broken-link\n"
+        "To see them all: skillctl doctor --global --all\n"
     )
 
 

@@ -153,3 +153,15 @@ def test_annotations_claim_no_clean_run_when_nothing_was_found(cli, project):
     result = cli("doctor", "--format", "github")
     assert (result.code, result.out) == (1, "")
     assert "no skill was found" in result.err
+
+
+def test_in_a_project_it_points_to_the_global_skills_that_it_leaves_out(cli, home, project):
+    for name in "ab":
+        write_skill(home / ".claude/skills", name)
+    result = cli("doctor")
+    assert result.code == 1
+    assert "this project has no skills of its own" in result.err
+    assert "your 2 global skills, run skillctl doctor --global" in result.err
+    write_skill(project / ".agents/skills")
+    assert "your 2 global skills too: skillctl doctor --global" in cli("doctor").text
+    assert "global" not in cli("doctor", "--project").out

@@ -7,6 +7,7 @@ import pytest
 from tests.helpers import (
     CONFIG,
     Link,
+    commit,
     in_terminal,
     native,
     read_tree,
@@ -284,6 +285,23 @@ def test_list_points_to_tidy_while_there_are_duplicates(cli, home):
     assert "1 skill has more than one copy: skillctl tidy --global" in cli("list").text
     cli("tidy", "--yes")
     assert "tidy" not in cli("list").out
+
+
+@pytest.mark.parametrize("obstacle", ["checkout", "script", "git ignores"])
+def test_list_does_not_point_to_tidy_for_copies_that_it_would_leave(cli, home, project, obstacle):
+    base, scope = (project, "--project") if obstacle == "git ignores" else (home, "--global")
+    copies(base, "a", CLAUDE, CODEX)
+    if obstacle == "checkout":
+        commit(home / CODEX / "a")
+    elif obstacle == "script":
+        for folder in (CLAUDE, CODEX):
+            write_tree(home / folder, {"a/go.sh": ". ../lib/x.sh\n", "lib/x.sh": ""})
+    else:
+        commit(project, {".gitignore": ".agents/\n"})
+    assert statuses(cli("tidy", scope, "--dry-run", "--json")) == {"a": "left-alone"}
+    assert "tidy" not in cli("list").out
+    copies(home, "b", CLAUDE, CODEX)
+    assert "1 skill has more than one copy: skillctl tidy --global" in cli("list").text
 
 
 @pytest.mark.parametrize(("keep", "status"), [(CLAUDE, "tidied"), (CODEX, "left-alone")])

@@ -43,10 +43,12 @@ def list_skills(
     request; Body is sent only when the skill is used.
     """
     from skillctl.cli.render.list_skills import print_list
-    from skillctl.operations.list_skills import list_agent_view, list_catalog
+    from skillctl.operations.list_skills import list_agent_view, list_catalog, with_tidy_advice
 
     snapshot = options.snapshot(where, [agent] if agent else None)
     found = (list_agent_view if agent else list_catalog)(snapshot, pattern, sets or ())
+    if not (agent or as_json):
+        found = with_tidy_advice(snapshot, found)
     print_list(found, sort, everything=everything, as_json=as_json)
 
 

@@ -1,9 +1,10 @@
 """`agents`: one row each, with a bar for its catalog's share of its budget."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from skillctl.agents.shared.profile import Evidence, Profile
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.catalog.budget import Listed, ListingCost, fit_command
 from skillctl.cli.output import error_json, print_json, print_warnings
@@ -12,11 +13,23 @@ from skillctl.cli.render.page import Page, Span, Styled
 from skillctl.cli.render.text import cut, token_count
 from skillctl.operations.agents import AgentList, AgentSummary
 from skillctl.shell import Command, Hint, skillctl_command
-from skillctl.words import plural
+from skillctl.words import listed, plural
 
 _BAR = 10
-_LONGEST_VERSION = 12
-_TITLES = ("Agent", "Offered", "Off", "Skipped", "Tokens", "Of its budget", "Known from")
+_LONGEST_VERSION = 11
+_TITLES = (
+    "Agent",
+    "Skills\non",
+    "Off",
+    "Skipped",
+    "Tokens in\nevery request",
+    "Budget used",
+    "Tested with\nversion",
+)
+_BUDGET = (
+    "A budget is the room that an agent has to describe skills, its built-in ones included. "
+    "Past it, descriptions are cut."
+)
 _CUTS = (Listed.SHORTENED, Listed.NAME_ONLY, Listed.DROPPED, Listed.UNKNOWN)
 
 
@@ -69,10 +82,22 @@ def _draw_agents(page: Page, found: AgentList) -> None:
             for remark, command in _remarks(summary):
                 page.advice(f"{summary.view.agent.title} {remark}", command)
     page.gap()
-    page.wrapped(("Tokens are the estimated total that an agent sends with every request.", "dim"))
+    costs = {it.view.agent: it.cost for it in found.summaries if it.cost and it.cost.demand}
+    if costs:
+        page.wrapped((" ".join([_BUDGET, *_assumed_windows(costs)]), "dim"))
     if found.folded:
-        ids = ", ".join(agent.id for agent in found.folded)
-        page.wrapped((f"Not detected (--all shows them): {ids}", "dim"), hang=2)
+        fact = f"{plural(len(found.folded), 'other agent was', 'other agents were')} not detected"
+        page.advice(fact, skillctl_command("agents", flags=["--all"]))
+
+
+def _assumed_windows(costs: Mapping[Profile, ListingCost]) -> Iterator[str]:
+    windows = [
+        f"{window.tokens:,} tokens for {window.model or agent.title}"
+        for agent, cost in costs.items()
+        if (window := cost.listing.window)
+    ]
+    if windows:
+        yield f"It follows the model's context window, taken to be {listed(windows)}."
 
 
 def _row(summary: AgentSummary) -> list[Span]:
@@ -86,7 +111,7 @@ def _row(summary: AgentSummary) -> list[Span]:
         (f"{dropped:,}", "red" if dropped else ""),
         (token_count(cost.tokens) if cost else NOBODY, ""),
         _bar(cost),
-        (f"{agent.evidence} {version}".removesuffix(" undated"), "dim"),
+        (version if agent.evidence is Evidence.RAN else "not tested", "dim"),
     ]
     return [cell if summary.detected else (cell[0], "dim") for cell in cells]
 
@@ -106,10 +131,10 @@ def _remarks(summary: AgentSummary) -> Iterator[tuple[str, Command | None]]:
     agent, cost = summary.view.agent, summary.cost
     own_list = skillctl_command("list", flags=("--agent", agent.id))
     if summary.is_other_major:
-        fact = f"is at version {summary.installed}, but {agent.version} was verified"
+        fact = f"is at version {summary.installed}, but skillctl knows {agent.version}"
         yield f"{fact}, so it may behave differently.", None
     if dropped := summary.verdicts[Verdict.SKIPPED]:
-        yield f"skips {plural(dropped, 'skill')}", own_list
+        yield f"skips {plural(dropped, 'skill')}. To see why", own_list
     if (held := summary.verdicts[Verdict.UNTRUSTED]) and agent.trust:
         yield (
             Hint(f"ignores {plural(held, 'skill')} of this project: ", agent.trust.remedy, "."),
@@ -119,11 +144,5 @@ def _remarks(summary: AgentSummary) -> Iterator[tuple[str, Command | None]]:
         if plugin.enabled and plugin.has_start_hook:
             yield f"has a start hook from the plugin {plugin.id}; its text is not counted.", None
     if cost and cost.over_budget:
-        yield f"is {past_budget(cost)}", own_list
-        if fit := fit_command(agent):
-            yield "needs fewer skills", fit
-    if cost and (window := cost.listing.window):
-        budget = f"has a budget of {cost.listing.budget:,} characters"
-        assumed = f"a window of {window.tokens:,} tokens for {window.model or 'its default model'}"
-        built_in = f"Its built-in skills take {cost.built_in_characters:,}."
-        yield f"{budget}, assuming {assumed}. {built_in}", None
+        fit = fit_command(agent)
+        yield f"is {past_budget(cost)}{'. To make room' if fit else ''}", fit or own_list

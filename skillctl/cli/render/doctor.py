@@ -58,7 +58,7 @@ def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
         elif fix.patch_command and fix.written:
             print_problem(
                 "note",
-                f"{path} is a managed skill's file, and now has a local edit",
+                f"{path} is part of an installed skill, and now has a local edit",
                 Hint(
                     "fix it at its source too; until then, ",
                     fix.patch_command,
@@ -136,6 +136,9 @@ def _print_findings(report: DoctorReport, *, every: bool) -> None:
         _draw_summary(page, report)
         if groups := counted + authors:
             _draw_ways_to_detail(page, report, groups[0][0].rule)
+        if report.unchecked_global and not report.error:
+            fact = f"To check your {plural(report.unchecked_global, 'global skill')} too"
+            page.advice(fact, skillctl_command("doctor", flags=["--global"]))
 
 
 def _by_rule(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -179,7 +182,10 @@ def _draw_ways_to_detail(page: Page, report: DoctorReport, rule: str) -> None:
     flags += ["--spec"] if options.spec else []
     flags += (word for agent in report.named_agents for word in ("--agent", agent))
     ignored = [word for each in options.ignore for word in ("--ignore", each)]
-    for fact, more in ("One rule in full", ["--rule", rule]), ("All", [*ignored, "--all"]):
+    for fact, more in (
+        ("To see one kind in full", ["--rule", rule]),
+        ("To see them all", [*ignored, "--all"]),
+    ):
         page.advice(fact, skillctl_command("doctor", *options.paths, flags=[*flags, *more]))
 
 
@@ -248,7 +254,7 @@ def _totals(report: DoctorReport) -> str:
     found = Counter(finding.severity for finding in _shown(report, every=False))
     counts = [plural(found[severity], new + severity) for severity in Severity if found[severity]]
     if authors := sum(map(_is_authors, report.findings)):
-        counts.append(f"{plural(authors, f'{new}finding')} for installed skills' authors")
+        counts.append(f"{plural(authors, f'{new}finding')} in installed skills")
     findings = ", ".join(counts) or f"no {new}findings"
     return f"Checked {plural(report.checked, 'skill')}{since}: {findings}."
 

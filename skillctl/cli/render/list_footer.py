@@ -17,7 +17,7 @@ from skillctl.catalog.views import View
 from skillctl.cli.render import labels
 from skillctl.cli.render.page import Page, Span, Styled
 from skillctl.env import Env
-from skillctl.operations.list_skills import SkillList, SkillRow, count_repeated
+from skillctl.operations.list_skills import SkillList, SkillRow
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.words import first_few, plural
 
@@ -120,11 +120,9 @@ def advice(found: SkillList) -> Iterator[tuple[str, Command | None]]:
         yield "To install what is missing", skillctl_command("sync", flags=[f"--{scope}"])
     for scope, file in found.to_adopt:
         yield labels.adopt_advice(found.env, scope, file)
-    repeated = count_repeated(found)
-    for layer, flag in ((Layer.PROJECT, "--project"), (Layer.USER, "--global")):
-        if count := repeated[layer]:
-            fact = f"{plural(count, 'skill has', 'skills have')} more than one copy"
-            yield fact, skillctl_command("tidy", flags=[flag])
+    for scope, count in found.to_tidy.items():
+        fact = f"{plural(count, 'skill has', 'skills have')} more than one copy"
+        yield fact, skillctl_command("tidy", flags=[f"--{scope}"])
     if withheld := [row.name for row in found.skills if row.withheld]:
         fact = f"This project is not trusted yet, so {plural(len(withheld), 'skill')} cannot be on"
         yield fact, skillctl_command("on", withheld[0], flags=("--project",))

@@ -114,10 +114,10 @@ class Page:
     ) -> None:
         """Aligned columns, of which the last wraps. `right` numbers those aligned right.
 
-        A row that is a string is a heading.
+        A row that is a string is a heading. A title may have two lines.
         """
-        if titles:
-            rows = [[(title, "bold") for title in titles], *rows]
+        lines = ([title.rpartition("\n")[n] for title in titles] for n in (0, 2))
+        rows = [*([(title, "bold") for title in line] for line in lines if any(line)), *rows]
         cells = [row if isinstance(row, str) else inert(row) for row in rows]
         columns = zip(*(row for row in cells if not isinstance(row, str)), strict=True)
         sizes = [max(width(text) for text, _ in column) for column in columns]

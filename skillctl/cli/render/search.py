@@ -5,6 +5,7 @@ from typing import Any
 
 from skillctl.agents import short_name
 from skillctl.cli.output import error_json, print_result, print_warnings
+from skillctl.cli.render.labels import why_words
 from skillctl.cli.render.page import Page, Styled
 from skillctl.cli.render.text import two_lines
 from skillctl.env import Env
@@ -14,15 +15,15 @@ from skillctl.shell import Hint, skillctl_command
 from skillctl.words import first_few, plural
 
 _LABELS: dict[Shown, Styled] = {
-    Shown.OFFERED: ("offered", "green"),
-    Shown.SHORTENED: ("shortened", "yellow"),
-    Shown.NAME_ONLY: ("name only", "yellow"),
-    Shown.UNKNOWN: ("unknown", "yellow"),
-    Shown.NOT_OFFERED: ("not offered", "yellow"),
-    Shown.NOT_LOADED: ("not loaded", "red"),
+    Shown.OFFERED: ("offered to the model by", "green"),
+    Shown.SHORTENED: ("description cut short by", "yellow"),
+    Shown.NAME_ONLY: ("listed by name only in", "yellow"),
+    Shown.UNKNOWN: ("perhaps cut short by", "yellow"),
+    Shown.NOT_OFFERED: ("not offered by", "yellow"),
+    Shown.NOT_LOADED: ("not loaded by", "red"),
 }
-_NO_PREDICTION = "The order counts shared words; it does not predict what a model picks."
-_ONLY_IN_BODY = "words only in its body, which a model reads after it has picked"
+_NO_PREDICTION = "Sorted by how well the words match, which does not predict what a model picks."
+_ONLY_IN_BODY = "found only in its instructions, which a model reads after picking it"
 _NO_AGENT = "No agent was detected here; --agent ID shows what any agent gets."
 
 
@@ -38,7 +39,7 @@ def print_search(env: Env, result: SearchResult, *, is_local: bool, as_json: boo
             page.wrapped((_NO_AGENT, "dim"))
     elif is_local:
         online = skillctl_command("search", result.query, flags=["--online"])
-        page.advice("No skill here has any of these words. To ask the public index", online)
+        page.advice("No skill here has any of these words. To search online", online)
     elif not (result.hits or result.errors):
         page.line("No skill matches these words.")
     data = {
@@ -61,7 +62,7 @@ def _draw_hit(page: Page, env: Env, hit: SearchHit, *, remedies: bool) -> None:
     if hit.description:
         page.wrapped(two_lines(hit.description, page.width), lead=["  "])
     if hit.words is not None and not hit.source:
-        words = f"words in its name or description: {first_few(hit.words)}"
+        words = f"found in its name or description: {first_few(hit.words)}"
         page.wrapped((words if hit.words else _ONLY_IN_BODY, "dim"), lead=["  "], hang=4)
     _draw_agents(page, hit.agents, remedies=remedies)
     if hit.add:
@@ -75,8 +76,8 @@ def _draw_agents(page: Page, agents: Mapping[str, Visibility], *, remedies: bool
         groups.setdefault((shown, why), []).append(agent)
     for (shown, why), ids in sorted(groups.items(), key=lambda it: list(Shown).index(it[0][0])):
         names = ", ".join(map(short_name, ids))
-        reason = (f" ({why})" if why else "", "dim")
-        page.wrapped(_LABELS[shown], f": {names}", reason, lead=["  "], hang=4)
+        reason = (f" ({why_words(why)})" if why else "", "dim")
+        page.wrapped(_LABELS[shown], f" {names}", reason, lead=["  "], hang=4)
     for remedy in dict.fromkeys(it.remedy for it in agents.values() if remedies and it.remedy):
         page.line((Hint("  hint: ", remedy), "dim"))
 

@@ -20,7 +20,7 @@ from skillctl.shell import skillctl_command
 from skillctl.usage.skills import SkillUsage
 from skillctl.words import first_few, listed, plural
 
-_BAR = 10
+_BAR = 6
 _LONGEST_NAME = 26
 _UNUSED_ROWS = 10
 
@@ -82,6 +82,10 @@ def print_turned_off(result: OffUnusedResult, *, as_json: bool) -> None:
 def _draw_usage(page: Page, report: UsageReport) -> None:
     """Of the unused skills it draws only the costliest, unless they were asked for."""
     query = report.query
+    if not any(agent.history.oldest for agent in report.agents):
+        page.wrapped(_extent(report), " So it is not known which skills are used.")
+        _draw_agents(page, report)
+        return
     used = [skill for skill in report.skills if skill.uses]
     unused = [skill for skill in report.skills if skill.unused]
     offered = [skill for skill in unused if skill.offered]
@@ -90,7 +94,7 @@ def _draw_usage(page: Page, report: UsageReport) -> None:
         _draw_bars(page, [*used, *shown])
     elif shown:
         rows = _by_plugin(shown, lambda skill: [skill.name, _cost(skill), _remark(skill)])
-        page.table(rows, titles=("Unused skill", "Catalog", ""), right=[1])
+        page.table(rows, titles=("Unused skill", "Tokens in\nevery request", ""), right=[1])
     page.gap()
     page.wrapped(
         ("" if query.unused else f"{len(used):,} used, ", "bold"),
@@ -104,7 +108,7 @@ def _draw_usage(page: Page, report: UsageReport) -> None:
 
 def _draw_bars(page: Page, skills: Sequence[SkillUsage]) -> None:
     most = max(skill.uses for skill in skills)
-    titles = ("Skill", "Uses", "", "Catalog", "Last used", "By")
+    titles = ("Skill", "Uses", "", "Tokens in\nevery request", "Last used", "By")
     with_long_names = {skill.plugin for skill in skills if len(skill.name) > _LONGEST_NAME}
 
     def row(skill: SkillUsage) -> list[Span]:
@@ -163,8 +167,8 @@ def _extent(report: UsageReport) -> str:
     records = "this project's records" if report.window.project else "the records"
     starts = [agent.history.oldest for agent in report.agents if agent.history.oldest]
     if not starts:
-        where = " of this project" if report.window.project else ""
-        return f"There are no readable records{where}."
+        where = " in this project" if report.window.project else ""
+        return f"No agent has a readable record of a conversation{where}."
     first, last = (_date(max(start, since or start)) for start in (min(starts), max(starts)))
     later = f"; some start only on {last}" if last != first else ""
     return f"Unused means no use in {records} since {first}{later}."
@@ -193,11 +197,11 @@ def _draw_hint(page: Page, report: UsageReport, named_agents: Sequence[str]) -> 
     flags = ["--unused", *(f"--agent={agent}" for agent in named_agents)]
     flags += [f"--{query.scope}"] if query.scope else []
     flags += [f"--since={query.since}"] if query.since else []
-    aim = "To turn them off" if query.since else "To turn off those with no use or change lately"
+    aim = "To turn off the unused skills"
     if not query.since:
-        fact = f"off looks back {UNUSED_SINCE}, and spares what changed in that time"
-        page.wrapped((f"{fact}; --since {UNUSED_SINCE} shows what it saves.", "dim"))
-    page.line((f"{aim}: ", "dim"), skillctl_command("off", flags=flags))
+        aim = f"To turn off those not used or changed in the last {UNUSED_SINCE.removesuffix('d')} days"
+    page.gap()
+    page.advice(aim, skillctl_command("off", flags=flags))
 
 
 def _draw_agents(page: Page, report: UsageReport) -> None:
@@ -205,22 +209,25 @@ def _draw_agents(page: Page, report: UsageReport) -> None:
     if not report.agents:
         page.wrapped("No agent was found here, so there are no records to read.")
         return
-    titles = ("Agent", "Total", "Unused", "After off", "Records")
+    titles = (
+        "Agent",
+        "Tokens in\nevery request",
+        "For unused\nskills",
+        "Without\nthem",
+        "Conversations\non record",
+    )
     page.table(map(_agent_row, report.agents), titles=titles, right=[1, 2, 3])
-    page.gap()
-    legend = "Total is the tokens sent with every request, and Unused the part that off saves."
-    page.wrapped((legend, "dim"))
 
 
 def _agent_row(usage: AgentUsage) -> list[Span]:
     history, agent = usage.history, usage.history.view.agent
     records: Span
     if history.oldest:
-        records = f"{plural(history.conversations, 'conversation')} since {_date(history.oldest)}"
+        records = f"{history.conversations:,} since {_date(history.oldest)}"
     elif history.unreadable:
         records = "unreadable", "red"
     else:
-        records = "none" if agent.records else "not read by skillctl", "dim"
+        records = "none" if agent.records else "skillctl cannot read them", "dim"
     figures = (usage.total, usage.saved, usage.total_after)
     total, saved, after = (NOBODY if figure is None else f"{figure:,}" for figure in figures)
     return [agent.id, total, (saved, "yellow" if usage.saved else ""), after, records]

@@ -43,7 +43,7 @@ class MentionCheck:
         self._read: dict[str, SkillReferences] = {}
         self._listing, self._is_same = cache(_listing), cache(_has_files_of)
 
-    def obstacles(self, merges: Merges) -> Iterator[MergeObstacle]:
+    def obstacles(self, merges: Merges, *, in_others: bool) -> Iterator[MergeObstacle]:
         if not any(merge.vacated for merge in merges.values()):
             return
         for mention in self._lock_mentions:
@@ -55,10 +55,10 @@ class MentionCheck:
         for name, same in self._inventory.items():
             if merge := merges.get(name):
                 yield from self._broken_in_merged(merge, merges)
-            else:
+            elif in_others:
                 for copy in same.copies:
                     yield from self._broken_in_staying(copy, merges)
-        for copy in self._other_scope:
+        for copy in self._other_scope if in_others else ():
             yield from self._broken_in_staying(copy, merges)
 
     def _broken_in_staying(self, copy: Copy, merges: Merges) -> Iterator[MergeObstacle]:

@@ -87,6 +87,8 @@ class TidyPlanner:
     """Those of them that were asked for one by one."""
     keep: Mapping[str, str]
     """By name, the real folder to keep where copies differ."""
+    reads_other_skills: bool = True
+    """Whether to look in the skills that stay for paths that a move would break."""
 
     def disagreements(self) -> list[DifferingCopies]:
         outcomes = self._first_outcomes.values()
@@ -99,7 +101,10 @@ class TidyPlanner:
         paths = MentionCheck(snapshot, self.target, self.inventory, merges)
         # Each round adds a link or drops a merge, either of which can bear on the other merges.
         while True:
-            obstacles = [*git.obstacles(merges), *paths.obstacles(merges)]
+            obstacles = [
+                *git.obstacles(merges),
+                *paths.obstacles(merges, in_others=self.reads_other_skills),
+            ]
             if not any(map(self._blocks, obstacles)):  # Resolving every agent's view is slow.
                 links = (path for merge in merges.values() for path in merge.links)
                 copies = set(filter(self._will_be_copy, links))
