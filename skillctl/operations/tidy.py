@@ -111,6 +111,9 @@ def left_by_tidy(snapshot: Snapshot, scope: Scope, names: Sequence[str]) -> list
     """
     target = Target(snapshot.env, scope)
     try:
+        is_below_root = target.project not in (None, snapshot.env.cwd)
+        if is_below_root or len(snapshot.agents) < len(snapshot.every_agent):
+            snapshot = _with_every_agent(snapshot, target)  # This reads every skill again.
         inventory = take_inventory(snapshot, target)
         known = [name for name in names if name in inventory and inventory[name].folders[1:]]
         planner = TidyPlanner(snapshot, target, inventory, known, (), {}, reads_other_skills=False)

@@ -46,8 +46,8 @@ def test_the_error_comes_first_and_repeats_are_counted(cli, pile):
 def test_the_commands_for_the_detail_work_when_pasted(cli, pile):
     result = cli("doctor", "~/.claude/skills", "--ignore", "argument-placeholder")
     warnings = ["warning[broken-link]"] * 6
-    assert headlines(cli(*pasted(result, "One rule"))) == warnings
-    assert headlines(cli(*pasted(result, "All"))) == ["error[yaml-syntax]", *warnings]
+    assert headlines(cli(*pasted(result, "To see one"))) == warnings
+    assert headlines(cli(*pasted(result, "To see them all"))) == ["error[yaml-syntax]", *warnings]
 
 
 def test_a_few_warnings_among_many_notes_are_shown_in_full(cli, pile):

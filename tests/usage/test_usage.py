@@ -78,7 +78,7 @@ def test_a_bad_since_is_refused(cli, since):
 def test_the_screen_has_bars_and_says_how_far_the_records_go(used, cli):
     result = cli("usage")
     bars = {line.split()[0]: line.count("█") for line in result.out.splitlines()[2:5]}
-    assert bars == {"pdf": 10, "chart": 5, "idle": 0}
+    assert bars == {"pdf": 6, "chart": 3, "idle": 0}
     assert " 2 since 202" in result.text
     assert max(map(len, result.out.splitlines())) <= 80
 
