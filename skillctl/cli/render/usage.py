@@ -199,7 +199,8 @@ def _draw_hint(page: Page, report: UsageReport, named_agents: Sequence[str]) -> 
     flags += [f"--since={query.since}"] if query.since else []
     aim = "To turn off the unused skills"
     if not query.since:
-        aim = f"To turn off those not used or changed in the last {UNUSED_SINCE.removesuffix('d')} days"
+        days = UNUSED_SINCE.removesuffix("d")
+        aim = f"To turn off those not used or changed in the last {days} days"
     page.gap()
     page.advice(aim, skillctl_command("off", flags=flags))
 
