@@ -67,12 +67,15 @@ class StandIns:
 
     def flaw(self, path: Path) -> tuple[str, Hint] | None:
         """What is wrong with a copy whose skill is still there, and what to do about it."""
-        copy, own = self.at(path), self.target.env.shorten(path)
+        target, copy, own = self.target, self.at(path), self.target.env.shorten(path)
+        if copy and not copy.of.is_dir() and path.parent == target.real_folder:
+            hint = Hint("put it back, or run ", target.command("remove", path.name))
+            return f"its linked folder has gone: {target.env.shorten(copy.of)}", hint
         if not (copy and copy.of.is_dir()) or self.freshness(path) is Freshness.FRESH:
             return None
         if self.freshness(path) is Freshness.EDITED:
             return f"its copy in {own} has edits that the skill lacks", self.edit_hint(path)
-        return f"its copy in {own} is out of date", Hint(self.target.command("sync"))
+        return f"its copy in {own} is out of date", Hint(target.command("sync"))
 
     def edit_hint(self, path: Path) -> Hint:
         """How to bring the edits in a copy back to its skill."""
