@@ -42,7 +42,7 @@ def history(run):
         ("", "update --force --yes"),
         ("off a", "remove a"),
         ("remove a", "restore a"),
-        ("patch a", "sync --copy"),
+        pytest.param("patch a", "sync --copy", marks=needs("links")),
         ("", "patch a"),
         ("patch a", "patch a --drop"),
         ("", "off a"),
@@ -211,14 +211,14 @@ def test_a_read_only_home_stops_no_pack_and_says_what_that_costs(user, home, pro
 
 def test_the_history_holds_no_credentials_and_no_other_settings(run, home, project, site):
     settings = {
-        ".claude/settings.json": '{"env": {"KEY": "hidden"}, "skillOverrides": {"hidden": "off"}}',
-        ".codex/config.toml": 'key = "hidden"\n[[skills.config]]\nname = "hidden"\nenabled = false',
+        ".claude/settings.json": '{"env": {"KEY": "hush"}, "skillOverrides": {"hush": "off"}}',
+        ".codex/config.toml": 'key = "hush"\n[[skills.config]]\nname = "hush"\nenabled = false',
     }
     write_tree(home, settings)
     site.pages["/kit.zip"] = zipped({"SKILL.md": skill_text("d")})
-    run("add", f"{site.url.replace('//', '//me:hidden@')}/kit.zip?token=hidden", "--global", "-y")
+    run("add", f"{site.url.replace('//', '//me:hush@')}/kit.zip?token=hush", "--global", "-y")
     for command in ("off", "on", "off", "reset"):
         run(command, "d", "--global")
     stored = [file for folder in (STATE, DATA) for file in (home / folder).rglob("*")]
     assert len(history(run)) == 6
-    assert [file for file in stored if file.is_file() and b"hidden" in file.read_bytes()] == []
+    assert [file for file in stored if file.is_file() and b"hush" in file.read_bytes()] == []

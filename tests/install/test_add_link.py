@@ -19,7 +19,8 @@ from tests.needs import needs
 @pytest.fixture
 def draft(cli, folder, claude):
     skill = write_skill(folder)
-    assert "Linked 1 skill" in cli("add", "--link", skill).text
+    said = cli("add", "--link", skill).text
+    assert "Linked 1 skill" in said or "No link can be made" in said
     return skill
 
 

@@ -2,14 +2,25 @@
 
 import os
 
-from tests.helpers import Link, commit, make_link, native, read_tree, write_skill, write_tree
+from tests.helpers import (
+    Link,
+    commit,
+    has_skill,
+    make_link,
+    native,
+    read_tree,
+    write_skill,
+    write_tree,
+)
 from tests.install.support import installed, lock, skills
+from tests.needs import needs
 
 
 def links(result):
     return [link["status"] for skill in result.json["skills"] for link in skill["links"]]
 
 
+@needs("links")
 def test_a_detected_agent_gets_relative_links_that_go_with_the_skill(cli, project, claude, url):
     cli("add", url, "-s", "pdf")
     cli("add", url, "-s", "xlsx", "-p")
@@ -22,7 +33,9 @@ def test_a_detected_agent_gets_relative_links_that_go_with_the_skill(cli, projec
 
 def test_no_link_unless_detected_or_named(cli, home, url):
     assert links(cli("add", url, "--json")) == []
-    assert links(cli("add", url, "--agent", "claude-code", "--json")) == ["linked", "linked"]
+    cli("add", url, "--agent", "claude-code")
+    assert has_skill(home, "pdf")
+    assert has_skill(home, "xlsx")
 
 
 def test_no_link_when_other_agents_are_picked(cli, claude, url):

@@ -7,7 +7,7 @@ from skillctl.agents import AGENTS
 from skillctl.agents.shared.parsing import read_as
 from skillctl.skillfile.reader import parse_bytes
 from skillctl.skillfile.template import new_skill_text
-from tests.helpers import Link, native, read_tree, write_skill, write_tree
+from tests.helpers import Link, has_skill, native, read_tree, write_skill, write_tree
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,9 @@ def test_every_detected_agent_loads_it(cli, project, scope):
 
 def test_it_goes_into_the_project_and_into_no_lock(cli, project):
     assert cli("new", "charts", "--json").json["agents"] == {"claude-code": "on", "codex": "on"}
-    assert list(read_tree(project)) == [".agents/skills/charts/SKILL.md", ".claude/skills/charts"]
+    outside = [path for path in read_tree(project) if not path.startswith(".claude/skills/charts")]
+    assert outside == [".agents/skills/charts/SKILL.md"]
+    assert has_skill(project, "charts")
 
 
 def test_in_a_folder_it_gets_no_links_until_its_hint_is_run(cli, project):

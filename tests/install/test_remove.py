@@ -21,6 +21,7 @@ from tests.needs import has
 def test_remove_then_restore_gives_back_everything(cli, project, claude, url):
     cli("add", url, "-p")
     write_tree(project, {".agents/skills/pdf/notes.md": "Mine."})
+    assert statuses(cli("sync", "--json"))["pdf"] == "edited"  # An agent's copy gets the edit.
     before = everything(project)
     assert statuses(cli("remove", "pdf", "--json")) == {"pdf": "removed"}
     assert installed(project) == list(lock(project)) == ["xlsx"]
@@ -76,11 +77,12 @@ def test_an_unknown_name_removes_nothing(cli, home, url, name):
 def test_globs_and_a_missing_folder(cli, home, claude, url):
     cli("add", url)
     shutil.rmtree(home / ".agents/skills/pdf")
+    last_copies = (claude / "pdf").is_dir()
     assert cli("remove", "*").code == 0
     assert installed(home) == []
     assert lock(home) == {}
     assert read_tree(claude) == {}
-    assert len(trashed()) == 1
+    assert len(trashed()) == 1 + last_copies
 
 
 def test_the_scopes_choice_and_the_agents_settings_are_reset(cli, home, claude, folder):

@@ -268,6 +268,22 @@ class TestTidy:
         assert "would turn it on" in cli("tidy", "-y").text
         assert cli("list", "--json").json["skills"][0]["agents"]["codex"] == "off"
 
+    def test_a_rule_against_the_kept_path_takes_no_skill_away(self, cli, home):
+        write_skill(home / ".codex/skills")
+        file = write_skill(home / ".agents/skills") / "SKILL.md"
+        rule = f"[[skills.config]]\npath = {json.dumps(str(file))}\nenabled = false\n"
+        write_tree(home, {".codex/config.toml": rule})
+        cli("tidy", "-y")
+        rows = cli("list", "--agent", "codex", "--json").json["skills"]
+        assert [row["agents"]["codex"] for row in rows].count("on") == 1
+
+    def test_a_path_that_a_skill_names_goes_on_working(self, cli, home):
+        skill = write_skill(home / ".codex/skills")
+        write_tree(skill, {"run.sh": "cat ~/.codex/skills/demo/data", "data": "1"})
+        cli("tidy", "-y")
+        assert (skill / "data").is_file()
+        assert len(cli("list", "--agent", "codex", "--json").json["skills"]) == 1
+
     def test_restore_brings_back_each_spare(self, cli, home, claude):
         for place in (".agents/skills", ".claude/skills", ".codex/skills"):
             write_skill(home / place)

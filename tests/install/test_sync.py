@@ -54,7 +54,7 @@ def test_check_is_offline_and_writes_nothing(cli, home, project, claude, upstrea
     remove_tree(upstream)
     assert cli("sync", "--check").code == 0
     (project / ".agents/skills/pdf/scripts/run.sh").chmod(0o644)
-    (project / ".claude/skills/docx").unlink()
+    (project / ".claude/skills/docx").rename(project / "moved")
     write_tree(project, {".agents/skills/xlsx/notes.md": "Mine."})
     before = everything(home.parent)
     result = cli("sync", "--check", "--json")

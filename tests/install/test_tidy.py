@@ -7,6 +7,7 @@ import pytest
 from tests.helpers import (
     CONFIG,
     Link,
+    has_skill,
     in_terminal,
     native,
     read_tree,
@@ -49,7 +50,7 @@ def test_one_copy_is_left_and_every_agent_has_it_once(cli, home):
     result = cli("tidy", "--yes")
     assert result.code == 0
     assert installed(home) == ["a", "b"]
-    assert read_tree(home / CLAUDE) == {n: Link(f"../../{SHARED}/{n}") for n in "ab"}
+    assert all(has_skill(home, name) for name in "ab")
     assert read_tree(home / CODEX) == read_tree(home / GEMINI) == {}
     assert len(trashed()) == 2
     for agent in AGENTS:
@@ -142,6 +143,7 @@ def test_a_copy_that_an_agent_cannot_parse_is_not_kept_in_place_of_one_that_it_c
     assert installed(home) == []
 
 
+@needs("links")
 def test_a_rule_by_path_goes_on_applying(cli, home):
     copies(home, "a", CLAUDE, CODEX)
     codex_rule(home, home / CODEX / "a")
@@ -157,6 +159,7 @@ def test_a_rule_that_only_silenced_a_duplicate_does_not_turn_the_skill_off(cli, 
     assert verdicts(cli, "codex") == [("a", "on")]
 
 
+@needs("links")
 def test_a_rule_against_the_kept_path_leaves_the_name_alone(cli, home):
     copies(home, "a", SHARED, CODEX)
     codex_rule(home, home / SHARED / "a")
@@ -168,7 +171,8 @@ def test_a_rule_by_folder_name_goes_on_applying(cli, home):
     write_tree(home / CLAUDE, {"old-a/SKILL.md": skill_text("a")})
     write_tree(home, {".claude/settings.json": '{"skillOverrides": {"old-a": "off"}}'})
     cli("tidy", "--yes")
-    assert read_tree(home / CLAUDE) == {"old-a": Link(f"../../{SHARED}/a")}
+    assert installed(home) == ["a"]
+    assert [path.name for path in (home / CLAUDE).iterdir()] == ["old-a"]
     assert verdicts(cli, "claude-code") == [("a", "off")]
 
 
@@ -179,6 +183,7 @@ def test_a_choice_reaches_the_agents_that_gain_the_skill(cli, home):
     assert verdicts(cli, "codex") == verdicts(cli, "gemini") == [("a", "off")]
 
 
+@needs("links")
 def test_a_projects_off_survives_and_can_be_reset(cli, home, project):
     copies(project, "a", CODEX)
     cli("off", "a", "--project")
@@ -212,6 +217,7 @@ def test_a_link_that_would_hide_the_projects_skill_is_not_made(cli, home, projec
     ],
     ids=["own path", "variable", "another skill", "a neighbour that stays"],
 )
+@needs("links")
 def test_a_path_that_a_skill_names_keeps_a_link(cli, home, files):
     copies(home, "a", CODEX)
     write_tree(home / CODEX, files)
@@ -220,7 +226,9 @@ def test_a_path_that_a_skill_names_keeps_a_link(cli, home, files):
     assert verdicts(cli, "codex").count(("a", "on")) == 1
 
 
-@pytest.mark.parametrize("inside", [".git/HEAD", "inner/SKILL.md"])
+@pytest.mark.parametrize(
+    "inside", [".git/HEAD", pytest.param("inner/SKILL.md", marks=needs("links"))]
+)
 def test_a_checkout_or_a_skill_of_skills_moves_only_if_named(cli, home, inside):
     copies(home, "a", CODEX)
     write_tree(home / CODEX / "a", {inside: skill_text("inner")})
@@ -334,6 +342,7 @@ def test_an_agent_that_takes_the_home_folder_for_a_project_loses_nothing(cli, ho
     assert statuses(cli("tidy", "--yes", "--json")) == {"a": "tidied"}
 
 
+@needs("links")
 def test_a_file_that_the_agents_settings_name_keeps_a_link(cli, home):
     copies(home, "a", CODEX)
     script = write_tree(home / CODEX / "a", {"notify.py": ""}) / "notify.py"
