@@ -182,6 +182,14 @@ def path_inside(path: StrPath, folder: StrPath) -> Path | None:
     return real.relative_to(top) if top else None
 
 
+def relative_path(path: StrPath, start: StrPath) -> str:
+    """The way from `start` to `path`. It is absolute if the two lie on different drives."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)
+
+
 def is_inside(path: StrPath, folder: StrPath) -> bool:
     """Whether `path` is `folder` or lies below it, once every link is followed."""
     return path_inside(path, folder) is not None

@@ -25,7 +25,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _KEPT = {"PATH", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "TMPDIR", "PYTEST_CURRENT_TEST"}
-_KEPT |= {"COMSPEC", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
+_KEPT |= {"COMSPEC", "MSYS", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
 
 
 def pytest_addoption(parser):
@@ -46,12 +46,13 @@ def pytest_terminal_summary(terminalreporter):
 def pytest_configure(config):
     if config.getoption("--no-links"):  # From the start, so that the tests that need links skip.
         os.symlink = sitecustomize.refuse
+    # The tests hide git's system config. Git for Windows then checks out links only if told here.
+    os.environ["MSYS"] = "winsymlinks:nativestrict" if has("links") else ""
 
 
 @pytest.fixture
 def no_links(home, monkeypatch):
     """No link can be made, in this process or in one that it starts."""
-    has("links")  # Its answer is kept for later tests, so it is asked first.
     for module, name in sitecustomize.MAKERS:
         monkeypatch.setattr(module, name, sitecustomize.refuse)
     monkeypatch.setenv("PYTHONPATH", os.path.dirname(sitecustomize.__file__), prepend=os.pathsep)

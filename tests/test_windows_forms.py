@@ -13,7 +13,7 @@ from skillctl.errors import from_os_error
 from skillctl.local_git import committed_versions
 from skillctl.shell import and_then, command_line
 from skillctl.state import syntax
-from tests.helpers import commit, git, write_skill, write_tree
+from tests.helpers import FIXTURES, commit, git, write_skill, write_tree
 from tests.install.support import skills, statuses
 from tests.needs import require_program
 
@@ -56,13 +56,27 @@ def test_a_committed_file_need_not_be_utf8(project):
     assert next(committed_versions(project, ["a.png"])) == {"a.png": b"\x89PNG\xff\0"}
 
 
-def test_a_name_that_is_not_utf8_stops_no_other_skill(cli, home):
+def test_a_name_that_is_not_utf8_stops_no_other_skill(cli, home, monkeypatch):
     commit(kit := home.parent / "kit", skills("pdf"))
     blob = git(kit, "hash-object", "-w", "skills/pdf/SKILL.md")
     entry = f"100644 {blob}\t".encode() + b"caf\xe9.md\0"
     subprocess.run(["git", "update-index", "-z", "--index-info"], input=entry, cwd=kit, check=True)
     git(kit, "commit", "--quiet", "--message=odd")
     assert statuses(cli("add", kit.as_uri(), "--json")) == {"pdf": "installed"}
+    monkeypatch.chdir(kit)
+    assert cli("doctor", "--base", "HEAD", "--json").json["findings"] == []
+    assert cli("diff", "--base", "HEAD", "--json").json["skills"] == []
+
+
+def test_pi_switches_a_skill_on_another_drive(cli, home):
+    """On Windows' runners and under Wine, the checkout and the home folder are on two drives."""
+    write_tree(
+        home, {".pi/agent/settings.json": json.dumps({"skills": [str(FIXTURES / "skills")]})}
+    )
+    for switch in ("off", "on"):
+        assert cli(switch, "chart-maker", "--agent", "pi", "--global").code == 0
+        shown = cli("show", "chart-maker", "--agent", "pi", "--json").json["skill"]
+        assert shown["agents"] == {"pi": switch}
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def _private_through_links(folder: str, paths: list[str], source: SourceFiles) -
     """A link inside the skill is as private as the file that it leads to."""
     root = fs.real_path(folder)
     real = {
-        path: Path(os.path.relpath(fs.real_path(root / path), root)).as_posix() for path in paths
+        path: Path(fs.relative_path(fs.real_path(root / path), root)).as_posix() for path in paths
     }
     private = private_files(root, {*paths, *real.values()}, source)
     return {path: why for path in paths if (why := private.get(path) or private.get(real[path]))}
@@ -80,7 +80,7 @@ def read_resource(
             resource.path for resource in list_resources(folder, source, follow_links=follow_links)
         )
         raise SkillctlError("not-found", f"{label} has no file {path}", did_you_mean(path, known))
-    inner = Path(os.path.relpath(fs.real_place(file), fs.real_path(folder))).as_posix()
+    inner = Path(fs.relative_path(fs.real_place(file), fs.real_path(folder))).as_posix()
     if why := _private_through_links(folder, [inner], source).get(inner):
         message = f"{path} is private, since {why}"
         raise SkillctlError("private-file", message, "skillctl passes on no private file")

@@ -134,7 +134,7 @@ class Revision:
                 if not (file := self._free_place(path)):
                     continue
                 mode = self.files[path].mode
-                if mode == LINK and (target := self._link(path, os.fsdecode(data))) is not None:
+                if mode == LINK and (target := self._link(path, fs.decode_name(data))) is not None:
                     targets.add(target)
                 else:
                     _write_file(file, data, executable=mode == EXECUTABLE)
@@ -248,7 +248,12 @@ def project_at(now: Snapshot, ref: str) -> Iterator[Revision]:
 
 def ask_offline(folder: Path, *args: str) -> str:
     """What a git command prints that may not fetch, run a hook or refresh the index."""
-    return os.fsdecode(run_git(_OFFLINE, folder, *args))
+    return fs.decode_name(run_git(_OFFLINE, folder, *args))
+
+
+def committed_link(link: Path) -> bytes:
+    """The bytes that git would commit for a link. It writes forward slashes on Windows too."""
+    return os.fsencode(fs.link_text(link).replace(os.sep, "/"))
 
 
 def _base_commit(env: Env, ref: str) -> str:

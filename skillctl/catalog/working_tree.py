@@ -1,6 +1,5 @@
 """The project as a commit of all its work would have it, in a temporary folder."""
 
-import os
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,6 +15,7 @@ from skillctl.catalog.revision import (
     CommittedFile,
     Revision,
     ask_offline,
+    committed_link,
 )
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.files.walk import is_generated
@@ -53,7 +53,7 @@ class WorkingTree(Revision):
             if self.files[path].id != _ON_DISK:
                 stored.append(path)
             elif (file := self._top / path).is_symlink():
-                yield path, os.fsencode(Path(os.readlink(file)).as_posix())
+                yield path, committed_link(file)
             else:
                 yield path, file.read_bytes()
         yield from super().read(stored)

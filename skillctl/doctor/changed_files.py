@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from skillctl.catalog.revision import Revision, ask_offline
+from skillctl.catalog.revision import Revision, ask_offline, committed_link
 from skillctl.errors import SkillctlError
 from skillctl.git import GitError
 from skillctl.gitignore import folders_above
@@ -59,7 +59,7 @@ class ChangedFiles:
         file = self.top / path
         try:
             if file.is_symlink():
-                return os.fsencode(os.readlink(file))
+                return committed_link(file)
             if file.is_file():
                 with file.open("rb") as stream:
                     return stream.read(limits.FILE_BYTES)

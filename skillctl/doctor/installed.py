@@ -97,7 +97,7 @@ class _InstalledSkill:
 
     def _inner(self, path: str) -> str:
         real = self._snapshot.cache.real(path)
-        return os.path.relpath(real, self._real).replace(os.sep, "/")
+        return fs.relative_path(real, self._real).replace(os.sep, "/")
 
     def hint_for(self, finding: Finding) -> Hint:
         name, scope = self._managed.name, f"--{self._managed.scope}"

@@ -245,8 +245,7 @@ def _new_link(
     skill = fs.real_place(report.path) if report.path else target.real_folder / report.name
     locked = None if report.path else report.after
     folder = linked_folder(target, locked) if locked and locked.is_link else skill
-    # No relative path leads to another drive.
-    text = os.path.relpath(skill, place.parent) if skill.drive == place.drive else str(skill)
+    text = fs.relative_path(skill, place.parent)
     return leading_to(installed, place, folder, text, copy=link.status is LinkStatus.COPIED)
 
 

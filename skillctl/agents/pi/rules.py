@@ -26,6 +26,7 @@ from skillctl.agents.shared.switch import (
 )
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
+from skillctl.fs import relative_path
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
 from skillctl.settingsfile.files import Load, SettingsFile, load_settings, or_nothing
@@ -82,7 +83,7 @@ class _SkillRules(NamedTuple):
         """A way to name the skill that also holds on a colleague's machine."""
         path = self._paths()[-1]
         if relative:
-            return Path(os.path.relpath(path, self.base)).as_posix()
+            return Path(relative_path(path, self.base)).as_posix()
         in_home = path.is_relative_to(self.home)
         return f"~/{path.relative_to(self.home).as_posix()}" if in_home else path.as_posix()
 
@@ -90,7 +91,7 @@ class _SkillRules(NamedTuple):
         return [self.skill, self.skill.parent] if self.skill.name == SKILL_FILE else [self.skill]
 
     def _spellings(self) -> list[str]:
-        relative = [os.path.relpath(path, self.base) for path in self._paths()]
+        relative = [relative_path(path, self.base) for path in self._paths()]
         return [str(path).replace(os.sep, "/") for path in (*self._paths(), *relative)]
 
     def _expand(self, text: str) -> str:

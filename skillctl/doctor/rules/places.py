@@ -10,6 +10,7 @@ from skillctl.agents.shared.profile import Profile, RootFile
 from skillctl.doctor import misplaced
 from skillctl.doctor.folders import MANIFEST_NAMES, FolderContext, stub_problem, upwards
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
+from skillctl.fs import link_text
 from skillctl.local_git import ask_git
 from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
@@ -178,7 +179,7 @@ def dangling_link(context: FolderContext) -> Iterator[Problem]:
     for path, is_link in _loose_files(context):
         if is_link and not os.path.exists(path):
             what = "leads back to it" if os.path.islink(os.path.realpath(path)) else "is not there"
-            message = f"the link leads to {os.readlink(path)}, which {what}"
+            message = f"the link leads to {link_text(path)}, which {what}"
             hint = "delete the link, or point it at the skill's folder"
             yield Problem(path, message, hint, agents=ids(context.readers))
 

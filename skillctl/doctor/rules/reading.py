@@ -9,6 +9,7 @@ from skillctl.doctor.fixes import TEXT_KEYS, fix_entry, needless_repeats, parses
 from skillctl.doctor.folders import stub_problem
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, insert, rule, rules_in
+from skillctl.fs import link_text
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind
 from skillctl.skillfile.finding import Severity
 
@@ -138,7 +139,7 @@ def limit(subject: LintedSkill) -> Iterator[Problem]:
     path = subject.skill.origin
     for problem in subject.reported("limit"):
         if not subject.in_workspace and os.path.islink(path) and not os.path.exists(path):
-            message = f"the file is a link to {os.readlink(path)}, which is not there"
+            message = f"the file is a link to {link_text(path)}, which is not there"
             yield problem._replace(message=message, hint="restore that file, or delete the link")
         else:
             yield problem
