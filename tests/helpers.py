@@ -201,6 +201,15 @@ def commit(repo, files=None):
     return said.partition("] change")[0].split()[-1]
 
 
+def commit_link(repo, path, text):
+    """Commit a link and check it out as a plain file, as git does on Windows."""
+    git(repo, "config", "core.symlinks", "false")
+    write_tree(repo, {path: text})
+    blob = git(repo, "hash-object", "-w", path)
+    git(repo, "update-index", "--add", "--cacheinfo", f"120000,{blob},{path}")
+    return commit(repo)
+
+
 def start(*args, **options):
     """Start skillctl in a process of its own, with no terminal."""
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -25,6 +25,7 @@ from skillctl.files.private import is_skill_file
 from skillctl.git import USERS_SETTINGS, GitError, GitMissing, run_git
 from skillctl.gitignore import folders_above
 from skillctl.shell import Command, Hint
+from skillctl.skillfile import SKILL_FILE
 
 LINK, SUBMODULE, EXECUTABLE = "120000", "160000", "100755"
 
@@ -32,6 +33,9 @@ _OFFLINE = USERS_SETTINGS._replace(
     settings=(*USERS_SETTINGS.settings, f"core.hooksPath={os.devnull}", "protocol.allow=never"),
     variables={"GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"},
 )
+_NOWHERE = ".git/outside"
+"""Nothing is there, so a link to it dangles."""
+_MOST_LINKS = 40
 _FILES_PER_PROCESS = 5_000
 """Their contents are held in memory."""
 _IN_SKILLS_FOLDER = re.compile(r"(?:^|/)(?:\.skillctl|\.[^/]+/(?:[^/]+/)?skil+s*)(?:/|$)", re.I)
@@ -58,6 +62,10 @@ class Revision:
         self._top = now.env.require_project()
         self._written: set[str] = set()
         self._folders = {root}
+        self.stubs: dict[Path, Path] = {}
+        """The links that are text files here, as in a checkout. Each has where it would lead."""
+        self._unmade: dict[Path, Path] = {}
+        """The same for today's links and stand-ins that could not be borrowed as links."""
 
     @cached_property
     def files(self) -> dict[str, CommittedFile]:
@@ -134,8 +142,8 @@ class Revision:
                 if not (file := self._free_place(path)):
                     continue
                 mode = self.files[path].mode
-                if mode == LINK and (target := self._link(path, fs.decode_name(data))) is not None:
-                    targets.add(target)
+                if mode == LINK:
+                    targets.add(self._link(path, data))
                 else:
                     _write_file(file, data, executable=mode == EXECUTABLE)
             paths = self._at_or_below(targets - {".", ""})
@@ -150,7 +158,8 @@ class Revision:
     def borrow(self, paths: Iterable[str]) -> None:
         """Copy today's files and links in place of the commit's. A folder comes empty.
 
-        A link that leads out of the project leads to the same place as today.
+        A link that leads out of the project leads to the same place as today. A copy that stands in
+        for a link comes as that link. Call `copy_unmade_links` once their targets are written.
         """
         is_real = cache(lambda folder: os.path.realpath(folder) == str(folder))
         for path in paths:
@@ -160,17 +169,40 @@ class Revision:
             if not (file := self._free_place(path)):
                 continue
             self._written.add(path)
-            if fs.is_link(today):
-                text, real = os.readlink(today), os.path.realpath(today)
+            if (original := self._now.cache.stand_ins.get(str(today))) or fs.is_link(today):
+                real = target = fs.real_path(original or today)
                 if (inner := fs.path_inside(real, self._top)) is not None:
-                    real = os.path.relpath(self.root / inner, file.parent)
-                with suppress(OSError):
-                    os.symlink(real if today.exists() else text, file, today.is_dir())
+                    target = self.root / inner
+                    real = Path(os.path.relpath(target, file.parent))
+                try:
+                    os.symlink(real if today.exists() else os.readlink(today), file, today.is_dir())
+                except OSError:
+                    self._unmade[file] = target
             elif today.is_dir():
                 self.make_folder(file)
             elif today.is_file():
                 with suppress(PermissionError):
                     shutil.copy(today, file)
+
+    def copy_unmade_links(self, snapshot: Snapshot) -> None:
+        """Give each the copy that `sync` would make, and have the snapshot know it for one."""
+        copies = {}
+        for place, target in self._unmade.items():
+            if (target / SKILL_FILE).is_file() and not place.is_relative_to(target):
+                with suppress(OSError):
+                    shutil.copytree(target, place, symlinks=True, dirs_exist_ok=True)
+                copies[str(place)] = str(target)
+        snapshot.cache.stand_ins = {**snapshot.cache.stand_ins, **copies}
+
+    def real(self, path: fs.StrPath) -> Path:
+        """Where a path leads, through links and stubs alike."""
+        real = fs.real_path(path)
+        for _ in range(_MOST_LINKS):
+            above = (real, *real.parents) if self.stubs else ()
+            if not (stub := next(filter(self.stubs.__contains__, above), None)):
+                return real
+            real = fs.real_path(self.stubs[stub] / real.relative_to(stub))
+        return self.root / _NOWHERE
 
     def _free_place(self, path: str) -> Path | None:
         """A checkout too lacks a name that this disk refuses, or has in another case."""
@@ -183,22 +215,21 @@ class Revision:
         paths = self.files if targets else ()
         return [path for path in paths if not targets.isdisjoint((path, posixpath.dirname(path)))]
 
-    def _link(self, path: str, text: str) -> str | None:
-        """Make a link that stays inside `root`, and return its target.
-
-        None if a checkout on this machine has a text file in place of a link.
-        """
+    def _link(self, path: str, data: bytes) -> str:
+        """Make a link that stays inside `root`, or else its stub. Return its target."""
         folder = posixpath.dirname(path)
-        target = posixpath.normpath(posixpath.join(folder, text))
+        target = posixpath.normpath(posixpath.join(folder, fs.decode_name(data)))
         if "\0" in target or (target != "." and _ODD_PATH.search(target)):
-            target = ".git/outside"  # Nothing is there, so the link dangles.
+            target = _NOWHERE
         # With `..` only at its start, no other link can carry this one out of the folder.
         way = posixpath.relpath(f"/{target}", f"/{folder}")
         if self._checks_out_links:
             with suppress(OSError):
                 os.symlink(Path(way), self.root / path, target not in self.files)
                 return target
-        return None
+        _write_file(self.root / path, data, executable=False)
+        self.stubs[self.root / path] = self.root / target
+        return target
 
     @cached_property
     def _checks_out_links(self) -> bool:

@@ -77,12 +77,14 @@ class OldTree:
                 if is_wanted:
                     wanted.add(path)
         on_disk = {*named, *wanted, *self._settings_above(trees), *self._walk(trees)}
+        on_disk -= self._committed_copies
         revision.borrow(filter(self._is_as_it_was, sorted(on_disk)))
         snapshot = revision.snapshot(path for path in wanted if self._needs_git(path))
         for folder in named & self._folders:
             revision.make_folder(revision.root / folder)
         if whole:
             self._stand_in_for_locked_skills()
+        revision.copy_unmade_links(snapshot)
         return snapshot
 
     def _inner(self, path: fs.StrPath) -> str:
@@ -98,6 +100,15 @@ class OldTree:
     def _folders(self) -> set[str]:
         parents = {posixpath.dirname(path) for path in self._revision.files}
         return parents.union(above[:-1] for path in parents for above in folders_above(path))
+
+    @cached_property
+    def _copies(self) -> set[str]:
+        """Those that stand in for links. They hold today's files of their skills."""
+        return set(map(self._inner, self._cache.stand_ins))
+
+    @cached_property
+    def _committed_copies(self) -> set[str]:
+        return self._copies & self._folders if self._copies else set()
 
     def _named_by(self, files: set[str]) -> Iterator[str]:
         """Each place that a word in these files may mean to a rule.
@@ -145,7 +156,9 @@ class OldTree:
         ahead = [tree for tree in trees if not os.path.isabs(tree)]
         seen = set(ahead)
         for folder in ahead:
-            if not fs.is_real_folder(self._top / folder) or folder.split("/")[-1] in _NOT_ENTERED:
+            is_link = folder in self._copies and folder not in self._committed_copies
+            is_link = is_link or not fs.is_real_folder(self._top / folder)
+            if is_link or folder.split("/")[-1] in _NOT_ENTERED:
                 yield folder
                 continue
             listing = self._cache.folder(str(self._top / folder))
@@ -161,7 +174,8 @@ class OldTree:
             return False
         if file := self._revision.files.get(path):
             # The revision cuts a link that leads out, but both sides must see the skill behind it.
-            return file.mode != LINK or not fs.is_inside(self._top / path, self._top)
+            is_copy = path in self._copies
+            return file.mode != LINK or is_copy or not fs.is_inside(self._top / path, self._top)
         if not self._relocked or not os.path.lexists(self._top / path):
             return True
         for above in folders_above(path):

@@ -13,6 +13,7 @@ from skillctl.agents.shared.profile import Listing, Profile
 from skillctl.agents.shared.verdict import LOADED, Verdict
 from skillctl.catalog.budget import listing_cost
 from skillctl.catalog.planned import PlannedCache
+from skillctl.catalog.revision import Revision
 from skillctl.catalog.scan import Folder, ScanCache
 from skillctl.catalog.views import View, resolve_view
 from skillctl.env import Env
@@ -47,9 +48,13 @@ class _Install(NamedTuple):
 class _ConfinedCache(ScanCache):
     """It finds nothing outside some folders, wherever a setting or a parent folder leads."""
 
-    def __init__(self, folders: Iterable[str]) -> None:
+    def __init__(self, revision: Revision, folders: Iterable[str]) -> None:
         super().__init__()
+        self._revision = revision
         self._allowed = tuple(os.path.join(folder, "") for folder in folders)
+
+    def real(self, path: str) -> str:
+        return super().real(str(self._revision.real(path)) if self._revision.stubs else path)
 
     def folder(self, real: str) -> Folder:
         is_allowed = os.path.join(real, "").startswith(self._allowed)
@@ -84,8 +89,11 @@ def _views(
     contents: Mapping[str, str],
 ) -> list[View]:
     """The views with each skill in the shared folder, and with the links that agents need."""
-    target, cache = Target(env, Scope.PROJECT), _ConfinedCache([str(side.root), *contents.values()])
-    entries: dict[str, str | None] = {}
+    target = Target(env, Scope.PROJECT)
+    cache = _ConfinedCache(side.revision, [str(side.root), *contents.values()])
+    # A committed link counts also where git checks it out as a text file.
+    leading = ((str(stub), cache.real(str(stub))) for stub in side.revision.stubs)
+    entries: dict[str, str | None] = {stub: real for stub, real in leading if os.path.isdir(real)}
     for limit in dict.fromkeys(it.agents for it in installs):
         linked = (it.link_folder for it in needing_links(target, agents, limit))
         folders = [target.folder, *(find(env, env.project) for find in linked if find)]

@@ -1,6 +1,7 @@
 """One side of a review: the project's files, as a fresh clone would have them."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -66,7 +67,14 @@ class Side:
         """A machine with an empty home folder, so that every reviewer gets the same answer."""
         home = self.root / ".git" / "home"
         env = replace(self.revision.snapshot().env, home=home, variables={})
+        self._fill_stubs_of_files()
         return replace(env, config_dir=home, state_dir=home, data_dir=home)
+
+    def _fill_stubs_of_files(self) -> None:
+        revision = self.revision
+        for stub in revision.stubs:
+            if os.path.isfile(real := revision.real(stub)):
+                shutil.copy(real, stub)
 
     @cached_property
     def target(self) -> Target:
@@ -127,20 +135,20 @@ class Side:
 
     def unreadable(self) -> dict[str, str]:
         """The submodules and dead links among the skills, each with what it points to."""
-        files = self.revision.files
+        files, real = self.revision.files, self.revision.real
         near = [
             path
             for path in files
             if files[path].mode in (LINK, SUBMODULE) and "skill" in path.lower()
         ]
-        links = (path for path in near if not os.path.exists(self.root / path))
+        links = (path for path in near if not os.path.exists(real(self.root / path)))
         found = {path: digest(text) for path, text in self.revision.read(links)}
-        installed = {self.target.real_folder / name for name in self.lock}
+        installed = {real(self.target.folder) / name for name in self.lock}
         return {
             path: found.get(path, files[path].id)
             for path in near
             if files[path].mode == SUBMODULE
-            or (path in found and fs.real_path(self.root / path) not in installed)
+            or (path in found and real(self.root / path) not in installed)
         }
 
     def place(self, name: str) -> Path:
@@ -148,9 +156,10 @@ class Side:
         locked = self.lock[name]
         if locked.is_link:
             folder = Path(os.path.normpath(self.root / locked.source / locked.path))
-            if folder.is_relative_to(self.root) and os.path.isfile(folder / SKILL_FILE):
-                return fs.real_path(folder)
-        return fs.real_path(self.target.folder / name)
+            real = self.revision.real(folder)
+            if folder.is_relative_to(self.root) and os.path.isfile(real / SKILL_FILE):
+                return real
+        return self.revision.real(self.target.folder / name)
 
     @cached_property
     def uncommitted(self) -> frozenset[str]:

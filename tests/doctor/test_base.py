@@ -6,8 +6,9 @@ import shutil
 
 import pytest
 
+from skillctl.files.ignored import HIDE_ALL
 from skillctl.operations import doctor_base
-from tests.helpers import Link, commit, git, read_tree, skill_text, write_tree
+from tests.helpers import Link, commit, commit_link, git, read_tree, skill_text, write_tree
 from tests.needs import needs
 
 A, B = "skills/a/SKILL.md", "skills/b/SKILL.md"
@@ -204,6 +205,31 @@ def test_links_and_modes(new, project):
     commit(project, {f".claude/skills/{name}": link for name, link in links.items()})
     (project / "skills/a/scripts/go.sh").chmod(0o644)
     assert new() == new({"notes.txt": ""}) == [("script-mode", "a", 5)]
+
+
+@pytest.mark.parametrize("is_link_committed", [False, True])
+def test_a_copy_in_place_of_a_link_has_its_skills_old_files(
+    no_links, new, cli, project, is_link_committed
+):
+    names = [f"s{number}" for number in range(10, 50)]
+
+    def files(words):
+        texts = {name: skill(name, description=f"Use for {f'{name} ' * words}.") for name in names}
+        return {f"{INSTALLED}/{name}/SKILL.md": text for name, text in texts.items()}
+
+    def over_budget(note):
+        cli("sync", "--agent", "claude-code")
+        return new({"notes.txt": note}, "--rule", "catalog-budget", "-a", "claude-code")
+
+    commit(project, files(1))
+    if is_link_committed:
+        commit_link(project, ".claude/skills", f"../{INSTALLED}")
+    else:
+        write_tree(project, {".claude/skills/.gitignore": HIDE_ALL})
+    write_tree(project, files(240))
+    assert len(over_budget("one")) == 1
+    commit(project)
+    assert over_budget("two") == []
 
 
 def test_the_text_the_exit_code_and_the_formats(cli, project):
