@@ -5,10 +5,11 @@ import os
 import tempfile
 from collections.abc import Callable
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from skillctl import fs
 from skillctl.changes import disk
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
@@ -53,15 +54,28 @@ class Ways:
     """It tries each way in a temporary folder, so that a dry run can tell what would be made."""
 
     def __init__(self) -> None:
-        self.at = cache(self._at)
+        self._is_committed: dict[Path, bool] = {}
 
-    def _at(self, folder: Path) -> Way:
-        """The best way in a real folder."""
-        if (folder, Way.LINK) not in _refusals and self._has_links:
+    def at(self, place: Path) -> Way:
+        """The best way for a place in a real folder."""
+        if (place.parent, Way.LINK) not in _refusals and self._has_links:
             return Way.LINK
-        if (folder, Way.JUNCTION) not in _refusals and self._has_junctions:
-            return Way.COPY if _is_committed(folder) else Way.JUNCTION
+        if (place.parent, Way.JUNCTION) not in _refusals and self._has_junctions:
+            is_exposed = self._would_commit(place.parent / "any-skill") or self._would_commit(place)
+            return Way.COPY if is_exposed else Way.JUNCTION
         return Way.COPY
+
+    def has_exposed_junction(self, place: Path) -> bool:
+        """Git takes a junction for a folder, so it would commit and overwrite the skill's files."""
+        return fs.is_junction(place) and self._would_commit(fs.real_place(place))
+
+    def _would_commit(self, place: Path) -> bool:
+        if place not in self._is_committed:
+            asked = {place, *place.parent.glob("*")} - self._is_committed.keys()
+            repository = git_root(place.parent)
+            safe = would_ignore(repository, asked) if repository else asked
+            self._is_committed |= {path: path not in safe for path in asked}
+        return self._is_committed[place]
 
     @cached_property
     def _has_links(self) -> bool:
@@ -82,9 +96,3 @@ def _can_make(*, is_junction: bool) -> bool:
             if error.errno == errno.ENOSPC:
                 raise
             return False
-
-
-def _is_committed(folder: Path) -> bool:
-    """Git takes a junction for a folder, so it would commit and overwrite the files behind it."""
-    repository = git_root(folder)
-    return bool(repository and not would_ignore(repository, [folder / "any-skill"]))

@@ -26,7 +26,6 @@ from skillctl.files.ignored import HIDE_ALL, IGNORE_FILE
 from skillctl.files.walk import read_regular
 from skillctl.install.installed import Installed
 from skillctl.install.lookup import change_name
-from skillctl.install.planning import way_to
 from skillctl.install.report import (
     MOVED_LINKS,
     Action,
@@ -108,7 +107,7 @@ def _plan_copy(
         return AgentLink(agent, path, LinkStatus.REMOVED)
     # A copy of a linked skill would miss its author's next edit.
     is_linked = report.after is not None and report.after.is_link
-    if is_linked and report.writes and way_to(installed, fs.real_place(path)) is not Way.COPY:
+    if is_linked and report.writes and installed.ways.at(fs.real_place(path)) is not Way.COPY:
         return AgentLink(agent, path, LinkStatus.LINKED)
     copy = copies.at(path)
     is_stale = freshness is Freshness.STALE and copy and copy.of.is_dir()
@@ -141,7 +140,7 @@ def unmanaged_links(
         if copies.at(path) or _can_come_back(target, path)
     }
     for folder in _folders_to_mend(target, options):
-        places |= _lacking_skills(target, folder)
+        places |= _lacking_skills(target, folder) | _exposed_junctions(installed, folder)
     mended: dict[Path, SkillReport] = {}
     for path, skill in places.items():
         is_managed = any(
@@ -191,6 +190,13 @@ def _lacking_skills(target: Target, folder: Path) -> dict[Path, Path]:
             if not os.path.lexists(folder / skill.name):
                 found[folder / skill.name] = _meant_skill(target, skill) or skill
     return {path: skill for path, skill in found.items() if skill}
+
+
+def _exposed_junctions(installed: Installed, folder: Path) -> dict[Path, Path]:
+    """The junctions to the project's skills that git would commit, each with the skill."""
+    exposed = filter(installed.ways.has_exposed_junction, sorted(folder.glob("*")))
+    found = {path: fs.real_path(path) for path in exposed}
+    return {path: it for path, it in found.items() if fs.is_inside(it, installed.target.base)}
 
 
 def _meant_skill(target: Target, path: Path) -> Path | None:
@@ -353,7 +359,12 @@ class _LinkFolder:
     def _plan_own(self, report: SkillReport, path: Path, *, copies: bool) -> AgentLink:
         if report.status is Action.REMOVED or self.is_barred:
             return AgentLink(self.agent, path, LinkStatus.REMOVED)
-        return AgentLink(self.agent, path, LinkStatus.COPIED if copies else LinkStatus.UNCHANGED)
+        if copies:
+            return AgentLink(self.agent, path, LinkStatus.COPIED)
+        is_exposed = self.installed.ways.has_exposed_junction(path)
+        return AgentLink(
+            self.agent, path, LinkStatus.LINKED if is_exposed else LinkStatus.UNCHANGED
+        )
 
     def _leads_to_skill(self, path: Path) -> bool:
         return fs.is_link(path) and fs.place_identity(self.target.folder / path.name) in (

@@ -40,21 +40,28 @@ def refused_own_skills(
 
 def _unlocked_folders(snapshot: Snapshot, installed: Installed, project: Path) -> Iterator[Path]:
     """Once each, wherever in the project they lie. A link to a locked skill is that skill."""
-    target, lock = installed.target, installed.lock
+    target, lock, stand_ins = installed.target, installed.lock, installed.stand_ins
     at_root = replace(snapshot, env=replace(snapshot.env, cwd=project))
     copies = (Path(it.path) for it in at_root.catalog.copies() if at_root.is_project_skill(it))
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", f"*/{SKILL_FILE}")
     nested = ((project / file).parent for file in ask_git(project, *listing))
     folders = {*copies, *where_agents_look(snapshot.env, nested)}
-    known = {fs.real_path(target.folder / name) for name in lock} | set(
-        installed.stand_ins.recorded
-    )
+
+    def original(folder: Path) -> Path:
+        copy = stand_ins.at(folder)
+        return fs.real_path(copy.of if copy and copy.of.is_dir() else folder)
+
+    def is_link(folder: Path) -> bool:
+        return fs.is_link(folder) or bool(stand_ins.at(folder))
+
+    known = {original(target.folder / name) for name in lock}
+    known.update(copy for real in list(known) for copy in stand_ins.copies_of(real))
     # A real folder goes before the links to it, and a skill before those inside it.
-    for folder in sorted(folders, key=lambda folder: (fs.is_link(folder), folder)):
-        real, locked = fs.real_path(folder), lock.get(folder.name)
+    for folder in sorted(folders, key=lambda folder: (is_link(folder), folder)):
+        real, locked = original(folder), lock.get(folder.name)
         if not known.isdisjoint((real, *real.parents)) or not (folder / SKILL_FILE).is_file():
             continue
-        known.add(real)
+        known.update((real, *stand_ins.copies_of(real)))
         # An agent's copy may have come with the clone, and is then in no record here.
         if not locked or edits_of(FolderFiles(folder), locked.skill_files):
             yield folder

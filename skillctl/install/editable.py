@@ -9,7 +9,7 @@ from skillctl.changes.linking import Way
 from skillctl.changes.steps import Link
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.install.installed import Installed
-from skillctl.install.planning import leading_to, link_or_stand_in, linked_folder, placing, way_to
+from skillctl.install.planning import leading_to, link_or_stand_in, linked_folder, placing
 from skillctl.install.report import (
     Action,
     Condition,
@@ -38,19 +38,20 @@ def link_report(
     report = SkillReport(
         name, Condition.UNCHANGED if before == after else Action.RECORDED, before, after
     )
-    if fs.is_link(place) and fs.is_same(place, folder):
+    is_its_link = fs.is_link(place) and fs.is_same(place, folder)
+    if is_its_link and not installed.ways.has_exposed_junction(place):
         return report
     copies = installed.stand_ins
     is_its_copy = bool((copy := copies.at(place)) and fs.is_same(copy.of, folder))
     is_fresh = is_its_copy and copies.freshness(place) is Freshness.FRESH
-    if is_fresh and way_to(installed, place) is Way.COPY:
+    if is_fresh and installed.ways.at(place) is Way.COPY:
         return report
     # Inside a project it is relative, to hold in a clone and after a move.
     inner = target.project and fs.path_inside(folder, target.project)
     text = os.path.relpath(target.base / inner, target.real_folder) if inner else folder
     new = leading_to(installed, place, folder, str(text))
     old = link_or_stand_in(installed, place)
-    if is_its_copy and old:
+    if (is_its_copy or is_its_link) and old:
         return placing(installed, replace(report, status=Action.UPDATED), new, over_link=True)
     is_stub = isinstance(old, Link) and old.is_stub
     status = Action.REPLACED if os.path.lexists(place) and not is_stub else Action.INSTALLED

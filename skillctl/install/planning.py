@@ -90,17 +90,11 @@ def link_or_stand_in(installed: Installed, path: Path) -> Link | Copy | None:
     return link_at(path)
 
 
-def way_to(installed: Installed, place: Path) -> Way:
-    """Git tracks a link that it has checked out as a file, so no junction takes its place."""
-    way = installed.ways.at(place.parent)
-    return Way.COPY if way is Way.JUNCTION and os.path.isfile(place) else way
-
-
 def leading_to(
     installed: Installed, place: Path, folder: Path, text: str, *, copy: bool = False
 ) -> Link | Copy:
     """A link with that text if one can be made, else a junction, else a copy of `folder`."""
-    if not copy and (way := way_to(installed, place)) is not Way.COPY:
+    if not copy and (way := installed.ways.at(place)) is not Way.COPY:
         if way is Way.LINK:
             return Link(text)
         return Link(os.path.normpath(place.parent / text), is_junction=True)
@@ -116,7 +110,7 @@ def leading_to(
 def _is_new_to_git(place: Path) -> bool:
     if (top := git_root(place.parent)) is None:
         return False
-    if not fs.is_real_folder(place):
+    if not os.path.isdir(place):
         return True
     inner = place.relative_to(top)
     return f"{inner.as_posix()}/" not in tracked_paths(repository_at(top), inner.parent.as_posix())
@@ -226,7 +220,7 @@ def _with_link_steps(installed: Installed, report: SkillReport) -> SkillReport:
         steps.append(PlaceStep(report.name, place, before, after, is_extra=True))
         # Only a copy that the user chose comes back as one.
         is_copy = not isinstance(before, Link)
-        had[link.agent] = is_copy and installed.ways.at(place.parent) is not Way.COPY
+        had[link.agent] = is_copy and installed.ways.at(place) is not Way.COPY
     plan = replace(report.plan, steps=tuple(steps))
     return _noting_links(replace(report, plan=plan, links=tuple(links)), had)
 

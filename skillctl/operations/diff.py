@@ -45,6 +45,7 @@ def diff_all(snapshot: Snapshot, scope: Scope | None, fetcher: Fetcher) -> Local
         installed = Installed(target)
         for name, locked in sorted(installed.lock.items()):
             skill = installed.skill(name, locked)
+            results += _edited_copies(installed, skill)
             if locked.is_link or not skill.is_present or skill.is_behind_lock:
                 continue
             try:
@@ -63,13 +64,28 @@ def diff_skill(
     snapshot.validate()
     if other is not None:
         if scope:
-            path = _one_installed(snapshot, name, scope).folder
+            path = _one_installed(snapshot, name, scope)[1].folder
         else:
             path = Path(find_skill(snapshot, name).path)
         copy = Path(find_skill(snapshot, other).path)
         diff = folder_diff(copy, path, labels=(env.shorten(copy), env.shorten(path)))
         return DiffResult(env, path.name, path, diff, copy)
-    return _against_lock(_one_installed(snapshot, name, scope), fetcher)
+    installed, skill = _one_installed(snapshot, name, scope)
+    if (skill.version.is_link or not skill.edits) and (copies := _edited_copies(installed, skill)):
+        return copies[0]
+    return _against_lock(skill, fetcher)
+
+
+def _edited_copies(installed: Installed, skill: InstalledSkill) -> list[DiffResult]:
+    """An edit in a copy that stands in for a link is as much the user's as one through a link."""
+    env, copies = installed.target.env, installed.stand_ins
+    own = copies.at(skill.folder)
+    original, results = own.of if own else skill.folder, []
+    for copy in copies.copies_of(original) if original.is_dir() else ():
+        if not copies.is_unedited(copy):
+            diff = folder_diff(original, copy, labels=(env.shorten(original), env.shorten(copy)))
+            results.append(DiffResult(env, skill.name, copy, diff, original))
+    return results
 
 
 def _against_lock(skill: InstalledSkill, fetcher: Fetcher) -> DiffResult:
@@ -84,9 +100,11 @@ def _against_lock(skill: InstalledSkill, fetcher: Fetcher) -> DiffResult:
     )
 
 
-def _one_installed(snapshot: Snapshot, name: str, scope: Scope | None) -> InstalledSkill:
+def _one_installed(
+    snapshot: Snapshot, name: str, scope: Scope | None
+) -> tuple[Installed, InstalledSkill]:
     installed = Installed(target_holding(snapshot.env, [name], scope, _locked_names))
     (folder, locked), *others = managed_named(snapshot, installed, [name]).items()
     if others:
         raise SkillctlError(USAGE, f"{name} matches several skills", f"name one, such as {folder}")
-    return installed.skill(folder, locked)
+    return installed, installed.skill(folder, locked)

@@ -285,6 +285,9 @@ def _relink(installed: Installed, name: str, locked: LockEntry, *, is_check: boo
             return no_change(name, Condition.UNCHANGED, locked)
         stale = AgentLink("", place, LinkStatus.COPIED)
         return SkillReport(name, Condition.UNCHANGED, locked, locked, links=(stale,))
+    if is_check and installed.ways.has_exposed_junction(place):
+        exposed = AgentLink("", place, LinkStatus.LINKED)
+        return SkillReport(name, Condition.UNCHANGED, locked, locked, links=(exposed,))
     if report.writes and is_check:
         return _not_installed(target, name, locked)
     return replace(report, status=Action.UPDATED) if report.trashes else report
@@ -411,17 +414,35 @@ def _read(skill: FetchedSkill, path: str) -> bytes | None:
     return skill.contents.read(path) if path in skill.contents.files else None
 
 
+def _edited_copy(installed: Installed, report: SkillReport) -> SkillctlError | None:
+    """The same edit, made through a link, would be one to the skill."""
+    copies = installed.stand_ins
+    for path in (link.path for link in report.links if copies.at(link.path)):
+        if report.status is not Action.REMOVED and not copies.is_unedited(path):
+            message = (
+                f"the copy of {report.name} in {installed.target.env.shorten(path)} was edited"
+            )
+            return SkillctlError("edited", message, copies.edit_hint(path))
+    return None
+
+
 def _as_drift(installed: Installed, report: SkillReport) -> SkillReport:
     def as_found(link: AgentLink) -> AgentLink:
         if link.status not in (LinkStatus.LINKED, LinkStatus.COPIED):
             return link
         is_stale = installed.stand_ins.at(link.path)
-        return link._replace(status=LinkStatus.STALE if is_stale else LinkStatus.MISSING)
+        return link._replace(
+            status=LinkStatus.STALE if is_stale else LinkStatus.MISSING,
+            is_junction=installed.ways.has_exposed_junction(link.path),
+        )
 
     target, links = installed.target, tuple(map(as_found, report.links))
     stale = [target.env.shorten(link.path) for link in links if link.status is LinkStatus.STALE]
     spare = [link.agent for link in links if link.status is LinkStatus.REMOVED]
     links = tuple(link for link in links if link.status is not LinkStatus.REMOVED)
+    exposed = [target.env.shorten(link.path) for link in links if link.is_junction]
+    if not report.problem and (edited := _edited_copy(installed, report)):
+        return replace(report, status=Condition.DRIFTED, links=links, problem=edited)
     if report.problem or (links == report.links and not report.sets_execute_bits):
         return replace(report, links=links, plan=Plan())
     lacks = "execute bits" if report.sets_execute_bits else "link"
@@ -429,6 +450,8 @@ def _as_drift(installed: Installed, report: SkillReport) -> SkillReport:
     fact = f"is not for {listed(spare)}, but has a link there" if spare else f"lacks its {lacks}"
     if report.status is Action.REMOVED:
         fact = "has gone, and a copy of it is left"
+    elif exposed:
+        fact = f"has a junction that git would commit as a folder: {listed(exposed)}"
     elif stale and not report.sets_execute_bits:
         fact = f"has changed since it was copied to {listed(stale)}"
     why = SkillctlError("drift", f"{report.name} {fact}", hint)

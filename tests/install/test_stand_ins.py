@@ -10,7 +10,7 @@ from skillctl import fs
 from skillctl.changes import disk
 from tests.helpers import (
     STATE,
-    commit,
+    commit_link,
     git,
     has_skill,
     read_tree,
@@ -72,15 +72,6 @@ def body(skill):
 def to_commit(repo):
     git(repo, "add", "--all")
     return git(repo, "diff", "--cached", "--name-only").split()
-
-
-def commit_link(repo, path, text):
-    """Commit a link and check it out as a plain file, as git does on Windows."""
-    git(repo, "config", "core.symlinks", "false")
-    write_tree(repo, {path: text})
-    blob = git(repo, "hash-object", "-w", path)
-    git(repo, "update-index", "--add", "--cacheinfo", f"120000,{blob},{path}")
-    commit(repo)
 
 
 def test_a_started_command_is_refused_links_too(no_links, home, folder):
@@ -199,6 +190,17 @@ class TestCopyOfOwnSkill:
         assert cli("doctor", "--json").json["checked"] == 1
         write_tree(claude / "demo", NEWER)
         assert links(cli("sync", "--json")) == ["blocked"]
+
+
+@pytest.mark.parametrize("how", [(), ("--link",)])
+def test_an_edit_in_a_copy_fails_the_check_and_is_shown(no_links, cli, claude, folder, how):
+    cli("add", write_skill(folder), *how)
+    write_tree(claude / "demo", NEWER)
+    for verify in ((), ("--verify",)):
+        check = cli("sync", "--check", *verify)
+        assert (check.code, "its copy was edited" in check.text) == (1, True)
+    assert "+Newer." in cli("diff", "demo").out
+    assert "+Newer." in cli("diff").out
 
 
 def test_a_copy_follows_the_edits_of_a_managed_skill(no_links, cli, home, folder):
@@ -366,6 +368,21 @@ class TestCopiesAndGit:
         cli("sync")
         assert has_skill(project, "pulled")
 
+    @pytest.mark.parametrize("place", [".agents/skills", "vendor"])
+    def test_the_policy_takes_a_copy_for_its_skill(self, cli, project, place):
+        write_skill(project / place)
+        commit_link(project, ".claude/skills/demo", f"../../{place}/demo")
+        cli("sync")
+        write_tree(project, {".skillctl/config.toml": '[policy]\nown = ["team-*"]\n'})
+        check = cli("sync", "--check")
+        assert (check.code, check.err.count("error:")) == (1, 1)
+
+    def test_the_policy_allows_the_copies_of_a_locked_skill(self, cli, project, folder):
+        write_tree(project, {".skillctl/config.toml": "[policy]\nown = []\n"})
+        cli("add", write_skill(folder), "-p")
+        cli("add", "--link", write_skill(project / "skills", "draft"), "-p")
+        assert cli("sync", "--check").code == 0
+
     def test_a_plain_file_cannot_name_a_folder_outside(self, cli, project, folder):
         write_skill(folder)
         commit_link(project, ".claude/skills/demo", "../../../source/demo")
@@ -403,6 +420,27 @@ class TestJunctions:
         assert cli("sync").code == 0
         assert has_skill(moved, "demo")
         assert not project.exists()
+
+    def test_none_is_made_for_a_skill_that_a_rule_lets_through(self, cli, project, folder):
+        write_tree(project, {".gitignore": ".claude/skills/*\n!.claude/skills/demo\n"})
+        added = cli("add", write_tree(folder, skills("demo", "other")), "-p", "--json")
+        assert links(added) == ["copied", "linked"]
+
+    @pytest.mark.parametrize("command", ["add source", "add --link skills/demo", "new demo"])
+    def test_sync_replaces_one_that_git_no_longer_ignores(self, cli, project, command):
+        write_skill(project / "source")
+        write_skill(project / "skills")
+        write_tree(project, {".gitignore": ".agents/skills/\n.claude/skills/\n"})
+        cli(*command.split(), "-p")
+        assert cli("sync", "--check").code == 0
+        (project / ".gitignore").unlink()
+        check = cli("sync", "--check")
+        assert (check.code, "junction that git would commit" in check.text) == (1, True)
+        assert cli("sync").code == 0
+        assert not any(map(fs.is_junction, project.glob(".*/skills/demo")))
+        assert has_skill(project, "demo")
+        assert not [path for path in to_commit(project) if path.startswith(".claude")]
+        assert (cli("sync", "--check").code, trashed()) == (0, [])
 
     def test_another_installers_goes_with_the_skill(self, cli, home, claude, folder):
         cli("add", write_tree(folder, skills("demo")), "--no-agents")

@@ -249,6 +249,10 @@ def _detail(env: Env, report: SkillReport) -> str:
             return "execute bits are lost"
         if any(link.status is LinkStatus.STALE for link in report.links):
             return "its copy is out of date"
+        if report.problem and report.problem.code == "edited":
+            return "its copy was edited"
+        if any(link.is_junction for link in report.links):
+            return "git would commit its junction"
         if report.path and not report.links:
             return "it has gone, and its copy is left"
         is_missing = any(link.status is LinkStatus.MISSING for link in report.links)

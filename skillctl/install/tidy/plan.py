@@ -21,7 +21,6 @@ from skillctl.errors import SkillctlError
 from skillctl.install.agent_links import link_folders, needing_links
 from skillctl.install.installed import Installed
 from skillctl.install.inventory import CopiesOfName, Inventory, owner_of
-from skillctl.install.planning import way_to
 from skillctl.install.report import (
     Condition,
     InstallResult,
@@ -233,7 +232,7 @@ class TidyPlanner:
         return path in self.snapshot.cache.stand_ins
 
     def _will_be_copy(self, path: str) -> bool:
-        return way_to(self._installed, Path(path)) is Way.COPY
+        return self._installed.ways.at(Path(path)) is Way.COPY
 
     def _has_already(self, agent: str, merge: MergedCopies) -> bool:
         """Whether a plugin gives it the skill, so that a link would make a second copy."""
