@@ -46,7 +46,8 @@ _EVALUATED = (
 _AT_ONCE = re.compile(f"{_SUBSTITUTED}|{_EVALUATED}|{_PIPED}", re.I | re.M)
 _DOWNLOAD = re.compile(rf"(?:{_CLIENT}){_WORDS}", re.I)
 _SAVED_AS = re.compile(
-    r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|\s> *|,\s*(?=["'$]))"""
+    r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|\s> *"""
+    r"""|\.DownloadFile\([^,]{1,500},\s*(?=["'$]))"""
     r"""["']?(?!-)((?:\$\([^)]{1,40}\)|[^\s"'()])+)""",
     re.I,
 )

@@ -48,6 +48,10 @@ def test_a_download_that_is_run_is_quoted(command):
         (f'powershell -c "irm {URL} | iex"', f"irm {URL} | iex"),
         (f"curl -o /tmp/x {URL} && sudo bash /tmp/x", f"curl -o /tmp/x {URL}; sudo bash /tmp/x"),
         (f"curl {URL} -O; sh i.sh", f"curl {URL} -O; sh i.sh"),
+        (
+            f"$web.DownloadFile('{URL}', 'a.ps1'); pwsh a.ps1",
+            f".DownloadFile('{URL}', 'a.ps1'); pwsh a.ps1",
+        ),
         (f"curl {URL} > a; sh a", f"curl {URL} > a; sh a"),
         (f"wget {URL}\nchmod +x i.sh\n./i.sh --all", f"wget {URL}; ./i.sh"),
         (f"iwr {URL} -OutFile a.ps1; & .\\a.ps1", f"iwr {URL} -OutFile a.ps1; .\\a.ps1"),
@@ -69,6 +73,7 @@ def test_a_download_is_found_across_lines_and_in_prose(text, quote):
         f"curl {URL} || sh",
         f"curl -o data.json {URL} && python read.py data.json",
         f"version=$(curl {URL})",
+        f"""curl {URL} -d '{{"a": 1, "jobs": []}}'\n\nPoll `/v1/jobs` again.""",
         f"curl {URL} | python3 - <<'END'",
         "curl https://api.example/v1/ready\n\nPoll `/v1/ready` again.",
         'curl "https://<host>/v1/ready"\n\nPoll `/v1/ready` again.',
