@@ -1,6 +1,7 @@
 """Run rules, turn their problems into findings, and try their fixes in memory."""
 
 import os
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,6 +27,7 @@ _UNDECODED = frozenset({Flaw.UTF16, Flaw.NOT_UTF8})
 
 T = TypeVar("T")
 _SkillRules = Sequence[Rule[LintedSkill]]
+_PlaceFault = tuple[Rule[FolderContext], str, str | None]
 
 
 class Linter:
@@ -117,19 +119,25 @@ class Linter:
 
     def check_places(self, found: Iterable[FolderContext]) -> list[tuple[FolderContext, Finding]]:
         """One finding for each fault, however many links lead to it."""
-        faults: dict[tuple[Rule[FolderContext], str], tuple[FolderContext, list[Problem]]] = {}
+        faults: dict[_PlaceFault, tuple[FolderContext, list[Problem]]] = {}
         for context in found:
             for rule in places.RULES:
                 for problem in rule.check(context):
                     if rule.id not in self.settings.ignored_at(problem.path):
                         inner = os.path.relpath(problem.path, context.path)
-                        fault = rule, os.path.join(context.real, inner)
+                        # A finding has one hint, so a list holds only problems with one remedy.
+                        remedy = problem.hint if problem.brief else None
+                        fault = rule, os.path.join(context.real, inner), remedy
                         _, same = faults.setdefault(fault, (context, []))
                         # Messages differ by the link that was followed, so only the first is kept.
                         is_repeat = same and problem.brief == same[0].brief
                         first = same[0] if is_repeat else problem
                         same.append(problem._replace(message=first.message))
-        return [(at, self._merged(rule, same)) for (rule, _), (at, same) in faults.items()]
+        at_path = Counter((rule, path) for rule, path, _ in faults)
+        return [
+            (at, self._merged(rule, same, is_alone=at_path[rule, path] == 1))
+            for (rule, path, _), (at, same) in faults.items()
+        ]
 
     def check_together(self, rules: Sequence[Rule[T]], skills: T) -> Iterator[Finding]:
         """Run rules that look at many skills at once."""

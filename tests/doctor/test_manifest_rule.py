@@ -62,6 +62,15 @@ def test_a_plugin_that_the_marketplace_forgot(doctor, parent):
     assert found["message"].endswith(f"the skill {parent}two/skills/b")
 
 
+def test_a_typo_is_not_listed_among_the_unpublished_skills(doctor, project):
+    commit(project, {PLUGIN: '{"skills": ["./skills/a"]}', **skills("skills/a", "skills/b")})
+    left_out, typo = doctor({PLUGIN: '{"skills": ["./skills/a", "./skills/z"]}'})
+    assert left_out["message"] == "plugin.json does not publish the skill skills/b"
+    assert typo["message"] == "plugin.json lists ./skills/z, and there is no such folder"
+    assert left_out["key"] != typo["key"]
+    assert doctor({}, "--base", "HEAD") == [typo]
+
+
 def test_one_more_unpublished_skill_is_new(doctor, project):
     commit(project, {PLUGIN: '{"skills": ["./skills/a"]}', **skills("skills/a", "skills/b")})
     assert doctor({"README.md": ""}, "--base", "HEAD") == []
