@@ -29,7 +29,8 @@ _ENTERS = re.compile(r"(?:\bcd +|=)[\"']?\Z")
 # The line installs the skill, looks for it, or only says where it may be.
 _NOT_RELIED_ON = re.compile(
     r"\b(?:ln|mkdir|rm|find|git (?:clone|add)|test -\w|e\.g|for example|such as|typically|usually"
-    r"|fall(?:s|ing)? ?back|if installed|installed (?:at|in|to|under))\b|\[ -\w |\|\| *\S*skills",
+    r"|fall(?:s|ing)? ?back|if installed|installed (?:at|in|to|under))\b|\[ -\w |\|\| *\S*skills"
+    r"|\bif (?:\S+ ){0,4}(?:exists|present|has an?)\b|# or\b",
     re.I,
 )
 
@@ -160,10 +161,13 @@ def _through_skills_folders(subject: LintedSkill) -> Iterator[FixedPath]:
         inner = found["inner"].replace("\\", "/").rstrip(".").strip("/")
         if inner == SKILL_FILE:  # Such a path mostly names a skill, or says where to install it.
             continue
+        is_entered = _ENTERS.search(text, max(start - 10, 0), start)
         if name not in _names(subject) and not _is_former_name(subject, name, inner):
-            if inner:
+            # Another skill's folder is mostly named to say where something is kept.
+            is_folder = os.path.isdir(os.path.join(subject.real, "..", name, inner))
+            if inner and (is_entered or not is_folder):
                 yield FixedPath(written, start, f"../{name}/{inner}")
-        elif inner or _ENTERS.search(text, max(start - 10, 0), start):
+        elif inner or is_entered:
             yield FixedPath(written, start, inner or ".")
 
 

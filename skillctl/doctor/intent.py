@@ -299,6 +299,8 @@ def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
         for _, folder, listing in above
         if listing.has_skill or any(PLUGIN_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
     ]
+    if os.path.basename(parent) == "skills":  # A plugin needs no manifest.
+        outer.append(os.path.dirname(parent))
     named = _names_in(subject.text)
     beside = subject.snapshot.cache.folder(parent).subfolders
     others = (*outer, *(real for name, real in beside if name in named))

@@ -89,6 +89,30 @@ def test_a_file_of_what_is_around_it_is_no_broken_link(doctor, outer):
     assert doctor({**files, "demo/inner/SKILL.md": inner}) == []
 
 
+def test_a_file_of_a_plugin_with_no_manifest_is_no_broken_link(doctor):
+    text = skill_text(body="The commands are in `references/all.md`.")
+    assert rules(doctor({"kit/skills/demo/SKILL.md": text})) == ["broken-link"]
+    assert doctor({"kit/references/all.md": ""}) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Read `.claude/skills/demo/rules.md`.", ["dead-path"]),
+        ("If the project has a `.claude/skills/demo/rules.md`, read it as well.", []),
+        ("If `.claude/skills/demo/rules.md` exists, read it as well.", []),
+        ("```\nRULES=~/.claude/skills/demo/rules.md  # or wherever it is\n```", []),
+        ("The other keeps its own forms (`skills/other/forms/`).", []),
+        ("Run `cd ~/.claude/skills/other/forms`.", ["dead-path"]),
+        ("Read `~/.claude/skills/other/forms/a.md`.", ["dead-path"]),
+    ],
+)
+def test_a_path_is_dead_only_if_the_body_relies_on_it(doctor, body, expected):
+    files = {"demo/SKILL.md": skill_text(body=body), "demo/rules.md": ""}
+    other = {"other/SKILL.md": skill_text("other"), "other/forms/a.md": ""}
+    assert rules(doctor({**files, **other})) == expected
+
+
 def test_one_script_is_an_example_in_a_skill_with_other_files(lint):
     one, two = "Run `python scripts/a.py`.\n", "Run `python scripts/b.py`.\n"
     assert lint(skill_text(body=one), {"references/a.md": ""}) == []
