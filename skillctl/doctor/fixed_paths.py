@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from skillctl.doctor.folders import PLUGIN_FOLDER
-from skillctl.doctor.intent import is_placeholder, is_run_by_interpreter
+from skillctl.doctor.intent import is_consulted, is_placeholder, is_run_by_interpreter
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.skillfile import SKILL_FILE
 
@@ -163,12 +163,22 @@ def _through_skills_folders(subject: LintedSkill) -> Iterator[FixedPath]:
             continue
         is_entered = _ENTERS.search(text, max(start - 10, 0), start)
         if name not in _names(subject) and not _is_former_name(subject, name, inner):
-            # Another skill's folder is mostly named to say where something is kept.
-            is_folder = os.path.isdir(os.path.join(subject.real, "..", name, inner))
-            if inner and (is_entered or not is_folder):
+            if inner and (is_entered or not _is_cited(subject, start, written, f"{name}/{inner}")):
                 yield FixedPath(written, start, f"../{name}/{inner}")
         elif inner or is_entered:
             yield FixedPath(written, start, inner or ".")
+
+
+def _is_cited(subject: LintedSkill, start: int, written: str, target: str) -> bool:
+    """Whether a path into another skill only says where something is kept.
+
+    That is a folder, or a path from a repository's root that nobody is told to run or read.
+    """
+    if os.path.isdir(os.path.join(subject.real, "..", target)):
+        return True
+    text = subject.text
+    is_used = is_run_by_interpreter(text, start) or is_consulted(text, start)
+    return written[0].isalpha() and not is_used
 
 
 @lru_cache

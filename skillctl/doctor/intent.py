@@ -40,6 +40,11 @@ _CHMOD = re.compile(r"chmod(?<!\wchmod) +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`
 _NAME = re.compile(r"(?<=[`:/*])[a-z0-9]++(?![\w-])|[a-z0-9]++(?:-[a-z0-9]++)++")
 _READ = re.compile(r"\b(?:see|read|open|edit|in|from) `\Z", re.I)
 _WRITE = re.compile(r"\b(?:create|generate|save|write)s? (?:\w+ ){0,3}[`*]*\Z", re.I)
+_SAVES_TO_LINK = re.compile(
+    r"\b(?:save|write|export)s? (?:\w+ ){0,5}(?:to|as|into):? [`*]*\[[^\]]*\]\(\Z", re.I
+)
+# A pattern for new skills links to files that its user is to write.
+_TEMPLATE = re.compile(r"[/\\](?:skill[_-])?template\Z|[/\\]assets[/\\][\w-]*template\Z", re.I)
 # What is only an example, is yet to be written, or belongs to another skill.
 _NOT_YET_THERE = re.compile(
     r"\b(?:examples?\b|e\.g\.|such as|for instance|(?:creat|generat|sav|writ)(?:e|es|ing)\b)"
@@ -57,7 +62,7 @@ _ELSEWHERE = re.compile(
 _IN_A_PROJECT = re.compile(
     r"\b(?:repo|repository|monorepo|codebase|checkout|submodule|(?:your|the|this|user's) project"
     r"|(?:npm|pnpm|yarn|bun) (?:run|test)|package\.json|git (?:add|commit|diff|push|status))\b"
-    r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目",
+    r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目|リポジトリ|プロジェクト",
     re.I,
 )
 _ENTERS_FOLDER = re.compile(r"\bcd +(?!\S*skill)", re.I)
@@ -102,6 +107,8 @@ def is_live_link(subject: LintedSkill, reference: Reference) -> bool:
 
 def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
     """Whether a path that leads nowhere was meant to lie in the skill."""
+    if _TEMPLATE.search(subject.real):
+        return False
     path = reference.path
     top, _, rest = path.partition("/")
     if reference.is_link:
@@ -109,7 +116,8 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
         own_folders = dict(subject.snapshot.cache.folder(subject.real).subfolders)
         is_code = rest and top not in USUAL_FOLDERS and _SOURCE_CODE.search(path)
         foreign = (is_code or _PROJECT_PATH.match(path)) and top not in own_folders
-        meant = bool(is_path) and not foreign and is_live_link(subject, reference)
+        is_absent = is_path and not foreign and not _is_linked_output(subject, reference)
+        meant = bool(is_absent) and is_live_link(subject, reference)
     elif not (reference.anchored or (rest and top in USUAL_FOLDERS)):
         return False
     else:
@@ -117,6 +125,11 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
     if not meant or any(subject.exists(path, base) for base in subject.projects):
         return False
     return reference.anchored or not _has_other_owner(subject, reference)
+
+
+def _is_linked_output(subject: LintedSkill, reference: Reference) -> bool:
+    """As in "save the report to [report.md](report.md)"."""
+    return bool(_SAVES_TO_LINK.search(_before(subject, reference)))
 
 
 def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
@@ -160,6 +173,10 @@ def is_run_by_interpreter(text: str, start: int) -> bool:
     return bool(_INTERPRETER.search(text, max(start - 100, 0), start))
 
 
+def is_consulted(text: str, start: int) -> bool:
+    return bool(_CONSULT.search(text, max(start - 100, 0), start))
+
+
 def means_file_outside(subject: LintedSkill, reference: Reference) -> bool:
     """Whether a path that leaves the skill starts at its folder, and not at the user's."""
     if reference.is_link:
@@ -175,9 +192,9 @@ def means_file_outside(subject: LintedSkill, reference: Reference) -> bool:
         return False
     if _NOT_YET_THERE.search(before):
         return False
-    is_consulted = reference.path.endswith(".md") and _CONSULT.search(before)
+    is_read = reference.path.endswith(".md") and _CONSULT.search(before)
     return reference.anchored or (
-        bool(is_consulted or _SKILL_MATERIAL.search(reference.path))
+        bool(is_read or _SKILL_MATERIAL.search(reference.path))
         and subject.region(reference.start) in ("prose", "code span")
     )
 

@@ -113,7 +113,9 @@ def _unpublished(folders: SkillsFolders, tree: _ListedTree, start: str) -> list[
     beside = set(_skills_in(tree, _neighbourhood(tree, start, plugins)))
     listed = {folder for plugin in plugins for folder in plugin.folders}
     published = {skill for skill in beside if not listed.isdisjoint(("", *steps_to(skill)))}
-    names = {*map(posixpath.basename, published), *(plugin.name for plugin in remote)}
+    # A copy of a published skill is not missed, even if the original is in a dot-folder.
+    originals = {*published, *_skills_in(tree, listed)}
+    names = {*map(posixpath.basename, originals), *(plugin.name for plugin in remote)}
 
     def is_meant_for_others(skill: str) -> bool:
         real = tree.real(skill)

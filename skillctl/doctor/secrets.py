@@ -13,7 +13,8 @@ _TOKENS = {
     "a GitHub token": r"gh[pousr]_([A-Za-z0-9]{36,})",
     "a fine-grained GitHub token": r"github_pat_(\w{50,})",
     "a GitLab token": r"glpat-([\w-]{20,})",
-    "an AWS access key": r"AKIA([A-Z0-9]{16})",
+    # A signed URL names its key, and holds no secret of it.
+    "an AWS access key": r"(?<!Credential=)(?<![?&;]AWSAccessKeyId=)AKIA([A-Z0-9]{16})",
     "an Anthropic key": r"sk-ant-[a-z]+\d\d-([\w-]{40,})",
     "an OpenAI key": r"sk-(?:proj-|svcacct-|admin-|(?=\w{20}T3BlbkFJ))([\w-]{40,})",
     "an OpenRouter key": r"sk-or-v1-([0-9a-f]{64})",

@@ -69,6 +69,8 @@ def test_what_is_no_secret(lint):
         "guide.md": "A key:\n" + KEY.replace("\n-----END", "\n...\n-----END"),
         "policy.md": "A key:\n" + KEY.replace(MIXED[:64], "a1b2c3d4e5f6g7h8" * 20),
         "tests/test_redact.py": f"assert redact('{TOKEN}')\n",
+        "reply.json": f"https://s3.example/a?X-Amz-Credential=AKIA{NOISE[:16]}%2F20260101",
+        "old.json": f"https://s3.example/a?AWSAccessKeyId=AKIA{NOISE[:16]}&Expires=1",
         "data.b64": f"AAAA+AKIA{NOISE[:16]}+{MIXED}",
     }
     body = f"ghp_{'x' * 36} AKIAIOSFODNN7EXAMPLE ghp_1234567890abcdefghijklmnopqrstuvwxyz\n"

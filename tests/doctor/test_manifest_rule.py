@@ -62,6 +62,18 @@ def test_a_plugin_that_the_marketplace_forgot(doctor, parent):
     assert found["message"].endswith(f"the skill {parent}two/skills/b")
 
 
+def test_a_copy_of_a_skill_that_is_published_from_a_dot_folder(doctor):
+    files = {
+        MARKET: market(*({"name": name, "source": f"./plugins/{name}"} for name in ("one", "two"))),
+        f"plugins/one/{PLUGIN}": '{"skills": "./.agents/skills"}',
+        **skills("plugins/one/.agents/skills/a", "plugins/one/agent/skills/a"),
+        **skills("plugins/two/skills/b"),
+    }
+    assert doctor(files, "--rule", "manifest") == []
+    (found,) = doctor(skills("plugins/one/agent/skills/c"), "--rule", "manifest")
+    assert found["message"].endswith("the skill plugins/one/agent/skills/c")
+
+
 def test_a_typo_is_not_listed_among_the_unpublished_skills(doctor, project):
     commit(project, {PLUGIN: '{"skills": ["./skills/a"]}', **skills("skills/a", "skills/b")})
     left_out, typo = doctor({PLUGIN: '{"skills": ["./skills/a", "./skills/z"]}'})

@@ -60,6 +60,8 @@ def test_a_script_that_no_skill_has(lint, body, expected):
         "```\npip install demo\npython scripts/prepare.py\npython scripts/train.py\n```",
         "Text.\n" * 80 + "\nAny wrapper passes `python scripts/capture.py`.",
         "Run `bash scripts/publish_myproject.sh`.",
+        "Save the summary to [summary.md](./summary.md).",
+        "リポジトリで実行します。\n```\n./scripts/a.sh --all\n./scripts/b.sh --all\n```",
         "The counts are in `{baseDir}/state.json`.",
     ],
 )
@@ -103,6 +105,8 @@ def test_a_file_of_a_plugin_with_no_manifest_is_no_broken_link(doctor):
         ("If `.claude/skills/demo/rules.md` exists, read it as well.", []),
         ("```\nRULES=~/.claude/skills/demo/rules.md  # or wherever it is\n```", []),
         ("The other keeps its own forms (`skills/other/forms/`).", []),
+        ("Related: `kit/skills/other/forms/a.md`", []),
+        ("See `kit/skills/other/forms/a.md`.", ["dead-path"]),
         ("Run `cd ~/.claude/skills/other/forms`.", ["dead-path"]),
         ("Read `~/.claude/skills/other/forms/a.md`.", ["dead-path"]),
     ],
@@ -111,6 +115,13 @@ def test_a_path_is_dead_only_if_the_body_relies_on_it(doctor, body, expected):
     files = {"demo/SKILL.md": skill_text(body=body), "demo/rules.md": ""}
     other = {"other/SKILL.md": skill_text("other"), "other/forms/a.md": ""}
     assert rules(doctor({**files, **other})) == expected
+
+
+def test_a_template_links_to_files_that_are_yet_to_be_written(doctor):
+    text = skill_text(body="Load [the first](references/first.md).")
+    files = {f"{folder}/SKILL.md": text for folder in ("skill-template", "mail-template")}
+    (found,) = doctor(files, "--rule", "broken-link")
+    assert "mail-template" in found["path"]
 
 
 def test_one_script_is_an_example_in_a_skill_with_other_files(lint):

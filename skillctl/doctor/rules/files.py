@@ -23,8 +23,8 @@ def private_file(subject: LintedSkill) -> Iterator[Problem]:
     those of GitHub, GitLab, AWS, Anthropic, OpenAI, OpenRouter, Slack, Stripe, npm, PyPI and
     Hugging Face. `doctor` never prints the secret.
 
-    These pass: a file that git ignores, `.env.example`, a placeholder such as `ghp_xxxx`, and a
-    file that you added to one of your global skills outside any repository.
+    These pass: a file that git ignores, `.env.example`, a placeholder such as `ghp_xxxx`, the key's
+    name in a signed S3 URL, and a file that you added to a global skill outside any repository.
     """
     hint = "take it out; if it was ever shared, revoke it"
     for what, start, _ in subject.secrets:
