@@ -69,7 +69,8 @@ def in_project(side: Side, agents: Sequence[Profile]) -> Loading:
 
 def once_installed(side: Side, agents: Sequence[Profile], paths: Iterable[str]) -> Loading:
     """For someone who installs all of these folders in an empty project."""
-    empty = side.env.home / "project"
+    # Beside the side's own folder, since some agents also read a project's parents.
+    empty = side.root.with_name(f"{side.root.name}-empty")
     env = replace(side.env, cwd=empty, repo=empty, project=empty)
     folders = [side.root / path for path in sorted(paths)]
     installs = [_Install(folder.name, str(folder), EVERY_AGENT) for folder in folders]

@@ -107,6 +107,16 @@ def test_an_agent_stops_loading_a_skill(review, project, files, verdict):
     assert result["totals"]["claude-code"]["before"] > result["totals"]["claude-code"]["after"] == 0
 
 
+def test_the_projects_own_skills_are_not_counted_as_published(review, project):
+    commit(project)
+    write_skill(project / ".agents/skills", "ours")
+    assert review()["published_totals"] == {}
+    write_skill(project / "skills", "theirs")
+    with_ours = review()["published_totals"]
+    shutil.rmtree(project / ".agents")
+    assert with_ours == review()["published_totals"] != {}
+
+
 def test_a_published_skill_is_judged_as_if_installed(review, project):
     commit(project, {"skills/a/SKILL.md": skill_text("a")})
     write_tree(project, {"skills/a/SKILL.md": "No frontmatter.\n"})
