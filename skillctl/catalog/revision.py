@@ -267,26 +267,44 @@ def _base_commit(env: Env, ref: str) -> str:
         pass
     try:
         named = ask_offline(top, "rev-parse", "--verify", ref).strip()
-        return ask_offline(top, "rev-parse", "--verify", f"{named}^{{commit}}").strip()
+        commit = ask_offline(top, "rev-parse", "--verify", f"{named}^{{commit}}").strip()
+        # The tip of a branch that has moved on would make its own changes look undone.
+        if _is_shallow(top) and commit not in _parents_of_head(top):
+            raise _too_shallow(f"lacks the commit where {ref} and HEAD meet")
     except GitError:
         raise _unknown(top, ref) from None
+    return commit
+
+
+def _is_shallow(top: Path) -> bool:
+    return ask_offline(top, "rev-parse", "--is-shallow-repository").strip() == "true"
+
+
+def _parents_of_head(top: Path) -> list[str]:
+    """From the commit's own text, since a shallow clone's history hides them."""
+    header = ask_offline(top, "cat-file", "commit", "HEAD").partition("\n\n")[0]
+    return re.findall(r"^parent (\w+)$", header, re.M)
 
 
 def _unknown(top: Path, ref: str) -> SkillctlError:
     try:
-        is_shallow = ask_offline(top, "rev-parse", "--is-shallow-repository").strip() == "true"
+        is_shallow = _is_shallow(top)
     except GitError as refusal:
         hint = "get git to work in this repository; if another user owns it, see safe.directory"
         return SkillctlError("git", f"cannot read {ref}: {refusal}", hint)
     if not is_shallow:
         hint = Hint("check the name, or run ", Command("git", "fetch"))
         return SkillctlError("no-base", f"this repository has no commit {ref}", hint)
+    return _too_shallow(f"has no commit {ref}")
+
+
+def _too_shallow(fact: str) -> SkillctlError:
     branches = "+refs/heads/*:refs/remotes/origin/*"
     hint = Hint(
         "give actions/checkout fetch-depth: 0, or run ",
         Command("git", "fetch", "--unshallow", "origin", branches),
     )
-    return SkillctlError("no-base", f"this clone is shallow, and has no commit {ref}", hint)
+    return SkillctlError("no-base", f"this clone is shallow, and {fact}", hint)
 
 
 def _write_file(file: Path, data: bytes, *, executable: bool) -> None:

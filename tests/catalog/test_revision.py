@@ -103,6 +103,25 @@ def test_the_hint_cures_a_clone_that_lacks_the_base(project, option):
     assert names_at(first, clone) == ["a"]
 
 
+def test_a_shallow_clone_must_have_the_commit_where_the_histories_meet(project):
+    fork = commit(project, {A: skill_text("a")})
+    git(project, "branch", "topic")
+    commit(project, {A: skill_text("later")})
+    git(project, "switch", "--quiet", "topic")
+    commit(project, {"notes.md": "A change.\n"})
+    git(project.parent, "clone", "-q", "--depth=1", "--no-single-branch", project.as_uri(), "clone")
+    error = refusal("origin/main", clone := project.parent / "clone")
+    assert (error.code, "shallow" in error.message) == ("no-base", True)
+
+    # A parent of HEAD, as in a pull request's merge commit, needs no more history.
+    git(clone, "fetch", "--quiet", "--depth=1", "origin", fork)
+    assert names_at(fork, clone) == ["a"]
+
+    (cure,) = commands_in(error.hint)
+    git(clone, *cure.words[1:])
+    assert names_at("origin/main", clone) == ["a"]
+
+
 def test_a_link_is_a_text_file_where_git_makes_no_links(project):
     commit(project)
     top = tree(project, {"skills": ("120000", b"other")})
