@@ -77,7 +77,9 @@ Diffs = Mapping[str, Sequence[str]]
 
 CHANGING = (Action.UPDATED, Action.INSTALLED, Action.REMOVED)
 """What `update` asks about."""
-_NOT_SHOWN = FileRemark(".", "its source is outside the project, so its text is not shown unasked")
+_NOT_SHOWN = FileRemark(
+    ".", "its source is outside the project, so its text and its new files are not shown unasked"
+)
 
 
 class UpdateQuestion(NamedTuple):
@@ -161,6 +163,7 @@ def update_skills(
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
     licences: dict[str, LicenceChange] = {}
+    hidden: dict[str, list[FileRemark]] = {}
 
     def plan_skills(installed: Installed) -> list[SkillReport]:
         require_same_lock(installed, entries)
@@ -168,17 +171,16 @@ def update_skills(
         for state in states:
             reports += _plan_followed(installed, state, fetched, options.links(snapshot), force)
         has_consent = options.yes and not options.dry_run
-        hidden = set() if has_consent else unseen_outside_sources(installed, reports)
+        for name in () if has_consent else unseen_outside_sources(installed, reports):
+            if isinstance(new := fetched[name], FetchedSkill):
+                hidden[name] = _source_remarks(installed, new)
         shown = [report for report in reports if report.name not in hidden]
         # Now, while the old files are still in place.
         licences.update(changed_licences(target, shown, fetched))
         capabilities.update(new_capabilities(target, shown, fetched))
         if diff:
             diffs.update(diffs_of(target, shown, fetched))
-        return [
-            replace(it, remarks=(*it.remarks, _NOT_SHOWN)) if diff and it.name in hidden else it
-            for it in reports
-        ]
+        return reports
 
     if settler and not force:
         settler = _unless_edited(at_start, settler)
@@ -186,7 +188,8 @@ def update_skills(
     def ask_about(result: InstallResult) -> None:
         make_diffs = partial(diffs_of, target, result.skills, fetched)
         outside = outside_sources(result)
-        ask(UpdateQuestion(result, capabilities, licences, diffs, make_diffs, outside))
+        shown = _withholding(result, hidden)
+        ask(UpdateQuestion(shown, capabilities, licences, diffs, make_diffs, outside))
 
     locations = locations_to_update(target, entries, ref, latest=latest)
     with ExitStack() as stack:
@@ -223,7 +226,7 @@ def update_skills(
             )
     result = replace(result, follow_problems=[why for state in states for why in state.problems])
     return UpdateResult(
-        **result.fields,
+        **_withholding(result, hidden).fields,
         diffs=diffs,
         capabilities=capabilities,
         licences=licences,
@@ -233,6 +236,23 @@ def update_skills(
         was_asked=_updates(result) and options.may_ask,
         command=skillctl_command("update", *typed, flags=[f"--{target.scope}"]),
     )
+
+
+def _withholding(result: InstallResult, hidden: Mapping[str, list[FileRemark]]) -> InstallResult:
+    """Without what only the sources of some skills hold. `hidden` has their remarks, by skill."""
+
+    def shown(report: SkillReport) -> SkillReport:
+        if report.name not in hidden:
+            return report
+        remarks = (remark for remark in report.remarks if remark not in hidden[report.name])
+        return replace(
+            report,
+            upstream=report.upstream and replace(report.upstream, added=()),
+            conflicts=tuple(conflict._replace(lines=()) for conflict in report.conflicts),
+            remarks=(*remarks, _NOT_SHOWN),
+        )
+
+    return replace(result, skills=list(map(shown, result.skills)))
 
 
 def _follows_meant(
@@ -382,8 +402,7 @@ def _plan_skill(
         return _refusal(skill, report, edits)
     if (displaced := in_the_way(old, after)) and not force:
         return _refusal_for_users_files(target, report, displaced)
-    remarks = (*contents.remarks, *(_new_name_remarks(target, new) if present else ()))
-    remarks += private_remarks(old, after, displaced)
+    remarks = (*_source_remarks(installed, new), *private_remarks(old, after, displaced))
     remarks += (FileRemark(".", new.settled),) if new.settled else ()
     folder = new_folder(old, after.files, displaced)
     report = placing(
@@ -422,12 +441,13 @@ def _refusal_for_users_files(
     return replace(refused, status=Condition.EDITED, problem=why)
 
 
-def _new_name_remarks(target: Target, new: FetchedSkill) -> list[FileRemark]:
-    old = target.skill_name(new.name)
-    skill = parse_bytes(new.contents.read(SKILL_FILE), SKILL_FILE)
-    if skill.name == old or "name" not in skill.fields:
-        return []
-    return [FileRemark(".", f"its name becomes {skill.name}")]
+def _source_remarks(installed: Installed, new: FetchedSkill) -> list[FileRemark]:
+    remarks = list(new.contents.remarks)
+    if installed.is_present(new.name):
+        skill = parse_bytes(new.contents.read(SKILL_FILE), SKILL_FILE)
+        if "name" in skill.fields and skill.name != installed.target.skill_name(new.name):
+            remarks.append(FileRemark(".", f"its name becomes {skill.name}"))
+    return remarks
 
 
 def _as_checked(report: SkillReport) -> SkillReport:
