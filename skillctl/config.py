@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from skillctl import fs
 from skillctl.env import Env
-from skillctl.errors import SkillctlError, did_you_mean
+from skillctl.errors import FileError, SkillctlError, did_you_mean
 
 _KEYS = ["agents", "agent", "dirs", "doctor", "follow", "policy", "sets", "sources"]
 _SYSTEM_KEYS = ["policy"]
@@ -22,7 +22,7 @@ class ConfigTable(NamedTuple):
     prefix: str = ""
 
     def error(self, message: str, hint: str | None = None) -> SkillctlError:
-        return SkillctlError("bad-config", f"{self.file}: {message}", hint)
+        return FileError("bad-config", self.file, f": {message}", hint=hint)
 
     def allow_only(self, keys: Collection[str]) -> None:
         for key in self.values:
@@ -142,13 +142,16 @@ def load_policy_tables(env: Env, *, with_project: bool) -> list[PolicyTable]:
     files[config_file(env, None)] = _KEYS
     if with_project and env.project:
         files[config_file(env, env.project)] = _KEYS
-    tables = []
-    for file, keys in files.items():
-        if config := _read(file, keys):
-            tables.append(_policy(config.table("policy")))
-        elif os.path.lexists(file):
-            raise fs.damaged(file, "it is a link that leads nowhere")
-    return tables
+    return [table for file, keys in files.items() if (table := read_policy_table(file, keys))]
+
+
+def read_policy_table(file: Path, keys: Collection[str] = _KEYS) -> PolicyTable | None:
+    """None if there is no such file."""
+    if config := _read(file, keys):
+        return _policy(config.table("policy"))
+    if os.path.lexists(file):
+        raise fs.damaged(file, "it is a link that leads nowhere")
+    return None
 
 
 def _policy(table: ConfigTable) -> PolicyTable:

@@ -18,7 +18,7 @@ class SkillctlError(Exception):
 class FileError(SkillctlError):
     """An error about one file. Its message is made of text and the file's path, in parts."""
 
-    def __init__(self, code: str, *parts: str | PurePath, hint: str) -> None:
+    def __init__(self, code: str, *parts: str | PurePath, hint: str | None) -> None:
         super().__init__(code, "".join(map(str, parts)), hint)
         self.short_message = "".join(part if isinstance(part, str) else part.name for part in parts)
         """The message with only the file's name, for output that shows the path beside it."""

@@ -140,6 +140,8 @@ def require_allowed_entry(policy: Policy, target: Target, name: str, locked: Loc
         is_pinned = locked.ref and looks_pinned(locked.ref, locked.commit or "")
         if not (locked.ref_kind == "tag" if locked.ref_kind else is_pinned):
             ref = f"{locked.ref}, and not at a known tag" if locked.ref else "its default branch"
+            if locked.ref_kind == "branch":
+                ref = f"the branch {locked.ref}"
             update = target.command("update", name, "--ref", "REF")
             hint = Hint(update, " moves it to a tag, a range or a commit")
             policy.require_pin(f"{name} is locked at {ref}", hint)

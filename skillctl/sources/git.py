@@ -43,7 +43,10 @@ from skillctl.web.credentials import (
 )
 
 SURELY_GIT = re.compile(rf"\A\w+://(?:[^/]*@)?(?:{GIT_HOSTS})/|\.git/?\Z|/_git/")
-PIN_HINT = "give a tag, a range or a commit, as in --ref v1.2.0 or --ref latest"
+PIN_HINT = (
+    "give a tag, a range or a commit: --ref v1.2.0 for add or update, "
+    "--from SOURCE#v1.2.0 for adopt"
+)
 NAME_REF_AND_FOLDER = "name a branch with --ref and a folder with --skill"
 
 _SHORTHAND = re.compile(

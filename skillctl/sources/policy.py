@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillctl.config import PolicyTable, load_policy_tables
+from skillctl.config import PolicyTable, load_policy_tables, read_policy_table
 from skillctl.env import Env
-from skillctl.errors import SkillctlError
+from skillctl.errors import FileError, SkillctlError
 from skillctl.sources.addresses import Address, parse_pattern, readings
 from skillctl.state import syntax
 from skillctl.web.credentials import public_url, public_word
@@ -95,6 +95,12 @@ class Policy:
         return f"policy.{key} in {self.env.shorten(file)}"
 
 
+def check_policy(env: Env, file: Path) -> None:
+    """Raise what an install would, if the policy in this config cannot be understood."""
+    if table := read_policy_table(file):
+        _patterns(env, table)
+
+
 def _patterns(env: Env, table: PolicyTable) -> list[Address] | None:
     """None if the table allows every source."""
     patterns = []
@@ -102,9 +108,9 @@ def _patterns(env: Env, table: PolicyTable) -> list[Address] | None:
         if pattern := parse_pattern(env, text):
             patterns.append(pattern)
         elif text != _ANY_SOURCE:
-            message = f'{table.file}: "{public_word(text)}" in policy.sources is no address'
+            message = f': "{public_word(text)}" in policy.sources is no address'
             hint = 'write it as "owner/repo", "example.com/team/*", "./folder" or "npm:NAME"'
-            raise SkillctlError("bad-config", message, hint)
+            raise FileError("bad-config", table.file, message, hint=hint)
     return None if table.sources is None or _ANY_SOURCE in table.sources else patterns
 
 

@@ -335,6 +335,43 @@ def test_adopting_needs_a_pin_too(cli, project, kit, policy, ref, code):
     assert (cli("adopt").code, "pdf" in lock(project)) == (code, not code)
 
 
+def test_the_hint_for_a_pin_works_for_adopt(cli, project, kit, policy):
+    shutil.copytree(kit / "skills/pdf", project / ".agents/skills/pdf")
+    policy(pinned=True)
+    assert "--from SOURCE#v1.2.0" in cli("adopt", "--from", "team/kit").text
+    assert cli("adopt", "--from", "team/kit#v1.0.0").code == 0
+    assert cli("sync", "--check", "--verify").code == 0
+
+
+def test_a_branch_that_looks_like_a_version_cannot_come_back(cli, project, kit, policy):
+    git(kit, "branch", "v2.0.0")
+    assert cli("add", "team/kit", "--ref", "v2.0.0", "--project").code == 0
+    policy(pinned=True)
+    assert cli("remove", "pdf").code == 0
+    for command in (["restore", "pdf"], ["undo", "--yes"]):
+        result = cli(*command)
+        assert is_refused(result, "pinned")
+        assert "the branch v2.0.0" in result.text
+    assert installed(project) == ["xlsx"]
+
+
+@pytest.mark.parametrize(("ref", "code"), [("stable", 0), ("v2.0.0", 1), (None, 1)])
+def test_adopting_a_plugin_needs_a_pin_too(cli, home, project, policy, ref, code):
+    shop = home.parent / "repository"
+    head = commit(shop, marketplace_files(kit_files(), "kit", "shop"))
+    git(shop, "tag", "stable")
+    git(shop, "branch", "v2.0.0")
+    install_plugin(home, CLAUDE, git=(shop.as_uri(), head))
+    source = {"source": "git", "url": shop.as_uri()} | ({"ref": ref} if ref else {})
+    known = json.dumps({"shop": {"source": source}})
+    write_tree(home, {".claude/plugins/known_marketplaces.json": known})
+    policy(pinned=True)
+    result = cli("adopt", "--plugin", "kit", "--project", "--yes")
+    assert (result.code, is_refused(result, "pinned")) == (code, bool(code)), result.text
+    assert installed(project) == ([] if code else ["alpha", "beta"])
+    assert cli("sync", "--check", "--verify").code == 0
+
+
 def test_the_server_decides_what_a_lock_calls_a_tag(cli, project, kit, policy):
     assert cli("add", "team/kit", "--ref", "main", "--project").code == 0
     entries = {name: entry | {"ref_kind": "tag"} for name, entry in lock(project).items()}

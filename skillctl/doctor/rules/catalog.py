@@ -14,6 +14,7 @@ from skillctl.catalog import sent_twice as twice
 from skillctl.catalog.budget import fit_command, listing_cost
 from skillctl.catalog.identical import is_identical
 from skillctl.catalog.snapshot import Snapshot
+from skillctl.config import config_file
 from skillctl.doctor.rule import Problem, Rule, ids, rule, rules_in
 from skillctl.env import Env
 from skillctl.errors import FileError, SkillctlError
@@ -39,13 +40,17 @@ class CheckedSkills(NamedTuple):
 
 
 def state_files(env: Env, scopes: Collection[Scope], typed: Iterable[str]) -> list[Path]:
-    """The locks and files of choices of whole scopes, and those that a typed path names."""
+    """The locks, files of choices and configs of whole scopes, and those that a path names."""
     named = {fs.identity(env.expand(path, env.cwd)) for path in typed}
     return [
         file
         for scope in LASTING
         if env.project or scope is Scope.GLOBAL
-        for file in (lock_file(env, scope), scope_file(env, scope))
+        for file in (
+            lock_file(env, scope),
+            scope_file(env, scope),
+            config_file(env, env.project if scope is Scope.PROJECT else None),
+        )
         if scope in scopes or fs.identity(file) in named
     ]
 
@@ -187,7 +192,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
 
 @rule(Severity.ERROR)
 def damaged_file(checked: CheckedSkills) -> Iterator[Problem]:
-    """The lock or the file of choices cannot be read.
+    """The lock, the file of choices or a config's `[policy]` cannot be read.
 
     The usual cause is a merge conflict. Commands that need the file stop until it is repaired,
     so teammates cannot `skillctl sync`.
@@ -195,9 +200,15 @@ def damaged_file(checked: CheckedSkills) -> Iterator[Problem]:
     With a PATH, as in the pre-commit hook, only a file that is named is checked.
     """
     for file in checked.state_files:
-        read = read_entries if file.name == "lock.json" else read_scope
         try:
-            read(file)
+            if file.name == "lock.json":
+                read_entries(file)
+            elif file.name != "config.toml":
+                read_scope(file)
+            elif os.path.lexists(file):
+                from skillctl.sources.policy import check_policy  # Slow to load.
+
+                check_policy(checked.snapshot.env, file)
         except SkillctlError as error:
             message = error.short_message if isinstance(error, FileError) else error.message
             yield Problem(str(file), message, error.hint)
