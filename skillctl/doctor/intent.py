@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.linted_skill import LintedSkill
+from skillctl.doctor.markdown import is_in_sample_page
 from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.skillfile import SKILL_FILE
 
@@ -56,7 +57,9 @@ _SKILL_MATERIAL = re.compile(
 )
 _CONSULT = re.compile(r"\b(?:read|see|load|follow|consult|refer to):? [`*]*\Z", re.I)
 _ELSEWHERE = re.compile(
-    r"git clone|(?:repo|repository|project|checkout) root|root of (?:the|your)", re.I
+    r"git clone|(?:repo|repository|project|checkout) root|root of (?:the|your)"
+    r"|from (?:the|your) (?!skill)\w+ root",
+    re.I,
 )
 # Signs that a body's commands are run in some project, whose `scripts/` is then not the skill's.
 _IN_A_PROJECT = re.compile(
@@ -271,7 +274,11 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     block = subject.text[max(reference.start - 500, 0) : reference.start].rpartition("```")[2]
     if _ENTERS_FOLDER.search(block) or _PROJECT_COMMAND.search(block):
         return False
-    return not _mentions_other_repository(subject.text)
+    if _mentions_other_repository(subject.text):
+        return False
+    return not is_in_sample_page(
+        subject.text, subject.skill.frontmatter.body_start, reference.start
+    )
 
 
 def _has_lost_its_scripts(subject: LintedSkill) -> bool:

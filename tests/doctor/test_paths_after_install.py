@@ -117,6 +117,20 @@ def test_a_path_is_dead_only_if_the_body_relies_on_it(doctor, body, expected):
     assert rules(doctor({**files, **other})) == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "is_broken"),
+    [
+        ("````markdown\n```bash\n./scripts/gone.sh\n```\n````", False),
+        ("```markdown\n# Title\n```\n```bash\n./scripts/gone.sh\n```", True),
+        ("From the site root:\n```\n./scripts/gone.sh\n```", False),
+        ("From the skill root:\n```\n./scripts/gone.sh\n```", True),
+    ],
+)
+def test_a_command_in_a_sample_page_or_in_another_folder(lint, body, is_broken):
+    found = lint(skill_text(body=body), {"scripts/go.py": ""})
+    assert [rule for rule, _, _ in found] == ["broken-link"] * is_broken
+
+
 def test_a_template_links_to_files_that_are_yet_to_be_written(doctor):
     text = skill_text(body="Load [the first](references/first.md).")
     files = {f"{folder}/SKILL.md": text for folder in ("skill-template", "mail-template")}
