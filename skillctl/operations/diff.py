@@ -11,7 +11,7 @@ from skillctl.install.diffs import SkillDiff, diff_with_lock, folder_diff
 from skillctl.install.installed import Installed, InstalledSkill
 from skillctl.install.lookup import managed_named, target_holding
 from skillctl.operations.lookup import find_skill
-from skillctl.operations.patch import _locked_names
+from skillctl.operations.patch import locked_names
 from skillctl.shell import Command
 from skillctl.sources import Fetcher
 from skillctl.state.scopes import Scope
@@ -85,7 +85,7 @@ def _against_lock(skill: InstalledSkill, fetcher: Fetcher) -> DiffResult:
 
 
 def _one_installed(snapshot: Snapshot, name: str, scope: Scope | None) -> InstalledSkill:
-    installed = Installed(target_holding(snapshot.env, [name], scope, _locked_names))
+    installed = Installed(target_holding(snapshot.env, [name], scope, locked_names))
     (folder, locked), *others = managed_named(snapshot, installed, [name]).items()
     if others:
         raise SkillctlError(USAGE, f"{name} matches several skills", f"name one, such as {folder}")

@@ -59,7 +59,7 @@ def patch_skills(
     drop: bool,
 ) -> InstallResult:
     """Record the skills' edits, or forget their patches. A pulled change is merged in first."""
-    target = open_scope_with_names(snapshot, patterns, options, _locked_names)
+    target = open_scope_with_names(snapshot, patterns, options, locked_names)
     target.check()
     installed = Installed(target)
     reports = [
@@ -70,7 +70,7 @@ def patch_skills(
     return run_install(target, lambda now: plan_patch(now, reports), choose, options)
 
 
-def _locked_names(target: Target) -> list[str]:
+def locked_names(target: Target) -> list[str]:
     return list(target.read_lock())
 
 
