@@ -79,6 +79,8 @@ _SENDS_TO = re.compile(
     r"|\.md[`*]*(?:,|,? and|,? or)|[见考读阅载]|[:\uff1a]\**) ?[`*]*(?:\./)?\Z",
     re.I,
 )
+# A checklist says where something should be, unless its item tells the reader to open the file.
+_CRITERION = re.compile(r"\s*[-*] \[[ x]\] (?!.*\b(?:see|read|load|follow)\b).* in [`*]*\Z", re.I)
 _ENTRY_START = re.compile(r"(?:\A\s*(?:[-*]|\d+\.|#+)|\|) +[`*]*\Z")
 _ENTRY_END = re.compile(r"[`*]* *(?:[-\u2013\u2014:\uff1a|]|for\b|$)", re.M)
 _INSTALLS = re.compile(r"\b(?:pip3?|npm|pnpm|yarn|uv|cargo) (?:install|add|i) ([^\n]{1,100})")
@@ -261,7 +263,7 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     if reference.path.startswith("references/"):
         end = reference.start + len(reference.written)
         is_listed = _ENTRY_START.search(before) and _ENTRY_END.match(subject.text, end)
-        is_meant = is_listed or _SENDS_TO.search(before)
+        is_meant = is_listed or (_SENDS_TO.search(before) and not _CRITERION.match(before))
         return bool(is_meant) and subject.region(reference.start) in ("prose", "code span")
     explicit = reference.written.startswith("./scripts/")
     direct = explicit and _starts_command(subject, reference, before)

@@ -62,6 +62,7 @@ def test_a_script_that_no_skill_has(lint, body, expected):
         "Run `bash scripts/publish_myproject.sh`.",
         "Save the summary to [summary.md](./summary.md).",
         "リポジトリで実行します。\n```\n./scripts/a.sh --all\n./scripts/b.sh --all\n```",
+        "- [ ] Long tables are in references/tables.md",
         "The counts are in `{baseDir}/state.json`.",
     ],
 )
@@ -75,6 +76,7 @@ def test_someone_elses_file_is_no_broken_link(lint, body):
         "- `references/api.md` - every call",
         "| Calls | `references/api.md` |",
         "**Guide:** `references/api.md`",
+        "- [ ] Read the rules in `references/api.md`",
         "The calls are in references/api.md.",
     ],
 )
