@@ -78,7 +78,7 @@ Diffs = Mapping[str, Sequence[str]]
 CHANGING = (Action.UPDATED, Action.INSTALLED, Action.REMOVED)
 """What `update` asks about."""
 _NOT_SHOWN = FileRemark(
-    ".", "its source is outside the project, so its text and its new files are not shown unasked"
+    ".", "its source is outside the project, so its text is not shown unasked, nor its new files"
 )
 
 
