@@ -48,7 +48,7 @@ _AT_ONCE = lazy_regex(f"{_SUBSTITUTED}|{_EVALUATED}|{_PIPED}", re.I | re.M)
 _DOWNLOAD = lazy_regex(rf"(?:{_CLIENT}){_WORDS}", re.I)
 _SAVED_AS = lazy_regex(
     r"""(?:\s(?:-[a-z]*o|--output(?:-document)?|-OutFile)[ =]+|\s> *"""
-    r"""|\.DownloadFile\(.*?,\s*(?=["'$]))"""
+    r"""|\.DownloadFile\([^,]{1,500},\s*(?=["'$]))"""
     r"""["']?(?!-)((?:\$\([^)]{1,40}\)|[^\s"'()])+)""",
     re.I,
 )
@@ -126,7 +126,7 @@ def _saved_and_run(text: str) -> Iterator[str]:
         if not names:
             continue
         file = rf"(?:{'|'.join(map(re.escape, sorted(names)))})[\"']?(?![\w./-])"
-        runs = re.compile(
+        runs = lazy_regex(
             rf"(?:^|[;&|`])[ \t$]*?({_WRAPPERS}(?:(?:{_PROGRAM}|source|Start-Process|\.)"
             rf"(?: +-\w+(?: Bypass)?)* +[\"']?(?:\S*[/\\])?|[\"']?[.~$/]\S*?(?<=[/\\])){file})",
             re.I | re.M,

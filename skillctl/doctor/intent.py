@@ -13,6 +13,7 @@ from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.skillfile import SKILL_FILE
+from skillctl.skillfile.markdown import is_in_sample_page
 
 _SHORT_LINES = 60
 
@@ -40,6 +41,11 @@ _CHMOD = re.compile(r"chmod(?<!\wchmod) +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`
 _NAME = re.compile(r"(?<=[`:/*])[a-z0-9]++(?![\w-])|[a-z0-9]++(?:-[a-z0-9]++)++")
 _READ = re.compile(r"\b(?:see|read|open|edit|in|from) `\Z", re.I)
 _WRITE = re.compile(r"\b(?:create|generate|save|write)s? (?:\w+ ){0,3}[`*]*\Z", re.I)
+_SAVES_TO_LINK = re.compile(
+    r"\b(?:save|write|export)s? (?:\w+ ){0,5}(?:to|as|into):? [`*]*\[[^\]]*\]\(\Z", re.I
+)
+# A pattern for new skills links to files that its user is to write.
+_TEMPLATE = re.compile(r"[/\\](?:skill[_-])?template\Z|[/\\]assets[/\\][\w-]*template\Z", re.I)
 # What is only an example, is yet to be written, or belongs to another skill.
 _NOT_YET_THERE = re.compile(
     r"\b(?:examples?\b|e\.g\.|such as|for instance|(?:creat|generat|sav|writ)(?:e|es|ing)\b)"
@@ -51,13 +57,15 @@ _SKILL_MATERIAL = re.compile(
 )
 _CONSULT = re.compile(r"\b(?:read|see|load|follow|consult|refer to):? [`*]*\Z", re.I)
 _ELSEWHERE = re.compile(
-    r"git clone|(?:repo|repository|project|checkout) root|root of (?:the|your)", re.I
+    r"git clone|(?:repo|repository|project|checkout) root|root of (?:the|your)"
+    r"|from (?:the|your) (?!skill)\w+ root",
+    re.I,
 )
 # Signs that a body's commands are run in some project, whose `scripts/` is then not the skill's.
 _IN_A_PROJECT = re.compile(
     r"\b(?:repo|repository|monorepo|codebase|checkout|submodule|(?:your|the|this|user's) project"
     r"|(?:npm|pnpm|yarn|bun) (?:run|test)|package\.json|git (?:add|commit|diff|push|status))\b"
-    r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目",
+    r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目|リポジトリ|プロジェクト",
     re.I,
 )
 _ENTERS_FOLDER = re.compile(r"\bcd +(?!\S*skill)", re.I)
@@ -71,6 +79,8 @@ _SENDS_TO = re.compile(
     r"|\.md[`*]*(?:,|,? and|,? or)|[见考读阅载]|[:\uff1a]\**) ?[`*]*(?:\./)?\Z",
     re.I,
 )
+# A checklist says where something should be, unless its item tells the reader to open the file.
+_CRITERION = re.compile(r"\s*[-*] \[[ x]\] (?!.*\b(?:see|read|load|follow)\b).* in [`*]*\Z", re.I)
 _ENTRY_START = re.compile(r"(?:\A\s*(?:[-*]|\d+\.|#+)|\|) +[`*]*\Z")
 _ENTRY_END = re.compile(r"[`*]* *(?:[-\u2013\u2014:\uff1a|]|for\b|$)", re.M)
 _INSTALLS = re.compile(r"\b(?:pip3?|npm|pnpm|yarn|uv|cargo) (?:install|add|i) ([^\n]{1,100})")
@@ -102,6 +112,8 @@ def is_live_link(subject: LintedSkill, reference: Reference) -> bool:
 
 def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
     """Whether a path that leads nowhere was meant to lie in the skill."""
+    if _TEMPLATE.search(subject.real):
+        return False
     path = reference.path
     top, _, rest = path.partition("/")
     if reference.is_link:
@@ -109,7 +121,8 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
         own_folders = dict(subject.snapshot.cache.folder(subject.real).subfolders)
         is_code = rest and top not in USUAL_FOLDERS and _SOURCE_CODE.search(path)
         foreign = (is_code or _PROJECT_PATH.match(path)) and top not in own_folders
-        meant = bool(is_path) and not foreign and is_live_link(subject, reference)
+        is_absent = is_path and not foreign and not _is_linked_output(subject, reference)
+        meant = bool(is_absent) and is_live_link(subject, reference)
     elif not (reference.anchored or (rest and top in USUAL_FOLDERS)):
         return False
     else:
@@ -117,6 +130,11 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
     if not meant or any(subject.exists(path, base) for base in subject.projects):
         return False
     return reference.anchored or not _has_other_owner(subject, reference)
+
+
+def _is_linked_output(subject: LintedSkill, reference: Reference) -> bool:
+    """As in "save the report to [report.md](report.md)"."""
+    return bool(_SAVES_TO_LINK.search(_before(subject, reference)))
 
 
 def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
@@ -160,6 +178,10 @@ def is_run_by_interpreter(text: str, start: int) -> bool:
     return bool(_INTERPRETER.search(text, max(start - 100, 0), start))
 
 
+def is_consulted(text: str, start: int) -> bool:
+    return bool(_CONSULT.search(text, max(start - 100, 0), start))
+
+
 def means_file_outside(subject: LintedSkill, reference: Reference) -> bool:
     """Whether a path that leaves the skill starts at its folder, and not at the user's."""
     if reference.is_link:
@@ -175,9 +197,9 @@ def means_file_outside(subject: LintedSkill, reference: Reference) -> bool:
         return False
     if _NOT_YET_THERE.search(before):
         return False
-    is_consulted = reference.path.endswith(".md") and _CONSULT.search(before)
+    is_read = reference.path.endswith(".md") and _CONSULT.search(before)
     return reference.anchored or (
-        bool(is_consulted or _SKILL_MATERIAL.search(reference.path))
+        bool(is_read or _SKILL_MATERIAL.search(reference.path))
         and subject.region(reference.start) in ("prose", "code span")
     )
 
@@ -241,7 +263,7 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     if reference.path.startswith("references/"):
         end = reference.start + len(reference.written)
         is_listed = _ENTRY_START.search(before) and _ENTRY_END.match(subject.text, end)
-        is_meant = is_listed or _SENDS_TO.search(before)
+        is_meant = is_listed or (_SENDS_TO.search(before) and not _CRITERION.match(before))
         return bool(is_meant) and subject.region(reference.start) in ("prose", "code span")
     explicit = reference.written.startswith("./scripts/")
     direct = explicit and _starts_command(subject, reference, before)
@@ -254,7 +276,11 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     block = subject.text[max(reference.start - 500, 0) : reference.start].rpartition("```")[2]
     if _ENTERS_FOLDER.search(block) or _PROJECT_COMMAND.search(block):
         return False
-    return not _mentions_other_repository(subject.text)
+    if _mentions_other_repository(subject.text):
+        return False
+    return not is_in_sample_page(
+        subject.text, subject.skill.frontmatter.body_start, reference.start
+    )
 
 
 def _has_lost_its_scripts(subject: LintedSkill) -> bool:
@@ -299,6 +325,8 @@ def _belongs_to_neighbour(subject: LintedSkill, reference: Reference) -> bool:
         for _, folder, listing in above
         if listing.has_skill or any(PLUGIN_FOLDER.fullmatch(name) for name, _ in listing.subfolders)
     ]
+    if os.path.basename(parent) == "skills":  # A plugin needs no manifest.
+        outer.append(os.path.dirname(parent))
     named = _names_in(subject.text)
     beside = subject.snapshot.cache.folder(parent).subfolders
     others = (*outer, *(real for name, real in beside if name in named))

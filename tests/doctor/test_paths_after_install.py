@@ -60,6 +60,9 @@ def test_a_script_that_no_skill_has(lint, body, expected):
         "```\npip install demo\npython scripts/prepare.py\npython scripts/train.py\n```",
         "Text.\n" * 80 + "\nAny wrapper passes `python scripts/capture.py`.",
         "Run `bash scripts/publish_myproject.sh`.",
+        "Save the summary to [summary.md](./summary.md).",
+        "リポジトリで実行します。\n```\n./scripts/a.sh --all\n./scripts/b.sh --all\n```",
+        "- [ ] Long tables are in references/tables.md",
         "The counts are in `{baseDir}/state.json`.",
     ],
 )
@@ -73,6 +76,7 @@ def test_someone_elses_file_is_no_broken_link(lint, body):
         "- `references/api.md` - every call",
         "| Calls | `references/api.md` |",
         "**Guide:** `references/api.md`",
+        "- [ ] Read the rules in `references/api.md`",
         "The calls are in references/api.md.",
     ],
 )
@@ -87,6 +91,53 @@ def test_a_file_of_what_is_around_it_is_no_broken_link(doctor, outer):
     inner = skill_text("inner", body="The commands are in `references/all.md`.")
     files = {f"demo/{name}": text for name, text in {**outer, "references/all.md": ""}.items()}
     assert doctor({**files, "demo/inner/SKILL.md": inner}) == []
+
+
+def test_a_file_of_a_plugin_with_no_manifest_is_no_broken_link(doctor):
+    text = skill_text(body="The commands are in `references/all.md`.")
+    assert rules(doctor({"kit/skills/demo/SKILL.md": text})) == ["broken-link"]
+    assert doctor({"kit/references/all.md": ""}) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Read `.claude/skills/demo/rules.md`.", ["dead-path"]),
+        ("If the project has a `.claude/skills/demo/rules.md`, read it as well.", []),
+        ("If `.claude/skills/demo/rules.md` exists, read it as well.", []),
+        ("```\nRULES=~/.claude/skills/demo/rules.md  # or wherever it is\n```", []),
+        ("The other keeps its own forms (`skills/other/forms/`).", []),
+        ("Related: `kit/skills/other/forms/a.md`", []),
+        ("See `kit/skills/other/forms/a.md`.", ["dead-path"]),
+        ("Run `cd ~/.claude/skills/other/forms`.", ["dead-path"]),
+        ("Read `~/.claude/skills/other/forms/a.md`.", ["dead-path"]),
+    ],
+)
+def test_a_path_is_dead_only_if_the_body_relies_on_it(doctor, body, expected):
+    files = {"demo/SKILL.md": skill_text(body=body), "demo/rules.md": ""}
+    other = {"other/SKILL.md": skill_text("other"), "other/forms/a.md": ""}
+    assert rules(doctor({**files, **other})) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "is_broken"),
+    [
+        ("````markdown\n```bash\n./scripts/gone.sh\n```\n````", False),
+        ("```markdown\n# Title\n```\n```bash\n./scripts/gone.sh\n```", True),
+        ("From the site root:\n```\n./scripts/gone.sh\n```", False),
+        ("From the skill root:\n```\n./scripts/gone.sh\n```", True),
+    ],
+)
+def test_a_command_in_a_sample_page_or_in_another_folder(lint, body, is_broken):
+    found = lint(skill_text(body=body), {"scripts/go.py": ""})
+    assert [rule for rule, _, _ in found] == ["broken-link"] * is_broken
+
+
+def test_a_template_links_to_files_that_are_yet_to_be_written(doctor):
+    text = skill_text(body="Load [the first](references/first.md).")
+    files = {f"{folder}/SKILL.md": text for folder in ("skill-template", "mail-template")}
+    (found,) = doctor(files, "--rule", "broken-link")
+    assert "mail-template" in found["path"]
 
 
 def test_one_script_is_an_example_in_a_skill_with_other_files(lint):

@@ -25,6 +25,7 @@ from skillctl.agents.shared.switch import (
 )
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.env import Env
+from skillctl.fs import relative_path
 from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.edits import SettingsEdit
@@ -78,7 +79,7 @@ class _SkillRules:
         self.file, self._rules = file, rules
         folder, name = os.path.split(skill)
         self._paths = [skill, folder] if name == SKILL_FILE else [skill]
-        relative = [os.path.relpath(path, base) for path in self._paths]
+        relative = [relative_path(path, base) for path in self._paths]
         self._spellings = [path.replace(os.sep, "/") for path in (*self._paths, *relative)]
 
     def exact(self, sign: str) -> list[str]:
