@@ -57,6 +57,7 @@ class ScanCache:
     def __init__(self) -> None:
         self._folders: dict[str, Folder] = {}
         self._skills: dict[str, Skill] = {}
+        self._remembered: dict[str, Skill] = {}
         self._loose_files: dict[str, Skill] = {}
         self._real: dict[str, str] = {}
         self._first_paths: dict[fs.Identity, str] = {}
@@ -67,6 +68,11 @@ class ScanCache:
         self.install_folders: Sequence[str] = ()
         self.stand_ins: Mapping[str, str] = {}
         """For each copy that skillctl made in place of a link, where the link would lead."""
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process gets the same listings and real paths, and reads the skills itself."""
+        kept = ("_folders", "_real", "_first_paths", "install_folders", "stand_ins")
+        return ScanCache, (), {name: getattr(self, name) for name in kept}
 
     def original(self, real: str) -> str:
         """The installed skill that a folder stands in for, else the folder itself."""
@@ -105,9 +111,13 @@ class ScanCache:
         """The skill in a folder, under the path by which it was first reached."""
         found = self._skills.get(real)
         if found is None:
-            file = self.folder(real).skill_file or SKILL_FILE
-            found = self._skills[real] = read_skill(f"{path}{os.sep}{file}")
+            file = f"{path}{os.sep}{self.folder(real).skill_file or SKILL_FILE}"
+            found = self._skills[real] = self._remembered.get(file) or read_skill(file)
         return found
+
+    def remember(self, skill: Skill) -> None:
+        """Take a skill that the caller has read, in case it is reached by the same path."""
+        self._remembered[skill.origin] = skill
 
     def loose_file(self, path: str, real: str) -> Skill:
         """A Markdown file that an agent reads as it would a SKILL.md."""

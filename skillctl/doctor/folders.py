@@ -96,12 +96,15 @@ class SkillsFolders:
         """Whether a skill of this name or folder is in a skills folder, or known to any agent."""
         if os.path.isfile(os.path.join(root, name, SKILL_FILE)):
             return True
+        # The catalog comes first, since a skill keeps the path by which it is first read.
+        if name in self._known_names:
+            return True
         if root not in self._names_in:
             cache = self.snapshot.cache
             found = walk(cache, root, _EVERYWHERE)
             names = (cache.skill(each.path, each.real).name for each in found)
             self._names_in[root] = {*names, *(each.name for each in found)}
-        return name in self._names_in[root] or name in self._known_names
+        return name in self._names_in[root]
 
     def reaches(self, agent: Profile, root: str, real: str) -> bool:
         """Whether an agent that searches the skills folder `root` finds this skill."""

@@ -40,6 +40,10 @@ class Linter:
         self.problems: dict[Finding, Sequence[Problem]] = {}
         """What each finding was merged from."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a worker. It gets what was read of the folders, and works out the rest again."""
+        return Linter, (self.snapshot.seeing(self.snapshot.cache), self.settings)
+
     def check_skill(self, skill: Skill) -> list[Finding]:
         """What is wrong with one skill's file, place, body and resources, worst first."""
         subject = LintedSkill(self.folders, skill, self.snapshot.cache.real(skill.folder))

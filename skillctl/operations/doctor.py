@@ -10,7 +10,7 @@ from skillctl.agents.shared.places import Layer
 from skillctl.catalog.catalog import build_catalog
 from skillctl.catalog.roots import WhereToLook, catalog_roots
 from skillctl.catalog.snapshot import Snapshot
-from skillctl.doctor.check import Check
+from skillctl.doctor.check import Check, CheckedSkill, Progress
 from skillctl.doctor.discovery import SkillFinder
 from skillctl.doctor.fixes import FileFix
 from skillctl.doctor.folders import upwards
@@ -30,9 +30,6 @@ if TYPE_CHECKING:
     from skillctl.changes.apply import RunOptions
     from skillctl.changes.steps import Plan
     from skillctl.operations.doctor_fix import FixedSkill
-
-Progress = Callable[[Sequence[str]], Iterable[str]]
-"""Yields the skills' folders one by one, and shows how far it is."""
 
 
 @dataclass(frozen=True)
@@ -147,15 +144,22 @@ def _check_all(
     check: Check, fixed: "Mapping[str, FixedSkill]", progress: Progress
 ) -> tuple[list[Finding], Mapping[str, Skill]]:
     """The findings in the files as any fixes have left them, and the skills by real folder."""
-    findings, skills, rules = list[Finding](), dict[str, Skill](), skill_rules()
-    for real in progress(list(check.found.skills)):
-        subject, fixes = fixed.get(real) or (check.read(real), ())
-        skills[real] = subject.skill
-        is_blocked = any(fix.obstacle for fix in fixes)
-        findings += check.linter.check_file(subject, rules, () if is_blocked else check.trees)
+    places, reals = check.places(), list(check.found.skills)
+    if fixed:
+        checked = {real: _check_fixed(check, fixed[real]) for real in progress(reals)}
+    else:
+        checked = check.each(reals, progress)
+    skills = {real: each.skill for real, each in checked.items()}
+    findings = [finding for each in checked.values() for finding in each.findings]
     snapshot = check.snapshot.refreshed() if fixed else check.snapshot
-    findings += (*check.places(), *check.together(skills, snapshot))
+    findings += (*places, *check.together(skills, snapshot))
     return mark_upstream(check.linter, findings, {}), skills
+
+
+def _check_fixed(check: Check, fixed: "FixedSkill") -> CheckedSkill:
+    subject, fixes = fixed
+    trees = () if any(fix.obstacle for fix in fixes) else check.trees
+    return CheckedSkill(subject.skill, check.linter.check_file(subject, skill_rules(), trees))
 
 
 def _check_new(

@@ -16,7 +16,7 @@ from skillctl.catalog.scan import Folder, ScanCache
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.config import config_file
 from skillctl.doctor.changed_files import ChangedFiles
-from skillctl.doctor.check import Check
+from skillctl.doctor.check import Check, Progress
 from skillctl.doctor.folders import MANIFEST_NAMES
 from skillctl.doctor.matching import new_problems, place_of
 from skillctl.doctor.old_tree import OldTree, inner_path
@@ -60,17 +60,17 @@ class Comparison:
         self._tree = OldTree(self._changed, now)
         self._folders = {real: inner_path(real, self._top) for real in now.found.skills}
 
-    def new_findings(self, progress: Callable[[Sequence[str]], Iterable[str]]) -> NewFindings:
+    def new_findings(self, progress: Progress) -> NewFindings:
         now, edited = self._now, self._edited_skills
         reached = set(self._folders) if edited is None else self._reached(edited)
         checks_all = len(self._folders) < MANY_SKILLS
-        skills, own, rules = dict[str, Skill](), dict[str, list[Finding]](), skill_rules()
-        for real in progress([real for real in self._folders if checks_all or real in reached]):
-            skills[real] = (subject := now.read(real)).skill
-            own[real] = now.linter.check_file(subject, rules, now.trees)
+        reals = [real for real in self._folders if checks_all or real in reached]
+        places, checked = now.places(), now.each(reals, progress)
+        skills = {real: each.skill for real, each in checked.items()}
+        own = {real: each.findings for real, each in checked.items()}
         every_skill = {real: skills.get(real) or self._skill(real) for real in self._folders}
         without = frozenset() if checks_all else self._unreached_rules
-        places, together = now.places(), list(now.together(every_skill, now.snapshot, without))
+        together = list(now.together(every_skill, now.snapshot, without))
 
         suspects = {real: found for real, found in own.items() if found and real in reached}
         if edited is None or any(map(self._compares_edited_files, together)):

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skillctl.doctor.rule import Rule
 
 
+@cache
 def skill_rules() -> "tuple[Rule[LintedSkill], ...]":
     """The rules for one skill, beyond those that pass on the reader's findings."""
     from skillctl.doctor.rules import body, files, links, spec, usage
