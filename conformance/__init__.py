@@ -1,1 +1,1 @@
-"""Compares `skillctl list --agent` with what the real agent CLIs report. See docs/conformance.md."""
+"""Compares `skillctl list --agent` with what the real agents report. See docs/conformance.md."""
