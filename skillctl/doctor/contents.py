@@ -57,7 +57,7 @@ def read_contents(subject: LintedSkill) -> Contents:
             contents.sizes[path] = status.st_size
             if not is_own or path.endswith(_BINARY):
                 continue
-            with open(file, "rb") as stream:
+            with open(file, "rb", buffering=0) as stream:
                 data = stream.read(min(status.st_size, limits.FILE_BYTES))
         except OSError:
             continue

@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -208,7 +209,8 @@ def is_almost_skills(path: str) -> bool:
 
 
 def is_repository(listing: Folder) -> bool:
-    return ".git" in listing.files or ".git" in dict(listing.subfolders)
+    at = bisect_left(listing.subfolders, (".git", ""))  # It may hold thousands of skills.
+    return ".git" in listing.files or ".git" in dict(listing.subfolders[at : at + 1])
 
 
 def upwards(path: str) -> Iterator[str]:

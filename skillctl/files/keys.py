@@ -16,12 +16,14 @@ _PEM_FILE = lazy_regex(
     rb"(?:\s*+-----BEGIN [A-Z0-9 ]++-----\s++(?:[\w-]++: \S++\s++)*+"
     rb"(?:[A-Za-z0-9+/=]++\r?\n)++-----END [A-Z0-9 ]++-----)++\s*+"
 )
-_KEY_WORDS = (b"PRIVATE KEY", b"PuTTY-User-Key", b"AGE-SECRET-KEY")
+_KEY_WORDS = (b"PRIVATE KEY", b"AGE-SECRET-KEY")
 
 
 def find_key(data: bytes, start: int = 0) -> re.Match[bytes] | None:
     """The beginning of the next private key."""
-    may_hold_one = any(data.find(word, start) >= 0 for word in _KEY_WORDS)
+    may_hold_one = data.startswith(b"PuTTY") or any(
+        data.find(word, start) >= 0 for word in _KEY_WORDS
+    )
     return _PRIVATE_KEY.search(data, start) if may_hold_one else None
 
 
