@@ -69,7 +69,11 @@ _IN_A_PROJECT = re.compile(
     re.I,
 )
 _ENTERS_FOLDER = re.compile(r"\bcd +(?!\S*skill)", re.I)
-_PROJECT_COMMAND = re.compile(r"^\s*(?:git|make|cargo|(?:npm|pnpm|yarn) (?:run|test)) ", re.M)
+_PROJECT_COMMAND = re.compile(
+    r"^\s*(?:git|make|cargo|docker|(?:npm|pnpm|yarn) (?:run|test)"
+    r"|(?:python3? -m |uv run )?(?:pytest|black|ruff|pylint|mypy)) ",
+    re.M,
+)
 # A list of examples, or of what is still to come.
 _LIST_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g\.|such as|planned|future)\b[\s:*]*\Z", re.I)
 _PLANNED = re.compile(r"\b(?:TODO|TBD)\b|(?i:\b(?:pending|planned|coming soon|not yet)\b)")
@@ -96,7 +100,11 @@ _OWNER_BEFORE = re.compile(
 _OWNER_AFTER = re.compile(
     rf"[^\s]*\s\(?(?:in|from|of|inside)\s(?!this |the skill)(?:\S+\s){{0,3}}?{_OWNER}\b", re.I
 )
-_IF_THERE = re.compile(r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available)\b", re.I)
+_IF_THERE = re.compile(
+    r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available)\b|\bgit-?ignored\b", re.I
+)
+# A list's item that starts with the name of a skill, with the lines that continue it.
+_ITEM_OF_SKILL = re.compile(r"^[-*] [`*]+([a-z\d]+(?:-[a-z\d]+)+)[`*].*(?:\n +[^\s*-].*)*\Z", re.M)
 _STATE = re.compile(r"\.(?:jsonl?|log|db|sqlite3?|txt|csv|env|ya?ml|toml|ini|conf|pid)\Z")
 _SOURCE_CODE = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|swift|cs|cc?|cpp|h|php|rb|vue|css)\Z")
 
@@ -148,6 +156,7 @@ def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
         or _IF_THERE.search(text, *subject.line_around(start))
         or _PLANNED.search(text, *subject.line_around(start))
         or _is_in_list_of_examples(subject, start)
+        or _is_under_related_skill(subject, start)
         or _is_to_be_written(text, reference.path)
         or _belongs_to_neighbour(subject, reference)
     )
@@ -159,6 +168,15 @@ def _is_in_list_of_examples(subject: LintedSkill, offset: int) -> bool:
     above = (line for line, item in zip(lines[::-1], is_item[::-1], strict=True) if not item)
     title = next(filter(str.strip, above), "") if is_item[-1] else ""
     return bool(_LIST_OF_EXAMPLES.search(title))
+
+
+def _is_under_related_skill(subject: LintedSkill, offset: int) -> bool:
+    """In a list of other skills, an item may name the files of its skill."""
+    item = _ITEM_OF_SKILL.search(subject.text, max(offset - 500, 0), offset)
+    if not item or item[1] == subject.skill.name:
+        return False
+    heading = subject.text[:offset].rpartition("\n#")[2].partition("\n")[0]
+    return "skill" in f"{heading} {item[0]}".lower()
 
 
 def _is_to_be_written(text: str, path: str) -> bool:

@@ -63,6 +63,9 @@ def test_a_script_that_no_skill_has(lint, body, expected):
         "Save the summary to [summary.md](./summary.md).",
         "リポジトリで実行します。\n```\n./scripts/a.sh --all\n./scripts/b.sh --all\n```",
         "- [ ] Long tables are in references/tables.md",
+        "```\npython -m pytest tests/\npython scripts/train.py\npython scripts/score.py\n```",
+        "The songs are in `references/songs.csv`, which is gitignored.",
+        "## Other skills\n\n- `chart-maker` draws them\n  (`references/a.md`, `references/b.md`)",
         "The counts are in `{baseDir}/state.json`.",
     ],
 )
@@ -77,6 +80,7 @@ def test_someone_elses_file_is_no_broken_link(lint, body):
         "| Calls | `references/api.md` |",
         "**Guide:** `references/api.md`",
         "- [ ] Read the rules in `references/api.md`",
+        "- `no-loops`: see `references/api.md`",
         "The calls are in references/api.md.",
     ],
 )
