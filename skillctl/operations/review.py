@@ -35,6 +35,8 @@ class Review(NamedTuple):
     """The submodules and the links out of the project that have changed."""
     problems: Sequence[str]
     """Files that could not be understood on one side only."""
+    policy: Mapping[str, tuple[object, object]]
+    """Each rule of the project's policy that has changed: before and after, None where unset."""
 
 
 def review(snapshot: Snapshot, ref: str, fetcher: Fetcher) -> Review:
@@ -51,6 +53,9 @@ def review(snapshot: Snapshot, ref: str, fetcher: Fetcher) -> Review:
         )
         stand_ins = {n for side in sides for n, it in side.only_locked.items() if it.is_stand_in}
         unread = old.unreadable().items() ^ new.unreadable().items()
+        policy = {
+            key: (old.policy.get(key), new.policy.get(key)) for key in old.policy | new.policy
+        }
         return Review(
             base.commit,
             skill_changes(paired(before, after)),
@@ -62,6 +67,7 @@ def review(snapshot: Snapshot, ref: str, fetcher: Fetcher) -> Review:
                 *(f"now: {it}" for it in dict.fromkeys(new.problems) if it not in old.problems),
                 *(f"before: {it}" for it in dict.fromkeys(old.problems) if it not in new.problems),
             ],
+            policy={key: pair for key, pair in policy.items() if pair[0] != pair[1]},
         )
 
 

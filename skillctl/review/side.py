@@ -12,7 +12,7 @@ from skillctl import fs
 from skillctl.catalog.revision import LINK, SUBMODULE, Revision
 from skillctl.catalog.scan import holds_fixtures
 from skillctl.changes.preview import temporary_skill
-from skillctl.config import Config, load_config
+from skillctl.config import Config, config_file, load_config, read_policy_table
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.content import FileContent, digest
@@ -87,6 +87,20 @@ class Side:
         except SkillctlError as error:
             self._note_damage(error)
             return Config()
+
+    @cached_property
+    def policy(self) -> dict[str, bool | list[str]]:
+        """The rules that the project's own `[policy]` sets."""
+        try:
+            table = read_policy_table(config_file(self.env, self.env.project))
+        except SkillctlError as error:
+            self._note_damage(error)
+            return {}
+        if table is None:
+            return {}
+        lists = {"sources": table.sources, "own": table.own}
+        rules = {key: sorted(set(words)) for key, words in lists.items() if words is not None}
+        return {**rules, "pinned": True} if table.pinned else {**rules}
 
     @cached_property
     def choices(self) -> Choices:

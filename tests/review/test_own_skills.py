@@ -23,6 +23,21 @@ def test_no_change_is_said_so(cli, project):
     assert cli("diff", "--base", "HEAD").out.startswith("No skill has changed since ")
 
 
+def test_a_change_to_the_policy_is_named(review, cli, project):
+    config = ".skillctl/config.toml"
+    base = commit(
+        project, {config: '[policy]\nsources = ["acme/*"]\npinned = true\nown = ["a", "b"]'}
+    )
+    write_tree(project, {config: '[policy]\nsources = ["acme/*", "*/*"]\nown = ["b", "a"]'})
+    assert review(base)["policy"] == {
+        "sources": {"before": ["acme/*"], "after": ["*/*", "acme/*"]},
+        "pinned": {"before": True, "after": None},
+    }
+    markdown = cli("diff", "--base", base, "--format", "markdown").out
+    assert "policy.pinned changes: `true` → not set" in markdown
+    assert "policy.sources changes" in cli("diff", "--base", base).out
+
+
 def test_the_weightiest_change_comes_first(review, cli, project):
     files = {f"{OWN}/{name}/SKILL.md": skill_text(name, f"Does {name}.") for name in "abcd"}
     base = commit(project, {**files, f"{OWN}/d/go.py": "get('https://old.example')"})

@@ -1,5 +1,6 @@
 """`diff --base`: one review as text, Markdown or JSON."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -183,6 +184,15 @@ class _Words:
             for (source, old, new), names in moves.items()
         ]
 
+    def policy(self, review: Review) -> Iterator[str]:
+        """A change can widen the very policy that checks it."""
+        for key, pair in review.policy.items():
+            old, new = (
+                "not set" if value is None else self.quote(json.dumps(value, ensure_ascii=False))
+                for value in pair
+            )
+            yield f"The project's policy.{key} changes: {old} → {new}"
+
     def gaps(self, review: Review) -> list[str]:
         """What the review could not see."""
         lines = self.each("A file could not be read", review.problems[:_MOST_GROUPS])
@@ -268,7 +278,7 @@ def _draw(page: Page, review: Review) -> None:
     words = _Words()
     told, plain = _split(words, review)
     page.wrapped((words.headline(review), "bold"))
-    for line in (*words.gaps(review), *words.versions(review.skills)):
+    for line in (*words.policy(review), *words.gaps(review), *words.versions(review.skills)):
         page.wrapped(line, hang=2)
     for change in told:
         page.gap()
@@ -293,7 +303,7 @@ def _markdown(review: Review) -> Iterator[str]:
     versions = words.versions(review.skills)
     if more := versions[_MOST_GROUPS:]:
         versions[_MOST_GROUPS:] = [f"{plural(len(more), 'more move')} to another version"]
-    if lines := [*words.gaps(review), *versions]:
+    if lines := [*words.policy(review), *words.gaps(review), *versions]:
         yield from ("", *(f"- {line}" for line in lines))
     room, shown = _MOST_BYTES, 0
     for change in told[:_MOST_SKILLS]:
@@ -329,6 +339,7 @@ def _review_json(review: Review) -> dict[str, Any]:
         "not_counted": review.not_counted,
         "unread": review.unread,
         "problems": review.problems,
+        "policy": {key: {"before": old, "after": new} for key, (old, new) in review.policy.items()},
     }
 
 
