@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -28,6 +28,7 @@ from skillctl.changes.steps import (
     TrustStep,
     of_kind,
     paths_of,
+    skills_of,
 )
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
@@ -36,6 +37,8 @@ from skillctl.files.walk import fingerprint
 from skillctl.state.lock import LockEntry, parse_entry
 from skillctl.state.scopes import Scope
 from skillctl.state.target import Target
+
+MANY_SKILLS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +50,22 @@ class RunOptions:
     notify: Notify = field(default=lambda severity, message, hint: None)
     yes: bool = False
     dry_run: bool = False
+    ask_about_many: Callable[[Plan], None] | None = None
+    """Asks about a plan that changes many skills, and raises unless the user agrees."""
 
     @property
     def may_ask(self) -> bool:
         return not (self.yes or self.dry_run)
+
+    def question_about(self, plan: Plan) -> Callable[[], None] | None:
+        """For a command that has no question of its own."""
+        if self.ask_about_many and self.may_ask and changes_many(plan):
+            return partial(self.ask_about_many, plan)
+        return None
+
+
+def changes_many(plan: Plan) -> bool:
+    return len(skills_of(plan.steps)) >= MANY_SKILLS
 
 
 class Decision(Protocol):
@@ -83,7 +98,9 @@ def run_plan(
     ask: Callable[[D], None] | None = None,
     needs_consent: Callable[[D], object] = lambda decision: True,
 ) -> tuple[D, Applied]:
-    """Decide on a plan and apply it, asking first if it needs consent. A dry run only decides.
+    """Decide on a plan and apply it, asking first if it needs consent or changes many skills.
+
+    A dry run only decides.
 
     Other commands wait meanwhile, but not while a question is open. The plan is then made again,
     and must be the one that the user agreed to, and displace the same files.
@@ -104,10 +121,13 @@ def _run_once(
         return decision, Applied()
     with exclusive(env, options.notify):
         decision = decide()
-        if not (ask and options.may_ask and needs_consent(decision)):
+        question = options.question_about(decision.plan)
+        if ask and options.may_ask and needs_consent(decision):
+            question = partial(ask, decision)
+        if question is None:
             return decision, _apply(decision.target, decision.plan, options)
         agreed = decision.plan, _displaced(decision.plan)
-    ask(decision)
+    question()
     with exclusive(env, options.notify):
         decision = decide()
         if (decision.plan, _displaced(decision.plan)) != agreed:
@@ -124,6 +144,8 @@ def write_loose_files(env: Env, plan: Plan, options: RunOptions) -> Applied:
     """Apply a plan that writes files and sets modes, wherever they are, and touches no scope."""
     if options.dry_run or not plan.steps:
         return Applied()
+    if question := options.question_about(plan):
+        question()  # A file that changes meanwhile is not overwritten.
     with _with_writable_folders(env, options.notify) as env, exclusive(env, options.notify):
         return _apply(target_of_files(env, plan), plan, options)
 

@@ -11,7 +11,7 @@ from typer.core import TyperCommand
 from typer.models import CommandInfo
 
 from skillctl import __version__
-from skillctl.cli.help import CommandWithHelp, GroupWithHelp
+from skillctl.cli.help import FOR_PROGRAMS, CommandWithHelp, GroupWithHelp, command_named
 from skillctl.cli.options import spread_groups
 from skillctl.cli.render.hints import this_run
 from skillctl.errors import SkillctlError
@@ -38,12 +38,8 @@ GROUPS = {
         "adopt": "install",
     },
     "Write your own": {"new": "author", "pack": "author"},
-    "Connect other programs": {
-        "prompt": "deliver",
-        "use": "deliver",
-        "serve": "deliver",
-        "completion": "shell",
-    },
+    "Set up your shell": {"completion": "shell"},
+    FOR_PROGRAMS: {"prompt": "deliver", "use": "deliver", "serve": "deliver"},
 }
 COMMANDS = {name: group for group, modules in GROUPS.items() for name in modules}
 """Each command's group."""
@@ -64,7 +60,8 @@ def build_app(first_word: str | None = None) -> typer.Typer:
         epilog=_EXAMPLES,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    names = [first_word] if first_word and first_word in COMMANDS else COMMANDS
+    typed = command_named(first_word or "")
+    names = [typed] if typed in COMMANDS else COMMANDS
     app.registered_commands = [_load_command(name) for name in names]
     return app
 

@@ -1,4 +1,4 @@
-"""`--help`: commands in their groups, options in theirs, then examples."""
+"""`--help`: commands in their groups, options in theirs, examples, then what is for programs."""
 
 from typing import Any
 
@@ -7,22 +7,43 @@ from typer.core import TyperCommand, TyperGroup
 from skillctl.cli.render.page import Page, Span
 from skillctl.errors import USAGE, SkillctlError
 
-# What other tools call each command.
-_OTHER_NAMES = {
-    "add": "install i get",
-    "remove": "rm uninstall delete del",
-    "list": "ls status",
-    "show": "info view cat",
-    "update": "upgrade outdated",
-    "doctor": "check lint validate audit",
+FOR_PROGRAMS = "For programs"
+"""The section at the foot of the help."""
+
+_ALIASES = {
+    "add": "install i",
+    "remove": "uninstall rm delete del",
+    "list": "ls",
+    "show": "info view",
+    "update": "upgrade",
+    "doctor": "check lint validate",
     "on": "enable",
     "off": "disable",
+    "search": "find",
+    "new": "create init",
+}
+"""What other tools call the same command. These work, and the help leaves them out."""
+
+_LOOKALIKES = {
+    "add": "get",
+    "list": "status",
+    "show": "cat",
+    "update --check": "outdated",
+    "doctor": "audit",
     "tidy": "clean dedupe prune",
     "restore": "trash",
     "usage": "stats",
-    "search": "find",
-    "new": "init create",
 }
+"""Words that may mean something else, such as `trash pdf`. These only get a hint."""
+
+
+def command_named(word: str) -> str:
+    """The command for an alias, or else the word itself."""
+    return _meant_by(word, _ALIASES) or word
+
+
+def _meant_by(word: str, table: dict[str, str]) -> str | None:
+    return next((name for name, words in table.items() if word in words.split()), None)
 
 
 class CommandWithHelp(TyperCommand):
@@ -32,11 +53,10 @@ class CommandWithHelp(TyperCommand):
 
 class GroupWithHelp(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        meant = (name for name in self.commands if args[0] in _OTHER_NAMES.get(name, "").split())
-        if not ctx.resilient_parsing and (name := next(meant, None)):
+        if not ctx.resilient_parsing and (name := _meant_by(args[0], _LOOKALIKES)):
             hint = f"did you mean skillctl {name}?"
             raise SkillctlError(USAGE, f"there is no command {args[0]}", hint)
-        return super().resolve_command(ctx, args)
+        return super().resolve_command(ctx, [command_named(args[0]), *args[1:]])
 
     def get_params(self, ctx: Any) -> list[Any]:
         # Typer answers Tab only if it may add these options, but the scripts that they install
@@ -69,6 +89,7 @@ def _print_help(
             page.gap()
         usage = " ".join([ctx.command_path, *command.collect_usage_pieces(ctx)])
         page.wrapped(usage.replace("{", "").replace("}", ""), lead=[("Usage: ", "bold")])
+        for_programs = sections.pop(FOR_PROGRAMS, [])
         for title in sorted(sections, key=lambda title: title != "Arguments"):
             _section(page, title)
             page.table(sections[title])
@@ -76,6 +97,9 @@ def _print_help(
             _section(page, "Examples")
             for example in filter(None, command.epilog.split("\n")):
                 page.line(f"  {example}")
+        if for_programs:
+            _section(page, FOR_PROGRAMS)
+            page.table(for_programs)
 
 
 def _section(page: Page, title: str) -> None:

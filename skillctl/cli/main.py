@@ -43,7 +43,7 @@ def _cannot_print(why: str) -> int:
 
 def _run(args: list[str]) -> int:
     args, typed = hide_credentials(args)
-    this_run.words = args
+    this_run.words, this_run.wants_json = args, _wants_json(args)
     command = typer.main.get_command(build_app(_first_word(args)))
     try:
         code = command.main(
@@ -54,23 +54,23 @@ def _run(args: list[str]) -> int:
             windows_expand_args=False,  # It would take `off pdf-*` for the names of files.
         )
     except SkillctlError as error:
-        return _fail(error, args)
+        return _fail(error)
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "skillctl")
         hint = Hint(Command(*path.split(), "--help"), " shows the usage")
-        return _fail(SkillctlError(USAGE, error.format_message(), hint), args)
+        return _fail(SkillctlError(USAGE, error.format_message(), hint))
     except BrokenPipeError:
         raise
     except OSError as error:
         sys.stdout.flush()  # If that is what failed, it fails again and is named.
-        return _fail(from_os_error(error), args)
+        return _fail(from_os_error(error))
     except RecursionError:
         message = "a file or folder here is nested more deeply than skillctl can follow"
-        return _fail(SkillctlError("limit", message), args)
+        return _fail(SkillctlError("limit", message))
     except typer.Abort:
         code = INTERRUPTED
     if code == INTERRUPTED:  # Typer also returns this code by itself, after Ctrl-C.
-        _fail(SkillctlError("interrupted", "interrupted"), args)
+        _fail(SkillctlError("interrupted", "interrupted"))
     return int(code or 0)
 
 
@@ -81,9 +81,9 @@ def _first_word(args: list[str]) -> str | None:
     return words[0] if words else None
 
 
-def _fail(error: SkillctlError, args: list[str]) -> int:
+def _fail(error: SkillctlError) -> int:
     print_problem("error", error.message, error.hint)
-    if _wants_json(args):
+    if this_run.wants_json:
         print_json({}, [error])
     return 2 if error.code == USAGE else 1
 

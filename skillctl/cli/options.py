@@ -17,7 +17,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from skillctl.cli.output import print_problem, print_progress
+from skillctl.cli.help import FOR_PROGRAMS
+from skillctl.cli.output import is_watched, print_problem, print_progress
 from skillctl.cli.render.hints import this_run
 from skillctl.cli.typed_urls import as_typed
 from skillctl.errors import USAGE, SkillctlError
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
     from skillctl.state.scopes import Scope
 
 UNUSED_SINCE = "30d"
+NAMES_HELP = "A skill's name, a pattern such as 'doc*', or a source for all its skills."
 
-_WHERE = "Where to look"
 _CONVERSATION_VARIABLE = "SKILLCTL_CONVERSATION"
 # Some shells' scripts evaluate what they are offered, and a name is anyone's text.
 _HARMLESS_NAME = lazy_regex(r"\w[\w.-]*", re.ASCII)
@@ -81,18 +82,21 @@ def since_option(help: str) -> Any:
     return typer.Option("--since", metavar="30d|DATE", help=help)
 
 
-Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change; change nothing.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to every question.")]
-Agents = Annotated[
-    list[str] | None, agent_option("This agent, in place of the detected ones. Repeatable.")
+Json = Annotated[
+    bool,
+    typer.Option(
+        "--json", help="Print the result as one JSON object.", rich_help_panel=FOR_PROGRAMS
+    ),
 ]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change; change nothing.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask; agree to every question.")]
+Agents = Annotated[list[str] | None, agent_option("Only this agent, such as codex. Repeatable.")]
 Sets = Annotated[
     list[str] | None,
     typer.Option(
         "--set",
         metavar="NAME",
-        help="The skills of this entry of [sets] in config.toml. Repeatable.",
+        help="A list of skills under [sets] in config.toml. Repeatable.",
         autocompletion=complete_set,
     ),
 ]
@@ -102,7 +106,7 @@ Dirs = Annotated[
         "--dir",
         metavar="PATH",
         help="First look in this folder of skills, or this one skill. Repeatable.",
-        rich_help_panel=_WHERE,
+        rich_help_panel=FOR_PROGRAMS,
     ),
 ]
 
@@ -117,7 +121,8 @@ class Where(NamedTuple):
             metavar="ID",
             envvar=_CONVERSATION_VARIABLE,
             callback=as_typed,
-            help="Use the choices of this conversation.",
+            help="Skills are on or off as in this conversation of your program.",
+            rich_help_panel=FOR_PROGRAMS,
         ),
     ] = None
     dirs: Dirs = None
@@ -126,14 +131,16 @@ class Where(NamedTuple):
         typer.Option(
             "--workspace",
             metavar="PATH",
-            help="Also look in this untrusted tree, following no link. Repeatable.",
-            rich_help_panel=_WHERE,
+            help="Also look in this untrusted folder, following no link. Repeatable.",
+            rich_help_panel=FOR_PROGRAMS,
         ),
     ] = None
     precedence: Annotated[
         Literal["project", "workspace"],
         typer.Option(
-            "--precedence", help="Which wins a name that both have.", rich_help_panel=_WHERE
+            "--precedence",
+            help="Whose skill wins if both have one of the same name.",
+            rich_help_panel=FOR_PROGRAMS,
         ),
     ] = "project"
 
@@ -151,7 +158,9 @@ class ScopeFlags(NamedTuple):
 
 class AgentFlags(NamedTuple):
     named: Agents = None
-    no_agents: Annotated[bool, typer.Option("--no-agents", help="Touch no agent's files.")] = False
+    no_agents: Annotated[
+        bool, typer.Option("--no-agents", help="Leave the agents' own folders and settings alone.")
+    ] = False
 
     def check(self) -> None:
         exclusive(agent=self.named, no_agents=self.no_agents)
@@ -222,8 +231,14 @@ def snapshot(where: Where | None = None, agents: list[str] | None = None) -> "Sn
 
 def run_options(consent: ConsentFlags) -> "RunOptions":
     from skillctl.changes.apply import RunOptions
+    from skillctl.cli.render.steps import ask_about_many
 
-    return RunOptions(command=this_run.words, notify=print_problem, **consent._asdict())
+    return RunOptions(
+        command=this_run.words,
+        notify=print_problem,
+        ask_about_many=ask_about_many if is_watched() else None,
+        **consent._asdict(),
+    )
 
 
 def install_options(
@@ -239,15 +254,8 @@ def install_options(
     agents = agents or AgentFlags()
     agents.check()
     exclusive(copy=copy, no_agents=agents.no_agents)
-    return InstallOptions(
-        command=this_run.words,
-        notify=print_problem,
-        scope=scope.picked(),
-        no_agents=agents.no_agents,
-        copy=copy,
-        yes=consent.yes,
-        dry_run=consent.dry_run,
-    )
+    shared = vars(run_options(consent))
+    return InstallOptions(**shared, scope=scope.picked(), no_agents=agents.no_agents, copy=copy)
 
 
 def fetcher(env: "Env") -> "Fetcher":

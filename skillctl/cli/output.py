@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
-from skillctl.cli.render.hints import spelled, spelled_json
+from skillctl.cli.render.hints import spelled, spelled_json, this_run
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import SEVERITY_STYLES, safe
 from skillctl.errors import SkillctlError
@@ -89,11 +89,16 @@ def finding_json(finding: "Finding") -> dict[str, Any]:
 
 
 def print_problem(severity: str, message: str, hint: str | None = None) -> None:
-    """An `error`, `warning` or `note` on one line, then its hint."""
+    """An `error`, `warning` or `note`, then its hint. Off a terminal each is one line."""
+    lines = [((f"{severity}:", SEVERITY_STYLES[severity]), message)]
+    if hint:
+        lines.append((("hint:", "cyan"), hint))
     with Page(sys.stderr) as page:
-        page.line((f"{severity}:", SEVERITY_STYLES[severity]), " ", message)
-        if hint:
-            page.line(("hint:", "cyan"), " ", hint)
+        for label, text in lines:
+            if page.stream.isatty() and not commands_in(text):
+                page.wrapped(text, lead=[label, " "], hang=2)
+            else:
+                page.line(label, " ", text)
 
 
 def with_progress_bar(items: Sequence[T], description: str) -> Iterable[T]:
@@ -114,6 +119,11 @@ def print_progress(message: str) -> None:
 
 def can_ask() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def is_watched() -> bool:
+    """Whether a person reads the output. A script that reads it may have a terminal too."""
+    return can_ask() and sys.stdout.isatty() and not this_run.wants_json
 
 
 def confirm(question: str, refusal: str) -> None:

@@ -94,7 +94,7 @@ def _not_managed(snapshot: Snapshot, target: Target, name: str) -> SkillctlError
     if "/" not in name and not name.startswith(".") and name and (target.folder / name).exists():
         paths.append(str(target.folder / name))
     if paths:
-        message = f"{paths[0]} is not managed by skillctl, which leaves it alone"
+        message = f"{paths[0]} was not installed by skillctl, which leaves it alone"
         hint: str = Hint(skillctl_command("off", name), " turns it off")
         return SkillctlError("not-managed", message, hint)
     known = (skill.name for skill in snapshot.managed.values())

@@ -167,8 +167,9 @@ class AddResult(InstallResult):
 
     @property
     def unseen_warnings(self) -> list[SkillctlError]:
-        seen = self.selection.warnings if self.was_asked else ()
-        return [warning for warning in self.closing_warnings if warning not in seen]
+        asked_with = (*self.selection.warnings, *_budget_warnings(self)) if self.was_asked else ()
+        seen = {warning.message for warning in asked_with}
+        return [warning for warning in self.closing_warnings if warning.message not in seen]
 
     def has_from_plugin(self, agent: str, name: str) -> bool:
         own = self.summaries[name].skill.name

@@ -234,12 +234,12 @@ def _needs_force(
         message = f"{first.path} is only a link to the installed {managed.name}"
         hint = Hint(whole, " removes the skill, and ", force, " only this link")
         return SkillctlError("not-managed", message, hint)
-    more = f" and {len(copies) - 1:,} more are" if copies[1:] else " is"
+    more = f" and {len(copies) - 1:,} more were" if copies[1:] else " was"
     which = "them" if copies[1:] else "it"
     hint = Hint(force, f" moves {which} to the trash")
     if not looks_like_path(typed):
         hint = Hint(hint, "; ", target.command("off", typed), f" only turns {which} off")
-    return SkillctlError("not-managed", f"{first.path}{more} not managed by skillctl", hint)
+    return SkillctlError("not-managed", f"{first.path}{more} not installed by skillctl", hint)
 
 
 def removable_names(target: Target) -> list[str]:

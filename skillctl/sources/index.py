@@ -29,7 +29,7 @@ from skillctl.sources.manifests import (
 
 _DEPENDENCIES = {"node_modules", "site-packages"}
 _MISSPELLED = {"skill.md", "Skill.md", "SKILL.MD"}
-_UNLISTED = "the source's manifest does not list it"
+_UNLISTED = "the source's marketplace.json or plugin.json does not list it"
 _LOCKS = (".skillctl/lock.json", "skills-lock.json")
 _SHARED_FOLDER = re.compile(r"(?:^|/)\.agents/skills/")
 _AGENT_FOLDER = re.compile(r"(?:^|/)\.[^/]+/skills/")

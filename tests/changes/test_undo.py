@@ -159,7 +159,9 @@ def test_the_list_says_when_which_command_and_what(run):
     newest, oldest = run("undo", "--list", "--json").json["history"]
     assert (newest["skills"], oldest["skills"]) == (["b"], ["a", "b"])
     text = run("undo", "--list").text
-    assert "project off b changed b" in text
+    assert "--project changed a, b" in text
+    assert "project off b" in text
+    assert "changed b" not in text  # The command says so itself.
     assert text.startswith(newest["at"][:4])
 
 

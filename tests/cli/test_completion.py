@@ -15,6 +15,7 @@ OFFERS = [
     ("skillctl list --so", {"--sort"}),
     ("skillctl show ", {"pdf-forms", "pdf-tables"}),
     ("skillctl off pdf-f", {"pdf-forms"}),
+    ("skillctl disable pdf-f", {"pdf-forms"}),
     ("skillctl list --agent cod", {"codex", "codeaf"}),
     ("skillctl doctor --explain yaml-", {"yaml-syntax"}),
 ]

@@ -74,6 +74,39 @@ def test_help_fits_and_gives_examples(cli, command):
 
 def test_help_starts_with_the_everyday_commands_and_gives_each_one_line(cli):
     rows = cli("--help").out.partition("\nEveryday\n")[2].partition("\nOptions\n")[0].splitlines()
+    rows += cli("--help").out.partition("\nFor programs\n")[2].splitlines()
     names = [row.split()[0] for row in rows if row.startswith(" ")]
     assert names == list(COMMANDS)
     assert " ".join(names[:9]) == "list show search add remove update off on doctor"
+
+
+@pytest.mark.parametrize("command", ["list", "show", "on", "off", "reset"])
+def test_what_is_for_programs_is_at_the_foot_of_the_help(cli, command):
+    everyday, _, foot = cli(command, "--help").out.partition("\nFor programs\n")
+    assert "\nExamples\n" in everyday
+    for flag in ("--conversation", "--workspace", "--precedence", "--json"):
+        assert flag in foot
+        assert flag not in everyday
+
+
+def test_the_verbs_of_other_tools_work(cli, home, project):
+    def states():
+        return [skill["agents"] for skill in cli("-C", project, "ls", "--json").json["skills"]]
+
+    (home / ".codex").mkdir()
+    cli("install", write_skill(home / "source"))
+    cli("disable", "demo")
+    assert states() == [{"codex": "off"}]
+    cli("enable", "demo")
+    assert states() == [{"codex": "on"}]
+    cli("uninstall", "demo")
+    assert states() == []
+    assert cli("install", "--help").out == cli("add", "--help").out
+    assert "uninstall" not in cli("--help").out
+
+
+@pytest.mark.parametrize(("word", "meant"), [("trash", "restore"), ("outdated", "update --check")])
+def test_a_verb_that_may_mean_something_else_only_gets_a_hint(cli, word, meant):
+    result = cli(word, "demo")
+    assert result.code == 2
+    assert f"did you mean skillctl {meant}?" in result.err

@@ -42,6 +42,7 @@ def test_prints_body_resources_tools_and_words(cli, skills, choices):
     [
         (["run", "ls", "-lh", "--force", "--depth=2", "-h"], "run ls -lh --force --depth=2 -h"),
         (["--", "explain", "--json", "--file", "x"], "explain --json --file x"),
+        (["--", "convert", "--from", "csv"], "convert --from csv"),
         (["first", "--max-chars", "900", "second"], "first second"),
     ],
 )
@@ -56,6 +57,15 @@ def test_words_that_look_like_options(cli, skills, args, words):
 def test_wrong_usage(cli, skills, args):
     write_skill(skills)
     assert cli("use", *args).code == 2
+
+
+@pytest.mark.parametrize("args", [["--from", "src"], ["plot", "--from=src"], ["--agent", "codex"]])
+def test_another_commands_option_is_not_taken_for_words(cli, skills, args):
+    write_skill(skills)
+    result = cli("use", "demo", *args)
+    assert (result.code, result.out) == (2, "")
+    assert "put -- before the request" in result.err
+    assert ("skillctl show demo --from" in result.err) == ("--agent" not in args)
 
 
 def test_short_help(cli):

@@ -230,6 +230,23 @@ def test_ends_with_cost_scripts_tools_findings_and_agents(
     assert pdf["tokens"] == cli("list", "pdf", "--json").json["skills"][0]["tokens"]
 
 
+def test_of_many_skills_only_what_runs_unasked_is_spelled_out(cli, folder):
+    names = [f"s{number}" for number in range(30)]
+    write_tree(
+        folder, {f"{name}/SKILL.md": skill_text(name, body="[a](gone.md)") for name in names}
+    )
+    write_tree(
+        folder, {"s1/run.sh": "#!/bin/sh\n", "s2/SKILL.md": skill_text("s2", body="!`date`")}
+    )
+    result = cli("add", folder)
+    assert "1 has scripts" in result.text
+    assert "29 skills have warnings" in result.text
+    assert ": date" in result.text
+    assert "run.sh" not in result.text
+    assert "gone.md" not in result.text
+    assert "30 skills removed s0, s1, s10," in cli("remove", "s*").text
+
+
 def test_a_sources_text_stays_inert(cli, folder):
     text = skill_text(description='"\\e[31m[bold]red"', extra='allowed-tools: "\\e]0;x"\n')
     write_tree(folder, {"demo/SKILL.md": text, "demo/\x1b[2J.sh": "", "\x1b[1m/SKILL.md": ""})

@@ -193,7 +193,7 @@ def test_line_ends_and_private_files_stay_out_of_the_patch(cli, project, kit):
 
 def test_an_edit_that_no_patch_can_hold_stays_an_edit(cli, project, kit):
     write_tree(copy_of(kit, project), {"notes": Link("../../../README.md")})
-    assert "Edits are kept" in cli("adopt", "--from", "team/kit").text
+    assert "Your edits to pdf are kept" in cli("adopt", "--from", "team/kit").text
     assert statuses(cli("sync", "--check", "--json")) == {"pdf": "edited"}
 
 

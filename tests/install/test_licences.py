@@ -12,7 +12,7 @@ def test_the_sources_licence_is_shown_before_and_after_installing(cli, upstream,
     shown = "MIT (the source's LICENSE)"
     assert shown in cli("show", "pdf", "--from", url).text
     added = cli("add", url, "-p", "-s", "pdf", "-s", "xlsx", "-y").text
-    assert f"licence of pdf: {shown}" in added
+    assert f"Licence of pdf: {shown}" in added
     assert shown in cli("show", "pdf").text
     own = cli("show", "xlsx", "--json").json["skill"]["license_file"]
     assert own == {"path": "LICENSE.txt", "name": "Acme terms", "in_source_root": False}

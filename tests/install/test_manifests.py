@@ -58,7 +58,7 @@ def paste(cli, command):
 def test_only_what_is_published_is_taken(cli, home, folder, manifests):
     result = cli("add", write_tree(folder, {**KIT, **manifests}))
     assert installed(home) == ["one"]
-    assert "the source's manifest does not list it ×2" in result.text
+    assert "marketplace.json or plugin.json does not list it ×2" in result.text
     assert ".claude/skills/release, skills/deprecated/old" in result.text
     assert cli("add", folder, "--skill", "old").code == 0
     assert installed(home) == ["old", "one"]

@@ -117,7 +117,8 @@ def test_only_an_earlier_pack_is_replaced(cli, project, skill, kind):
 
 def test_a_dry_run_writes_nothing_and_names_the_services(cli, project):
     text = cli("pack", write_skill(project, "claude-notes"), "--dry-run").text
-    assert "claude.ai within its limits Claude API may refuse it: the name holds claude" in text
+    assert "Claude API may refuse it: the name holds claude" in text
+    assert "within the upload limits of claude.ai and OpenAI API" in text
     assert not (project / "claude-notes.zip").exists()
 
 

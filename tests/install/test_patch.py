@@ -510,7 +510,7 @@ def test_a_skill_goes_by_the_name_that_its_patch_gives_it(cli, upstream, skill):
     assert "its name becomes" not in cli("update", "mine", "-y").text
     assert statuses(cli("remove", "mine", "--dry-run", "--json")) == {"pdf": "removed"}
     write_tree(skill.parent, {"mine/SKILL.md": skill_text("mine")})
-    assert "not managed" in cli("remove", "mine").err
+    assert "not installed by skillctl" in cli("remove", "mine").err
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")

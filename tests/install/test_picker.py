@@ -1,5 +1,7 @@
 """`add` on a terminal: the picker and the questions."""
 
+import re
+
 import pytest
 
 from tests.helpers import in_terminal, write_tree
@@ -67,6 +69,15 @@ def test_capabilities_and_totals_come_before_the_question(claude, kit):
     screen = in_terminal("add", kit, "--skill", "alpha", replies={"[y/N]": "y\n"}).out
     assert PICKER not in screen
     assert screen.index("Bash") < screen.index("0 → ") < screen.index("Install 1 skill?")
+    assert screen.count("when used") == screen.count("0 → ") == 1
+
+
+def test_a_row_has_the_cost_and_whole_words_and_the_filter_has_the_rest(home, folder):
+    long = skills("b", description=f"{'Spreadsheets ' * 30}zebra", body="word " * 4000)
+    write_tree(folder, {**skills("a"), **long})
+    screen = in_terminal("add", folder, replies={"…": "zebra\r", "[y/N]": "y\n"}).out
+    assert re.search(r"b +\d+ / \d\.\dk +(Spreadsheets )+…", screen)
+    assert installed(home) == ["b"]
 
 
 @pytest.mark.parametrize(("answer", "expected"), [("\n", ["alpha", "beta"]), ("n\n", ["beta"])])

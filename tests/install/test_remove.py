@@ -93,7 +93,7 @@ def test_the_scopes_choice_and_the_agents_settings_are_reset(cli, home, claude, 
     write_tree(home, settings)
     cli("add", write_tree(folder, {"SKILL.md": skill_text("My-Charts")}))
     assert cli("off", "My-Charts").code == 0
-    assert "Dropped the global choice for My-Charts" in cli("remove", "My-Charts").text
+    assert "forgot that My-Charts was turned on or off globally" in cli("remove", "My-Charts").text
     assert {path: (home / path).read_bytes() for path in settings} == settings
     assert "Charts" not in (home / f"{CONFIG}/skills.json").read_text("utf-8")
 
@@ -176,4 +176,4 @@ def test_the_columns_of_the_trash(cli, folder):
     cli("add", write_tree(folder, skills("pdf")))
     cli("remove", "pdf")
     titles = cli("restore").out.splitlines()[0]
-    assert titles.split() == ["Skill", "Scope", "Version", "Trashed", "Kept"]
+    assert titles.split() == ["Skill", "From", "Version", "Trashed", "Kept"]

@@ -82,7 +82,7 @@ def test_a_started_command_is_refused_links_too(no_links, home, folder):
 
 def test_a_dry_run_says_that_it_would_copy(no_links, cli, folder):
     assert links(cli("add", write_skill(folder), "--dry-run", "--json")) == ["copied"]
-    assert "would be copied" in cli("new", "a", "--dry-run").text
+    assert "Would make 1 copy" in cli("new", "a", "--dry-run").text
 
 
 def test_a_link_that_is_only_reported_as_made_becomes_a_copy(

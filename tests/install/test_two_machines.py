@@ -120,7 +120,7 @@ def test_only_what_is_as_skillctl_installed_it_is_trashed(cli, on, url):
     planned = cli("sync", "--dry-run", "--json")
     assert (statuses(planned), trashed()) == ({"pdf": "removed"}, [])
     assert planned.json["not_in_lock"] == ["live", "own", "xlsx"]
-    assert "3 skills are in no lock" in cli("sync").text
+    assert "3 skills are not in the lock file" in cli("sync").text
     assert (installed(one), len(trashed())) == (["live", "xlsx"], 1)
     cli("undo", "--yes")
     assert statuses(cli("sync", "--json")) == {"pdf": "removed"}

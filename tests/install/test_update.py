@@ -68,7 +68,7 @@ def test_local_edits_are_refused_until_forced_and_then_trashed(cli, upstream, ou
 def test_force_resets_an_edited_skill_that_is_up_to_date(cli, home, upstream, url):
     cli("add", url)
     write_tree(home, {".agents/skills/pdf/SKILL.md": "Broken."})
-    assert "edited here: SKILL.md" in cli("update", "-y").text
+    assert "Your edits to pdf are kept" in cli("update", "-y").text
     cli("update", "-y", "--force")
     assert read_tree(home / ".agents/skills") == read_tree(upstream / "skills")
 

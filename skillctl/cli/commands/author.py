@@ -71,13 +71,13 @@ def pack(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Zip each skill for upload, and check the services' limits.
+    """Zip a skill for upload to claude.ai or an API.
 
-    It leaves out ignored, generated and .env files, and refuses a skill with an error under doctor
-    --spec. add installs the zip too.
+    It checks each service's limits, and leaves out ignored, generated and .env files. It refuses a
+    skill in which doctor --spec finds an error. add can install the zip.
     """
     from skillctl.cli.render.pack import print_packed
     from skillctl.operations.pack import pack_skills
 
-    how = options.run_options(options.ConsentFlags(dry_run=dry_run))
+    how = options.run_options(options.ConsentFlags(yes=True, dry_run=dry_run))  # No skill changes.
     print_packed(pack_skills(options.snapshot(), skills, output, how), as_json=as_json)

@@ -1,6 +1,7 @@
 """on, off, reset and ui."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -8,7 +9,6 @@ import typer
 
 from skillctl.cli import options
 from skillctl.cli.output import print_problem
-from skillctl.cli.render.hints import this_run
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.shell import Hint, skillctl_command
 
@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Names = Annotated[list[str] | None, options.skill_argument("NAME...", "Names, globs or sources.")]
+Names = Annotated[list[str] | None, options.skill_argument("NAME...", options.NAMES_HELP)]
 Plugins = Annotated[
     list[str] | None,
-    typer.Option("--plugin", metavar="NAME", help="A whole plugin, hooks and all. Repeatable."),
+    typer.Option(
+        "--plugin", metavar="NAME", help="A whole plugin, with all its parts. Repeatable."
+    ),
 ]
 
 
@@ -32,7 +34,7 @@ class ChoiceFlags(NamedTuple):
     scope: options.ScopeFlags
     where: options.Where
     agents: options.AgentFlags
-    dry_run: options.DryRun = False
+    consent: options.ConsentFlags
 
     def snapshot(self) -> "Snapshot":
         return options.snapshot(self.where, self.agents.named)
@@ -48,34 +50,27 @@ class ChoiceFlags(NamedTuple):
             raise SkillctlError(USAGE, "--conversation is empty", "give the conversation's id")
         options.exclusive(conversation=typed, **self.scope._asdict())
         self.agents.check()
-        return ChoiceOptions(
-            command=this_run.words,
-            notify=print_problem,
-            dry_run=self.dry_run,
-            scope=scope,
-            agents=not self.agents.no_agents,
-        )
+        shared = vars(options.run_options(self.consent))
+        return ChoiceOptions(**shared, scope=scope, agents=not self.agents.no_agents)
 
 
 @app.command(
     epilog="skillctl on pdf --project\nskillctl on --set frontend --only\n"
-    "skillctl on 'doc*' --conversation review-7",
+    "skillctl on 'doc*' --agent codex",
 )
 def on(
     names: Names = None,
     sets: options.Sets = None,
     plugins: Plugins = None,
-    only: Annotated[
-        bool, typer.Option("--only", help="Also turn off every other skill, in the same scope.")
-    ] = False,
+    only: Annotated[bool, typer.Option("--only", help="Also turn off every other skill.")] = False,
     *,
     flags: ChoiceFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Let the model use these skills by itself.
+    """Turn skills on, so that an agent may use them by itself.
 
-    It takes back an off, and adds the skills to what prompt prints. Without --project, --global or
-    --conversation, the choice is made where the skill lives.
+    A project's skill is turned on in that project, and any other for all your projects. --project
+    and --global change that.
     """
     from skillctl.cli.render.choices import print_report
     from skillctl.operations.choose import choose_skills
@@ -89,7 +84,7 @@ def on(
 
 
 @app.command(
-    epilog="skillctl off pdf --agent codex\nskillctl off 'slack-*' --project --dry-run\n"
+    epilog="skillctl off pdf\nskillctl off pdf --agent codex\nskillctl off 'slack-*' --project\n"
     "skillctl off --plugin superpowers\nskillctl off --unused --since 8w\nskillctl off --to-fit",
 )
 def off(
@@ -97,13 +92,13 @@ def off(
     sets: options.Sets = None,
     plugins: Plugins = None,
     unused: Annotated[
-        bool, typer.Option("--unused", help="The skills with no recorded use. Asks first.")
+        bool, typer.Option("--unused", help="The skills that no agent has a record of using.")
     ] = False,
     to_fit: Annotated[
         bool,
         typer.Option(
             "--to-fit",
-            help="The fewest skills that bring each agent within budget. Asks first.",
+            help="Just enough skills that each agent has room for the rest.",
         ),
     ] = False,
     since: Annotated[
@@ -113,16 +108,17 @@ def off(
             "and --to-fit all."
         ),
     ] = None,
-    yes: options.Yes = False,
     *,
     flags: ChoiceFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Keep these skills from the model, without removing them.
+    """Turn skills off, without removing them.
 
-    It edits the settings of each agent that has a setting for it, and names the agents that have
-    none. reset undoes it. Without --project, --global or --conversation, the choice is made where
-    the skill lives.
+    An agent then no longer uses the skill by itself. skillctl edits each agent's own settings, and
+    names any agent that has no such setting. on or reset takes it back.
+
+    A project's skill is turned off in that project, and any other for all your projects. --project
+    and --global change that.
     """
     from skillctl.cli.render.choices import print_report
     from skillctl.operations.choose import choose_skills
@@ -142,19 +138,22 @@ def off(
     if since is not None and not (unused or to_fit):
         message = "--since needs --unused or --to-fit"
         raise SkillctlError(USAGE, message, "add one of them, or leave out --since")
+    agreed = not how.may_ask
+    if to_fit or unused:
+        how = replace(how, ask_about_many=None)  # Each has a question of its own.
     if to_fit:
         from skillctl.cli.render.fit import ask_to_fit, print_fitted
         from skillctl.cli.render.usage import show_progress
         from skillctl.operations.fit import turn_off_to_fit
 
-        agree = partial(ask_to_fit, agreed=yes or how.dry_run, as_json=as_json)
+        agree = partial(ask_to_fit, agreed=agreed, as_json=as_json)
         print_fitted(turn_off_to_fit(snapshot, since, how, show_progress, agree), as_json=as_json)
     elif unused:
         from skillctl.cli.render.usage import ask_to_turn_off, print_turned_off, show_progress
         from skillctl.operations.usage import turn_off_unused
 
         since = options.UNUSED_SINCE if since is None else since
-        ask = partial(ask_to_turn_off, agreed=yes or how.dry_run, as_json=as_json)
+        ask = partial(ask_to_turn_off, agreed=agreed, as_json=as_json)
         print_turned_off(turn_off_unused(snapshot, since, how, show_progress, ask), as_json=as_json)
     else:
         report = choose_skills(
@@ -172,9 +171,10 @@ def reset(
     flags: ChoiceFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Undo on or off, in the agents' settings too.
+    """Take back on or off, in the agents' settings too.
 
-    The skill then follows a wider scope's choice, or else each agent's default.
+    After a reset in a project, a global on or off counts again. With neither, each agent does what
+    it would do without skillctl.
     """
     from skillctl.cli.render.choices import print_report
     from skillctl.operations.choose import choose_skills
@@ -187,7 +187,7 @@ def reset(
 
 
 @app.command(
-    epilog="skillctl ui\nskillctl ui --conversation chat-7\nskillctl ui --agent codex",
+    epilog="skillctl ui\nskillctl ui --agent codex",
 )
 def ui(agents: options.AgentFlags, where: options.Where) -> None:
     """Browse skills and turn them on or off, on a full screen."""

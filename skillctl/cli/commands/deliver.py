@@ -3,28 +3,35 @@
 import os
 import signal
 import sys
+from itertools import takewhile
 from typing import Annotated
 
 import typer
 
 from skillctl.cli import options
 from skillctl.cli.output import print_problem
+from skillctl.cli.render.hints import this_run
 from skillctl.cli.typed_urls import as_typed
 from skillctl.delivery import DEFAULT_BUDGET, DEFAULT_MAX_CHARS
-from skillctl.errors import SkillctlError
+from skillctl.errors import USAGE, SkillctlError
 from skillctl.shell import Hint, skillctl_command
 
 app = typer.Typer()
 
+_OPTIONS_OF_OTHERS = ("--from", "--ref", "--body", "--agent", "--project", "--global")
+"""Those with which other commands say which skill is meant, or what to print of it."""
+
 Budget = Annotated[
     int,
     typer.Option(
-        "--budget", metavar="CHARS", min=0, help="Room for descriptions; later skills get a name."
+        "--budget", metavar="CHARS", min=0, help="Room for descriptions. Past it, only names."
     ),
 ]
 MaxChars = Annotated[
     int,
-    typer.Option("--max-chars", metavar="CHARS", min=1, help="Cut a longer body, at a line end."),
+    typer.Option(
+        "--max-chars", metavar="CHARS", min=1, help="Cut longer instructions, at a line end."
+    ),
 ]
 
 
@@ -71,15 +78,27 @@ def use(
     where: options.Where,
     as_json: options.Json = False,
 ) -> None:
-    """Print a skill's instructions, whatever its state."""
+    """Print a skill's instructions, even if it is off."""
     from skillctl.cli.render.delivery import print_use
     from skillctl.operations.deliver import use
 
     if name == "-h":
         typer.echo(context.get_help())
         return
+    _refuse_options_of_others(name)
     snapshot = options.snapshot(where)
     print_use(use(snapshot, name, words or (), file=file, max_chars=max_chars), as_json=as_json)
+
+
+def _refuse_options_of_others(name: str) -> None:
+    """Such an option before `--` was meant for skillctl, and would pass for a word unnoticed."""
+    for word in takewhile(lambda word: word != "--", this_run.words):
+        if (option := word.partition("=")[0]) in _OPTIONS_OF_OTHERS:
+            hint = Hint("if it is part of the request, put -- before the request")
+            if option in ("--from", "--ref"):
+                show = skillctl_command("show", name, flags=["--from", "SOURCE", "--body"])
+                hint = Hint(show, " prints a skill that is not installed; ", hint)
+            raise SkillctlError(USAGE, f"use has no option {option}", hint)
 
 
 @app.command(

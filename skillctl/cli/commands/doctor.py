@@ -57,16 +57,17 @@ def doctor(
         bool, typer.Option("--project", "-p", help="Check only this project's skills.")
     ] = False,
     global_: Annotated[
-        bool, typer.Option("--global", "-g", help="Check your own skills folders.")
+        bool, typer.Option("--global", "-g", help="Check your global skills.")
     ] = False,
     base: Annotated[
         str | None,
         typer.Option("--base", metavar="REF", help="Report only what is new since a git revision."),
     ] = None,
-    fix: Annotated[bool, typer.Option("--fix", help="Mend what can be mended safely.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Fix what can be fixed safely.")] = False,
     diff: Annotated[
         bool, typer.Option("--diff", help="Show the edits of --fix; write nothing.")
     ] = False,
+    yes: options.Yes = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
     spec: Annotated[
         bool,
@@ -91,7 +92,7 @@ def doctor(
     ignore: Annotated[
         list[str] | None, _rule_option("--ignore", "Leave out a rule. Repeatable.")
     ] = None,
-    explain: Annotated[str | None, _rule_option("--explain", "Print a rule's manual.")] = None,
+    explain: Annotated[str | None, _rule_option("--explain", "Explain a rule.")] = None,
     list_rules: Annotated[
         bool, typer.Option("--list-rules", help="List every rule.", rich_help_panel=_RULES)
     ] = False,
@@ -131,6 +132,6 @@ def doctor(
         base=base,
     )
     snapshot = options.snapshot(agents=agents)
-    run = options.run_options(options.ConsentFlags(dry_run=diff)) if fix or diff else None
+    run = options.run_options(options.ConsentFlags(yes, dry_run=diff)) if fix or diff else None
     report = doctor(snapshot, wanted, run=run, progress=show_progress)
     return print_report(report, format_, every=every)

@@ -22,25 +22,31 @@ def list_skills(
     pattern: Annotated[
         str | None,
         options.skill_argument(
-            "[PATTERN]", "Only names with this text, a glob, or a source's skills."
+            "[PATTERN]", "Only names with this text, a pattern such as 'doc*', or a source."
         ),
     ] = None,
     sets: options.Sets = None,
     agent: Annotated[
-        str | None, options.agent_option("This agent's own view, in place of the catalog.")
+        str | None, options.agent_option("Only what this agent finds, and what it does with it.")
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Add shadowed and skipped copies as rows.")
+        bool, typer.Option("--all", help="Also copies that are hidden by another, or broken.")
     ] = False,
-    sort: Annotated[Order, typer.Option(help="By name, or the largest first.")] = "name",
+    sort: Annotated[
+        Order,
+        typer.Option(
+            help="By name, or the largest first. catalog is the tokens in every request, and "
+            "tokens those when used."
+        ),
+    ] = "name",
     *,
     where: options.Where,
     as_json: options.Json = False,
 ) -> None:
-    """List the skills here: state, cost and who loads them.
+    """List your skills, what they cost and which agents load them.
 
-    Costs are estimated tokens. Catalog is a skill's name and description, which go with every
-    request; Body is sent only when the skill is used.
+    Costs are estimated tokens. An agent sends a skill's name and description in every request, and
+    its instructions only when the skill is used.
     """
     from skillctl.cli.render.list_skills import print_list
     from skillctl.operations.list_skills import list_agent_view, list_catalog, with_tidy_advice
@@ -62,7 +68,7 @@ def show(
         str, options.skill_argument("NAME|PATH", "A skill's name, its folder or its SKILL.md.")
     ],
     body: Annotated[
-        bool, typer.Option("--body", help="Print the source of the instructions.")
+        bool, typer.Option("--body", help="Print the instructions, as Markdown.")
     ] = False,
     file: Annotated[
         str | None, typer.Option("--file", metavar="PATH", help="Print this file of the skill.")
@@ -73,7 +79,7 @@ def show(
             "--from",
             metavar="SOURCE",
             callback=as_typed,
-            help="Read it from a source, uninstalled.",
+            help="Read it from a source, without installing it.",
         ),
     ] = None,
     ref: Annotated[str | None, options.ref_option("With --from: a branch, tag or commit.")] = None,
@@ -127,7 +133,7 @@ def search(
     dirs: options.Dirs = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find skills by words, and see which agents are offered them.
+    """Find skills by words, and see which agents load them.
 
     It searches the skills that you have. The words leave this machine only with --online.
     """
@@ -149,14 +155,15 @@ def search(
 @app.command("agents", epilog="skillctl agents\nskillctl agents --all")
 def list_agents(
     everything: Annotated[
-        bool, typer.Option("--all", help="Add the agents that were not detected as rows.")
+        bool, typer.Option("--all", help="Also the agents that are not on this machine.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show each agent's skills and their cost against its budget.
+    """Show what each agent's skills cost, and the room that it has.
 
-    The cost is what an agent sends about its skills with every request. Past its budget, it
-    shortens or drops descriptions. Each agent's id is what --agent takes.
+    The cost is the tokens that an agent sends about its skills in every request. Its budget is the
+    room that it has for them; past that, it shortens or drops descriptions. The first column is
+    what --agent takes.
     """
     from skillctl.cli.render.agents import print_agents
     from skillctl.operations.agents import summarise_agents
@@ -172,7 +179,9 @@ def list_agents(
 def usage(
     pattern: Annotated[
         str | None,
-        options.skill_argument("[PATTERN]", "Only names that hold this text, or match this glob."),
+        options.skill_argument(
+            "[PATTERN]", "Only names with this text, or a pattern such as 'doc*'."
+        ),
     ] = None,
     since: Annotated[
         str | None, options.since_option("Count uses from then: 12h, 30d, 8w or 2026-01-31.")

@@ -13,10 +13,11 @@ from skillctl.errors import USAGE, SkillctlError
 app = typer.Typer()
 
 CopyFlag = Annotated[
-    bool, typer.Option("--copy", help="Give an agent that needs a link a copy instead.")
+    bool, typer.Option("--copy", help="Put copies in the agents' own folders, not links.")
 ]
 Names = Annotated[
-    list[str] | None, options.skill_argument("[NAME...]", "Only these skills; names or globs.")
+    list[str] | None,
+    options.skill_argument("[NAME...]", "Only these names, or patterns such as 'doc*'."),
 ]
 
 
@@ -42,12 +43,15 @@ def add(
             "--skill",
             "-s",
             metavar="NAME",
-            help="Only this name, glob, path or plugin. Repeatable.",
+            help="Only this skill: a name, a pattern such as 'doc*', a path or a plugin. "
+            "Repeatable.",
         ),
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option("--exclude", metavar="GLOB", help="Leave these skills out. Repeatable."),
+        typer.Option(
+            "--exclude", metavar="GLOB", help="Leave out this name or pattern. Repeatable."
+        ),
     ] = None,
     all_: Annotated[
         bool, typer.Option("--all", help="Take every skill, without asking which.")
@@ -62,7 +66,7 @@ def add(
         str | None, options.ref_option("A branch, tag or commit; latest; or a range such as ^1.2.")
     ] = None,
     follow: Annotated[
-        bool, typer.Option("--follow", help="Let update take and drop skills as the source does.")
+        bool, typer.Option("--follow", help="Let update add and remove skills as the source does.")
     ] = False,
     link: Annotated[
         bool, typer.Option("--link", help="Link a folder, so that your edits there are live.")
@@ -74,7 +78,7 @@ def add(
     scope: options.ScopeFlags,
     agents: options.AgentFlags,
     all_agents: Annotated[
-        bool, typer.Option("--all-agents", help="Lift an earlier --agent, for these skills.")
+        bool, typer.Option("--all-agents", help="For every agent, after an earlier --agent.")
     ] = False,
     copy: CopyFlag = False,
     consent: options.ConsentFlags,
@@ -82,9 +86,9 @@ def add(
 ) -> None:
     """Install skills from a folder, a repository, an archive or a site.
 
-    They are installed for all your projects, unless you give --project. On a terminal it lets you
-    pick among them, shows what they can do and cost, and asks. With --agent they are for those
-    agents only.
+    They are installed for all your projects, unless you give --project. On a terminal you pick
+    among them, see what they can do and cost, and are asked first. With --agent they are for those
+    agents only. To install the skills that a cloned project lists, use sync.
     """
     from skillctl.cli.render.add import print_addition, terminal_questions
     from skillctl.cli.render.installing import ask_to_replace
@@ -116,7 +120,7 @@ def add(
     if list_:
         print_listing(list_source(snapshot, request, fetcher), as_json=as_json)
     else:
-        questions = None if how.yes or as_json else terminal_questions()
+        questions = None if how.yes else terminal_questions()
         result = add_skills(
             snapshot, request, how, fetcher=fetcher, ask=ask_to_replace, questions=questions
         )
@@ -130,7 +134,7 @@ def add(
 def remove(
     names: Annotated[
         list[str],
-        options.skill_argument("NAME...", "Names, globs or sources; with --force, also paths."),
+        options.skill_argument("NAME...", f"{options.NAMES_HELP} With --force, also a path."),
     ],
     force: Annotated[
         bool, typer.Option("--force", help="Also remove skills that skillctl did not install.")
@@ -146,8 +150,8 @@ def remove(
 ) -> None:
     """Move installed skills to the trash.
 
-    Their links, patches and choices go with them. With --agent, a skill is taken from those agents
-    only. restore brings a skill back; off keeps it and only turns it off.
+    restore brings a skill back, with your edits and its on or off. With --agent, only
+    those agents lose the skill. To keep a skill and only turn it off, use off.
     """
     from skillctl.cli.render.remove import print_removal
     from skillctl.operations.remove import remove_skills
@@ -164,7 +168,7 @@ def restore(
         str | None,
         typer.Argument(
             metavar="[NAME]",
-            help="A name or glob; NAME@2 is the second newest copy. Without it, list the trash.",
+            help="A name or pattern. NAME@2 is the second newest copy.",
             autocompletion=options.complete_trashed,
         ),
     ] = None,
@@ -200,24 +204,27 @@ def restore(
 def update(
     names: Annotated[
         list[str] | None,
-        options.skill_argument("[NAME...]", "Only these skills; names, globs or sources."),
+        options.skill_argument("[NAME...]", options.NAMES_HELP),
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Change nothing; exit 1 if a skill is outdated.")
     ] = False,
     diff: Annotated[bool, typer.Option("--diff", help="Show the changes line by line.")] = False,
     ref: Annotated[
-        str | None, options.ref_option("Move to this ref or range; HEAD is the default branch.")
+        str | None,
+        options.ref_option(
+            "Move to this branch, tag, commit or range. HEAD is the default branch."
+        ),
     ] = None,
     latest: Annotated[
-        bool, typer.Option("--latest", help="Move a pin or a range to the newest release.")
+        bool, typer.Option("--latest", help="Move to the newest release, past any --ref.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Trash edits, and patches that conflict, to update.")
+        bool, typer.Option("--force", help="Update over your edits, which go to the trash.")
     ] = False,
     on_conflict: Annotated[
         Literal["mine", "theirs", "edit"] | None,
-        typer.Option("--on-conflict", help="Settle a patch's conflicts this way."),
+        typer.Option("--on-conflict", help="Where your patch and the update clash."),
     ] = None,
     *,
     scope: options.ScopeFlags,
@@ -226,9 +233,9 @@ def update(
 ) -> None:
     """Bring installed skills up to date with their sources.
 
-    It shows what changes, and asks. A skill's patch is merged into its new version; a skill with a
-    conflict, or with edits that no patch records, is left as it is. Inside a project it works on
-    the project's skills, unless you give --global.
+    It shows what changes, and asks. Edits that patch has recorded are merged into the new version.
+    A skill with other edits, or with a conflict, is left as it is. Inside a project it works on the
+    project's skills, unless you give --global.
     """
     from skillctl.cli.editor import Drafts
     from skillctl.cli.render.update import ask_to_update, conflict_settler, print_update
@@ -272,10 +279,10 @@ def update(
 def sync(
     check: Annotated[
         bool,
-        typer.Option("--check", help="Change nothing; exit 1 unless all is as locked."),
+        typer.Option("--check", help="Change nothing; exit 1 if anything differs."),
     ] = False,
     verify: Annotated[
-        bool, typer.Option("--verify", help="With --check: hold the lock against its sources.")
+        bool, typer.Option("--verify", help="With --check: compare with the sources too.")
     ] = False,
     *,
     scope: options.ScopeFlags,
@@ -284,11 +291,12 @@ def sync(
     consent: options.ConsentFlags,
     as_json: options.Json = False,
 ) -> None:
-    """Install exactly what the lock records, as after a clone.
+    """Install exactly what the lock file lists, as after a clone.
 
-    It also applies the patches, makes the links and gives the scope's choices to the agents. A
-    skill that the lock has lost goes to the trash. An edited skill is always kept. Inside a project
-    it works on the project's skills, unless you give --global.
+    The lock file, .skillctl/lock.json in a project, has the source and version of each skill that
+    add installed. sync installs those versions with their patches, and turns them on or off in each
+    agent. A skill that is no longer listed goes to the trash, unless you have edited it. Inside a
+    project it works on the project's skills, unless you give --global.
     """
     from skillctl.cli.render.sync import ask_about_outside_folders, print_sync, print_sync_check
     from skillctl.operations.sync import check_drift, sync_skills
@@ -337,10 +345,10 @@ def diff(
 ) -> None:
     """Show your edits to installed skills, or review a change.
 
-    It compares with the locked version, which includes the skill's patch.
+    It compares with the installed version, plus any edits that patch has recorded.
 
     With --base it says what is new in the project's skills since a git revision: versions,
-    scripts, hosts, licences, which agents load them, and their cost.
+    scripts, web addresses, licences, which agents load them, and their cost.
     """
     snapshot = options.snapshot(agents=agents)
     fetcher = options.fetcher(snapshot.env)
@@ -370,7 +378,7 @@ def diff(
 
 @app.command(epilog="skillctl patch pdf\nskillctl patch pdf --drop")
 def patch(
-    names: Annotated[list[str], options.skill_argument("NAME...", "Names, globs or sources.")],
+    names: Annotated[list[str], options.skill_argument("NAME...", options.NAMES_HELP)],
     drop: Annotated[
         bool, typer.Option("--drop", help="Forget the patch, and leave the files.")
     ] = False,
@@ -381,8 +389,9 @@ def patch(
 ) -> None:
     """Keep your edits to a skill across sync and update.
 
-    It records them as patches/NAME.patch beside the lock; in a project, commit both. Run it again
-    after further edits. Private files are left out, and a pulled change is merged in.
+    It records them in a patch file, .skillctl/patches/NAME.patch in a project; commit that with the
+    lock file. Run it again after further edits. Private files such as .env are left out, and a
+    teammate's change that you have pulled is merged in.
     """
     from skillctl.cli.render.patch import print_patching
     from skillctl.operations.patch import patch_skills
@@ -406,12 +415,12 @@ def adopt(
             "--from",
             metavar="SOURCE",
             callback=as_typed,
-            help="Where copies made by hand are from.",
+            help="Where the skills that you copied came from.",
         ),
     ] = None,
     plugin: Annotated[
         str | None,
-        typer.Option("--plugin", metavar="NAME", help="Install its skills, and turn it off."),
+        typer.Option("--plugin", metavar="NAME", help="Install this plugin's skills instead."),
     ] = None,
     *,
     scope: options.ScopeFlags,
@@ -421,10 +430,13 @@ def adopt(
 ) -> None:
     """Take over skills from another installer or a plugin.
 
-    It reads the records of npx skills, gh skill, apm and dotagents, locks each skill at the commit
-    that it came from, keeps your edits as a patch, and installs what is missing. Inside a project
-    it works on the project's skills, unless you give --global. With --plugin it installs a
-    plugin's skills from the plugin's source, so that each can be switched by itself.
+    Afterwards update, sync and remove work on them. It reads the records of npx skills, gh skill,
+    apm and dotagents, notes each skill's source and commit, keeps your edits as a patch, and
+    installs what is missing. Inside a project it works on the project's skills, unless you give
+    --global.
+
+    With --plugin it installs a plugin's skills and turns the plugin off, so that each skill can be
+    turned on or off by itself.
     """
     options.exclusive(from_=source is not None, plugin=plugin is not None)
     if plugin is None and agents:

@@ -16,7 +16,7 @@ def undo(
         bool, typer.Option("--list", help="Show the changes of the last 30 days.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Go on if a file has changed since; it is trashed.")
+        bool, typer.Option("--force", help="Go on if a file has changed since; trash it.")
     ] = False,
     *,
     consent: options.ConsentFlags,
@@ -24,7 +24,7 @@ def undo(
 ) -> None:
     """Take back the newest change, as a whole.
 
-    It covers every command that changes something, in this project or in the global scope. It shows
+    It covers every command that changes something, in this project or globally. It shows
     what it will do, and asks. Run it again to take back the change before that.
     """
     from skillctl.cli.render.undo import ask_to_undo, print_history, print_undo

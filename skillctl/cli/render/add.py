@@ -1,7 +1,6 @@
 """`add`: what each new skill costs, can do and reaches, and the questions before it is written."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,17 +9,17 @@ import typer
 from skillctl.agents import short_name
 from skillctl.agents.shared.verdict import ENABLED, Verdict
 from skillctl.cli.output import (
-    can_ask,
     confirm,
     error_json,
     finding_json,
+    is_watched,
     print_warnings,
 )
 from skillctl.cli.render import labels
 from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json
-from skillctl.cli.render.choices import draw_limits
+from skillctl.cli.render.choices import draw_files, draw_limits
 from skillctl.cli.render.installing import (
-    TOTALS_TITLE,
+    NO_ROOM,
     ask_to_replace,
     choices_json,
     draw_choices,
@@ -55,10 +54,7 @@ _INDENT = "    "
 
 
 def terminal_questions() -> AddQuestions | None:
-    """None unless a person is watching. A script that reads the output may have a terminal too."""
-    if not (can_ask() and sys.stdout.isatty()):
-        return None
-    return AddQuestions(_pick, _ask_to_take_needed, _ask_to_install)
+    return AddQuestions(_pick, _ask_to_take_needed, _ask_to_install) if is_watched() else None
 
 
 def _pick(skills: Sequence[SelectedSkill]) -> list[SelectedSkill]:
@@ -83,7 +79,8 @@ def _ask_to_install(result: AddResult) -> None:
         _draw_table(page, result)
         _draw_totals(page, result)
         if result.choices:
-            draw_limits(page, result.target.env, result.choices)
+            draw_limits(page, result.choices)
+            draw_files(page, result.target.env, result.choices)
         page.gap()
     print_warnings(result.warnings_to_ask_with)
     if any(report.trashes for report in result.skills):
@@ -136,14 +133,14 @@ def _draw_totals(page: Page, result: AddResult) -> None:
         [
             f"  {agent}",
             f"{token_count(before.tokens)} → {token_count(after.tokens)}",
-            ("more than it has room for" if after.over_budget else "", "yellow"),
+            (NO_ROOM if after.over_budget else "", "yellow"),
         ]
         for agent, before, after in result.totals
         if before.tokens != after.tokens or before.characters != after.characters
     ]
     if rows:
         page.gap()
-        page.wrapped(TOTALS_TITLE)
+        page.wrapped("Tokens in every request, for all of an agent's skills (before → after):")
         page.table(rows)
 
 
@@ -218,18 +215,19 @@ def _draw_table(page: Page, result: AddResult) -> None:
             page.line(_INDENT, ("already installed", "dim"))
         elif report.status is not Action.INSTALLED:
             page.line(_INDENT, status_label(report.status, dry_run=result.dry_run))
-        _draw_notes(page, _notes(result, report))
+        _draw_notes(page, _notes(result, report, in_detail=in_detail))
         draw_remarks(page, result.target.env, report, _INDENT)
     page.gap()
     if not in_detail:
         _draw_details_left_out(page, result, reports)
+        _draw_warning_count(page, result)
     if same := [it.name for it in result.having(Condition.UNCHANGED) if not _has_row(result, it)]:
         page.wrapped(("Already installed: ", "dim"), first_few(same), hang=2)
     _draw_licences(page, {it.name: result.summaries[it.name] for it in reports})
 
 
 def _has_row(result: AddResult, report: SkillReport) -> bool:
-    return not is_quiet(report) or any(_notes(result, report))
+    return not is_quiet(report) or any(_notes(result, report, in_detail=True))
 
 
 def _draw_details_left_out(page: Page, result: AddResult, reports: Sequence[SkillReport]) -> None:
@@ -241,18 +239,31 @@ def _draw_details_left_out(page: Page, result: AddResult, reports: Sequence[Skil
     if facts := [f"{plural(n, 'has', 'have')} {what}" for what, n in counts.items() if n]:
         source = ["--from", result.source.address_to_repeat] if result.dry_run else []
         show = skillctl_command("show", "NAME", flags=source)
-        page.advice(f"Of these, {listed(facts)}. To see a skill's", show)
+        page.advice(f"Of these, {listed(facts)}. For details", show)
 
 
 def _draw_news(page: Page, result: AddResult) -> None:
     """After the question, which had the table: only what was found once the skills were there."""
+    in_detail = len(result.skills) <= _MOST_IN_DETAIL
     for report in result.skills:
-        notes = [*_hiding(result, report), *_findings(result, report)]
+        notes = [*_hiding(result, report), *_findings(result, report, in_detail=in_detail)]
         if report.status is Condition.FAILED:
             notes.insert(0, [status_label(report.status, dry_run=False)])
         if notes:
             page.line("  ", (report.name, "bold"))
             _draw_notes(page, notes)
+    if not in_detail:
+        _draw_warning_count(page, result)
+
+
+def _draw_warning_count(page: Page, result: AddResult) -> None:
+    findings = (result.findings_to_show(report.name) for report in result.skills)
+    if count := sum(any(it.severity is Severity.WARNING for it in each) for each in findings):
+        fact = f"{plural(count, 'skill has', 'skills have')} warnings"
+        if result.dry_run:
+            page.wrapped(f"{fact}.")
+        else:
+            page.advice(f"{fact}. To see them", result.target.command("doctor"))
 
 
 def _draw_notes(page: Page, notes: Iterable[list[Span]]) -> None:
@@ -271,11 +282,12 @@ def _draw_licences(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
         page.wrapped((f"Licence{whose}: ", "dim"), licence, hang=2)
 
 
-def _notes(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
-    if report.status is not Condition.UNCHANGED and (met := result.met_needs(report.name)):
+def _notes(result: AddResult, report: SkillReport, *, in_detail: bool) -> Iterator[list[Span]]:
+    is_new = report.status is not Condition.UNCHANGED
+    if in_detail and is_new and (met := result.met_needs(report.name)):
         yield [("needs: ", "dim"), ", ".join(met)]
     yield from _hiding(result, report)
-    yield from _findings(result, report)
+    yield from _findings(result, report, in_detail=in_detail)
 
 
 def _hiding(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
@@ -286,10 +298,11 @@ def _hiding(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
         yield [(f"hides the copy in {shorten(path)}", "yellow")]
 
 
-def _findings(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
-    """The first errors and warnings. Notes are left to `show` and `doctor`."""
+def _findings(result: AddResult, report: SkillReport, *, in_detail: bool) -> Iterator[list[Span]]:
+    """The first errors, and in detail the warnings. Notes are left to `show` and `doctor`."""
     verdicts = result.summaries[report.name].verdicts
-    findings = [it for it in result.findings_to_show(report.name) if it.severity != Severity.NOTE]
+    shown = (Severity.ERROR, Severity.WARNING) if in_detail else (Severity.ERROR,)
+    findings = [it for it in result.findings_to_show(report.name) if it.severity in shown]
     skipping = [id_ for id_, verdict in verdicts.items() if verdict is Verdict.SKIPPED]
     for finding in findings[:_MOST_FINDINGS]:
         label = labels.finding_label(finding, skipping)
@@ -340,8 +353,7 @@ def _draw_agents(page: Page, result: AddResult) -> None:
                 and not is_said
                 and verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED)
             ):
-                fact = f"turned off by {why}" if verdict is Verdict.OFF else why
-                groups.setdefault((agent, fact), {})[name] = remedy
+                groups.setdefault((agent, labels.why_words(why)), {})[name] = remedy
     for (agent, why), remedies in groups.items():
         which = "them" if 1 < len(remedies) == len(summaries) else first_few([*remedies])
         page.wrapped((f"{agent} does not load {which}:", "yellow"), f" {why}", hang=2)

@@ -6,7 +6,6 @@ from skillctl.cli.render.page import Page
 from skillctl.cli.render.sync import ask_about_outside_folders
 from skillctl.install.report import Action
 from skillctl.operations.adopt import Adoption, AdoptQuestion
-from skillctl.shell import Hint
 from skillctl.words import first_few
 
 
@@ -28,6 +27,6 @@ def print_adoption(result: Adoption, *, as_json: bool) -> None:
             moved = "would move" if result.dry_run else "moved"
             page.wrapped((f"{report.name} {moved} from {target.env.shorten(path.parent)}.", "dim"))
     if result.having(Action.ADOPTED, Action.INSTALLED) and not result.dry_run:
-        page.wrapped((Hint(target.command("update"), " brings them up to date."), "dim"))
+        page.advice("To bring the skills up to date", target.command("update"))
     draw_choices(page, result)
     print_install(page, result_json(result), result, as_json=as_json)

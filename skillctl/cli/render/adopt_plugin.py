@@ -52,7 +52,7 @@ def print_plugin_adoption(result: PluginAdoption, *, as_json: bool) -> None:
     for cost in _costs(result):
         page.wrapped((cost, "yellow"), hang=2)
     if names and not result.dry_run:
-        page.advice("Each skill can be switched by itself", skillctl_command("off", "NAME"))
+        page.advice("Each skill can now be turned off by itself", skillctl_command("off", "NAME"))
     print_install(page, _adoption_json(result), result, as_json=as_json)
 
 

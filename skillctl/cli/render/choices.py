@@ -16,7 +16,7 @@ from skillctl.choices.report import (
 )
 from skillctl.choices.toggles import is_toggle, kind_and_name
 from skillctl.cli.output import diff_json, error_json
-from skillctl.cli.render.labels import installed_for_json, verdict_label
+from skillctl.cli.render.labels import WHERE, installed_for_json, verdict_label, why_words
 from skillctl.cli.render.page import Page, Styled, draw_diff
 from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import token_count
@@ -28,11 +28,6 @@ from skillctl.words import first_few, listed
 
 _MOST_NAMES = 12
 _HINT = ("  hint: ", "cyan")
-WHERE = {
-    Scope.CONVERSATION: "in this conversation",
-    Scope.PROJECT: "in this project",
-    Scope.GLOBAL: "globally",
-}
 
 
 def print_report(env: Env, report: ChoiceReport, *, as_json: bool) -> None:
@@ -56,8 +51,8 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
         page.wrapped((entry.message, "yellow"), hang=2)
         if entry.remedy:
             page.pasteable(entry.remedy, _HINT)
-    _draw_limits(page, report)
-    _draw_files(page, env, report)
+    draw_limits(page, report)
+    draw_files(page, env, report)
     for left in report.cleared:
         page.gap()
         verb = "Would take" if report.dry_run else "Took"
@@ -71,13 +66,7 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
         _draw_changes(page, env, report.changes)
 
 
-def draw_limits(page: Page, env: Env, report: ChoiceReport) -> None:
-    """For a command that has its own words for its choices."""
-    _draw_limits(page, report)
-    _draw_files(page, env, report._replace(skills=()))
-
-
-def _draw_limits(page: Page, report: ChoiceReport) -> None:
+def draw_limits(page: Page, report: ChoiceReport) -> None:
     """Who each skill is for, what keeps the other agents from it, and who cannot be kept."""
     groups: dict[object, list[LimitResult]] = {}
     for limit in report.limits:
@@ -129,16 +118,14 @@ def _label_and_reason(outcome: AgentResult, wanted_off: bool) -> tuple[Styled, s
         return ("unknown", "red"), outcome.why
     if outcome.verdict is Verdict.UNSEEN:
         return ("cannot find it", "dim"), None
-    if outcome.verdict is Verdict.MANUAL:
-        return ("only when you name it", "cyan"), outcome.why
     if not (wanted_off and outcome.verdict in ENABLED):
-        return verdict_label(outcome.verdict), outcome.why
+        return verdict_label(outcome.verdict), outcome.why and why_words(outcome.why)
     if outcome.agent.switch:
         return ("still on", "bold yellow"), outcome.why
     return ("still on, with no setting to turn a skill off", "bold yellow"), None
 
 
-def _draw_files(page: Page, env: Env, report: ChoiceReport) -> None:
+def draw_files(page: Page, env: Env, report: ChoiceReport) -> None:
     """Every file that changes, once for all the skills."""
     # A conversation's file has a digest for its name, which tells a reader nothing.
     own = [it.file for it in report.skills if it.changed and it.scope is not Scope.CONVERSATION]

@@ -32,6 +32,7 @@ class Run:
     """The folder of `-C`."""
     options: list[tuple[str, ...]] = field(default_factory=list)
     """Options of `REPEATED_IN`, each with its value if it takes one."""
+    wants_json: bool = field(default=False, compare=False)
 
     def clear(self) -> None:
         self.directory, self.options = None, []

@@ -1,7 +1,7 @@
 """What an install command did to each skill, or would do, as text and as JSON."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
@@ -33,9 +33,11 @@ from skillctl.words import first_few, listed, plural
 
 NOTHING_INSTALLED = "skillctl has installed nothing"
 
-TOTALS_TITLE = "Tokens in every request, for all of an agent's skills (before → after):"
+NO_ROOM = "more than it has room for"
 
-TRY_GLOBAL = "--global works on the skills in your home folder"
+TRY_GLOBAL = "--global works on the skills that are for all your projects"
+
+_MOST_ALIKE = 8
 
 _ACTIONS: dict[Status, str] = {
     Action.INSTALLED: "install",
@@ -60,10 +62,10 @@ _STYLES: dict[Status, str] = {
 _NOTES = {
     Condition.GONE: "its source no longer has it; it is kept",
     Condition.MISSING: "its folder is missing",
-    Condition.STALE: "the lock has moved to another version",
-    Condition.UNLOCKED: "the lock no longer has it",
+    Condition.STALE: "the lock file lists another version",
+    Condition.UNLOCKED: "the lock file no longer lists it",
     Action.REPAIRED: "execute bits were lost",
-    Condition.LINKED: "it follows its folder by itself",
+    Condition.LINKED: "it is a link to its source, so it is always up to date",
 }
 _PATCH_NOTES = {
     "merged": "merged into the new version",
@@ -112,53 +114,96 @@ def draw_plan(page: Page, result: InstallResult, *, dry_run: bool) -> None:
 
 
 def draw_changes(page: Page, result: InstallResult, *, dry_run: bool) -> None:
-    """A line per skill of which there is something to say, with the files that differ below it."""
-    page.gap()
+    """A line per skill of which there is something to say, with the files that differ below it.
+
+    Many skills about which the same would be said share a paragraph.
+    """
+    env = result.target.env
     reports = [report for report in result.skills if not is_quiet(report)]
+    alike: dict[tuple[Status, str], list[str]] = {}
+    for report in reports:
+        if not (any(_differences(report)) or report.conflicts or _has_warning(report)):
+            alike.setdefault((report.status, _detail(env, report)), []).append(report.name)
+    shared: set[str] = set()
+    for (status, detail), names in alike.items():
+        if len(names) > _MOST_ALIKE:
+            page.gap()
+            lead: list[Span] = [(plural(len(names), "skill"), "bold"), "  "]
+            lead += [status_label(status, dry_run=dry_run), "  "]
+            page.wrapped((detail, "dim"), lead=lead, hang=2)
+            page.wrapped(", ".join(names), lead=["  "])
+            shared.update(names)
+    page.gap()
+    _draw_rows(page, env, [it for it in reports if it.name not in shared], dry_run=dry_run)
+
+
+def _draw_rows(page: Page, env: Env, reports: Sequence[SkillReport], *, dry_run: bool) -> None:
     labels = [status_label(report.status, dry_run=dry_run) for report in reports]
     name_width = max((width(report.name) for report in reports), default=0)
     label_width = max((len(text) for text, _ in labels), default=0)
     for report, (text, style) in zip(reports, labels, strict=True):
         lead: list[Span] = [(pad(report.name, name_width), "bold"), "  "]
         lead += [(pad(text, label_width), style), "  "]
-        page.wrapped((_detail(result.target.env, report), "dim"), lead=lead, hang=2)
+        page.wrapped((_detail(env, report), "dim"), lead=lead, hang=2)
         for label, words in _differences(report):
             page.wrapped(words, lead=["  ", label, " "], hang=4)
         draw_conflicts(page, report.conflicts)
-        draw_remarks(page, result.target.env, report, "  ")
+        draw_remarks(page, env, report, "  ")
 
 
-def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
+def draw_total(
+    page: Page, result: InstallResult, *, dry_run: bool, if_unchanged: str = "already in place"
+) -> None:
     target, counts = result.target, Counter(report.status for report in result.skills)
     parts = [
-        f"{count} would be {status}" if dry_run and status in _ACTIONS else f"{count} {status}"
-        for status, count in counts.items()
+        f"{count:,} would be {status}" if dry_run and status in _ACTIONS else f"{count:,} {status}"
+        for status, count in sorted(counts.items(), key=lambda it: it[0] is Condition.UNCHANGED)
     ]
     page.gap()
     # The name of a skill that was refused may be a path, such as "../x".
     folders = dict.fromkeys(it.path.parent if it.path else target.folder for it in result.skills)
     where = listed(map(target.env.shorten, folders or [target.folder]))
-    page.wrapped(f"{where}: {', '.join(parts) or 'no skill changes'}")
+    if counts.keys() == {Condition.UNCHANGED}:
+        count = plural(len(result.skills), "skill")
+        page.wrapped(f"{count} in {where} {'are' if result.skills[1:] else 'is'} {if_unchanged}.")
+    else:
+        page.wrapped(f"Skills in {where}: {', '.join(parts) or 'none changes'}")
     draw_side_effects(page, result, dry_run=dry_run)
     kept = result.having(Action.ADOPTED, Condition.UNCHANGED)
     if edited := [report.name for report in kept if report.edits and not report.records_patch]:
-        patch = target.command("patch", _name_for_hint(edited))
-        force = target.command("update", _name_for_hint(edited), "--force")
-        ways = Hint(patch, " records them, and ", force, " takes the source's files instead")
-        page.wrapped((Hint("Edits are kept; ", ways, "."), "dim"))
-    if unlocked := [
-        report.name for report in result.having(Condition.UNLOCKED) if not report.problem
-    ]:
+        name = _name_for_hint(edited)
+        page.gap()
+        page.wrapped(f"Your edits to {first_few(edited)} are kept.")
+        page.advice("To carry them into later versions", target.command("patch", name))
+        page.advice("To take the source's files instead", target.command("update", name, "--force"))
+    if unlocked := [it.name for it in result.having(Condition.UNLOCKED) if not it.problem]:
         command = target.command("remove", _name_for_hint(unlocked))
-        why = "There is no lock, so nothing is removed; "
-        page.wrapped((Hint(why, command, " takes away an unlocked skill."), "dim"))
+        page.advice("There is no lock file, so nothing is removed. To remove a skill", command)
     if any(not report.problem for report in result.having(Condition.MISSING, Condition.STALE)):
-        page.wrapped((Hint(target.command("sync"), " installs what the lock records."), "dim"))
+        page.advice("To install what the lock file lists", target.command("sync"))
 
 
 def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     """The links, and what went to the trash."""
     links = (link for report in result.skills for link in report.links)
+    draw_links(page, result.target.env, links, dry_run=dry_run)
+    if any(report.copies_its_folder for report in result.skills):
+        page.wrapped(
+            Hint(
+                "No link can be made there, so after each edit run ", result.target.command("sync")
+            )
+        )
+    _draw_trashed(page, result, dry_run=dry_run)
+    for report in result.skills:
+        if report.trashes and report.before and report.before.is_link and not report.edits:
+            page.wrapped((f"The folder that {report.name} was linked to is left alone.", "dim"))
+    _draw_patch_files(page, result, dry_run=dry_run)
+    for file in paths_of(result.config_plan.steps):
+        verb = "Would change" if dry_run else "Changed"
+        page.wrapped((f"{verb} the followed sources in {result.target.env.shorten(file)}.", "dim"))
+
+
+def draw_links(page: Page, env: Env, links: Iterable[AgentLink], *, dry_run: bool) -> None:
     counts = Counter((it.agent, it.path.parent, it.status, it.is_junction) for it in links)
     for (agent, folder, status, is_junction), count in counts.items():
         if status in _LINK_WORDS:
@@ -166,29 +211,27 @@ def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> No
             fact = (planned if dry_run else done).format(
                 links=plural(count, "junction" if is_junction else "link"),
                 copies=plural(count, "copy", "copies"),
-                place=result.target.env.shorten(folder),
+                place=env.shorten(folder),
             )
             page.wrapped((f"{fact}, where {agent} looks." if agent else f"{fact}.", "dim"))
-    if any(report.copies_its_folder for report in result.skills):
-        page.wrapped(
-            Hint(
-                "No link can be made there, so after each edit run ", result.target.command("sync")
-            )
-        )
-    if trashed := [report.name for report in result.skills if report.trashes]:
-        went = "would go to" if dry_run else "is in"
-        command = result.target.command("restore", _name_for_hint(trashed))
-        # Where more went to the trash than was planned, a warning tells how to find each item.
-        is_newest = not any(it.code == "changed-meanwhile" for it in result.warnings)
-        back = Hint("; ", command, " brings it back") if is_newest and not dry_run else ""
-        page.wrapped((Hint(f"What was there {went} the trash", back, "."), "dim"))
-    for report in result.skills:
-        if report.trashes and report.before and report.before.is_link and not report.edits:
-            page.wrapped((f"The folder that {report.name} was linked to is left alone.", "dim"))
-    _draw_patch_files(page, result, dry_run=dry_run)
-    for file in paths_of(result.config_plan.steps):
-        verb = "Would change" if dry_run else "Changed"
-        page.wrapped((f"{verb} what {result.target.env.shorten(file)} follows.", "dim"))
+
+
+def _draw_trashed(page: Page, result: InstallResult, *, dry_run: bool) -> None:
+    trashed = [report for report in result.skills if report.trashes]
+    if not trashed:
+        return
+    one = len(trashed) == 1
+    if all(report.status is Action.REMOVED for report in trashed):
+        what = "The skill" if one else "The skills"
+    else:
+        what = "The old copy" if one else "The old copies"
+    fact = f"{what} {'would go to' if dry_run else 'is in' if one else 'are in'} the trash."
+    # Where more went to the trash than was planned, a warning tells how to find each item.
+    if dry_run or any(warning.code == "changed-meanwhile" for warning in result.warnings):
+        page.wrapped(fact)
+    else:
+        restore = result.target.command("restore", _name_for_hint([it.name for it in trashed]))
+        page.advice(f"{fact} To bring {'it' if one else 'one'} back", restore)
 
 
 def _draw_patch_files(page: Page, result: InstallResult, *, dry_run: bool) -> None:
@@ -223,7 +266,7 @@ def status_label(status: Status, *, dry_run: bool) -> Styled:
     if status not in _ACTIONS:
         return status.value, _STYLES.get(status, "yellow")
     words = f"would {_ACTIONS[status]}" if dry_run else status.value
-    return f"{words} in the lock" if status is Action.RECORDED else words, "green"
+    return f"{words} in the lock file" if status is Action.RECORDED else words, "green"
 
 
 def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:
@@ -248,8 +291,12 @@ def _name_for_hint(names: Sequence[str]) -> str:
 
 
 def is_quiet(report: SkillReport) -> bool:
-    has_warning = report.remarks or any(link.reason for link in report.links)
-    return report.status is Condition.UNCHANGED and not (report.edits or has_warning)
+    """Whether nothing happens to the skill, and nothing is wrong with it."""
+    return report.status in (Condition.UNCHANGED, Condition.LINKED) and not _has_warning(report)
+
+
+def _has_warning(report: SkillReport) -> bool:
+    return bool(report.remarks) or any(link.reason for link in report.links)
 
 
 def _detail(env: Env, report: SkillReport) -> str:
@@ -405,4 +452,4 @@ def draw_plan_or(page: Page, result: InstallResult, if_empty: str, *, dry_run: b
         page.wrapped(f"{if_empty} in this project.")
         page.hint(TRY_GLOBAL)
     else:
-        page.wrapped(f"{if_empty} in the global scope.")
+        page.wrapped(f"{if_empty} globally.")

@@ -32,7 +32,7 @@ _VERDICTS = {
     Verdict.UNTRUSTED: ("not trusted", "yellow"),
     Verdict.UNSEEN: ("not seen", "dim"),
 }
-_SCOPES = {
+WHERE = {
     Scope.GLOBAL: "globally",
     Scope.PROJECT: "in this project",
     Scope.CONVERSATION: "in this conversation",
@@ -59,7 +59,7 @@ _CUTS = {
 def choice_words(enabled: bool, scope: Scope, agent: str | None = None) -> str:
     """Such as "turned off for codex in this project"."""
     whom = f" for {short_name(agent)}" if agent else ""
-    return f"turned {'on' if enabled else 'off'}{whom} {_SCOPES[scope]}"
+    return f"turned {'on' if enabled else 'off'}{whom} {WHERE[scope]}"
 
 
 def state_label(state: State | None) -> Styled:

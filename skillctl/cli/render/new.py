@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from skillctl.agents.shared.verdict import Verdict
-from skillctl.cli.render.installing import link_json
+from skillctl.cli.render.installing import draw_links, link_json
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.steps import print_change
 from skillctl.install.report import (
@@ -24,11 +24,7 @@ def _page(new: NewSkill) -> Page:
     page, env = Page(), new.env
     verb = "Would create" if new.dry_run else "Created"
     page.line((verb, "green"), f" {env.shorten(new.skill.origin)}")
-    for link in new.links:
-        if link.status in (LinkStatus.LINKED, LinkStatus.COPIED):
-            made = f"would be {link.status}" if new.dry_run else link.status
-            where = f"{env.shorten(link.path.parent)}{', by junction' * link.is_junction}"
-            page.wrapped((f"{link.agent}: {made} in {where}", "dim"))
+    draw_links(page, env, new.links, dry_run=new.dry_run)
     if offered := [agent for agent, it in new.reasons.items() if it.verdict is Verdict.ON]:
         page.wrapped(f"{'It would be' if new.dry_run else 'It is'} on for {listed(offered)}.")
     for warning in _warnings(new):

@@ -8,7 +8,7 @@ from skillctl.cli.render.page import Page
 from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import byte_size
 from skillctl.operations.pack import PackedSkill, PackResult
-from skillctl.words import first_few, plural
+from skillctl.words import first_few, listed, plural
 
 
 def print_packed(result: PackResult, *, as_json: bool) -> None:
@@ -30,21 +30,12 @@ def _draw(page: Page, result: PackResult, packed: PackedSkill) -> None:
         by_reason[reason].append(path)
     for reason, paths in by_reason.items():
         page.wrapped(f"Left out {first_few(paths)}", (f" ({reason})", "dim"), hang=2)
-    if len(result.skills) > 1:
-        for service, why in packed.exceeded.items():
-            if why:
-                page.wrapped((f"{service} may refuse it: {'; '.join(why)}", "yellow"), lead=["  "])
-        return
-    page.gap()
-    page.table(
-        [
-            [
-                service,
-                (f"may refuse it: {'; '.join(why)}", "yellow") if why else "within its limits",
-            ]
-            for service, why in packed.exceeded.items()
-        ]
-    )
+    for service, why in packed.exceeded.items():
+        if why:
+            page.wrapped((f"{service} may refuse it: {'; '.join(why)}", "yellow"), lead=["  "])
+    fitting = [service for service, why in packed.exceeded.items() if not why]
+    if fitting and len(result.skills) == 1:
+        page.wrapped(f"It is within the upload limits of {listed(fitting)}.")
 
 
 def _json(result: PackResult) -> dict[str, Any]:

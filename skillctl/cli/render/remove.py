@@ -1,41 +1,29 @@
 """The result of `remove`."""
 
-from skillctl.choices import ChoiceReport
-from skillctl.cli.render.choices import draw_limits
+from skillctl.cli.render.choices import draw_files, draw_limits
 from skillctl.cli.render.installing import draw_plan, print_install, result_json
+from skillctl.cli.render.labels import WHERE
 from skillctl.cli.render.page import Page
-from skillctl.env import Env
-from skillctl.install.report import (
-    Action,
-    InstallResult,
-)
+from skillctl.install.report import Action, InstallResult
 from skillctl.state.lock import NO_AGENT
-from skillctl.words import first_few, listed
-
-
-def _draw_limits(page: Page, env: Env, report: ChoiceReport) -> None:
-    """A skill that has gone needs no rules that keep agents from it."""
-    gone = [limit for limit in report.limits if limit.agents == NO_AGENT]
-    files = dict.fromkeys(file for limit in gone for each in limit.outcomes for file in each.files)
-    if files:
-        rules = f"the rules for {first_few([limit.name for limit in gone])}"
-        verb = "Would take" if report.dry_run else "Took"
-        page.wrapped((f"{verb} {rules} out of {listed(map(env.shorten, files))}.", "dim"))
-    staying = [limit for limit in report.limits if limit.agents != NO_AGENT]
-    draw_limits(page, env, report._replace(limits=staying))
+from skillctl.words import listed
 
 
 def print_removal(result: InstallResult, *, as_json: bool) -> None:
-    page, env = Page(), result.target.env
+    page = Page()
     draw_plan(page, result, dry_run=result.dry_run)
-    drop, undo = ("Would drop", "undo") if result.dry_run else ("Dropped", "undid")
-    choices = result.choices.skills if result.choices else ()
-    removed = result.having(Action.REMOVED)
-    for choice in (it for it in choices if removed and it.choice == "reset"):
-        edited = dict.fromkeys(file for outcome in choice.outcomes for file in outcome.files)
-        undone = f", and {undo} it in {listed(map(env.shorten, edited))}" if edited else ""
-        whose = f" in {listed(choice.for_agents)}" if choice.for_agents else ""
-        page.wrapped((f"{drop} the {choice.scope} choice for {choice.name}{whose}{undone}.", "dim"))
-    if result.choices:
-        _draw_limits(page, env, result.choices)
+    if report := result.choices:
+        dropped: dict[str, list[str]] = {}
+        for choice in report.skills if result.having(Action.REMOVED) else ():
+            if choice.choice == "reset" and choice.changed:
+                whose = f"for {listed(choice.for_agents)} " if choice.for_agents else ""
+                dropped.setdefault(whose + WHERE[choice.scope], []).append(choice.name)
+        for where, names in dropped.items():
+            verb = "Would also forget" if result.dry_run else "Also forgot"
+            which = f"{len(names):,} of them were" if names[1:] else f"{names[0]} was"
+            page.wrapped((f"{verb} that {which} turned on or off {where}.", "dim"))
+        # Of a skill that has gone, there is no need to say who it is for.
+        staying = [limit for limit in report.limits if limit.agents != NO_AGENT]
+        draw_limits(page, report._replace(limits=staying))
+        draw_files(page, result.target.env, report)
     print_install(page, result_json(result), result, as_json=as_json)

@@ -30,24 +30,19 @@ def print_restoration(result: InstallResult, *, as_json: bool) -> None:
 def print_trash(trash: TrashListing, *, as_json: bool) -> None:
     page, folder = Page(), trash_folder(trash.env)
     if trash.items:
-        page.table(_item_rows(trash), titles=("Skill", "Scope", "Version", "Trashed", "Kept"))
+        titles = ("Skill", "From", "Version", "Trashed", "Kept")
+        page.table(_item_rows(trash), titles=titles)
         page.gap()
-        page.wrapped(
-            (
-                Hint(
-                    skillctl_command("restore", "NAME"),
-                    " brings one back, by its name in this list.",
-                ),
-                "dim",
-            )
-        )
+        if any(item.label != item.name for item in trash.items):
+            page.wrapped(("NAME@2 is the second newest copy of a skill, and so on.", "dim"))
+        page.advice("To bring one back", skillctl_command("restore", "NAME"))
     elif trash.elsewhere:
         page.line("The trash has nothing from here.")
     else:
         page.line("The trash has no skills." if trash.file_folders else "The trash is empty.")
     if trash.items or trash.elsewhere:
         more = f", with {trash.elsewhere} more from elsewhere" if trash.elsewhere else ""
-        page.wrapped((f"The trash is {trash.env.shorten(folder)}{more}.", "dim"))
+        page.wrapped((f"The trash is in {trash.env.shorten(folder)}{more}.", "dim"))
     for file_folder in trash.file_folders:
         page.wrapped((f"Single files are kept in {trash.env.shorten(file_folder)}.", "dim"))
     if trash.limited:
@@ -90,12 +85,12 @@ def _item_version(item: TrashItem) -> Span:
     if item.edited:
         return "edited", "yellow"
     if item.locked is None:
-        return "unmanaged", "yellow"
+        return "no source", "yellow"
     if item.locked.is_link:
         return "a link"
     if item.locked.patch:
         return "patched", "yellow"
-    return version(item.locked.version, item.locked.commit or item.locked.sha256) or "a folder's"
+    return version(item.locked.version, item.locked.commit or item.locked.sha256) or "from a folder"
 
 
 def _item_json(env: Env, item: TrashItem) -> dict[str, Any]:

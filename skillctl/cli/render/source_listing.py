@@ -71,7 +71,7 @@ def skill_json(skill: Skill) -> dict[str, Any]:
 def _draw_described(page: Page, chosen: SelectedSkill) -> None:
     found, contents = chosen
     tokens = found.skill.tokens.body
-    cost = f"about {token_count(tokens)} {'token' if tokens == 1 else 'tokens'}"
+    cost = f"about {token_count(tokens)} {'token' if tokens == 1 else 'tokens'} when used"
     parent, _, folder = found.path.rpartition("/")
     place = f"in {parent}/" if parent and folder == found.name else found.path or "."
     facts = f"{plural(len(contents.files), 'file')} · {cost} · {place}"
@@ -93,7 +93,7 @@ def _draw_names(page: Page, skills: Sequence[SelectedSkill]) -> None:
     for group, names in sorted(groups.items()):
         page.wrapped(", ".join(names), lead=[(f"{group}: ", "bold")], hang=2)
     page.gap()
-    page.hint("with --skill and a name, glob, plugin or folder, --list describes those")
+    page.hint("for descriptions, add --skill with a name, pattern, plugin or folder")
 
 
 def draw_left_out(page: Page, selection: Selection) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from skillctl.changes.apply import changes_many
 from skillctl.changes.steps import (
     ChoiceStep,
     FileStep,
@@ -19,14 +20,13 @@ from skillctl.changes.steps import (
     skills_of,
     visible,
 )
-from skillctl.cli.output import print_result
+from skillctl.cli.output import confirm, print_result
 from skillctl.cli.render.page import Page
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.shell import Hint, skillctl_command
-from skillctl.words import first_few
+from skillctl.words import first_few, plural
 
-_MANY_SKILLS = 5
 _TRASHED = "; what is there goes to the trash"
 _CHOICES = {True: "on", False: "off", None: None}
 
@@ -48,8 +48,42 @@ def print_change(
 
 
 def mention_undo(page: Page, plan: Plan) -> None:
-    if len(skills_of(plan.steps)) >= _MANY_SKILLS and not plan.undoes:
+    if changes_many(plan) and not plan.undoes:
         page.wrapped((Hint(skillctl_command("undo"), " takes all of this back."), "dim"))
+
+
+def ask_about_many(plan: Plan) -> None:
+    """What would happen to each skill, in a few lines, and the question."""
+    deeds: dict[str, tuple[int, str]] = {}
+    for step in plan.steps:
+        for name in skills_of([step]):
+            deeds[name] = min(deed := _deed(step), deeds.get(name, deed))
+    groups: dict[str, list[str]] = {}
+    for name, (_, words) in sorted(deeds.items(), key=lambda item: (item[1], item[0])):
+        groups.setdefault(words, []).append(name)
+    with Page() as page:
+        page.line(("This would", "bold"))
+        for words, names in groups.items():
+            fact = words.format(plural(len(names), "skill"))
+            page.wrapped((f"{fact}:", "yellow"), f" {first_few(names)}", lead=["  "], hang=4)
+    count = plural(len(deeds), "skill")
+    confirm("Go on?", f"changing {count} needs your consent")
+
+
+def _deed(step: Step) -> tuple[int, str]:
+    """What a step does, with a place for a count. A skill is known by its step of lowest rank."""
+    if isinstance(step, PlaceStep) and not step.is_extra:
+        if step.after is None:
+            return 0, "remove {}"
+        return (1, "replace {}") if step.before else (2, "install {}")
+    if isinstance(step, ChoiceStep):
+        choice = _CHOICES[step.after]
+        return (3, f"turn {choice} {{}}") if choice else (4, "reset {}")
+    if isinstance(step, FileStep | ModeStep):
+        return 5, "change files of {}"
+    if isinstance(step, LockStep):
+        return 6, "change the lock file for {}"
+    return 7, "change the agents' links or settings for {}"
 
 
 def draw_steps(page: Page, env: Env, steps: Sequence[Step]) -> None:
@@ -105,19 +139,21 @@ def _described(step: Step) -> tuple[Any, str]:
         trashed = _TRASHED if isinstance(step.before, InTrash) else ""
         if step.after is None:
             if isinstance(step.before, Link):
-                return step.path.parent, "unlink {}"
+                return step.path.parent, "remove the link to {}"
             return step.path.parent, "move {} to the trash" if trashed else "take away {}"
         verb = "link {}" if isinstance(step.after, Link) else "put back {}"
         return step.path.parent, verb + trashed
     if isinstance(step, LockStep):
-        return step.path, "put back the entry of {}" if step.after else "drop {}"
+        return step.path, "put back the entry of {}" if step.after else "take out the entry of {}"
     if isinstance(step, ChoiceStep):
         choice = _CHOICES[step.after]
-        action = f"turn {choice} {{}}" if choice else "drop the choice for {}"
+        action = f"turn {choice} {{}}" if choice else f"no longer turn {_CHOICES[step.before]} {{}}"
         agent = (step.agent or "").replace("{", "{{").replace("}", "}}")
         return step.path, f"{action} in {agent}" if agent else action
     if isinstance(step, SettingsStep):
-        return step.path, "revert the values for {}" if step.after.exists else "delete the file"
+        if step.after.exists:
+            return step.path, "put back the settings for {}"
+        return step.path, "delete the file, which has no other settings"
     if isinstance(step, FileStep):
         if step.after is None:
             return step.path, "move the file to the trash" if step.to_trash else "delete the file"

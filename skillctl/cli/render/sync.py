@@ -16,7 +16,6 @@ from skillctl.cli.render.page import Page
 from skillctl.install.outside import OutsideSources
 from skillctl.install.report import Condition
 from skillctl.operations.sync import SyncResult
-from skillctl.shell import Hint
 from skillctl.words import first_few, plural
 
 
@@ -41,7 +40,7 @@ def print_sync_check(result: SyncResult, *, as_json: bool) -> None:
     _draw_not_in_lock(page, result)
     is_verified = result.was_verified and not result.having(Condition.FAILED)
     if is_verified and result.skills:
-        page.wrapped(("The lock agrees with its sources.", "dim"))
+        page.wrapped(("The lock file agrees with its sources.", "dim"))
     drifts = list(map(_drift_json, result.drifts))
     data = {**_sync_json(result), "drift": drifts, "verified": is_verified}
     print_result(page, data, result.errors, as_json=as_json)
@@ -57,10 +56,12 @@ def _draw_not_in_lock(page: Page, result: SyncResult) -> None:
         return
     count = plural(len(names), "skill is", "skills are")
     page.gap()
-    page.wrapped(f"{count} in no lock, and will not reach another machine: {first_few(names)}.")
+    page.wrapped(
+        f"{count} not in the lock file, and will not reach another machine: {first_few(names)}."
+    )
     adopt, add = result.target.command("adopt"), result.target.command("add", "FOLDER", "--link")
-    own = " takes over another installer's; move your own to a folder that you share, then run "
-    page.hint(Hint(adopt, own, add))
+    page.advice("If another tool installed one", adopt)
+    page.advice("If it is your own, move it to a folder that you share, then", add)
 
 
 def _sync_json(result: SyncResult) -> dict[str, Any]:

@@ -51,11 +51,17 @@ def cut(text: str, room: int) -> str:
     return text if fitted(text, room) == text else f"{fitted(text, room - 1)}…"
 
 
+def cut_between_words(text: str, room: int) -> str:
+    """At most so many columns, with an ellipsis for the words that do not fit."""
+    if fitted(text, room) == text:
+        return text
+    kept = fitted(text, room - 1)
+    return f"{kept.rpartition(' ')[0] or kept[:-1]} …"
+
+
 def two_lines(text: str, columns: int) -> str:
-    """As much of a description as fills two lines, cut between words."""
-    text = one_line(text)
-    kept = fitted(text, 2 * columns - 24)
-    return text if kept == text else f"{kept.rpartition(' ')[0] or kept} …"
+    """As much of a description as fills two lines."""
+    return cut_between_words(one_line(text), 2 * columns - 23)
 
 
 def byte_size(size: int) -> str:

@@ -9,7 +9,8 @@ import typer
 
 from skillctl.cli.output import can_ask, confirm, error_json, print_warnings
 from skillctl.cli.render.choices import draw_report
-from skillctl.cli.render.installing import TRY_GLOBAL, print_install, result_json
+from skillctl.cli.render.installing import NO_ROOM, TRY_GLOBAL, print_install, result_json
+from skillctl.cli.render.labels import WHERE
 from skillctl.cli.render.page import Page, Span, draw_diff
 from skillctl.cli.render.text import token_count
 from skillctl.env import Env
@@ -97,7 +98,7 @@ def _draw_headline(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
         rest = f": {plural(count, 'skill is', 'skills are')} tidy, and the rest left alone"
         page.wrapped(("Nothing to change", "bold"), f"{rest if count else ''}.")
     else:
-        page.line(f"There is nothing to tidy in the {target.scope} scope.")
+        page.line(f"There is nothing to tidy {WHERE[target.scope]}.")
         if target.project:
             page.hint(TRY_GLOBAL)
 
@@ -150,17 +151,20 @@ def _draw_loads(page: Page, tidy: TidyPlan) -> None:
     for agent, after in tidy.after.items():
         before = tidy.before[agent]
         is_over = after.cost and after.cost.over_budget
+        if (before.skills, _total(before)) == (after.skills, _total(after)) and not is_over:
+            continue
         rows.append(
             [
-                agent,
-                f"{before.skills:,} → {after.skills:,}",
-                f"{_total(before)} → {_total(after)}" if after.cost else "not known",
-                ("past its budget" if is_over else "", "yellow"),
+                f"  {agent}",
+                f"{before.skills:,} → {plural(after.skills, 'skill')}",
+                f"{_total(before)} → {_total(after)} tokens" if after.cost else "",
+                (NO_ROOM if is_over else "", "yellow"),
             ]
         )
-    page.gap()
-    page.table(rows, titles=("Agent", "Skills", "Total", ""))
-    page.wrapped(("The total is in estimated tokens, sent with every request.", "dim"))
+    if rows:
+        page.gap()
+        page.wrapped("What each agent sends in every request (before → after):")
+        page.table(rows)
 
 
 def _total(load: AgentLoad) -> str:
@@ -169,7 +173,7 @@ def _total(load: AgentLoad) -> str:
 
 def _draw_way_back(page: Page, tidy: TidyPlan) -> None:
     if count := sum(len(_trashed(report)) for report in tidy.result.skills):
-        fact = f"{plural(count, 'spare copy is', 'spare copies are')} in the trash"
+        fact = f"{plural(count, 'spare copy is', 'spare copies are')} in the trash. To look there"
         page.gap()
         page.advice(fact, tidy.result.target.command("restore"))
 

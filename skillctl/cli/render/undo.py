@@ -42,7 +42,8 @@ def print_history(history: History, *, as_json: bool) -> None:
         page.wrapped((_command(change), "bold"), lead=lead, hang=27)
         names = skills_of(change.steps_made)
         what = first_few(names, 4) if names else "this project's trust"
-        page.wrapped((f"changed {what}", "dim"), lead=[" " * 27])
+        if not (names and set(names).issubset(change.command)):
+            page.wrapped((f"changed {what}", "dim"), lead=[" " * 27])
     if history.is_first_next:
         page.gap()
         page.wrapped((Hint(skillctl_command("undo"), " takes back the first of these."), "dim"))
@@ -59,7 +60,9 @@ def print_history(history: History, *, as_json: bool) -> None:
 
 def _draw(page: Page, result: UndoResult, verb: str) -> None:
     env, change = result.target.env, result.change
-    page.wrapped(f"{verb} ", (_command(change), "bold"), f", of {_when(change)}:", hang=2)
+    page.wrapped(
+        f"{verb} ", (_command(change), "bold"), f" (run on {_when(change)}). The steps:", hang=2
+    )
     draw_steps(page, env, result.plan.steps)
     if not visible(result.plan.steps):
         page.line("  no file changes; the command only leaves the history")

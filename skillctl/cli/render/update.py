@@ -92,12 +92,15 @@ def print_update(result: UpdateResult, *, as_json: bool) -> None:
     page = Page()
     if result.was_asked:
         draw_total(page, result, dry_run=False)
-    else:
-        _draw_diffs(page, result, result.diffs)
+    elif result.skills:
         dry_run = result.dry_run and not result.is_check
-        draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=dry_run)
+        _draw_diffs(page, result, result.diffs)
+        draw_changes(page, result, dry_run=dry_run)
         _draw_new_capabilities(page, result.capabilities)
         _draw_licences(page, result.licences)
+        draw_total(page, result, dry_run=dry_run, if_unchanged="up to date")
+    else:
+        draw_plan_or(page, result, NOTHING_INSTALLED, dry_run=result.dry_run)
     draw_choices(page, result)
     _draw_new_skills(page, result)
     _draw_newer_releases(page, result)
