@@ -208,8 +208,8 @@ def _unchecked_global(check: Check) -> int:
 def _nothing_found(found: SkillFinder, unchecked_global: int) -> SkillctlError:
     if unchecked_global:
         command = skillctl_command("doctor", flags=["--global"])
-        hint = Hint(f"to check your {plural(unchecked_global, 'global skill')}, run ", command)
-        return SkillctlError("no-skills", "this project has no skills of its own to check", hint)
+        to_do = Hint(f"to check your {plural(unchecked_global, 'global skill')}, run ", command)
+        return SkillctlError("no-skills", "this project has no skills of its own to check", to_do)
     env = found.snapshot.env
     named = ["this folder" if tree == str(env.cwd) else env.shorten(tree) for tree in found.trees]
     where = f" in {', '.join(named)}" if 0 < len(named) <= 3 else ""
