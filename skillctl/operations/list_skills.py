@@ -155,7 +155,7 @@ class SkillList(NamedTuple):
     described: Sequence[str] = ()
     """Where no name matches the pattern: the skills whose descriptions do."""
     to_tidy: Mapping[Scope, int] = {}
-    """How many skills have spare copies that `tidy` would merge."""
+    """How many skills have several copies, in each scope where `tidy` would merge some."""
     to_adopt: Sequence[tuple[Scope, Path]] = ()
     """Other installers' files, none of whose skills the scope's lock has."""
 
@@ -372,11 +372,11 @@ def with_tidy_advice(snapshot: Snapshot, found: SkillList) -> SkillList:
     counts = {}
     for layer, scope in ((Layer.PROJECT, Scope.PROJECT), (Layer.USER, Scope.GLOBAL)):
         if names := sorted(name for where, name in repeated if where == layer):
-            from skillctl.operations.tidy import left_by_tidy  # Slow to load.
+            from skillctl.operations.tidy import would_merge  # Slow to load.
 
             tried = names[:: math.ceil(len(names) / _MOST_TO_TRY)]
-            if len(left := left_by_tidy(snapshot, scope, tried)) < len(tried):
-                counts[scope] = len(names) - len(left)
+            if would_merge(snapshot, scope, tried):
+                counts[scope] = len(names)
     return found._replace(to_tidy=counts)
 
 

@@ -104,8 +104,8 @@ def tidy_skills(
     )
 
 
-def left_by_tidy(snapshot: Snapshot, scope: Scope, names: Sequence[str]) -> list[str]:
-    """Those of the names whose copies `tidy` would neither merge nor ask about.
+def would_merge(snapshot: Snapshot, scope: Scope, names: Sequence[str]) -> bool:
+    """Whether `tidy` would merge the copies of any of these names, or ask which to keep.
 
     To be quick it reads no other skill's files, so it misses a path there that a move would break.
     """
@@ -119,9 +119,8 @@ def left_by_tidy(snapshot: Snapshot, scope: Scope, names: Sequence[str]) -> list
         planner = TidyPlanner(snapshot, target, inventory, known, (), {}, reads_other_skills=False)
         outcomes = planner.plan().outcomes if known else ()
     except (SkillctlError, OSError):
-        return list(names)  # It would stop there too.
-    stuck = {outcome.name for outcome in outcomes if isinstance(outcome, MergeObstacle)}
-    return [name for name in names if name in stuck or name not in known]
+        return False  # It would stop there too.
+    return not all(isinstance(outcome, MergeObstacle) for outcome in outcomes)
 
 
 def _with_diffs(env: Env, copies: DifferingCopies) -> Disagreement:

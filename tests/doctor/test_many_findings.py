@@ -26,7 +26,8 @@ def headlines(result):
 
 
 def pasted(result, lead):
-    [line] = [line for line in result.out.splitlines() if line.startswith(lead)]
+    lines = result.out.replace(":\n  skillctl ", ": skillctl ").splitlines()
+    [line] = [line for line in lines if line.startswith(lead)]
     return split_command(line.partition(": skillctl ")[2])
 
 

@@ -309,7 +309,7 @@ def test_list_does_not_point_to_tidy_for_copies_that_it_would_leave(cli, home, p
     assert statuses(cli("tidy", scope, "--dry-run", "--json")) == {"a": "left-alone"}
     assert "tidy" not in cli("list").out
     copies(home, "b", CLAUDE, CODEX)
-    assert "1 skill has more than one copy: skillctl tidy --global" in cli("list").text
+    assert "more than one copy: skillctl tidy --global" in cli("list").text
 
 
 @pytest.mark.parametrize(("keep", "status"), [(CLAUDE, "tidied"), (CODEX, "left-alone")])

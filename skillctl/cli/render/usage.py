@@ -213,8 +213,8 @@ def _draw_agents(page: Page, report: UsageReport) -> None:
     titles = (
         "Agent",
         "Tokens in\nevery request",
-        "For unused\nskills",
-        "Without\nthem",
+        "Saved if the\nunused go off",
+        "Left",
         "Conversations\non record",
     )
     page.table(map(_agent_row, report.agents), titles=titles, right=[1, 2, 3])
