@@ -114,7 +114,7 @@ def tracked_links(repository: Path, places: Collection[Path]) -> set[Path]:
 
 def skip_in_work_tree(repository: Path, files: Collection[Path], *, skips: bool) -> None:
     """Have git take tracked files for unchanged whatever is in their place, or stop that."""
-    paths = b"".join(os.fsencode(it.relative_to(repository).as_posix()) + b"\0" for it in files)
+    paths = b"".join(os.fsencode(file.relative_to(repository).as_posix()) + b"\0" for file in files)
     flag = "--skip-worktree" if skips else "--no-skip-worktree"
     try:
         if paths:

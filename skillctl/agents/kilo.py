@@ -122,7 +122,7 @@ def _plan(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | CannotApply
 
 def _has_opencodes_rules(config_files: ConfigFiles, load: Load) -> bool:
     """A project's opencode.json outranks its kilo.json. Only the files in `.kilo` outrank both."""
-    files = (it for it in config_files.files if it.path.name in config.CONFIG_NAMES)
+    files = (file for file in config_files.files if file.path.name in config.CONFIG_NAMES)
     return any(file.in_project and "permission" in _read_or_nothing(load, file) for file in files)
 
 

@@ -74,7 +74,9 @@ class _TreeToPack(FolderTree):
             elif is_pack(self._root / path):
                 self.left_out[path] = "it is an earlier pack"
         return {
-            name: it for name, it in children.items() if join(folder, name) not in self.left_out
+            name: child
+            for name, child in children.items()
+            if join(folder, name) not in self.left_out
         }
 
 
@@ -102,6 +104,6 @@ def is_pack(path: Path, name: str | None = None) -> bool:
         return False
     prefix = f"{name}/" if name else ""
     is_as_written = all(
-        it.date_time == _NO_DATE and it.filename.startswith(prefix) for it in entries
+        entry.date_time == _NO_DATE and entry.filename.startswith(prefix) for entry in entries
     )
     return comment == _MARK and is_as_written

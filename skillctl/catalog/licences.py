@@ -63,7 +63,7 @@ def licence_change(before: Licence, after: Licence) -> LicenceChange | None:
     # An older lock does not record the source's licence, so its lack says nothing.
     if after.is_sources and not before.file and before.declared == after.declared:
         return None
-    old, new = ((it.name, it.file and it.file.sha256) for it in (before, after))
+    old, new = ((licence.name, licence.file and licence.file.sha256) for licence in (before, after))
     return None if old == new else LicenceChange(before, after)
 
 

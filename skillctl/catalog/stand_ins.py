@@ -86,7 +86,7 @@ class StandIns:
             start = f"make the same edits in {original}, delete the copy, then run "
             return Hint(start, target.command("sync"))
         name = target.skill_name(copy.of.name)
-        keep, drop = (target.command("tidy", name, "--keep", it) for it in (own, original))
+        keep, drop = (target.command("tidy", name, "--keep", kept) for kept in (own, original))
         return Hint("to keep the edits, run ", keep, "; to drop them, run ", drop)
 
     def _known_path(self, path: Path) -> Path | None:

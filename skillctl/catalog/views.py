@@ -54,7 +54,11 @@ class View:
     @cached_property
     def loaded_by_name(self) -> dict[str, AgentCopy]:
         """The first copy that the agent loads under each of its names."""
-        return {it.name: it for it in reversed(list(self.copies.values())) if it.verdict in LOADED}
+        return {
+            copy.name: copy
+            for copy in reversed(list(self.copies.values()))
+            if copy.verdict in LOADED
+        }
 
     @cached_property
     def inner_copies(self) -> dict[str, list[AgentCopy]]:

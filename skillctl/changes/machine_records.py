@@ -98,7 +98,11 @@ def _note_copies(target: Target, steps: Sequence[PlaceStep]) -> None:
     if not steps:
         return
     before, changed = read_stand_ins(target), {fs.place_identity(step.path) for step in steps}
-    after = {path: it for path, it in before.items() if fs.place_identity(path) not in changed}
+    after = {
+        path: stand_in
+        for path, stand_in in before.items()
+        if fs.place_identity(path) not in changed
+    }
     for step in steps:
         if copy := stand_in_of(step.after):
             is_new = isinstance(step.after, Copy) and step.after.hides_private

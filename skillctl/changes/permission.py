@@ -15,9 +15,15 @@ from skillctl.state.target import Target
 def require_allowed(target: Target, plan: Plan) -> None:
     """`Source.open` guards each fetch. This guards what needs none, such as `restore` or `undo`."""
     entries = of_kind(plan.steps, LockStep)
-    moved = {it.skill for it in entries if it.after and _origin(it.before) != _origin(it.after)}
-    placed = {it.path for it in of_kind(plan.steps, PlaceStep) if it.after and not it.is_extra}
-    new_files = (it.path for it in of_kind(plan.steps, FileStep) if it.after and not it.before)
+    moved = {
+        step.skill for step in entries if step.after and _origin(step.before) != _origin(step.after)
+    }
+    placed = {
+        step.path for step in of_kind(plan.steps, PlaceStep) if step.after and not step.is_extra
+    }
+    new_files = (
+        step.path for step in of_kind(plan.steps, FileStep) if step.after and not step.before
+    )
     written = [file.parent for file in new_files if file.name == SKILL_FILE and target.project]
     if not (placed or moved or written):
         return
@@ -46,11 +52,13 @@ def where_agents_look(env: Env, folders: Iterable[Path]) -> Iterator[Path]:
     config = load_config(env)
     agents = known_agents(config).values()
     # A plain `skills` below the root is more often what a package publishes.
-    hidden = {it for agent in agents for it in agent.project_folders if it.startswith(".")}
+    hidden = {
+        folder for agent in agents for folder in agent.project_folders if folder.startswith(".")
+    }
     for folder in folders:
         above = folder.relative_to(env.require_project()).parents
         is_configured = any(map(folder.is_relative_to, config.project_dirs))
-        if is_configured or any(parent.match(it) for parent in above for it in hidden):
+        if is_configured or any(parent.match(pattern) for parent in above for pattern in hidden):
             yield folder
 
 

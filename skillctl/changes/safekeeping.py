@@ -165,7 +165,9 @@ class Safekeeper:
             lost["agent_choices"] = going.agent_choices
         if planned and going.global_offs:
             lost["global_offs"] = going.global_offs
-        trash.write_record(item, record | {key: it for key, it in lost.items() if it is not None})
+        trash.write_record(
+            item, record | {key: value for key, value in lost.items() if value is not None}
+        )
         return item
 
     def _parsed(self, name: str, entry: StoredEntry | None) -> LockEntry | None:

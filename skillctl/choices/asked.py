@@ -47,7 +47,7 @@ class Wishes(NamedTuple):
                 enabled, only[scope, name] = False, kept[scope, name]
             elif enabled and barred:
                 copies = (view.by_choice_name.get(name, ()) for view in self.skills.views(agent))
-                if others := frozenset(it.real for each in copies for it in each) - barred:
+                if others := frozenset(copy.real for each in copies for copy in each) - barred:
                     only[scope, name] = others
                 else:
                     enabled = None

@@ -45,7 +45,7 @@ class SkillLookup:
     def is_in_disabled_plugin(self, name: str) -> bool:
         """Such a skill is in no view, and comes back with its plugin."""
         plugins = (plugin for view in self.views_here for plugin in view.plugins)
-        return any(name.startswith(f"{it.name}:") for it in plugins if not it.enabled)
+        return any(name.startswith(f"{plugin.name}:") for plugin in plugins if not plugin.enabled)
 
     def exists(self, name: str) -> bool:
         if is_toggle(name) and any(toggled_by(view, name) for view in self.views_here):

@@ -124,7 +124,7 @@ def choose_per_agent(
 ) -> ChoiceReport:
     """As `choose`, with names of its own for each of the snapshot's agents, in one plan."""
     return _choose(
-        snapshot, {agent: list(its) for agent, its in names.items()}, enabled, scope, False, agents
+        snapshot, {agent: list(own) for agent, own in names.items()}, enabled, scope, False, agents
     )
 
 
@@ -390,7 +390,9 @@ class _Planner:
         if not self.limits.skills:
             return {}
         found = self._limited_earlier.copies(agent) | self._limited.copies(agent)
-        return {key: it.skill for key, it in found.items() if it.skill in self.limits.skills}
+        return {
+            key: choice.skill for key, choice in found.items() if choice.skill in self.limits.skills
+        }
 
     def _file(self, scope: Scope) -> Path:
         return scope_file(self.snapshot.env, scope, self.snapshot.conversation)
@@ -405,7 +407,7 @@ class _Planner:
             ids = choice_ids(agent) if agent else [key.agent] if key.agent else []
             own = self.lookup.is_project_skill(key.name)
             deciding = after.deciding(key.name, ids, project_skill=own)
-            old, new = (it.about(key.name, key.scope) for it in (self.choices, after))
+            old, new = (choices.about(key.name, key.scope) for choices in (self.choices, after))
             result = ChoiceResult(
                 key.name,
                 CHOICE_OF[enabled],
@@ -503,7 +505,7 @@ class _Planner:
         cleared, errors = [], []
         for left in left_behind(self.snapshot.env):
             planned = (
-                it.after.record for it in self._finished[::-1] if it.file == left.record.file
+                step.after.record for step in self._finished[::-1] if step.file == left.record.file
             )
             try:
                 draft = draft_after(self._finished, next(planned, left.record))

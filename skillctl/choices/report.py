@@ -135,6 +135,8 @@ class ChoiceReport(NamedTuple):
     @property
     def errors(self) -> list[SkillctlError]:
         """What kept an agent's settings from being read or written. Any one means exit 1."""
-        outcomes = [it.outcomes for it in self.skills] + [it.outcomes for it in self.limits]
+        outcomes = [skill.outcomes for skill in self.skills] + [
+            limit.outcomes for limit in self.limits
+        ]
         found = (outcome.error for each in outcomes for outcome in each if outcome.error)
         return list({error.message: error for error in (*found, *self.not_cleared)}.values())

@@ -73,7 +73,9 @@ class AgentPlan:
     def copies(self, view: View, scope: Scope, name: str) -> list[AgentCopy]:
         """The copies that an update is about."""
         only = self.only.get((scope, name))
-        return [it for it in view.by_choice_name.get(name, ()) if only is None or it.real in only]
+        return [
+            copy for copy in view.by_choice_name.get(name, ()) if only is None or copy.real in only
+        ]
 
 
 def plan_agent(

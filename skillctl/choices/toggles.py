@@ -46,12 +46,15 @@ def toggled_by(view: View, name: str, load: Load = load_settings) -> list[Toggle
     agent = view.agent
     if name.startswith(PLUGIN) and agent.plugin_manager:
         plugins = plugins_named(view, name.removeprefix(PLUGIN))
-        return [Toggled(it.id, it.enabled, agent.plugin_manager.plan, it) for it in plugins]
+        return [
+            Toggled(plugin.id, plugin.enabled, agent.plugin_manager.plan, plugin)
+            for plugin in plugins
+        ]
     if name.startswith(BUILT_IN) and agent.built_ins:
         with suppress(SkillctlError):  # A damaged file is among the view's problems.
             skills = agent.built_ins.skills(view.env, load)
             named = (skill for skill in skills if BUILT_IN + skill.name == name)
-            return [Toggled(it.name, it.enabled, agent.built_ins.plan) for it in named]
+            return [Toggled(skill.name, skill.enabled, agent.built_ins.plan) for skill in named]
     return []
 
 

@@ -127,7 +127,9 @@ def _hidden_by(
     }
     hit = (copy for spelling in spellings for copy in hidden.get(spelling, ()))
     chosen = plan.updates[scope]
-    return sorted({it.name for it in hit if it.choice_name == name or it.choice_name not in chosen})
+    return sorted(
+        {copy.name for copy in hit if copy.choice_name == name or copy.choice_name not in chosen}
+    )
 
 
 def _toggle_result(
@@ -141,7 +143,7 @@ def _toggle_result(
     obstacle = plan.cannot_apply.get(key)
     if base.error:
         return base._replace(why="its settings could not be changed")
-    if fault := next((it.fault for it in plugins if it.enabled and it.fault), None):
+    if fault := next((plugin.fault for plugin in plugins if plugin.enabled and plugin.fault), None):
         return base._replace(verdict=Verdict.SKIPPED, why=fault.message, remedy=fault.hint)
     if enabled is None and (file := plan.changed_since.get(key)):
         why = f"its value in {plan.env.shorten(file)} was changed since, and stays"
@@ -190,7 +192,7 @@ def _why_not_as_chosen(
 def _why_kept(plan: AgentPlan, view: View, scope: Scope, name: str) -> str:
     """Most agents' settings go by name, and so hit every copy."""
     meant = plan.copies(view, scope, name)
-    hit = [it.path for it in view.by_choice_name[name] if it.block and it not in meant]
+    hit = [copy.path for copy in view.by_choice_name[name] if copy.block and copy not in meant]
     also = f", and the setting also hides {view.env.shorten(hit[0])}" if hit else ""
     return f"the skill is not installed for it{also}"
 
@@ -209,7 +211,10 @@ def limit_result(
         if not own:
             continue
         files = tuple(dict.fromkeys(file for result in own.values() for file in result.files))
-        worst = min(own.values(), key=lambda it: (not it.error, _RANK[it.verdict or Verdict.ON]))
+        worst = min(
+            own.values(),
+            key=lambda outcome: (not outcome.error, _RANK[outcome.verdict or Verdict.ON]),
+        )
         is_meant = agents.includes({agent.id, agent.short})
         if not is_meant and worst.verdict in ENABLED:
             offered = [name for name, result in own.items() if result.verdict in ENABLED]
@@ -225,7 +230,9 @@ def limit_result(
 
 def _tokens(view: View, names: Sequence[str]) -> int:
     """What these skills cost the agent with every request."""
-    copies = [it for name in names for it in view.by_choice_name.get(name, ()) if not it.block]
+    copies = [
+        copy for name in names for copy in view.by_choice_name.get(name, ()) if not copy.block
+    ]
     if (cost := listing_cost(view)) is None:
         return sum(copy.skill.tokens.catalog for copy in copies)
     entries = (cost.entries[copy.real] for copy in copies if copy.real in cost.entries)
@@ -294,7 +301,9 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
         found.append(ChoiceDrift(name, CHOICE_OF[enabled], file, None, fact, hint, False))
     limits = read_limits(snapshot.env)
     wishes = Wishes(choices, limits, lookup, LimitLookup(lookup, limits))
-    for agent in (it for it in (snapshot.every_agent if limits else snapshot.agents) if it.switch):
+    for agent in (
+        agent for agent in (snapshot.every_agent if limits else snapshot.agents) if agent.switch
+    ):
         ids = choice_ids(agent)
         keys = [key for key in wishes.kept_from(agent) if key[0] is scope]
         for name in names if agent in snapshot.agents else ():

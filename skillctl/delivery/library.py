@@ -79,9 +79,9 @@ class Catalog:
         names = {skill.name for skill in offered_skills(self._snapshot, choices, ids)}
         if ids:
             others = {
-                it
-                for it, its in self._snapshot.managed.items()
-                if not its.locked.agents.includes(ids)
+                real
+                for real, managed in self._snapshot.managed.items()
+                if not managed.locked.agents.includes(ids)
             }
             names = {name for name in names if self._found.winners[name].real not in others}
         return tuple(skill for skill in self.skills if skill.name in names)
@@ -124,7 +124,7 @@ class Catalog:
             report = make_choice(
                 snapshot,
                 lambda: choose(snapshot, words, enabled, where, agents=agents),
-                RunOptions(command=[choice, *words, *(f"--agent={it}" for it in named)]),
+                RunOptions(command=[choice, *words, *(f"--agent={agent}" for agent in named)]),
             )
         except OSError as error:
             raise from_os_error(error) from error

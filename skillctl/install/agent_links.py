@@ -144,7 +144,8 @@ def unmanaged_links(
     mended: dict[Path, SkillReport] = {}
     for path, skill in places.items():
         is_managed = any(
-            it.parent == target.real_folder and it.name in installed.lock for it in (path, skill)
+            place.parent == target.real_folder and place.name in installed.lock
+            for place in (path, skill)
         )
         if is_managed or fs.place_identity(path) in planned:
             continue
@@ -196,7 +197,7 @@ def _exposed_junctions(installed: Installed, folder: Path) -> dict[Path, Path]:
     """The junctions to the project's skills that git would commit, each with the skill."""
     exposed = filter(installed.ways.has_exposed_junction, sorted(folder.glob("*")))
     found = {path: fs.real_path(path) for path in exposed}
-    return {path: it for path, it in found.items() if fs.is_inside(it, installed.target.base)}
+    return {path: real for path, real in found.items() if fs.is_inside(real, installed.target.base)}
 
 
 def _meant_skill(target: Target, path: Path) -> Path | None:

@@ -42,7 +42,9 @@ def _unlocked_folders(snapshot: Snapshot, installed: Installed, project: Path) -
     """Once each, wherever in the project they lie. A link to a locked skill is that skill."""
     target, lock, stand_ins = installed.target, installed.lock, installed.stand_ins
     at_root = replace(snapshot, env=replace(snapshot.env, cwd=project))
-    copies = (Path(it.path) for it in at_root.catalog.copies() if at_root.is_project_skill(it))
+    copies = (
+        Path(copy.path) for copy in at_root.catalog.copies() if at_root.is_project_skill(copy)
+    )
     listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", f"*/{SKILL_FILE}")
     nested = ((project / file).parent for file in ask_git(project, *listing))
     folders = {*copies, *where_agents_look(snapshot.env, nested)}

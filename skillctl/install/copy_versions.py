@@ -202,7 +202,10 @@ def _candidates(
 ) -> list[FolderVersion]:
     """Those at the likeliest path come first, and at one path the oldest does."""
     rank = {path: paths.index(path) for path in paths}
-    named = (version for _, version in sorted(it for n in names for it in by_folder.get(n, ())))
+    named = (
+        version
+        for _, version in sorted(candidate for n in names for candidate in by_folder.get(n, ()))
+    )
     return sorted(named, key=lambda version: rank.get(version.path, len(paths)))
 
 

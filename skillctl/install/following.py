@@ -60,8 +60,10 @@ def fetch_followed(
     try:
         with closing(stack.enter_context(open_typed(source, fetcher))) as tree:
             origins = {
-                name: RecordedOrigin(tree.source, tree.path_of(it), source_name=it.source_name)
-                for name, it in own.items()
+                name: RecordedOrigin(
+                    tree.source, tree.path_of(entry), source_name=entry.source_name
+                )
+                for name, entry in own.items()
             }
             present = fetch_from(installed.target, tree, origins)
             return _compare(installed, followed, present, tree, claimed)
@@ -80,7 +82,11 @@ def _compare(
 ) -> FollowedState:
     target, table = installed.target, followed.table
     own = followed.skills_in(installed.lock)
-    paths = {name: it.contents.path for name, it in present.items() if isinstance(it, FetchedSkill)}
+    paths = {
+        name: skill.contents.path
+        for name, skill in present.items()
+        if isinstance(skill, FetchedSkill)
+    }
     index, taken = read_index(tree, tree.source.path), set(paths.values())
 
     patterns = [tree.source.skill] if tree.source.skill else table.skills
@@ -92,7 +98,7 @@ def _compare(
     if insisted := sorted(excluded.intersection(named).difference(table.exclude)):
         selections.append(select(index, insisted, taken))
         excluded.difference_update(insisted)
-    wanted = {found.path: found for it in selections for found, _ in it.selected}
+    wanted = {found.path: found for selection in selections for found, _ in selection.selected}
     if not (wanted or paths or any(map(_is_on_offer, index.skills))):
         remove = target.command("remove", tree.source.address_to_repeat)
         hint = Hint("check its ref; ", remove, " stops following it")
@@ -100,7 +106,7 @@ def _compare(
         raise SkillctlError("no-skills", message, hint)
 
     state = FollowedState(followed, problems=list(_unmet(followed, selections)), opened=tree.source)
-    matched = {*wanted, *(left.path for it in selections for left in it.left_out)}
+    matched = {*wanted, *(left.path for selection in selections for left in selection.left_out)}
     for name, locked in own.items():
         result = present[name]
         if isinstance(result, FetchFailure) and result.status is Condition.GONE:
@@ -136,7 +142,7 @@ def _unmet(followed: Followed, selections: list[Selection]) -> Iterator[Skillctl
     """What the table names and cannot have. A glob may match nothing for now."""
     target = followed.target
     hint = f"change its [[follow]] table in {target.env.shorten(follows_file(target))}"
-    for name, path, why, asked in (left for it in selections for left in it.left_out):
+    for name, path, why, asked in (left for selection in selections for left in selection.left_out):
         if asked and name not in followed.table.exclude and not is_glob(name):
             message = f"{name} is left out: {why.message}" if path else why.message
             yield SkillctlError(why.code, message, hint)

@@ -69,7 +69,10 @@ class Followed(NamedTuple):
         name, table = locked.source_name or name, self.table
         return name in table.exclude or (
             name not in table.skills
-            and any(fnmatchcase(locked.path if "/" in it else name, it) for it in table.exclude)
+            and any(
+                fnmatchcase(locked.path if "/" in pattern else name, pattern)
+                for pattern in table.exclude
+            )
         )
 
 
@@ -209,7 +212,9 @@ def wanting(followed: Followed, skills: Mapping[str, LockEntry]) -> Follow:
     """Its table, changed so that `update` keeps these skills."""
     for name, locked in skills.items():
         own, table = locked.source_name or name, followed.table
-        table = table._replace(exclude=tuple(it for it in table.exclude if it != own))
+        table = table._replace(
+            exclude=tuple(pattern for pattern in table.exclude if pattern != own)
+        )
         followed = followed._replace(table=table)
         if followed.excludes(name, locked) or not followed.names(name, locked):
             followed = followed._replace(table=table._replace(skills=(*table.skills, own)))
@@ -217,7 +222,11 @@ def wanting(followed: Followed, skills: Mapping[str, LockEntry]) -> Follow:
 
 
 def arrived(reports: Iterable[SkillReport]) -> dict[str, LockEntry]:
-    return {it.name: it.after for it in reports if it.after and it.status is not Condition.FAILED}
+    return {
+        report.name: report.after
+        for report in reports
+        if report.after and report.status is not Condition.FAILED
+    }
 
 
 def keeping_arrived(installed: Installed, reports: Sequence[SkillReport]) -> Plan:
@@ -233,11 +242,15 @@ def leaving_removed(
     installed: Installed, reports: Sequence[SkillReport], sources: Collection[Source]
 ) -> Plan:
     """A removed skill is excluded, and the tables of the removed `sources` are dropped."""
-    removed = {it.name: it.before for it in reports if it.before and it.status is Action.REMOVED}
+    removed = {
+        report.name: report.before
+        for report in reports
+        if report.before and report.status is Action.REMOVED
+    }
     changes: list[TableChange] = []
     for followed in read_follows(installed.target):
         table = followed.table
-        names = (it.source_name or name for name, it in followed.skills_in(removed).items())
+        names = (entry.source_name or name for name, entry in followed.skills_in(removed).items())
         after = table._replace(exclude=tuple(dict.fromkeys((*table.exclude, *names))))
         changes.append((table, None if followed.source in sources else after))
     return config_plan(installed.target, changes)

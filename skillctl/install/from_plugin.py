@@ -161,6 +161,8 @@ def side_effects(
         yield f"Outside the plugin, paths into its folder stop working in {first_few(bound)}."
     for old, new in zip(before, after, strict=True):
         had, has = old.offered(), new.offered()
-        gained = [name for name, it in skills.items() if _count(has, it) and not _count(had, it)]
+        gained = [
+            name for name, skill in skills.items() if _count(has, skill) and not _count(had, skill)
+        ]
         if gained:
             yield f"{old.agent.title} cannot be kept from {first_few(sorted(gained))}."

@@ -181,8 +181,10 @@ class AddResult(InstallResult):
 
     def findings_to_show(self, name: str) -> list[Finding]:
         """Those that no closing warning repeats, and that the question did not show."""
-        seen = {it.message for it in self.shown[name].findings} if self.shown else set()
-        findings = (it for it in self.summaries[name].findings if it.message not in seen)
+        seen = {finding.message for finding in self.shown[name].findings} if self.shown else set()
+        findings = (
+            finding for finding in self.summaries[name].findings if finding.message not in seen
+        )
         return [finding for finding in findings if not (finding.rule == _MISSING and self.missing)]
 
     @property
@@ -323,9 +325,9 @@ def add_skills(
                 return keeping_arrived(installed, reports)
             # What is installed stays so, unless it is excluded. What was matched needs no name.
             own = followed.skills_in(installed.lock) if not earlier else {}
-            kept = {n: it for n, it in own.items() if not followed.excludes(n, it)} | added
+            kept = {n: entry for n, entry in own.items() if not followed.excludes(n, entry)} | added
             matched = {found.path or "." for found in offered} if not earlier else ()
-            more = {name: it for name, it in kept.items() if it.path not in matched}
+            more = {name: entry for name, entry in kept.items() if entry.path not in matched}
             return config_plan(target, [(earlier and earlier.table, wanting(followed, more))])
 
         run = partial(

@@ -92,7 +92,9 @@ def _find_plugin(snapshot: Snapshot, typed: str) -> tuple[str, list[HeldPlugin]]
     if others:
         raise SkillctlError(USAGE, f"{typed} matches several plugins", "adopt one at a time")
     name = choice.removeprefix(PLUGIN)
-    found = (HeldPlugin(view, it) for view in snapshot.views for it in plugins_named(view, name))
+    found = (
+        HeldPlugin(view, plugin) for view in snapshot.views for plugin in plugins_named(view, name)
+    )
     if not (held := [each for each in found if each.plugin.enabled]):
         flags = [word for agent in snapshot.named_agents for word in ("--agent", agent)]
         hint = Hint("first run ", skillctl_command("on", flags=["--plugin", name, *flags]))
@@ -185,7 +187,9 @@ class _Adopter:
     def _going(self, view: View) -> list[AgentCopy]:
         """All that an agent stops reading with the plugin, commands too."""
         own = [copy for each in self._held if each.agent == view.agent for copy in each.copies]
-        lent = (it for it in view.copies.values() if any(h.lends(view, it) for h in self._held))
+        lent = (
+            copy for copy in view.copies.values() if any(h.lends(view, copy) for h in self._held)
+        )
         return [*own, *lent]
 
     def _has_elsewhere(self, view: View, skill: AgentCopy) -> bool:

@@ -137,7 +137,9 @@ def _as_it_is(view: View) -> AgentFit:
 
 def _failure(report: ChoiceReport, agent: Profile) -> SkillctlError | None:
     outcomes = (outcome for skill in report.skills for outcome in skill.outcomes)
-    return next((it.error for it in outcomes if it.agent is agent and it.error), None)
+    return next(
+        (outcome.error for outcome in outcomes if outcome.agent is agent and outcome.error), None
+    )
 
 
 def _cannot_fit(view: View, trial: ChoiceReport, scope: Scope | None) -> SkillctlError:
@@ -167,8 +169,12 @@ def _way_out(
     if plugin := view.plugin_of(staying[0]):
         return ways_to_switch(plugin.name, agent.id, for_project=scope is Scope.PROJECT)
     name = staying[0].choice_name
-    outcomes = (it for skill in trial.skills if skill.name == name for it in skill.outcomes)
-    outcome = next((it for it in outcomes if it.agent is agent and it.why), None)
+    outcomes = (
+        outcome for skill in trial.skills if skill.name == name for outcome in skill.outcomes
+    )
+    outcome = next(
+        (outcome for outcome in outcomes if outcome.agent is agent and outcome.why), None
+    )
     if outcome is None:
         return None
     why = f"{name} would stay on: {outcome.why}"

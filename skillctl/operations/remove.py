@@ -124,7 +124,9 @@ def _for_named_agents(
     target = installed.target
     # An agent that was reading a named agent's links needs its own.
     folders = {
-        it for agent, it in link_folders(target, snapshot.agents) if agent in snapshot.agents
+        folder
+        for agent, folder in link_folders(target, snapshot.agents)
+        if agent in snapshot.agents
     }
     readers = [
         agent
@@ -143,7 +145,9 @@ def _for_named_agents(
         elif left.only is not None and set(left.only) <= set(left.without):
             reports.append(removal)
         else:
-            if left.only and any(it.agents and it.holds(locked) for it in follows):
+            if left.only and any(
+                followed.agents and followed.holds(locked) for followed in follows
+            ):
                 # Its table decides `only`, so `update` would give the skill back.
                 taken = set(locked.agents.only or ()).difference(left.only)
                 left = ForAgents(locked.agents.only, tuple(sorted({*left.without, *taken})))

@@ -78,7 +78,7 @@ def restore_skills(
         names = matching_folders(pattern, list(taken))
         if not names or matching_folders(pattern, trashed_names(target)):
             found = _items_named(target, pattern)
-            items.update((it.folder, it) for it in found if it.name not in names)
+            items.update((item.folder, item) for item in found if item.name not in names)
         given_back = [
             _given_back(snapshot, installed, name, taken[name], options) for name in names
         ]
@@ -134,7 +134,9 @@ def _taken_from_agents(target: Target) -> dict[str, ForAgents]:
 
     Such a removal puts nothing in the trash, so the history is its record.
     """
-    limited = {n: it.agents for n, it in target.read_lock().items() if it.agents != EVERY_AGENT}
+    limited = {
+        n: entry.agents for n, entry in target.read_lock().items() if entry.agents != EVERY_AGENT
+    }
     taken = {}
     for past in past_changes([target]):
         if not limited:

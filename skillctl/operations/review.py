@@ -51,7 +51,9 @@ def review(snapshot: Snapshot, ref: str, fetcher: Fetcher) -> Review:
         (before, published_before), (after, published_after) = (
             _read(side, loading, agents) for side, loading in zip(sides, loadings, strict=True)
         )
-        stand_ins = {n for side in sides for n, it in side.only_locked.items() if it.is_stand_in}
+        stand_ins = {
+            n for side in sides for n, skill in side.only_locked.items() if skill.is_stand_in
+        }
         unread = old.unreadable().items() ^ new.unreadable().items()
         policy = {
             key: (old.policy.get(key), new.policy.get(key)) for key in old.policy | new.policy
@@ -64,8 +66,16 @@ def review(snapshot: Snapshot, ref: str, fetcher: Fetcher) -> Review:
             not_counted=sorted(stand_ins),
             unread=sorted({path for path, _ in unread}),
             problems=[
-                *(f"now: {it}" for it in dict.fromkeys(new.problems) if it not in old.problems),
-                *(f"before: {it}" for it in dict.fromkeys(old.problems) if it not in new.problems),
+                *(
+                    f"now: {problem}"
+                    for problem in dict.fromkeys(new.problems)
+                    if problem not in old.problems
+                ),
+                *(
+                    f"before: {problem}"
+                    for problem in dict.fromkeys(old.problems)
+                    if problem not in new.problems
+                ),
             ],
             policy={key: pair for key, pair in policy.items() if pair[0] != pair[1]},
         )
@@ -105,7 +115,7 @@ def _load_locked(
         new.fetch(switched, fetcher)
         old.only_locked |= {name: new.only_locked[name] for name in switched}
     # What is unknown on one side must not count on the other, or the difference would be wrong.
-    unknown = {n for side in sides for n, it in side.only_locked.items() if it.why_unknown}
+    unknown = {n for side in sides for n, skill in side.only_locked.items() if skill.why_unknown}
     for side in sides:
         side.not_counted = unknown
     return [in_project(side, agents) for side in sides] if switched or unknown else loadings

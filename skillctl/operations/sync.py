@@ -96,7 +96,9 @@ def sync_skills(
     entries, policy = at_start.lock, Policy(target.env, with_project=bool(target.project))
     refused = refused_entries(at_start, policy)
     wanted = {
-        name: it for name, it in locations_to_sync(at_start, policy).items() if name not in refused
+        name: location
+        for name, location in locations_to_sync(at_start, policy).items()
+        if name not in refused
     }
     unfollowed = list(disagreements(at_start))
     load_choices(snapshot.env)  # A damaged file stops the command here, before the download.

@@ -152,16 +152,22 @@ def update_skills(
     follows = named if patterns else every_follow
     if ref is not None or latest:
         follows += [
-            it for it in _follows_meant(at_start, every_follow, entries) if it not in follows
+            followed
+            for followed in _follows_meant(at_start, every_follow, entries)
+            if followed not in follows
         ]
     unfollowed = {
         name: locked
         for name, locked in entries.items()
-        if not any(it.holds(locked) for it in follows)
+        if not any(followed.holds(locked) for followed in follows)
     }
     if ref is not None and len(follows) + bool(unfollowed) > 1:
         raise _several_sources()
-    typed = [*(it.source.address_to_repeat for it in named), *unfollowed] if patterns else []
+    typed = (
+        [*(followed.source.address_to_repeat for followed in named), *unfollowed]
+        if patterns
+        else []
+    )
     diffs: dict[str, list[str]] = {}
     capabilities: dict[str, Capabilities] = {}
     licences: dict[str, LicenceChange] = {}
@@ -203,7 +209,9 @@ def update_skills(
             source = _at_wanted_ref(at_start, followed, ref, latest)
             states.append(fetch_followed(at_start, followed, source, fetcher, stack, unpatched))
             unpatched |= states[-1].fetched
-        followed_names = {name for it in every_follow for name in it.skills_in(at_start.lock)}
+        followed_names = {
+            name for followed in every_follow for name in followed.skills_in(at_start.lock)
+        }
         followed_names.update(name for state in states for name in state.new)
         newer = newer_releases(target, unpatched, followed_names)
         fetched = carry_patches(target, entries, unpatched, fetcher, settler)
@@ -273,7 +281,9 @@ def _at_wanted_ref(
     installed: Installed, followed: Followed, ref: str | None, latest: bool
 ) -> Source:
     source = followed.source.at_ref(ref)
-    same = (it for it in followed.skills_in(installed.lock).values() if it.ref == source.ref)
+    same = (
+        entry for entry in followed.skills_in(installed.lock).values() if entry.ref == source.ref
+    )
     if locked := next(same, None):
         source = source.as_locked(locked)
     return source.at_latest() if latest else source

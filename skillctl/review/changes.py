@@ -21,7 +21,7 @@ class Kind(StrEnum):
     ADDED = "added"
     REMOVED = "removed"
     RENAMED = "renamed"
-    """Its name or its folder is another."""
+    """Its name or its folder has changed."""
     UPDATED = "updated"
     """It is locked at another version, or from another source."""
     CHANGED = "changed"
@@ -47,7 +47,7 @@ class Origin(NamedTuple):
 
 
 class Identity(NamedTuple):
-    """What a skill is called on one side, and where it is from."""
+    """A skill's name and origin on one side."""
 
     name: str
     path: str
@@ -83,16 +83,16 @@ class SkillChange:
     patched_paths: tuple[str, ...]
     agents: Mapping[str, AgentChange]
     capabilities: Capabilities = Capabilities()  # noqa: RUF009
-    """The new ones. If the earlier files are unknown, all."""
+    """The capabilities that the skill has gained; all of them if its earlier files are unknown."""
     changed_scripts: tuple[str, ...] = ()
     other_hosts: tuple[str, ...] = ()
-    """New in its text, outside all that `capabilities` covers."""
+    """Hosts that are new in the skill's text and are not listed in `capabilities`."""
     licence: LicenceChange | None = None
     fields: tuple[str, ...] = ()
     """The other keys of its frontmatter that have changed."""
     files: Edits = field(default_factory=Edits)
     private_files: int = 0
-    """How many have changed. They are never named."""
+    """How many private files have changed. They are never named."""
     copies: tuple[str, ...] = ()
     """Other folders with the same files, and the same change."""
 
@@ -114,17 +114,19 @@ class SkillChange:
 
     @property
     def has_other_source(self) -> bool:
-        old, new = (it and it.origin and it.origin.source for it in (self.before, self.after))
+        old, new = (
+            side and side.origin and side.origin.source for side in (self.before, self.after)
+        )
         return bool(self.before and self.after and old != new)
 
     @property
     def has_new_description(self) -> bool:
-        old, new = (it and it.description for it in (self.before, self.after))
+        old, new = (side and side.description for side in (self.before, self.after))
         return None not in (old, new) and old != new
 
     @property
     def weight(self) -> tuple[object, ...]:
-        """What asks most of a reviewer weighs most."""
+        """A sort key. The change that needs the closest review has the greatest weight."""
         new = self.capabilities
         facts = (
             self.alerts or self.unknown,
@@ -145,35 +147,47 @@ class SkillChange:
 
 
 def skill_changes(pairs: Iterable[Pair]) -> list[SkillChange]:
-    """The weightiest first. An agent's copy of a skill is told once, with the skill."""
+    """The changes, most important first. An agent's copy of a skill is reported with the skill."""
     same: dict[object, list[Pair]] = {}
-    for pair in sorted(pairs, key=lambda pair: not any(it and it.locked for it in pair)):
-        key = tuple(it and (it.name, frozenset(it.files.items()) or it.path) for it in pair)
+    for pair in sorted(
+        pairs, key=lambda pair: not any(version and version.locked for version in pair)
+    ):
+        key = tuple(
+            version and (version.name, frozenset(version.files.items()) or version.path)
+            for version in pair
+        )
         is_in_place = not (pair[0] and pair[1]) or pair[0].path == pair[1].path
         same.setdefault(key if is_in_place else pair, []).append(pair)
-    changes = [change for group in same.values() for change in _told_once(group)]
+    changes = [change for group in same.values() for change in _with_copies_folded(group)]
     changes.sort(key=lambda change: (change.latest.name, change.latest.path))
     return sorted(changes, key=lambda change: change.weight, reverse=True)
 
 
-def _told_once(group: list[Pair]) -> Iterator[SkillChange]:
-    """Only a plain copy is folded in: another lock entry, say, has facts of its own."""
+def _with_copies_folded(group: list[Pair]) -> Iterator[SkillChange]:
+    """Report identical copies as one change.
+
+    A copy with a lock entry or private files is reported apart.
+    """
     first, *rest = group
-    copies = [pair for pair in rest if not any(it and (it.locked or it.private) for it in pair)]
+    copies = [
+        pair
+        for pair in rest
+        if not any(version and (version.locked or version.private) for version in pair)
+    ]
     copies = [pair for pair in copies if _is_published(pair) == _is_published(first)]
     for members in ([first, *copies], *([pair] for pair in rest if pair not in copies)):
         if change := _change(*members[0], _agent_changes(members)):
-            paths = (it.path for old, new in members[1:] if (it := new or old))
+            paths = (latest.path for old, new in members[1:] if (latest := new or old))
             yield replace(change, copies=tuple(paths))
 
 
 def _is_published(pair: Pair) -> bool:
-    return all(it.is_published for it in pair if it)
+    return all(version.is_published for version in pair if version)
 
 
 def _agent_changes(pairs: list[Pair]) -> dict[str, AgentChange]:
     """An agent loads a skill if it loads any of its copies."""
-    if any(it and it.why_unknown for it in pairs[0]):
+    if any(version and version.why_unknown for version in pairs[0]):
         return {}
     before: dict[str, Verdict] = {}
     after: dict[str, Verdict] = {}
@@ -188,9 +202,9 @@ def _agent_changes(pairs: list[Pair]) -> dict[str, AgentChange]:
         for agent in sorted({*before, *after})
     }
     return {
-        agent: it
-        for agent, it in changes.items()
-        if it.starts or it.stops or (not before and it.after is Verdict.SKIPPED)
+        agent: change
+        for agent, change in changes.items()
+        if change.starts or change.stops or (not before and change.after is Verdict.SKIPPED)
     }
 
 
@@ -204,7 +218,11 @@ def _change(
         _identity(old) if old else None,
         _identity(new) if new else None,
         is_published=_is_published((old, new)),
-        unknown={side: it.why_unknown for side, it in sides.items() if it and it.why_unknown},
+        unknown={
+            side: version.why_unknown
+            for side, version in sides.items()
+            if version and version.why_unknown
+        },
         alerts=tuple(_alerts(old, new)) if new else (),
         patch=_patch_change(old, new) if new else None,
         patch_file=f".skillctl/patches/{latest.lock_name}.patch",
@@ -235,7 +253,9 @@ def _with_files(change: SkillChange, old: Version | None, new: Version) -> Skill
     had, has = _capabilities(old), _capabilities(new)
     gained = has.beyond(had)
     hosts = set(hosts_in(new.texts)).difference(has.hosts, hosts_in(old.texts if old else ()))
-    earlier, fields = (it.skill.fields if it and it.skill else {} for it in (old, new))
+    earlier, fields = (
+        version.skill.fields if version and version.skill else {} for version in (old, new)
+    )
     keys = {*earlier, *fields} - _SHOWN_APART if old else set()
     return replace(
         change,
@@ -243,19 +263,21 @@ def _with_files(change: SkillChange, old: Version | None, new: Version) -> Skill
             hooks=tuple(map(without_credentials, gained.hooks)),
             commands=tuple(map(without_credentials, gained.commands)),
         ),
-        changed_scripts=tuple(it for it in files.changed if it in {*had.scripts} & {*has.scripts}),
+        changed_scripts=tuple(
+            path for path in files.changed if path in {*had.scripts} & {*has.scripts}
+        ),
         other_hosts=tuple(sorted(hosts)),
         fields=tuple(sorted(key for key in keys if earlier.get(key) != fields.get(key))),
         # A file that has become private is not named either.
-        files=files.without({it for it in files.deleted if _is_private(new, it)}),
+        files=files.without({path for path in files.deleted if _is_private(new, path)}),
     )
 
 
 def _first_licence(change: SkillChange, licence: Licence) -> LicenceChange | None:
-    """That of a new skill, unless it only has the project's own."""
+    """The licence of a new skill, unless the skill only has the project's licence."""
     is_projects = licence.is_sources and not change.latest.origin
-    is_news = licence.declared or (licence.file and not is_projects)
-    return LicenceChange(Licence(), licence) if is_news and not change.before else None
+    is_worth_showing = licence.declared or (licence.file and not is_projects)
+    return LicenceChange(Licence(), licence) if is_worth_showing and not change.before else None
 
 
 def _is_private(version: Version, path: str) -> bool:
@@ -269,7 +291,7 @@ def _capabilities(version: Version | None) -> Capabilities:
 
 
 def _licence(version: Version) -> Licence:
-    """The project's own LICENSE is that of the skills that it publishes, and of no others."""
+    """The project's LICENSE covers only the skills that the project publishes."""
     contents, skill, locked = version.contents, version.skill, version.locked
     assert contents
     assert skill
@@ -281,9 +303,17 @@ def _licence(version: Version) -> Licence:
 
 def _identity(version: Version) -> Identity:
     origin = None
-    if it := version.locked:
-        origin = Origin(it.source, it.path, it.ref, it.commit, it.tag, it.version, it.sha256)
-    limit = str(it.agents) if it and it.agents != EVERY_AGENT else None
+    if locked := version.locked:
+        origin = Origin(
+            locked.source,
+            locked.path,
+            locked.ref,
+            locked.commit,
+            locked.tag,
+            locked.version,
+            locked.sha256,
+        )
+    limit = str(locked.agents) if locked and locked.agents != EVERY_AGENT else None
     description = version.skill.description if version.skill else None
     return Identity(version.name, version.path or ".", description, origin, limit)
 
@@ -296,13 +326,16 @@ def _alerts(old: Version | None, new: Version) -> Iterator[Alert]:
 
 
 def _has_other_hashes(old: LockEntry, new: LockEntry) -> bool:
-    pins = {(it.commit or it.sha256, it.path, it.source_name) for it in (old, new)}
+    pins = {(entry.commit or entry.sha256, entry.path, entry.source_name) for entry in (old, new)}
     is_pinned = len(pins) == 1 and (new.commit or new.sha256)
     return bool(is_pinned and old.unpatched.changes_to(new.unpatched))
 
 
 def _beyond_lock(version: Version) -> dict[str, str]:
-    """The hashes of the committed files that the lock does not have. Git may ignore others."""
+    """The hashes of the committed files that differ from the lock.
+
+    A missing file does not count, since git may ignore it.
+    """
     locked = version.locked
     if not (locked and version.is_committed) or locked.is_link:
         return {}
@@ -315,8 +348,10 @@ def _beyond_lock(version: Version) -> dict[str, str]:
 
 def _patch_change(old: Version | None, new: Version) -> Kind | None:
     before, after = (
-        (it.locked.patch.sha256, it.patch_id) if it and it.locked and it.locked.patch else None
-        for it in (old, new)
+        (version.locked.patch.sha256, version.patch_id)
+        if version and version.locked and version.locked.patch
+        else None
+        for version in (old, new)
     )
     if before == after:
         return None

@@ -46,7 +46,7 @@ class _Install(NamedTuple):
 
 
 class _ConfinedCache(ScanCache):
-    """It finds nothing outside some folders, wherever a setting or a parent folder leads."""
+    """A scan cache that sees only the given folders, wherever a setting or a parent folder leads."""
 
     def __init__(self, revision: Revision, folders: Iterable[str]) -> None:
         super().__init__()
@@ -62,18 +62,22 @@ class _ConfinedCache(ScanCache):
 
 
 def in_project(side: Side, agents: Sequence[Profile]) -> Loading:
-    """For someone who works in the project."""
-    installs = [_Install(name, str(side.place(name)), it.agents) for name, it in side.lock.items()]
-    contents = {str(side.place(name)): str(it.folder) for name, it in side.only_locked.items()}
-    limits = {it.real: it.agents for it in installs if it.agents != EVERY_AGENT}
-    stand_ins = {name for name, it in side.only_locked.items() if it.is_stand_in}
+    """What the agents load for someone who works in the project."""
+    installs = [
+        _Install(name, str(side.place(name)), entry.agents) for name, entry in side.lock.items()
+    ]
+    contents = {
+        str(side.place(name)): str(skill.folder) for name, skill in side.only_locked.items()
+    }
+    limits = {install.real: install.agents for install in installs if install.agents != EVERY_AGENT}
+    stand_ins = {name for name, skill in side.only_locked.items() if skill.is_stand_in}
     left_out = {str(side.place(name)) for name in side.lock.keys() & (stand_ins | side.not_counted)}
     views = _views(side, side.env, agents, installs, contents)
     return _loading(side, (_after_sync(view, side, limits) for view in views), left_out)
 
 
 def once_installed(side: Side, agents: Sequence[Profile], paths: Iterable[str]) -> Loading:
-    """For someone who installs all of these folders in an empty project."""
+    """What the agents load for someone who installs all of these folders in an empty project."""
     # Beside the side's own folder, since some agents also read a project's parents.
     empty = side.root.with_name(f"{side.root.name}-empty")
     env = replace(side.env, cwd=empty, repo=empty, project=empty)
@@ -95,11 +99,11 @@ def _views(
     # A committed link counts also where git checks it out as a text file.
     leading = ((str(stub), cache.real(str(stub))) for stub in side.revision.stubs)
     entries: dict[str, str | None] = {stub: real for stub, real in leading if os.path.isdir(real)}
-    for limit in dict.fromkeys(it.agents for it in installs):
-        linked = (it.link_folder for it in needing_links(target, agents, limit))
+    for limit in dict.fromkeys(install.agents for install in installs):
+        linked = (agent.link_folder for agent in needing_links(target, agents, limit))
         folders = [target.folder, *(find(env, env.project) for find in linked if find)]
         for folder in (cache.real(str(folder)) for folder in folders if folder):
-            for name, real, _ in (it for it in installs if it.agents == limit):
+            for name, real, _ in (install for install in installs if install.agents == limit):
                 # A committed folder in a link's place stays, as it does in `sync`.
                 if (path := os.path.join(folder, name)) == real or not os.path.isdir(path):
                     entries.setdefault(path, real)
@@ -108,7 +112,7 @@ def _views(
 
 
 def _on_any_machine(agent: Profile) -> Profile:
-    """The agent once it trusts the project."""
+    """The agent as if it trusted the project, with no path of this machine in its listing."""
     if (listing_in := agent.listing) is None:
         return replace(agent, trust=None)
 
@@ -129,7 +133,7 @@ def _after_sync(view: View, side: Side, limits: Mapping[str, ForAgents]) -> View
 
     def is_off(copy: AgentCopy) -> bool:
         folders = (Path(copy.real), *Path(copy.real).parents) if limits else ()
-        is_meant = all(limits.get(str(it), EVERY_AGENT).includes(ids) for it in folders)
+        is_meant = all(limits.get(str(folder), EVERY_AGENT).includes(ids) for folder in folders)
         return not is_meant or side.choices.in_scope(Scope.PROJECT, copy.choice_name, ids) is False
 
     copies = {
@@ -147,7 +151,7 @@ def _loading(side: Side, views: Iterable[View], left_out: set[str]) -> Loading:
     for view in views:
         for problem in view.warnings:
             side.note(problem.message)
-        copies = {r: it for r, it in view.copies.items() if Path(r).is_relative_to(side.root)}
+        copies = {r: copy for r, copy in view.copies.items() if Path(r).is_relative_to(side.root)}
         for real, copy in copies.items():
             verdicts.setdefault(side.relative(real), {}).setdefault(view.agent.id, copy.verdict)
         known = {real: copy for real, copy in copies.items() if real not in left_out}

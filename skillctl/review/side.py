@@ -51,7 +51,7 @@ class Side:
     revision: Revision
     real_env: Env
     stack: ExitStack
-    """It keeps the sources and the temporary folders open."""
+    """Keeps the sources and the temporary folders open."""
     is_base: bool
     only_locked: dict[str, OnlyLocked] = field(default_factory=dict)
     not_counted: set[str] = field(default_factory=set)
@@ -119,7 +119,7 @@ class Side:
             return Choices((), {}, trusted=False)
 
     def _note_damage(self, error: SkillctlError) -> None:
-        """A change that repairs a damaged file must still get its review."""
+        """Damage on the base side is only noted, so that a change which repairs it gets a review."""
         if not self.is_base:
             raise SkillctlError(error.code, self.public(error.message), error.hint)
         self.note(error.message)
@@ -185,7 +185,9 @@ class Side:
         return None if data is None else digest(with_lf(data))
 
     def take_from_disk(self, name: str) -> None:
-        """A skill that the change leaves alone counts if it is installed, and is never fetched."""
+        """Use the installed files of a skill that the change leaves alone, so that it is not
+        fetched.
+        """
         locked, env = self.lock[name], self.real_env
         folder = Target(env, Scope.PROJECT).real_folder / name
         is_here = fs.is_inside(folder, env.require_project())
@@ -203,7 +205,7 @@ class Side:
         self.only_locked[name] = OnlyLocked(folder, is_stand_in=True, why_unknown=why)
 
     def fetch(self, names: set[str], fetcher: Fetcher) -> None:
-        """Get each skill at its locked commit. One that cannot be had is unknown."""
+        """Fetch each skill at its locked commit. A skill that cannot be fetched gets a stand-in."""
         remote, local = {}, {}
         for name in sorted(names & self.uncommitted):
             locked = self.lock[name]
@@ -215,7 +217,7 @@ class Side:
                 continue
             if path := location.source.local_path:
                 inner = self.relative(path)
-                self.revision.write(it for it in self.revision.files if is_below(it, inner))
+                self.revision.write(file for file in self.revision.files if is_below(file, inner))
                 local[name] = location
             else:
                 remote[name] = location
@@ -232,7 +234,10 @@ class Side:
                     self.stand_in(name, from_os_error(error).message)
 
     def _require_no_outside_source(self, locked: LockEntry) -> None:
-        """A lock may come from a stranger, and the review may be published."""
+        """Refuse to read outside the project.
+
+        A lock may come from a stranger, and the review may be published.
+        """
         path = recorded_source(locked, self.root, at_commit=True).path_read(self.real_env)
         project = self.real_env.require_project() if locked.is_package else self.root
         if path and not fs.is_inside(path, project):
@@ -243,7 +248,9 @@ class Side:
         if isinstance(result, FetchFailure):
             raise result.why
         differing = locked.unpatched.changes_to(result.locked, execute_bits=False).paths
-        if not all(any(is_below(it, top) for top in result.contents.private) for it in differing):
+        if not all(
+            any(is_below(path, top) for top in result.contents.private) for path in differing
+        ):
             message = "the files in its source do not match the hashes in the lock"
             raise SkillctlError("hash-mismatch", message)
         if locked.patch:

@@ -22,7 +22,7 @@ from skillctl.sources.folder import FolderSource, FolderTree
 from skillctl.state.lock import LockEntry
 
 _SHARED_LINES = 0.5
-"""The share of their lines that two skills must have in common to be one that was renamed."""
+"""Two skills count as one renamed skill if they have this share of their lines in common."""
 _FEWEST_LINES = 5
 """Shorter bodies are alike by chance."""
 
@@ -32,14 +32,14 @@ class Version:
     """One skill on one side."""
 
     path: str
-    """In the project. The top is the empty string."""
+    """Relative to the project; empty for the project's root."""
     folder_name: str
     contents: SkillContents | None
     verdicts: Mapping[str, Verdict]
     locked: LockEntry | None = None
     lock_name: str = ""
     patch_id: str | None = None
-    """Of its patch file, which the lock may not agree with."""
+    """The hash of its patch file, which may differ from the hash in the lock."""
     is_committed: bool = True
     is_published: bool = False
     """Whether it lies where no agent looks, for others to install."""
@@ -60,7 +60,7 @@ class Version:
     def files(self) -> dict[str, tuple[str, bool]]:
         """Each file's hash and execute bit. A checkout may have changed its line ends."""
         files = self.contents.as_files().items() if self.contents else ()
-        return {path: (digest(with_lf(it.data)), it.is_executable) for path, it in files}
+        return {path: (digest(with_lf(file.data)), file.is_executable) for path, file in files}
 
     @cached_property
     def private(self) -> dict[str, str]:
@@ -151,10 +151,10 @@ def paired(before: Sequence[Version], after: Sequence[Version]) -> Iterator[Pair
     """Each skill with what it became. An added or a removed one has None for its other side."""
     old, new = dict.fromkeys(before), dict.fromkeys(after)
     keys: list[Callable[[Version], Hashable]] = [
-        lambda it: it.path or ".",
-        lambda it: it.locked and (it.locked.source, it.locked.path),
-        lambda it: (it.name, frozenset(it.files.items())),
-        lambda it: it.name,
+        lambda version: version.path or ".",
+        lambda version: version.locked and (version.locked.source, version.locked.path),
+        lambda version: (version.name, frozenset(version.files.items())),
+        lambda version: version.name,
     ]
     for candidates in (*(_with_same(key, old, new) for key in keys), _alike(old, new)):
         for one, other in candidates:
@@ -177,12 +177,12 @@ def _with_same(
 
 def _alike(old: Iterable[Version], new: Iterable[Version]) -> Iterator[tuple[Version, Version]]:
     scored = [(score, one, other) for one in old for other in new if (score := _score(one, other))]
-    yield from ((one, other) for _, one, other in sorted(scored, key=lambda it: -it[0]))
+    yield from ((one, other) for _, one, other in sorted(scored, key=lambda match: -match[0]))
 
 
 def _score(one: Version, other: Version) -> float:
     """How much of their text two skills share. Zero if they are not one skill."""
-    sources = {it.locked and it.locked.source for it in (one, other)}
+    sources = {version.locked and version.locked.source for version in (one, other)}
     if not (one.skill and other.skill) or len(sources) > 1:
         return 0
     shared = len(one.lines & other.lines)

@@ -130,7 +130,7 @@ def _in_prose(text: str, start: int, known: Container[str]) -> Iterator[Need]:
 
     def matches(pattern: re.Pattern[str], *first_words: bytes) -> Iterator[re.Match[str]]:
         """Finding the words first is ten times as quick as a search that ignores case."""
-        offsets = (it.start() for word in first_words for it in re.finditer(word, lower))
+        offsets = (match.start() for word in first_words for match in re.finditer(word, lower))
         return filter(None, (pattern.match(text, at) for at in sorted(offsets) if at >= start))
 
     for found in matches(_LABELLED, b"required", b"prerequisite", b"skill dependencies"):

@@ -66,13 +66,15 @@ class RefHistory:
         """A tag such as v1 moves along, so any release v1.X.Y is a place where it has been."""
         if self._tips[tag] == commit:
             return True
-        longer = (it for ref, it in self._tips.items() if ref.startswith(f"{tag}."))
+        longer = (commit for ref, commit in self._tips.items() if ref.startswith(f"{tag}."))
         return commit in longer and commit in self._history((tag,))
 
     @property
     def _tags(self) -> Mapping[str, str]:
         return {
-            ref.removeprefix(TAGS): it for ref, it in self._tips.items() if ref.startswith(TAGS)
+            ref.removeprefix(TAGS): commit
+            for ref, commit in self._tips.items()
+            if ref.startswith(TAGS)
         }
 
     def _history(self, refs: tuple[str, ...]) -> set[str]:

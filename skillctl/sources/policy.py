@@ -73,7 +73,9 @@ class Policy:
     def require_own(self, folder: Path) -> None:
         """For a project's skill that has no entry in the lock."""
         for table in self._tables:
-            if table.own is not None and not any(fnmatchcase(folder.name, it) for it in table.own):
+            if table.own is not None and not any(
+                fnmatchcase(folder.name, pattern) for pattern in table.own
+            ):
                 rule = self._rule("own", table.file)
                 message = f"{self.env.shorten(folder)} has no lock entry, and is not among {rule}"
                 hint = f"{_allowed(table.own)}; any other skill must be added from a source"
@@ -87,7 +89,10 @@ class Policy:
     def _refusing(self, address: str) -> PolicyTable | None:
         for table, patterns in self._limits:
             places = readings(address)
-            if not (places and all(any(it.covers(place) for it in patterns) for place in places)):
+            if not (
+                places
+                and all(any(pattern.covers(place) for pattern in patterns) for place in places)
+            ):
                 return table
         return None
 

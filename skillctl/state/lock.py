@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # Loaded where it is used, because `list` compares no files.
     from skillctl.files.compare import Edits, RecordedFiles
 
 VERSION = 2
-"""A lock is written as version 1 unless it has an entry that a reader of that would misread."""
+"""A lock is written as version 1 unless a reader of version 1 would misread an entry."""
 
 RefKind = Literal["branch", "tag"]
 
@@ -40,7 +40,7 @@ class LicenceFile(NamedTuple):
     name: str
     """Such as "MIT"."""
     sha256: str
-    """Of its words, without the copyright lines."""
+    """The hash of the licence's words, without the copyright lines."""
 
 
 class ForAgents(NamedTuple):
@@ -99,9 +99,10 @@ class LockEntry:
     """SHA-256 by relative path."""
     executable: tuple[str, ...] = ()
     equivalent: Mapping[str, str] = field(default_factory=dict)
-    """The SHA-256 of another form of a file that is no edit, such as a CRLF file's LF form."""
+    """The SHA-256 of a second form of a file that does not count as an edit, such as its LF form.
+    """
     sha256: str | None = None
-    """Of the archive, or of the download from a site, that the files came in."""
+    """The hash of the archive or the download that the files came in."""
     patch: Patch | None = None
     is_link: bool = False
     """Whether its place holds a link to the source's folder. It then has no `files`."""
@@ -113,15 +114,18 @@ class LockEntry:
     source_name: str | None = None
     """Its name in the source, after `add --as`. `files` then has the renamed SKILL.md."""
     version: str | None = None
-    """Of the package that the files came from."""
+    """The version of the package that the files came from."""
     source_licence: LicenceFile | None = None
-    """The one at the source's root, for a skill that has no licence file of its own."""
+    """The licence file at the source's root, for a skill that has none of its own."""
     ref_kind: RefKind | None = None
-    """Only where the name misleads: for a branch such as v1.2, or a tag such as stable."""
+    """Set only if the ref's name misleads: a branch such as v1.2, or a tag such as stable."""
 
     @property
     def address(self) -> str:
-        """Its source, to fetch or to put in a command. One that is shortened will be refused."""
+        """The source, to fetch or to put in a command.
+
+        A shortened one is marked, and will be refused.
+        """
         return marked_as_shortened(self.source) if self.is_shortened else self.source
 
     @property
@@ -159,7 +163,7 @@ class LockEntry:
 
     @property
     def skill_files(self) -> "RecordedFiles":
-        """Its files, to compare with a folder's or with another entry's."""
+        """The entry's files, to compare with a folder or with another entry."""
         from skillctl.files.compare import RecordedFiles
 
         return RecordedFiles(
@@ -171,7 +175,7 @@ class LockEntry:
         )
 
     def changes_to(self, new: "LockEntry", *, execute_bits: bool = True) -> "Edits":
-        """From a source that is a folder, line ends and generated files do not count."""
+        """The files that differ. For a folder source, line ends and generated files are ignored."""
         from skillctl.files.compare import Counts, compare
 
         is_exact = self.has_exact_files and new.has_exact_files
@@ -179,7 +183,9 @@ class LockEntry:
         return compare(self.skill_files, new.skill_files, counts)
 
     def has_origin_of(self, other: "LockEntry") -> bool:
-        """Whether all but the commit agrees. A new commit alone is no reason to touch the lock."""
+        """Whether the origins agree apart from the commit, which alone is no reason to write the
+        lock.
+        """
         places = {
             (one.address.removesuffix(".git"), one.ref, one.tag, one.path, one.source_name)
             for one in (self, other)
@@ -198,9 +204,13 @@ class LockEntry:
         """This origin, with the files and the patch of another entry."""
         return self._with_files(other, other.patch)
 
-    def _with_files(self, it: "LockEntry | Patch", patch: Patch | None) -> "LockEntry":
+    def _with_files(self, other: "LockEntry | Patch", patch: Patch | None) -> "LockEntry":
         return replace(
-            self, files=it.files, executable=it.executable, equivalent=it.equivalent, patch=patch
+            self,
+            files=other.files,
+            executable=other.executable,
+            equivalent=other.equivalent,
+            patch=patch,
         )
 
 
@@ -230,7 +240,7 @@ def home_in_lock(env: Env, scope: Scope) -> Path | None:
 
 
 def has_lock(env: Env, scope: Scope) -> bool:
-    """Whether the lock says which skills there are, even if that is none."""
+    """Whether there is a lock with a `skills` object, even an empty one."""
     return "skills" in read_document(lock_file(env, scope), VERSION)
 
 
@@ -242,9 +252,9 @@ def read_entries(path: Path, home: Path | None = None) -> dict[str, LockEntry]:
 def lock_bytes(
     path: Path, entries: Mapping[str, Mapping[str, Any] | None], home: Path | None = None
 ) -> bytes | None:
-    """The file with these entries set, or with None dropped. None if it already is so.
+    """The lock's new bytes, or None if nothing changes.
 
-    The other entries stay, and so does every unknown key.
+    An entry of None is removed. The other entries stay, and so does every unknown key.
     """
     from skillctl.state.lock_format import KEYS
 
@@ -350,7 +360,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
 
 
 def with_tilde(source: str, home: Path) -> str:
-    """A path or a `file:` URL below the home folder, as it holds under any user's name."""
+    """The source with `~` for the home folder, so that the lock also works for another user name."""
     for whole, short in _home_spellings(home):
         if source.startswith(whole):
             return short + source.removeprefix(whole)
@@ -373,7 +383,7 @@ def _home_spellings(home: Path) -> list[tuple[str, str]]:
 def _respelled(
     skills: dict[str, Any], spell: Callable[[str, Path], str], home: Path | None
 ) -> dict[str, Any]:
-    """Only the file has `~`. In memory a source is whole, so that one place has one spelling."""
+    """Apply `spell` to each source. Only the stored file has `~`; in memory, paths are absolute."""
     return {
         name: fields | {"source": spell(fields["source"], home)}
         if home and isinstance(fields, dict) and isinstance(fields.get("source"), str)
@@ -384,14 +394,17 @@ def _respelled(
 
 @cache
 def _public_source(source: str) -> tuple[str, bool]:
-    """It without credentials, and whether it lost a parameter. Many entries share one source."""
+    """The source without credentials, and whether it lost a parameter.
+
+    Cached, since many entries share one source.
+    """
     if syntax.is_folder_path(source) or (public := public_url(source)) == source:
         return source, False
     return public, has_private_parameter(source)
 
 
 def _without_credentials(fields: Any) -> Any:
-    """An entry may have got one from a person, or from an older release."""
+    """Strip credentials that an edit by hand or an older release has left in an entry."""
     source = fields.get("source") if isinstance(fields, dict) else None
     if not isinstance(source, str):
         return fields

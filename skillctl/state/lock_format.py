@@ -118,7 +118,10 @@ def checked_entry(name: str, fields: Any, file: Path) -> StoredEntry:
 def _unsafe_in_origin(
     source: str, ref: str | None, tag: str | None, commit: str | None
 ) -> tuple[str, ...]:
-    """Many entries share one origin."""
+    """The keys of an origin that have unsafe values.
+
+    Cached, since many entries share one origin.
+    """
     is_safe = {
         "source": syntax.is_folder_path(source) or syntax.is_git_url(source),
         "ref": ref is None or syntax.is_ref_or_range(ref),

@@ -21,7 +21,7 @@ def last_installed(target: Target) -> Mapping[str, LockEntry]:
 
 
 def last_installed_file(target: Target) -> Path:
-    """It has the format of a lock."""
+    """The file behind `last_installed`, which has the format of a lock."""
     return target.state_dir / "receipts.json"
 
 
@@ -31,7 +31,10 @@ def originals_file(target: Target, name: str) -> Path:
 
 
 def needs_originals(locked: LockEntry) -> Set[str]:
-    """Git can give a commit back, and a linked skill has no files to compare."""
+    """The paths whose contents must be saved for a later merge.
+
+    Git can fetch a commit again, so a skill from git needs only its patched files.
+    """
     return locked.files.keys() & locked.patched_paths if locked.commit else locked.files.keys()
 
 
@@ -42,7 +45,10 @@ def kept_originals(target: Target, name: str) -> Iterator[bytes]:
 
 
 def originals_bytes(target: Target, name: str, locked: LockEntry) -> bytes:
-    """Only what has a hash in the lock is kept, so no edit and no private file is."""
+    """The zip for `originals_file`.
+
+    It holds only contents with a hash in the lock, so never an edit or a private file.
+    """
 
     def candidates() -> Iterator[bytes]:
         on_disk = (read_regular(target.folder / name / path) for path in needs_originals(locked))

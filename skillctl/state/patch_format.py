@@ -37,7 +37,10 @@ def with_line_ends(patch: bytes, before: Files, after: Files) -> bytes:
 
 
 def line_ends_in(patch: bytes, path: str) -> Iterator[bool] | None:
-    """Whether each line of a file ends in CRLF, if the patch says. The last run has no end."""
+    """Whether each line of a file ends in CRLF, if the patch says.
+
+    The last value repeats forever.
+    """
     found = re.search(b"^%s(.*)" % re.escape(_line_ends_label(path)), patch, re.M)
     if not (found and (runs := re.findall(rb"(\d{1,9}) (cr)?lf", found[1]))):
         return None
@@ -46,7 +49,9 @@ def line_ends_in(patch: bytes, path: str) -> Iterator[bool] | None:
 
 
 def with_originals(patch: bytes, originals: Iterable[bytes]) -> bytes:
-    return patch + b"".join(_ORIGINAL + b64encode(zlib.compress(it)) + b"\n" for it in originals)
+    return patch + b"".join(
+        _ORIGINAL + b64encode(zlib.compress(data)) + b"\n" for data in originals
+    )
 
 
 def originals_in(patch: bytes) -> Iterator[bytes]:

@@ -1,8 +1,8 @@
-"""Knowing a project again, wherever its folder is by now.
+"""Recognising a project after its folder has moved.
 
 A project has a random id in git's own folder, which a move keeps and a clone cannot bring.
 `projects.json` gives each id a key: the path at which the project was first seen. Trust, the trash
-and all other records name a project by its key, and its files by their way from there.
+and all other records name a project by its key, and its files by their paths below the key.
 """
 
 import os
@@ -53,7 +53,7 @@ def this_project(env: Env) -> Project:
 
 
 def keys_here(env: Env, keys: set[str]) -> set[str]:
-    """Those of the keys that mean this project. Older releases stored its path as it was typed."""
+    """The keys that mean this project. Older releases stored its path as it was typed."""
     if env.project is None or not keys:
         return set()
     own = this_project(env).key
@@ -74,9 +74,9 @@ def projects_file(env: Env) -> Path:
 
 
 def known_projects(env: Env) -> dict[str, KnownProject]:
-    """By id. Without an entry that can be read, a project is known by its path alone.
+    """The known projects, by id. A project without a readable entry is known by its path alone.
 
-    It is decoded without msgspec, because `list` asks here whether a project is trusted.
+    The file is decoded without msgspec, because `list` reads it to check trust.
     """
     known = {}
     for id_, fields in _ids(_read(env)).items():
@@ -87,7 +87,7 @@ def known_projects(env: Env) -> dict[str, KnownProject]:
 
 
 def projects_bytes(env: Env, changed: Mapping[str, KnownProject | None]) -> bytes:
-    """The file with these ids set, or with None dropped. All else in it stays."""
+    """The new bytes of `projects.json`. An id with None is removed, and everything else stays."""
     document = read_document(projects_file(env), _VERSION)
     ids = _ids(document)
     for id_, project in changed.items():
@@ -106,7 +106,7 @@ def id_file(root: Path) -> Path:
 
 
 def _read_id(root: Path) -> str:
-    """The second place serves a project that has become a repository since."""
+    """Also looks in `WITHOUT_GIT`, for a project that became a repository after it got its id."""
     with suppress(SkillctlError, OSError):
         for file in (id_file(root), root / WITHOUT_GIT / "id"):
             if not file.is_symlink() and (text := fs.read_text(file)):
@@ -155,7 +155,10 @@ def _key_from_older_release(env: Env, taken: set[str]) -> str | None:
 
 
 def _marks_at(root: Path, marks: list[Any]) -> int:
-    """How many of the marks hold. Each is a path, a time and, for a rounded time, an inode."""
+    """How many marks match the files in `root`.
+
+    A mark is a path and a modification time, with an inode if the time is rounded.
+    """
     count = 0
     for name, *numbers in (str(mark).split(" ") for mark in marks):
         with suppress(OSError, ValueError):

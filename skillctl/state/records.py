@@ -24,7 +24,8 @@ def as_record(fields: object, shape: type[R], *, root: Path | None = None) -> R:
     try:
         return msgspec.convert(fields, shape, dec_hook=decode_path)
     except UnicodeEncodeError:
-        # Text that is not UTF-8 stands where no text belongs. A copy without it finds the place.
+        # msgspec fails on a key that is not UTF-8. Convert a readable copy, whose error names the
+        # place.
         readable = json.loads(json.dumps(fields, ensure_ascii=False).encode(errors="replace"))
         msgspec.convert(readable, shape, dec_hook=decode_path)
         raise msgspec.ValidationError("a key is not UTF-8") from None

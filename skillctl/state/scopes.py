@@ -82,7 +82,7 @@ class Choices:
     def deciding(
         self, name: str, ids: Collection[str] = (), *, project_skill: bool
     ) -> ChoiceKey | None:
-        """The choice that counts."""
+        """The strongest choice, leaving out any `on` that waits for the project to be trusted."""
         for key in self._strongest_first(name, ids):
             if not (self.made[key] and self._needs_trust(key.scope, project_skill)):
                 return key
@@ -111,7 +111,10 @@ class Choices:
         return replace(self, made=made, trusted=self.trusted or trust)
 
     def _strongest_first(self, name: str, ids: Collection[str]) -> Iterator[ChoiceKey]:
-        """In one scope, an agent's own choice comes first, and of several the off."""
+        """Narrowest scope first.
+
+        Within a scope, a choice for one agent wins, and then `off` wins.
+        """
         if made := self.by_name.get(name):
             keys = (key for key in made if key.agent is None or key.agent in ids)
             yield from sorted(
@@ -142,7 +145,9 @@ def read_scope(path: Path) -> dict[tuple[str, str | None], bool]:
     """A scope file's choices, by skill and agent. A name that is in both lists is off."""
     document = read_document(path, _VERSION)
     agents = document.get("agents", {})
-    if not isinstance(agents, dict) or not all(isinstance(it, dict) for it in agents.values()):
+    if not isinstance(agents, dict) or not all(
+        isinstance(lists, dict) for lists in agents.values()
+    ):
         raise fs.damaged(path, '"agents" must hold an object for each agent')
     return {
         (name, agent): key == "on"
@@ -153,7 +158,7 @@ def read_scope(path: Path) -> dict[tuple[str, str | None], bool]:
 
 
 def scope_bytes(path: Path, made: Mapping[tuple[str, str | None], bool | None]) -> bytes | None:
-    """The file with these choices made, or with None dropped. None if it already is so."""
+    """The scope file's new bytes, or None if nothing changes. A choice of None is removed."""
     before = read_scope(path)
     choices = {key: enabled for key, enabled in {**before, **made}.items() if enabled is not None}
     if choices == before:

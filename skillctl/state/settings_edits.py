@@ -34,7 +34,7 @@ class RecordedEdit(NamedTuple):
 
     @property
     def is_users_block(self) -> bool:
-        """It changes nothing: `off` found this block already there, so `reset` leaves it."""
+        """Whether `off` found the block already there. `reset` leaves such a block alone."""
         return bool(self.edit.old == self.edit.new)
 
 
@@ -95,7 +95,9 @@ def left_behind(env: Env) -> list[GoneProjectEdits]:
     for record in read_edit_records(env):
         projects = () if record.file.in_project else sorted(record.projects)
         for key in set(projects) - keys_here(env, set(projects)):
-            rules = (it for it in record.entries if not (it.edit.shared or it.is_users_block))
+            rules = (
+                entry for entry in record.entries if not (entry.edit.shared or entry.is_users_block)
+            )
             names = list(dict.fromkeys(rule.name for rule in rules if rule.project == key))
             if names and place_of(env, key) is None:
                 found.append(GoneProjectEdits(key, record, names))
@@ -174,10 +176,13 @@ def _stored_like(env: Env, records: Sequence[EditRecord]) -> dict[Path, EditReco
 
 
 def _stored_records(env: Env) -> dict[Path, EditRecord]:
-    """By the file that holds each. This project's have its key, and the paths that it has now."""
+    """The records, by the file that holds each.
+
+    This project's records get its current key and paths.
+    """
     files = sorted(records_folder(env).glob("[!.]*.json"))
     records = {file: record for file in files if (record := _parse(file, fs.read_text(file)))}
-    for key in keys_here(env, set[str]().union(*(it.projects for it in records.values()))):
+    for key in keys_here(env, set[str]().union(*(record.projects for record in records.values()))):
         project = this_project(env)
         for file, record in records.items():
             if key in record.projects:
@@ -191,7 +196,8 @@ def _as_of(record: EditRecord, stored_as: Project, key: str) -> EditRecord:
     if stored_as.key == key:
         return record
     entries = (
-        it._replace(project=key) if it.project == stored_as.key else it for it in record.entries
+        entry._replace(project=key) if entry.project == stored_as.key else entry
+        for entry in record.entries
     )
     return record._replace(entries=tuple(entries))
 

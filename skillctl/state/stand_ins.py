@@ -1,4 +1,4 @@
-"""The copies that skillctl made in place of links. They look like anyone's folders."""
+"""The record of the copies that skillctl made in place of links, which look like any folder."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,12 +30,12 @@ def stand_ins_file(target: "Target") -> Path:
 
 
 def has_any(env: Env) -> bool:
-    """In any scope. It spares `list` the work of finding this project's state folder."""
+    """Whether any scope has such copies. This spares `list` finding the project's state folder."""
     return any(env.state_dir.glob(f"installs/*/{_FILE}"))
 
 
 def read_stand_ins(target: "Target") -> dict[Path, StandIn]:
-    """By the copy's path. One with no details is a copy of the installed skill of its name."""
+    """The stand-ins, by path. One with no details is a copy of the installed skill of its name."""
     file = stand_ins_file(target)
     document = read_document(file, _VERSION)
     details = found if isinstance(found := document.get("details"), dict) else {}

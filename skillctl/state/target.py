@@ -49,7 +49,9 @@ class Target:
     @property
     def other(self) -> "Target | None":
         """The other scope that applies here. Outside a project there is none."""
-        return next((it for it in targets_here(self.env) if it.scope is not self.scope), None)
+        return next(
+            (target for target in targets_here(self.env) if target.scope is not self.scope), None
+        )
 
     @cached_property
     def identity(self) -> Project | None:
@@ -57,7 +59,10 @@ class Target:
 
     @cached_property
     def state_dir(self) -> Path:
-        """For its journal and its history, which a cloned project must not be able to supply."""
+        """The folder for the journal and the history.
+
+        It is outside the project, so that a clone cannot supply them.
+        """
         key = sha256(os.fsencode(self.identity.key)).hexdigest()[:32] if self.identity else "global"
         return self.env.state_dir / "installs" / key
 
@@ -70,7 +75,7 @@ class Target:
 
     @cached_property
     def own_names(self) -> dict[str, str]:
-        """A patch or an update may rename a skill, and `list` then shows that name."""
+        """Each installed skill's own name, by folder. A patch or an update may have renamed it."""
         return {folder: self.skill_name(folder) for folder in self.read_lock()}
 
     def command(self, verb: str, name: str | None = None, *flags: str) -> Command:

@@ -142,7 +142,9 @@ def _deciding(env: Env, lists: Sequence[SkillsList], skill: AgentCopy) -> _Skill
     """A file that adds the skill decides before one in whose scope it lies."""
     path = skill_file(skill.path)
     for listed in lists:
-        if listed.paths and any(it in listed.paths for it in (Path(path), *Path(path).parents)):
+        if listed.paths and any(
+            place in listed.paths for place in (Path(path), *Path(path).parents)
+        ):
             return _rules_once_added(listed, path)
     for listed in lists:
         if listed.file.in_project:
