@@ -55,9 +55,9 @@ def test_sync_says_why_it_changes_settings_for_a_skill_with_no_choice(cli, home)
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("install", "add"), ("rm", "remove"), ("disable", "off"), ("lst", "list")]
+    ("typed", "meant"), [("trash", "restore"), ("outdated", "update --check"), ("lst", "list")]
 )
-def test_another_tools_command_gets_a_suggestion(cli, typed, meant):
+def test_a_command_that_may_mean_something_else_only_gets_a_suggestion(cli, typed, meant):
     result = cli(typed, "pdf")
     assert result.code == 2
     assert re.search(rf"[Dd]id you mean \W?(skillctl )?{meant}", result.err)

@@ -103,10 +103,3 @@ def test_the_verbs_of_other_tools_work(cli, home, project):
     assert states() == []
     assert cli("install", "--help").out == cli("add", "--help").out
     assert "uninstall" not in cli("--help").out
-
-
-@pytest.mark.parametrize(("word", "meant"), [("trash", "restore"), ("outdated", "update --check")])
-def test_a_verb_that_may_mean_something_else_only_gets_a_hint(cli, word, meant):
-    result = cli(word, "demo")
-    assert result.code == 2
-    assert f"did you mean skillctl {meant}?" in result.err

@@ -105,7 +105,7 @@ def test_a_file_saved_in_a_copy_during_an_update_can_be_restored(cli, project, o
         write_tree(project, {".claude/skills/a/notes.md": "Mine."})
 
     assert with_hook(["update", "-y"], at_rename_to(moment, save)) == 0
-    assert native("From .claude/skills a project") in cli("restore").text
+    assert native("From .claude/skills on ") in cli("restore").text
     assert cli("restore", "a", "-y").code == 0
     assert (project / ".claude/skills/a/notes.md").read_text("utf-8") == "Mine."
 

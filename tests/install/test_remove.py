@@ -9,6 +9,7 @@ from tests.helpers import (
     CONFIG,
     DATA,
     commit,
+    native,
     read_tree,
     skill_text,
     write_skill,
@@ -162,7 +163,7 @@ def test_the_trash_tells_an_edited_copy_from_a_clean_one(cli, home, project, url
     cli("remove", "*")
     edited = {item["name"]: item["edited"] for item in cli("restore", "--json").json["trash"]}
     assert edited == {"pdf": True, "xlsx": False}
-    assert "pdf global edited" in cli("restore").text
+    assert "pdf edited" in cli("restore").text
     assert "use --global" in cli("restore", "pdf", "-p").text
 
 
@@ -172,8 +173,11 @@ def test_the_question_says_that_the_source_differs(cli, folder, url):
     assert f"already has pdf (from {url})" in cli("add", folder).text
 
 
-def test_the_columns_of_the_trash(cli, folder):
-    cli("add", write_tree(folder, skills("pdf")))
-    cli("remove", "pdf")
-    titles = cli("restore").out.splitlines()[0]
-    assert titles.split() == ["Skill", "From", "Version", "Trashed", "Kept"]
+def test_the_trash_says_where_each_skill_is_from_and_fits_the_screen(cli, folder):
+    name = "a-skill-with-a-name-that-fills-half-the-screen"
+    cli("add", write_tree(folder, skills(name)))
+    cli("remove", name)
+    heading, row = cli("restore").out.splitlines()[:2]
+    assert heading.startswith(native("From ~/.agents/skills on "))
+    assert heading.endswith(", kept for good")
+    assert row == f"  {name}  installed from a folder"

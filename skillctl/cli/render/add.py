@@ -227,7 +227,7 @@ def _draw_table(page: Page, result: AddResult) -> None:
 
 
 def _has_row(result: AddResult, report: SkillReport) -> bool:
-    return not is_quiet(report) or any(_notes(result, report, in_detail=True))
+    return not is_quiet(report) or any(_hiding(result, report))
 
 
 def _draw_details_left_out(page: Page, result: AddResult, reports: Sequence[SkillReport]) -> None:

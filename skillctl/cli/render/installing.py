@@ -315,7 +315,7 @@ def _detail(env: Env, report: SkillReport) -> str:
         is_missing = any(link.status is LinkStatus.MISSING for link in report.links)
         return "its link is missing" if is_missing else "an agent that it is not for has a link"
     if before and after and before.agents != after.agents:
-        return f"it was for {before.agents}"
+        return f"for {after.agents} (before: {before.agents})"
     if report.status is Condition.OUTDATED and not (before and after):
         return "it is newly followed" if after else "it is gone, or no longer followed"
     if report.status is Action.REMOVED and not report.trashes:

@@ -1,6 +1,5 @@
 """The result of `restore`, and the list of the trash."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from skillctl.changes.trash import TrashItem, trash_folder
@@ -30,8 +29,7 @@ def print_restoration(result: InstallResult, *, as_json: bool) -> None:
 def print_trash(trash: TrashListing, *, as_json: bool) -> None:
     page, folder = Page(), trash_folder(trash.env)
     if trash.items:
-        titles = ("Skill", "From", "Version", "Trashed", "Kept")
-        page.table(_item_rows(trash), titles=titles)
+        _draw_items(page, trash)
         page.gap()
         if any(item.label != item.name for item in trash.items):
             page.wrapped(("NAME@2 is the second newest copy of a skill, and so on.", "dim"))
@@ -59,38 +57,31 @@ def print_trash(trash: TrashListing, *, as_json: bool) -> None:
     print_result(page, data, as_json=as_json)
 
 
-def _item_rows(trash: TrashListing) -> Iterator[list[Span] | str]:
-    """Those that go back to an agent's own folder come last, under its name."""
-    by_folder: dict[str, list[TrashItem]] = {}
+def _draw_items(page: Page, trash: TrashListing) -> None:
+    """Those that came from one folder at one time, and are kept as long, share a heading."""
+    groups: dict[str, list[list[Span]]] = {}
     for item in trash.items:
-        folder = trash.env.shorten(item.place(trash.env).parent) if item.path else ""
-        by_folder.setdefault(folder, []).append(item)
-    for folder, items in sorted(by_folder.items()):
-        if folder:
-            yield f"From {folder}"
-        yield from map(_item_row, items)
-
-
-def _item_row(item: TrashItem) -> list[Span]:
-    return [
-        item.label,
-        "project" if item.project else "global",
-        _item_version(item),
-        f"{item.at.astimezone():%Y-%m-%d %H:%M}",
-        f"until {item.expires.astimezone():%Y-%m-%d}" if item.expires else "for good",
-    ]
+        folder = trash.env.shorten(item.place(trash.env).parent)
+        kept = f"until {item.expires.astimezone():%Y-%m-%d}" if item.expires else "for good"
+        heading = f"From {folder} on {item.at.astimezone():%Y-%m-%d %H:%M}, kept {kept}"
+        groups.setdefault(heading, []).append([f"  {item.label}", _item_version(item)])
+    for heading, rows in groups.items():
+        page.gap()
+        page.wrapped((heading, "bold"), hang=4)
+        page.table(rows)
 
 
 def _item_version(item: TrashItem) -> Span:
     if item.edited:
         return "edited", "yellow"
     if item.locked is None:
-        return "no source", "yellow"
+        return "not installed by skillctl", "yellow"
     if item.locked.is_link:
         return "a link"
     if item.locked.patch:
         return "patched", "yellow"
-    return version(item.locked.version, item.locked.commit or item.locked.sha256) or "from a folder"
+    number = version(item.locked.version, item.locked.commit or item.locked.sha256)
+    return f"version {number}" if number else "installed from a folder"
 
 
 def _item_json(env: Env, item: TrashItem) -> dict[str, Any]:
