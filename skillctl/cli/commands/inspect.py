@@ -36,7 +36,7 @@ def list_skills(
         Order,
         typer.Option(
             help="By name, or the largest first. catalog is the tokens in every request, and "
-            "tokens those when used."
+            "tokens adds those when used."
         ),
     ] = "name",
     *,
