@@ -125,7 +125,7 @@ class Config(NamedTuple):
 
 
 def config_file(env: Env, project: Path | None) -> Path:
-    """The project's, or with None the user's."""
+    """The project's config file, or the user's if `project` is None."""
     return (project / ".skillctl" if project else env.config_dir) / "config.toml"
 
 
@@ -137,7 +137,11 @@ def load_config(env: Env) -> Config:
 
 
 def load_policy_tables(env: Env, *, with_project: bool) -> list[PolicyTable]:
-    """They are read apart from the rest, so that a bad one stops only what it could forbid."""
+    """The policy of each config.
+
+    It is read apart from the other settings, so that a bad policy stops only the commands that it
+    governs.
+    """
     files = {folder / "config.toml": _SYSTEM_KEYS for folder in env.system_config_dirs}
     files[config_file(env, None)] = _KEYS
     if with_project and env.project:
@@ -146,7 +150,7 @@ def load_policy_tables(env: Env, *, with_project: bool) -> list[PolicyTable]:
 
 
 def read_policy_table(file: Path, keys: Collection[str] = _KEYS) -> PolicyTable | None:
-    """None if there is no such file."""
+    """A config's policy; None if there is no such file."""
     if config := _read(file, keys):
         return _policy(config.table("policy"))
     if os.path.lexists(file):
@@ -234,7 +238,10 @@ def _follow(table: ConfigTable, project: Path | None) -> Follow:
 def _declared_agent(
     config: ConfigTable, id_: str, users: DeclaredAgent | None, project: Path | None
 ) -> DeclaredAgent:
-    """Links are made in these folders, so a project's config may name only the project's."""
+    """Read an `[agent.ID]` table.
+
+    Links are made in its folders, so a project's config may name only folders in the project.
+    """
     if not re.fullmatch("[a-z][a-z0-9-]*", id_):
         raise config.error(f"{id_} is not an agent's id", "use lowercase letters, digits and -")
     table = config.table("agent").table(id_)

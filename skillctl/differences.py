@@ -12,7 +12,7 @@ _CONTEXT = 3
 
 
 def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
-    """Which indices of `old` give way to which of `new`, in order."""
+    """The runs of indices in `old`, each with the run in `new` that replaces it, in order."""
     runs = []
     ahead = [(0, len(old), 0, len(new))]
     while ahead:
@@ -33,7 +33,7 @@ def differing_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run
 
 
 def matching_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[int, int]]:
-    """Both indices of each item that is unchanged."""
+    """The old and the new index of each unchanged item."""
     old_start = new_start = 0
     ends = range(len(old), len(old)), range(len(new), len(new))
     for was, now in (*differing_runs(old, new), ends):
@@ -44,7 +44,7 @@ def matching_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator
 def unified_diff(
     old: Sequence[str], new: Sequence[str], labels: tuple[str, str], end: str = ""
 ) -> Iterator[str]:
-    """Nothing if the lines are equal. `end` ends each header line."""
+    """The lines of a unified diff; none if the lines are equal. `end` ends each header line."""
     hunks: list[list[Run]] = []
     for was, now in differing_runs(old, new):
         if not hunks or was.start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
@@ -77,7 +77,10 @@ def _position(lines: range) -> str:
 def _anchors(
     old: Sequence[Hashable], was: range, new: Sequence[Hashable], now: range
 ) -> list[tuple[int, int]]:
-    """Both indices of items that count as unchanged. Those that occur once are the safest."""
+    """The old and new indices of items to treat as unchanged.
+
+    Items that occur once are preferred.
+    """
     unique = _in_same_order(_unique(old, was), _unique(new, now))
     return unique or _in_same_order(_numbered(old, was), _numbered(new, now))
 
@@ -98,7 +101,7 @@ def _numbered(items: Sequence[Hashable], indices: range) -> dict[Hashable, int]:
 
 
 def _in_same_order(old: dict[Hashable, int], new: dict[Hashable, int]) -> list[tuple[int, int]]:
-    """Both indices of the most items that the two sides have in the same order."""
+    """The old and new indices of the longest series of items that both sides have in order."""
     pairs = [(index, new[item]) for item, index in old.items() if item in new]
     lowest_ends: list[int] = []
     lengths = []

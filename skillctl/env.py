@@ -95,7 +95,7 @@ class Env:
 
     @cached_property
     def _prefixes(self) -> list[str]:
-        """How the paths below the home folder, the current one and the project start."""
+        """The home folder, the current folder and the project, each ending in a separator."""
         return [os.path.join(folder or "", "") for folder in (self.home, self.cwd, self.project)]
 
 

@@ -33,7 +33,7 @@ USAGE = "usage"
 
 
 def from_os_error(error: OSError | SkillctlError) -> SkillctlError:
-    """Word a refusal by the operating system. An error that is already worded stays as it is."""
+    """An `OSError` as a `SkillctlError` with a hint. A `SkillctlError` is returned as it is."""
     if isinstance(error, SkillctlError):
         return error
     where = f": {error.filename}" if error.filename else ""
@@ -49,14 +49,20 @@ def from_os_error(error: OSError | SkillctlError) -> SkillctlError:
 
 
 def access_hint() -> str:
-    """For a file that cannot be opened. Windows gives one answer for no rights and for "in use"."""
+    """The hint for a file that cannot be opened.
+
+    Windows gives the same error for "no rights" and "in use".
+    """
     if sys.platform == "win32":
         return "close any editor, terminal or agent that has it open, or check its permissions"
     return "check its permissions"
 
 
 def _is_too_long(error: OSError) -> bool:
-    """Windows calls a long name invalid, and a long path missing."""
+    """Whether a name or path is too long.
+
+    Windows calls such a name invalid, and such a path missing.
+    """
     if sys.platform == "win32" and error.errno in (errno.ENOENT, errno.EINVAL):
         paths = (str(path) for path in (error.filename, error.filename2) if path)
         return any(len(path) > _LONGEST_FOLDER_ON_WINDOWS for path in paths)

@@ -46,11 +46,11 @@ def damaged(path: Path, why: str, hint: str = "repair the file, or move it away"
 
 
 def is_read_only(path: StrPath) -> bool:
-    """The mode counts too, since the system lets root write to any file."""
+    """Whether a file is read-only. The mode counts too, since root may write to any file."""
     return os.path.isfile(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK))
 
 
-def is_draft(name: str) -> bool:
+def is_temporary(name: str) -> bool:
     """Whether a file's name is one that `write_atomic` uses until the file is whole."""
     return name.startswith(".skillctl-") and name.endswith(".tmp")
 
@@ -106,7 +106,7 @@ def real_path(path: StrPath) -> Path:
     A folder that is mounted in two places still has two real paths. Compare those by `identity`.
     """
     real = Path(os.path.realpath(path))
-    if sys.platform == "win32":  # There, realpath has asked the disk for its spelling.
+    if sys.platform == "win32":  # On Windows, realpath already gives the spelling on the disk.
         return real
     spelled = real.anchor
     for name in real.parts[1:]:
@@ -137,7 +137,10 @@ def real_place(path: Path) -> Path:
 
 
 def name_on_disk(folder: StrPath, name: str) -> str:
-    """How a folder lists what `name` leads to. On some disks, `Code` and `code` are one name."""
+    """The spelling of `name` in its folder's listing.
+
+    On some disks, `Code` and `code` are one name.
+    """
     if name.isascii() and not os.path.lexists(os.path.join(folder, name.swapcase())):
         return name
     try:
@@ -190,7 +193,7 @@ def is_same(one: StrPath, other: StrPath) -> bool:
 
 
 def path_inside(path: StrPath, folder: StrPath) -> Path | None:
-    """The way from `folder` down to `path`, once every link is followed; None if there is none."""
+    """`path` relative to `folder`, once every link is followed; None if it lies outside."""
     real, root = Path(os.path.realpath(path)), os.path.realpath(folder)
     if real.is_relative_to(root):
         return real.relative_to(root)
@@ -200,7 +203,7 @@ def path_inside(path: StrPath, folder: StrPath) -> Path | None:
 
 
 def relative_path(path: StrPath, start: StrPath) -> str:
-    """The way from `start` to `path`. It is absolute if the two lie on different drives."""
+    """`path` relative to `start`, or an absolute path if the two lie on different drives."""
     try:
         return os.path.relpath(path, start)
     except ValueError:

@@ -54,14 +54,17 @@ USERS_SETTINGS = Mode(lambda name: name.startswith("GIT_CONFIG"), ("core.fsmonit
 
 
 def isolated(empty_home: StrPath, *settings: str, seconds: float, memory: int) -> Mode:
-    """Git reads no settings or attributes of the user's or the system's."""
+    """A mode in which git reads none of the user's or the system's settings and attributes."""
     variables = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), os.fspath(empty_home))
     variables |= {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
     return Mode(lambda _: False, settings, variables, seconds, memory)
 
 
 def fetching(repository: str, *settings: str, seconds: float, interactive: bool) -> Mode:
-    """Git has the user's credentials and proxies, and writes only to this bare repository."""
+    """The mode for fetching.
+
+    Git gets the user's credentials and proxies, and writes only to this bare repository.
+    """
     settings += (
         f"core.hooksPath={os.devnull}",
         "core.fsync=none",
@@ -87,7 +90,7 @@ def fetching(repository: str, *settings: str, seconds: float, interactive: bool)
 
 
 class GitError(Exception):
-    """Git gave no answer. The text is the cause, in one line."""
+    """Git failed. The message is the cause, in one line."""
 
     def __init__(self, stderr: str) -> None:
         super().__init__(cause_in(stderr))
@@ -208,7 +211,7 @@ def _end_helpers(git_pid: int, mode: Mode) -> None:
     """End the programs that git started, such as an ssh that would go on waiting for the server."""
     import subprocess
 
-    if sys.platform == "win32":  # There the git on PATH is itself only a launcher.
+    if sys.platform == "win32":  # On Windows, the git on PATH only launches the real one.
         name, args = "taskkill.exe", ["/F", "/T", "/PID"]
     elif mode.is_remote and not mode.own_session:
         name, args = "pkill", ["-P"]

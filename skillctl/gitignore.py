@@ -47,7 +47,7 @@ class Rule(NamedTuple):
         names = path.removesuffix("/").split("/")
         if not (self.spans_folders or fnmatchcase(names[-1], self.globs[-1])):
             return False
-        reached = {0}  # How many names the globs so far can have taken.
+        reached = {0}  # The possible counts of names that the globs so far have matched.
         for glob in self.globs:
             if glob == _ANY_FOLDERS:
                 reached = set(range(min(reached), len(names)))

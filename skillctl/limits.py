@@ -5,19 +5,19 @@ SKILL_BYTES = 256 * 1024 * 1024
 DEPTH = 64
 SOURCE_FOLDERS = 500_000
 LISTING_BYTES = 256 * 1024 * 1024
-"""Of a commit's file names: room for about two million."""
+"""For a commit's file names: room for about two million."""
 ARCHIVE_BYTES = 128 * 1024 * 1024
 ARCHIVE_FILES = 50_000
 PATH_CHARACTERS = 1024
-"""Of one path in an archive. macOS can open no longer one."""
+"""For one path in an archive. macOS cannot open a longer one."""
 NAME_CHARACTERS = 16 * 1024 * 1024
-"""Of all the paths in an archive, those of its folders included."""
+"""For all the paths in an archive, including its folders."""
 HEADER_BYTES = 16 * 1024
-"""Of one extended header in a tar, which holds a long name or attributes."""
+"""For one extended header in a tar, which holds a long name or attributes."""
 HEADER_FIELDS = 100
 ALL_HEADER_BYTES = 16 * 1024 * 1024
 UNPACKED_BYTES = 256 * 1024 * 1024
-"""Of one archive, or of all the skills of a site. They are held in memory."""
+"""For one archive, or for all the skills of a site. They are held in memory."""
 INDEX_BYTES = 8 * 1024 * 1024
 INDEX_SKILLS = 1_000
 GIT_SECONDS = 600.0

@@ -97,13 +97,13 @@ def ignored_paths(folder: Path) -> frozenset[str]:
 
 
 def would_ignore(repository: Path, files: Iterable[Path]) -> set[Path]:
-    """Those of the files that git ignores, whether or not they exist."""
+    """The files that git ignores, whether or not they exist."""
     paths = b"".join(os.fsencode(file) + b"\0" for file in files)
     return set(map(Path, ask_git(repository, "check-ignore", "-z", "--stdin", stdin=paths)))
 
 
 def tracked_links(repository: Path, places: Collection[Path]) -> set[Path]:
-    """Those of the places at which git's index has a link."""
+    """The places at which git's index has a link."""
     folders = {place.parent.relative_to(repository).as_posix() for place in places}
     entries = ask_git(
         repository, "--literal-pathspecs", "ls-files", "-z", "--stage", "--", *folders
@@ -113,7 +113,7 @@ def tracked_links(repository: Path, places: Collection[Path]) -> set[Path]:
 
 
 def skip_in_work_tree(repository: Path, files: Collection[Path], *, skips: bool) -> None:
-    """Have git take tracked files for unchanged whatever is in their place, or stop that."""
+    """Set or clear git's skip-worktree flag, with which git takes a tracked file for unchanged."""
     paths = b"".join(os.fsencode(file.relative_to(repository).as_posix()) + b"\0" for file in files)
     flag = "--skip-worktree" if skips else "--no-skip-worktree"
     try:
@@ -126,7 +126,7 @@ def skip_in_work_tree(repository: Path, files: Collection[Path], *, skips: bool)
 
 
 def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[str, bytes]]:
-    """Those files of a folder as HEAD has them, then as the latest commits that changed it had."""
+    """The contents of these files at HEAD, then at each recent commit that changed the folder."""
     paths = [path for path in paths if "\n" not in path]
 
     def files_at(commit: str) -> dict[str, bytes]:
@@ -144,7 +144,7 @@ def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[st
 
 
 def recorded_executables(folder: Path) -> frozenset[str] | None:
-    """The executable files below a folder by git's index, or None if the disk can be believed."""
+    """The executable files below a folder by git's index; None if the disk keeps modes."""
     real = real_path(folder)
     top = git_root(real) or Path(real.anchor)
     if (by_folder := _executables_by_folder(top)) is None:
@@ -154,7 +154,10 @@ def recorded_executables(folder: Path) -> frozenset[str] | None:
 
 @cache
 def _executables_by_folder(top: Path) -> dict[str, list[str]] | None:
-    """One question covers all the skills in a repository. Git on macOS composes each name."""
+    """The executables of a whole repository, from one git call.
+
+    Names are composed, as git on macOS does.
+    """
     keeps_modes = ask_git(top, "config", "-z", "--type=bool", "core.fileMode") != ["false"]
     if keeps_modes and sys.platform != "win32":
         return None

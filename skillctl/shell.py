@@ -104,7 +104,9 @@ def _is_windows_shell() -> bool:
 
 
 def _is_cmd() -> bool:
-    """cmd sets PROMPT, but a PowerShell may inherit that, as from VS Code's `code.cmd`."""
+    """Whether the shell is cmd. cmd sets PROMPT, but a PowerShell may inherit that, as from VS
+    Code's `code.cmd`.
+    """
     return sys.platform == "win32" and "PROMPT" in os.environ and not _runs_in_powershell()
 
 
@@ -118,7 +120,7 @@ def _runs_in_powershell() -> bool:
 
 
 def _quote(word: str) -> str:
-    if _shell_name() == "fish":  # It reads a backslash as an escape even between single quotes.
+    if _shell_name() == "fish":  # fish reads a backslash as an escape even between single quotes.
         word = word.replace("\\", "\\\\")
     if word.startswith("~/"):
         return f"~/{shlex.quote(word[2:])}"

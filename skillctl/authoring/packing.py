@@ -18,7 +18,7 @@ from skillctl.sources.contents import SkillContents, list_contents
 from skillctl.sources.folder import FolderSource, FolderTree
 
 _MARK = b"skillctl pack"
-"""The zip's comment, by which a later run knows that it may replace the file."""
+"""The zip's comment. It tells a later run that the file may be replaced."""
 _NO_DATE = (1980, 1, 1, 0, 0, 0)
 _UNIX = 3
 
@@ -57,7 +57,7 @@ def _check(folder: Path, contents: SkillContents) -> None:
 
 
 class _TreeToPack(FolderTree):
-    """It hides generated files and earlier packs, so that no link leads to them either."""
+    """A folder without its generated files and earlier packs, which no link can reach either."""
 
     noun = "the skill"
 

@@ -25,7 +25,7 @@ class Service(NamedTuple):
 
 
 SERVICES = (
-    # The count of files is from its error messages, and the length from its help pages.
+    # claude.ai's file limit is from its error messages, and the length from its help pages.
     Service(
         "claude.ai",
         files=200,

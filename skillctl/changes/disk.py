@@ -15,12 +15,12 @@ from pathlib import Path
 from skillctl.errors import SkillctlError
 from skillctl.fs import (
     StrPath,
-    is_draft,
     is_junction,
     is_link,
     is_read_only,
     is_real_folder,
     is_special,
+    is_temporary,
     link_text,
     nearest_existing,
     real_path,
@@ -145,7 +145,7 @@ def make_executable(path: Path) -> None:
 
 def drafts_in(folder: Path) -> list[Path]:
     with suppress(OSError):
-        return [folder / name for name in os.listdir(folder) if is_draft(name)]
+        return [folder / name for name in os.listdir(folder) if is_temporary(name)]
     return []
 
 

@@ -27,8 +27,8 @@ T = TypeVar("T", bound=str)
 Where = StrPath | bool | None
 """A folder; True for the usual one; False or None for none."""
 
-# Config, state and data, where platformdirs puts them when no variable says otherwise. It can
-# only be asked about the process's own home.
+# The default folders for config, state and data, below a home folder. platformdirs can only be
+# asked about the process's own home.
 _OWN_FOLDERS = {
     "darwin": ("Library/Application Support",) * 3,
     "win32": ("AppData/Local",) * 3,

@@ -90,7 +90,7 @@ class _SkillServer:
     async def _call_tool(
         self, context: ServerRequestContext, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        # Under a stateless protocol, the next call may come from another conversation.
+        # Run a tool. Under a stateless protocol, each call may come from another conversation.
         stateless = context.protocol_version >= _FIRST_STATELESS_VERSION
         try:
             answer = _run_tool(self._session, call.name, call.arguments or {}, stateless=stateless)

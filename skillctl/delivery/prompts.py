@@ -52,7 +52,7 @@ class SkillSource(Protocol):
 class ListedSkill(NamedTuple):
     skill: Skill
     description: str | None
-    """As the model gets it; None past the budget."""
+    """The description as the model gets it; None if it is past the budget."""
 
 
 class SkillPrompt(NamedTuple):
@@ -173,7 +173,8 @@ def _cut_note(skill: Skill, shown: str, body: str) -> str:
 
 
 def _file_lines(files: Sequence[str]) -> Iterator[str]:
-    # The shallowest are kept, since a deep tree is usually data that a script reads.
+    # The lines that list a skill's files. If there are too many, the deepest are left out: a deep
+    # tree is usually data that a script reads.
     kept = sorted(files, key=lambda path: (path.count("/"), path))[:_MOST_FILES]
     yield from map(escape_line, sorted(kept))
     if len(kept) < len(files):

@@ -27,7 +27,7 @@ class McpSession:
         on_use: Callable[[Skill], None],
         on_problem: Callable[[SkillctlError], None],
     ) -> None:
-        # A bad option or a damaged file should stop a server that has not started yet.
+        # Reads the skills at once, so that a bad option or a damaged file stops the start.
         self.offered = offered_skills(snapshot, snapshot.choices)
         self.catalog = snapshot.catalog
         self._problem: SkillctlError | None = None
@@ -39,7 +39,10 @@ class McpSession:
         self._prompted: set[str] = set()
 
     def refresh(self) -> None:
-        """What cannot be read is left empty. A problem is reported once, until it changes."""
+        """Read the skills again.
+
+        What cannot be read is left empty, and each problem is reported once.
+        """
         snapshot, earlier = self._fresh_snapshot(), self._problem
         self.catalog, self.offered, self._problem = _NO_SKILLS, (), None
         try:
@@ -70,7 +73,7 @@ class McpSession:
         self._require_among(self.offered, name)
         delivery = deliver(self.catalog, name, "", self._max_chars)
         self._on_use(delivery.skill)
-        # The file counts too, since an edit may lie past the cut.
+        # Compare the whole file too, since an edit may lie in the part that is cut off.
         content = (delivery.text, delivery.skill.data)
         if self._delivered.get(name) == content and not reload:
             return (

@@ -20,14 +20,17 @@ from skillctl.files.system_files import is_system_file
 from skillctl.files.walk import CLOSED_WHOLE, files_in, is_generated, walk
 
 WHOLE = "."
-"""The path that has changed when a link or a file has taken the folder's own place."""
+"""The path that is reported as changed when a link or a file has replaced the whole folder."""
 
 _EMPTY = b"", digest(b"")
 _SMALL_BYTES = 64 * 1024
 
 
 class Counts(NamedTuple):
-    """What is a difference, besides a file's text. The rules that skillctl adds never are."""
+    """Which differences count, besides a file's text.
+
+    Ignore rules added by skillctl never count.
+    """
 
     line_ends: bool = False
     execute_bits: bool = False
@@ -63,7 +66,7 @@ class Edits:
 
 
 class Hashes(NamedTuple):
-    """What identifies a file: as it is, and without each thing that may not count."""
+    """A file's hashes: exact, with LF line ends, without skillctl's ignore rules, and with both."""
 
     exact: Hashable
     with_lf: Hashable
@@ -90,7 +93,7 @@ class Hashes(NamedTuple):
 
 class File(NamedTuple):
     hashes: Hashes | None = None
-    """None for what cannot be read. That is the same as nothing else."""
+    """None if the file cannot be read. Such a file differs from every other."""
     is_executable: bool = False
     is_regular: bool = False
 
@@ -137,7 +140,7 @@ class FolderFiles:
 
     @cached_property
     def paths(self) -> Set[str]:
-        """As `files_in` has them."""
+        """The relative paths that `files_in` gives."""
         return set(files_in(self.folder))
 
     def file(self, path: str) -> File:
@@ -148,7 +151,7 @@ class FolderFiles:
         return self._files[path]
 
     def sha256(self, path: str) -> Hashable:
-        """None unless a regular file is there."""
+        """The file's hash, or None if it is not a regular file."""
         file = self.file(path)
         return file.hashes.exact if file.hashes and file.is_regular else None
 
@@ -171,12 +174,12 @@ class FolderFiles:
         return digest(data)
 
     def _key_of_other(self, place: Path) -> Hashable:
-        """What identifies something that is no regular file. A skill is installed with none."""
+        """The key for something that is not a regular file. None makes it count as changed."""
         return None
 
 
 class CopyFiles(FolderFiles):
-    """A skill as an agent gets it: without `.git`, and with each link for what it leads to."""
+    """A skill as an agent gets it: without `.git`, and with links compared by their targets."""
 
     def __init__(self, folder: fs.StrPath, known: Mapping[str, bytes]) -> None:
         """The `known` files are taken as given, and are not read."""
@@ -194,11 +197,14 @@ class CopyFiles(FolderFiles):
         return paths | self._known
 
     def _key(self, data: bytes) -> Hashable:
-        """It is only compared with its own kind, so `list` is spared the hashing of small files."""
+        """A small file is its own key, which spares `list` the hashing.
+
+        Copies are only compared with other copies.
+        """
         return data if len(data) <= _SMALL_BYTES else digest(data)
 
     def _key_of_other(self, place: Path) -> Hashable:
-        """Two links are the same if they have one target, or the same one in their own skills."""
+        """Two links are the same if they share a target, or a target's path inside their skills."""
         if not fs.is_link(place):
             return None
         target = fs.real_path(place)
@@ -223,9 +229,9 @@ SkillFiles = RecordedFiles | FolderFiles
 
 
 def compare(old: SkillFiles, new: SkillFiles, counts: Counts = TEXT_ONLY) -> Edits:
-    """How `new` differs from `old`. What cannot be read has changed, be it a file or a folder.
+    """How `new` differs from `old`. A file or folder that cannot be read counts as changed.
 
-    A path has the Unicode form that it has in `old`, and an added one is composed.
+    A path has the Unicode form that it has in `old`. An added path has the composed form.
     """
     before, after = paths_that_count(old, new, counts), paths_that_count(new, old, counts)
     if before != after:
@@ -244,7 +250,7 @@ def compare(old: SkillFiles, new: SkillFiles, counts: Counts = TEXT_ONLY) -> Edi
 
 
 def is_same(old: SkillFiles, new: SkillFiles, path: str, counts: Counts = TEXT_ONLY) -> bool:
-    """For a path that both have."""
+    """Whether the file at `path`, which both skills have, is the same in both."""
     one, other = old.file(path), new.file(path)
     if not (one.hashes and other.hashes):
         return False
@@ -256,7 +262,10 @@ def is_same(old: SkillFiles, new: SkillFiles, path: str, counts: Counts = TEXT_O
 
 
 def paths_that_count(files: SkillFiles, other: SkillFiles, counts: Counts = TEXT_ONLY) -> set[str]:
-    """A `.gitignore` that `other` lacks is left out if it has only the rules that skillctl adds."""
+    """The paths to compare.
+
+    A `.gitignore` that `other` lacks is left out if it has only skillctl's own rules.
+    """
     paths = {
         path
         for path in files.paths

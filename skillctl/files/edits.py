@@ -32,14 +32,14 @@ def edits_of(files: FolderFiles, version: RecordedFiles) -> Edits:
     found = _differences(files, version)
     if not found or found.changed in ((WHOLE,), (CLOSED_WHOLE,)):
         return found
-    private = _private_and_no_edit(files, found.paths, version)
+    private = _private_except_edits(files, found.paths, version)
     return found.without({p for p in private if not _links_to_skill(on_disk(files.folder, p))})
 
 
 def private_in(files: FolderFiles, version: RecordedFiles) -> list[str]:
-    """The private files that are in an installed skill's folder, and are no edit."""
+    """The private files in an installed skill's folder that do not count as edits."""
     present = paths_that_count(files, version) - {CLOSED_WHOLE}
-    return sorted(_private_and_no_edit(files, present, version))
+    return sorted(_private_except_edits(files, present, version))
 
 
 def holds_only(files: FolderFiles, version: RecordedFiles) -> bool:
@@ -95,10 +95,13 @@ def _differences(files: FolderFiles, version: RecordedFiles) -> Edits:
     return compare(version, files)
 
 
-def _private_and_no_edit(
+def _private_except_edits(
     files: FolderFiles, paths: Iterable[str], version: RecordedFiles
 ) -> set[str]:
-    """A key that is pasted into a locked file makes its text private, but hides no edit."""
+    """The private files among `paths`, except locked files that a key was pasted into.
+
+    Those still count as edits.
+    """
 
     def has_pasted_key(path: str) -> bool:
         return (

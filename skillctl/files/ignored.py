@@ -31,13 +31,13 @@ _ADDED = lazy_regex(rb"%s(?:/.*\n)*/.*%s|%s" % (_ADDED_START, _ADDED_END, re.esc
 Reader = Callable[[str], bytes | None]
 """The bytes of a skill's file by its relative path, or None if it is no regular file."""
 _Rules = list[tuple[str, Rule]]
-"""Each with the folder that it is relative to, below the repository's top. The last match wins."""
+"""Each rule with its folder, relative to the repository's root. The last match wins."""
 
 
 def ignored_among(folder: Path | None, paths: Iterable[str], read: Reader) -> set[str]:
-    """Those that git would ignore if the skill that `read` reads were at `folder`.
+    """The paths that git would ignore if the skill were at `folder`.
 
-    With None, or outside a repository, only the skill's own `.gitignore` files count. A rule
+    With no folder, or outside a repository, only the skill's own `.gitignore` files count. A rule
     holds for each Unicode form of a name, since git on macOS sees another form than the disk has.
     """
     forms = {path: forms_of(path) for path in paths}
@@ -57,7 +57,7 @@ def _ignored_as_spelled(folder: Path | None, paths: Iterable[str], read: Reader)
     repository = repository_at(top)
     skill = "".join(f"{name}/" for name in real.relative_to(repository.top).parts)
     named = set(filter(_Matcher(repository, skill, read).ignores, paths))
-    # One question covers all the skills in a folder.
+    # Ask about the parent folder, so that one cached git call covers all the skills in it.
     tracked = tracked_paths(repository, "".join(folders_above(skill)[-1:])) if named else ()
     return {path for path in named if not any(f in tracked for f in forms_of(skill + path))}
 
@@ -66,7 +66,7 @@ class _Matcher:
     def __init__(self, repository: Repository | None, skill: str, read: Reader) -> None:
         self._skill, self._read = skill, read
         self._folds_case = bool(repository and repository.ignores_case)
-        self._is_named = cache(self._is_named_uncached)
+        self._matches = cache(self._matches_uncached)
         rules: _Rules = []
         if repository:
             for file in repository.exclude_files:
@@ -75,13 +75,13 @@ class _Matcher:
                 rules += self._parse(above, _read_rules(repository.top / above / IGNORE_FILE))
         rules += self._parse(skill, read(IGNORE_FILE))
         if any(self._verdict(rules, step) for step in _steps(skill + SKILL_FILE)):
-            rules = [rule for rule in rules if not self._takes_everything(*rule)]
+            rules = [rule for rule in rules if not self._ignores_whole_skill(*rule)]
         self._rules_in = {"": rules}
 
     def ignores(self, path: str) -> bool:
-        return any(map(self._is_named, _steps(path)))
+        return any(map(self._matches, _steps(path)))
 
-    def _is_named_uncached(self, path: str) -> bool:
+    def _matches_uncached(self, path: str) -> bool:
         rules = self._rules_in[""]
         for folder in folders_above(path):
             if folder not in self._rules_in:
@@ -90,8 +90,8 @@ class _Matcher:
             rules = self._rules_in[folder]
         return self._verdict(rules, self._skill + path)
 
-    def _takes_everything(self, base: str, rule: Rule) -> bool:
-        """Without its SKILL.md a folder is no skill, so a rule for that file counts too."""
+    def _ignores_whole_skill(self, base: str, rule: Rule) -> bool:
+        """Whether a rule ignores the whole skill: every name in it, or its SKILL.md."""
         anything = self._skill + _ANY_NAME + ("" if base == self._skill else "/")
         return any(
             self._verdict([(base, rule)], path) for path in (anything, self._skill + SKILL_FILE)
@@ -142,7 +142,7 @@ def rules_to_keep_ignored(
     lines: dict[str, list[str]] = {}
     ignored = _ignored_as_spelled(folder, {*paths, *map(composed, paths)}, read)
     for path in sorted(path for path in paths if not {path, composed(path)} <= ignored):
-        # The nearest file has the last word.
+        # The nearest `.gitignore` overrides the others, so the rule goes there.
         above = (inner for inner in reversed(folders_above(path)) if read(inner + IGNORE_FILE))
         nearest = next(above, "")
         inner = path.removeprefix(nearest)
@@ -158,5 +158,5 @@ def rules_to_keep_ignored(
 
 
 def without_added_rules(path: str, data: bytes) -> bytes:
-    """A file's bytes without the rules that skillctl adds, which are no edit."""
+    """A file's bytes without the ignore rules that skillctl adds, which do not count as an edit."""
     return _ADDED.sub(b"", data) if path.rpartition("/")[2] == IGNORE_FILE else data

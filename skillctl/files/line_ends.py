@@ -9,7 +9,7 @@ from skillctl.files.spelling import respelled
 from skillctl.local_git import ask_git
 
 Ends = Sequence[bool]
-"""For each line of a file that has an end, whether that is CRLF. A binary file has none."""
+"""For each complete line of a file, whether it ends in CRLF. Empty for a binary file."""
 
 LF, CRLF, MIXED = frozenset({False}), frozenset({True}), frozenset({False, True})
 
@@ -49,7 +49,7 @@ def with_ends_like(plain: bytes, model: bytes, *others: bytes) -> bytes:
 
 
 def with_merged_ends(merged: Files, base: Files, ours: Files, theirs: Files) -> Files:
-    """Git's merge, with their line ends unless our side has changed a file's."""
+    """Put line ends back into git's merge: theirs, unless our side has changed the file's."""
     restored = {}
     for path, file in merged.items():
         old, our, their = (_version_in(side, path, merged) for side in (base, ours, theirs))
@@ -63,7 +63,7 @@ def with_merged_ends(merged: Files, base: Files, ours: Files, theirs: Files) -> 
 
 
 def converted_by_git(folder: Path, files: Mapping[str, bytes]) -> set[str]:
-    """Those of the files whose line ends git may have made when it checked them out."""
+    """The files whose line ends git may have converted when it checked them out."""
     records = ask_git(folder, "ls-files", "-z", "--eol") if files else []
     if not records:
         return set()

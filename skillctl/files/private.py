@@ -83,7 +83,7 @@ def private_files(
 
 
 def is_skill_file(path: str) -> bool:
-    """At any depth and in any case, since some agent may load it."""
+    """Whether the path is a SKILL.md. Any depth and case counts, since some agent may load it."""
     return path.rpartition("/")[2].lower() == SKILL_FILE.lower()
 
 
@@ -105,7 +105,7 @@ def is_env_name(name: str) -> bool:
 
 
 def _is_published(hashes: Collection[str], data: bytes | None) -> bool:
-    """A checkout may have changed its line ends."""
+    """Whether the data has one of the published hashes, also after a checkout made it CRLF."""
     from hashlib import sha256  # Loads OpenSSL, which `list` does not need.
 
     forms = () if data is None else (data, data.replace(b"\r\n", b"\n"))

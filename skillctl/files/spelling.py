@@ -24,14 +24,14 @@ def forms_of(name: str) -> set[str]:
 
 
 def folded(name: str) -> str:
-    """Equal for two names that a Mac's disk takes for one."""
+    """A key that is equal for two names that macOS treats as the same."""
     return composed(composed(name).casefold())
 
 
 def respelled(paths: Collection[str], like: Iterable[str] = ()) -> dict[str, str]:
     """For each path, its spelling among `like`, or else its composed form.
 
-    Two paths that differ only in form stay two.
+    Two paths that differ only in their Unicode form are kept apart.
     """
     spelled = {path: path for path in paths}
     if not (accented := sorted(path for path in paths if not path.isascii())):

@@ -17,5 +17,5 @@ _SYSTEM_FILE = lazy_regex(
 
 
 def is_system_file(path: str) -> bool:
-    """For a name, or a relative path with forward slashes."""
+    """Whether a name, or a relative path with forward slashes, is a system file."""
     return bool(_SYSTEM_FILE.search(path))

@@ -24,8 +24,9 @@ def walk(
 ) -> Iterator[tuple[str, os.DirEntry[str] | None]]:
     """Everything below a folder, with its relative path. No link is followed.
 
-    A folder that cannot be read has no entry, and its path ends in a slash. A folder whose name
-    `enters` refuses is given as one entry. Other subfolders are given only `with_folders`.
+    A folder that cannot be read has None for its entry, and its path ends in a slash. A folder
+    whose name `enters` refuses is given as one entry. Other subfolders are given only with
+    `with_folders`.
     """
     ahead = [("", folder)]
     while ahead:
@@ -44,10 +45,10 @@ def walk(
 
 
 def walk_files(folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """The visible files and links below a folder, but for `.git`, drafts and system files."""
+    """The files and links below a folder, except `.git`, temporary files and system files."""
 
     def counts(name: str) -> bool:
-        return name != ".git" and not fs.is_draft(name)
+        return name != ".git" and not fs.is_temporary(name)
 
     found = walk(folder, enters=counts)
     return (
@@ -58,14 +59,14 @@ def walk_files(folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
 
 
 def is_generated(path: str) -> bool:
-    """Whether a file was made by running a skill's scripts or by the system, not by a person.
+    """Whether a file was made by the system or by running a skill's scripts.
 
-    For a name, or a relative path with forward slashes. A SKILL.md never is.
+    `path` is a name, or a relative path with forward slashes. A SKILL.md never counts as generated.
     """
     if is_skill_file(path):
         return False
     names = path.split("/")
-    return "__pycache__" in names or any(map(fs.is_draft, names)) or is_system_file(path)
+    return "__pycache__" in names or any(map(fs.is_temporary, names)) or is_system_file(path)
 
 
 def is_made_by_tool(name: str) -> bool:
@@ -74,7 +75,7 @@ def is_made_by_tool(name: str) -> bool:
 
 
 def read_error(folder: Path) -> SkillctlError | None:
-    """Why some part of a folder cannot be read, if that is so."""
+    """The error for the first part of a folder that cannot be read, if there is one."""
     try:
         for path in fs.walk(folder):
             if stat.S_ISREG(path.lstat().st_mode):
@@ -90,10 +91,10 @@ def is_executable(file: Path) -> bool:
 
 
 def files_in(folder: Path) -> Iterator[str]:
-    """Everything below a real folder but its subfolders.
+    """The paths of everything below a real folder, without the subfolders themselves.
 
-    A `.git` counts as one file, apart from any SKILL.md in it. So does a folder that cannot be
-    read, whose path ends in a slash.
+    A `.git` counts as one file, but any SKILL.md in it is listed too. A folder that cannot be read
+    also counts as one file, and its path ends in a slash.
     """
     if not fs.is_real_folder(folder):
         return

@@ -138,7 +138,7 @@ class AddResult(InstallResult):
     totals: Sequence[ListingCostChange]
     missing: Mapping[str, Sequence[str]]
     """Each needed skill that the scope lacks, with those that need it."""
-    missing_on_offer: Sequence[str]
+    missing_in_source: Sequence[str]
     beside_plugins: NewChoices
     """The offs that keep a skill from an agent that has it from a plugin."""
     duplicates: Sequence[SkillctlError]
@@ -299,7 +299,7 @@ def add_skills(
             source=tree.source,
             selection=selection,
             missing=missing,
-            missing_on_offer=finder.on_offer(missing),
+            missing_in_source=finder.in_source(missing),
         )
 
         def kept_off(reports: Sequence[SkillReport]) -> NewChoices:
@@ -451,10 +451,10 @@ def _ask_for_selection(
     with_needed = request.with_needed
     if questions and not with_needed:
         missing = finder.missing(selection)
-        if on_offer := {
-            name: missing[name] for name in finder.on_offer(missing.keys() - selection.excluded)
+        if in_source := {
+            name: missing[name] for name in finder.in_source(missing.keys() - selection.excluded)
         }:
-            with_needed = questions.take_needed(on_offer)
+            with_needed = questions.take_needed(in_source)
     return finder.with_needed(selection) if with_needed else selection
 
 
@@ -645,14 +645,14 @@ def _budget_warnings(result: AddResult) -> Iterator[SkillctlError]:
 
 
 def _need_warnings(result: AddResult) -> Iterator[SkillctlError]:
-    if names := result.missing_on_offer:
+    if names := result.missing_in_source:
         hint = Hint(add_command(result.target, result.source, names, "--with-needed"))
         yield SkillctlError(_MISSING, f"needed, but not installed: {_needs(result, names)}", hint)
     yield from _absent_need_warnings(result)
 
 
 def _absent_need_warnings(result: AddResult) -> Iterator[SkillctlError]:
-    if absent := [name for name in result.missing if name not in result.missing_on_offer]:
+    if absent := [name for name in result.missing if name not in result.missing_in_source]:
         yield SkillctlError(_MISSING, f"needed, but not in this source: {_needs(result, absent)}")
 
 

@@ -46,7 +46,7 @@ class _Install(NamedTuple):
 
 
 class _ConfinedCache(ScanCache):
-    """A scan cache that sees only the given folders, wherever a setting or a parent folder leads."""
+    """A scan cache that sees only the given folders, even if a setting leads elsewhere."""
 
     def __init__(self, revision: Revision, folders: Iterable[str]) -> None:
         super().__init__()

@@ -119,7 +119,7 @@ class Side:
             return Choices((), {}, trusted=False)
 
     def _note_damage(self, error: SkillctlError) -> None:
-        """Damage on the base side is only noted, so that a change which repairs it gets a review."""
+        """Damage on the base side is only noted, so that a repair can still be reviewed."""
         if not self.is_base:
             raise SkillctlError(error.code, self.public(error.message), error.hint)
         self.note(error.message)

@@ -64,7 +64,7 @@ def _entries(data: bytes) -> list[Any] | None:
 
 
 def _usable(entry: Any) -> IndexedSkill | None:
-    """Its name and source go into a command, where they must be no option, path or glob."""
+    """The entry, if its name and source are safe in a command: not an option, a path or a glob."""
     if not isinstance(entry, dict):
         return None
     source, installs = entry.get("source"), entry.get("installs")

@@ -36,7 +36,7 @@ class SkillText(NamedTuple):
 
 class RankedSkill(NamedTuple):
     position: int
-    """Among the texts that were ranked."""
+    """Its index among the texts that were ranked."""
     words: list[str]
     """The query's words that are in its name or description. A listing shows only those fields."""
 
@@ -63,7 +63,7 @@ class Ranking:
         self._database.close()
 
     def closest(self, query: str, limit: int) -> list[RankedSkill]:
-        """The skills with any of the words, best first. One that is named exactly so leads."""
+        """The skills with any of the words, best first. An exact match of the name comes first."""
         if not (terms := _terms(query)):
             return []
         # A term has only letters and digits, and between quotes it is no operator.
@@ -95,7 +95,10 @@ def _indexed(text: str) -> bytes:
 
 
 def _terms(query: str) -> list[str]:
-    """Words such as "the" would match every skill, so they count only if there is no other."""
+    """The query's search terms.
+
+    Words such as "the" match every skill, so they count only if there is no other word.
+    """
     terms: list[str] = []
     for part in _UNSPACED.split(unicodedata.normalize("NFKC", query)):
         is_unspaced = len(part) > 1 and _UNSPACED.match(part)

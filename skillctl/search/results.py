@@ -12,7 +12,7 @@ from skillctl.search.visibility import Visibility
 class SearchHit:
     name: str
     description: str | None
-    """The public index has none."""
+    """None for a hit in the public index, which has no descriptions."""
     words: Sequence[str] | None = None
     """The query's words that are in its name or description; None if skillctl did not rank it."""
     source: str | None = None
@@ -30,4 +30,4 @@ class SearchResult:
     hits: list[SearchHit] = field(default_factory=list)
     warnings: list[SkillctlError] = field(default_factory=list)
     errors: list[SkillctlError] = field(default_factory=list)
-    """For each source or index that could not be searched."""
+    """An error for each source or index that could not be searched."""

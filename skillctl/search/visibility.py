@@ -36,11 +36,11 @@ _PAST_BUDGET = {
 
 
 def visibility(view: View, cost: ListingCost | None, copy: Copy) -> Visibility:
-    """If the agent loads another copy of the same name, this is about that one."""
-    namesakes = view.by_choice_name.get(copy.choice_name, ())
+    """How an agent's model sees a copy, or the same-named copy that the agent loads instead."""
+    same_name = view.by_choice_name.get(copy.choice_name, ())
     loaded = [
         candidate
-        for candidate in (view.copies.get(copy.real), *namesakes)
+        for candidate in (view.copies.get(copy.real), *same_name)
         if candidate and candidate.verdict in LOADED
     ]
     if not loaded:
@@ -59,7 +59,7 @@ def visibility(view: View, cost: ListingCost | None, copy: Copy) -> Visibility:
 
 
 def _is_offered(copy: AgentCopy, cost: ListingCost | None) -> bool:
-    """Of ambiguous copies, only one is in the listing."""
+    """Whether the model is told of the copy. If copies share a name, the listing has only one."""
     return copy.real in cost.entries if cost else copy.verdict in OFFERED
 
 

@@ -23,7 +23,10 @@ class SettingsEdit(NamedTuple):
     position: int | None = None
     """Where an addition goes, if not last."""
     shared: bool = False
-    """It adds the empty list or object that other edits go in, and is undone with the last."""
+    """Whether it only adds the empty container for other edits.
+
+    It is undone with the last of them.
+    """
 
     def inverted(self) -> "SettingsEdit":
         return self._replace(old=self.new, new=self.old)
@@ -38,7 +41,7 @@ class SettingsEdit(NamedTuple):
 
 
 def apply_edit(path: Path, settings: dict[str, Any], edit: SettingsEdit) -> list[SettingsEdit]:
-    """Make an edit, unless `old` is not there. Returns all that was done, ready to revert."""
+    """Make an edit, unless `old` is not there. Returns the edits made, for `revert_edit`."""
     done = []
     holder: Any = settings
     for depth, key in enumerate(edit.container, 1):

@@ -57,7 +57,7 @@ def load_settings(file: SettingsFile) -> Settings:
 
 
 def or_nothing(load: Load, file: SettingsFile) -> Settings:
-    """For an agent that goes on without a file that it cannot parse."""
+    """A file's settings, or none if it cannot be parsed, for an agent that skips such a file."""
     try:
         return load(file)
     except SkillctlError:
@@ -87,7 +87,7 @@ def text_for_list(key: str, file: SettingsFile, settings: Settings) -> Iterator[
 
 
 def read_settings_text(file: SettingsFile) -> str | None:
-    """Its text without a byte-order mark; None if there is no file."""
+    """The file's text without a byte-order mark; None if there is no file."""
     text = fs.read_text(file.path)
     if file.syntax is Syntax.JSON_WITH_COMMENTS and has_bom(file):
         why = "it starts with a byte-order mark, on which its agent refuses to start"
@@ -100,7 +100,7 @@ def has_bom(file: SettingsFile) -> bool:
 
 
 def parse_settings(file: SettingsFile, text: str) -> Settings:
-    """Callers may share the result, so copy it before changing it."""
+    """Parse a file's text. The result may be cached, so copy it before changing it."""
     settings = _parse(file, text) if text.strip() else {}
     if _nests_deeper(settings, _MOST_LEVELS):
         raise fs.damaged(file.path, f"it passes the limit of {_MOST_LEVELS} levels of nesting")

@@ -16,11 +16,12 @@ _Line = tuple[str, ...]
 
 
 def hunks(old: str, new: str, syntax: Syntax, edits: Iterable[SettingsEdit]) -> list[str]:
-    """The lines that differ, with no context. What the edits leave alone in them is left out."""
+    """The lines that differ, with no context. Words that the edits leave alone are masked."""
     before, after = _lines(old, syntax), _lines(new, syntax)
     old_counts, new_counts = (Counter(chain.from_iterable(lines)) for lines in (before, after))
     named = {word for edit in edits for word in _strings([edit[:4]])}
-    # A token that both texts have equally often has at most moved, and may be anyone's.
+    # A token that occurs equally often in both texts has at most moved. It is masked unless an edit
+    # names it, since it may be a secret.
     ours = {
         token
         for token in old_counts.keys() | new_counts.keys()

@@ -24,7 +24,7 @@ class _Style(NamedTuple):
     unit: str
     """One step of indentation."""
     indent: str | None
-    """Of the line where the current value starts; None to write it on one line."""
+    """The indent of the line where the current value starts; None to write it on one line."""
 
     def dump(self, value: object) -> str:
         unit = None if self.indent is None else self.unit
@@ -66,11 +66,11 @@ class _Container(NamedTuple):
     members: list[_MemberText]
     trailing_comma: bool
     tail: str
-    """Up to and with the closing bracket."""
+    """The text after the last member, including the closing bracket."""
 
 
 def rewrite(text: str, wanted: dict[str, Any] | list[Any]) -> str:
-    """`text` must be valid. The caller parses the result again before it trusts it."""
+    """Make valid `text` hold `wanted`. The caller checks the result by parsing it."""
     newline = "\r\n" if "\r\n" in text else "\n"
     unit = re.search(r'^[ \t]+(?=")', text, re.M)
     style = _Style(newline, unit[0] if unit else "  ", "")
@@ -93,7 +93,7 @@ def _rewrite_value(source: str, old: object, new: object, style: _Style) -> str:
 
 
 def _merge(container: _Container, old: Any, new: Any, style: _Style) -> list[_MemberText | str]:
-    """The members that hold `new`, and between them the comments of those that are gone."""
+    """The members that hold `new`, and between them the comments of the removed members."""
     members, is_object = container.members, isinstance(new, dict)
     if is_object:
         # Of a repeated key, the first gives the position and the last gives the value.
@@ -204,7 +204,10 @@ def _join(container: _Container, parts: list[_MemberText | str], style: _Style) 
 
 
 def _lead(container: _Container, member: _MemberText, *, first: bool) -> str:
-    """The space before a member. On one line, the first keeps the first's, as in `[1, 2]`."""
+    """The space before a member.
+
+    On one line, a new first member takes the old first one's space, as in `[1, 2]`.
+    """
     opening = container.members[0].lead if container.members else ""
     if member.lead.strip(" ") or opening.strip(" "):
         return member.lead

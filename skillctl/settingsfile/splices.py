@@ -31,10 +31,10 @@ class Splice(NamedTuple):
 
 
 class TextPatch(NamedTuple):
-    """The way from one exact text to another. It is stored as a row."""
+    """The splices from one exact text to another. It is stored as a JSON array."""
 
     digest: str
-    """Of the old text."""
+    """The hash of the old text."""
     splices: tuple[Splice, ...]
     """In the order of the text."""
 

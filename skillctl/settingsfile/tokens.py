@@ -20,7 +20,7 @@ _YAML = re.compile(
 
 
 def split_tokens(text: str, syntax: Syntax) -> list[str]:
-    """Joined, they give the text again."""
+    """The text's tokens. Joined, they give the text again."""
     return {Syntax.TOML: _TOML, Syntax.YAML: _YAML}.get(syntax, _JSON).findall(text)
 
 

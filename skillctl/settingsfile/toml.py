@@ -26,12 +26,12 @@ _Table = dict[str, Any]
 
 @lru_cache(maxsize=4)
 def loads(text: str) -> _Table:
-    """Callers share the result: one command asks several times, and tomllib is slow."""
+    """Parse TOML. The result is cached and shared, since tomllib is slow."""
     return tomllib.loads(text)
 
 
 def rewrite(text: str, wanted: _Table) -> str:
-    """`text` must be valid. The caller parses the result again before it trusts it."""
+    """Make valid `text` hold `wanted`. The caller checks the result by parsing it."""
     while keys := _changed_keys(_pruned(present := loads(text)), _pruned(wanted)):
         old, new = (jsonc.member(table, *keys) for table in (present, wanted))
         step = _with_value(present, keys, new)
@@ -51,7 +51,7 @@ def _with_value(table: _Table, keys: tuple[str, ...], value: Any) -> _Table:
 
 
 def _rewrite_value(text: str, keys: tuple[str, ...], wanted: _Table, *, keeps_table: bool) -> str:
-    """A table that comes or goes with its only value is a block of lines."""
+    """Set or remove one value. If it is its table's only value, the table comes or goes with it."""
     import tomlkit
 
     table, value = keys[:-1], jsonc.member(wanted, *keys)
@@ -110,7 +110,7 @@ def is_same(one: _Table, other: _Table) -> bool:
 
 
 def _pruned(table: _Table) -> _Table:
-    """Without empty tables and lists, which blocks cannot spell, and in no particular order."""
+    """A copy with sorted keys and no empty tables or lists, which blocks cannot express."""
     inner = {key: _pruned(v) if isinstance(v, dict) else v for key, v in sorted(table.items())}
     return {key: value for key, value in inner.items() if value not in ({}, [])}
 
@@ -126,7 +126,10 @@ def _changed_keys(old: Any, new: Any) -> tuple[str, ...]:
 
 
 def _changed_runs(old: list[_Table], new: list[_Table]) -> list[tuple[range, range]]:
-    """Which old items give way to which new ones. Last first, so that indices stay true."""
+    """The runs of old items and the new items that replace them.
+
+    The last run comes first, so that indices stay valid.
+    """
     runs = align([*map(repr, old)], [*map(repr, new)])
     return [(was, now) for was, now, equal in runs if not equal][::-1]
 
@@ -134,7 +137,7 @@ def _changed_runs(old: list[_Table], new: list[_Table]) -> list[tuple[range, ran
 def _same_keys(
     old: list[_Table], new: list[_Table], was: range, now: range
 ) -> list[tuple[int, int]]:
-    """The first tables of a run, if they only change or add values. Those keep their text."""
+    """The pairs of old and new tables that only change or add values, and so keep their text."""
     pairs = list(zip(was, now, strict=False))
     return pairs if all(old[i].keys() <= new[j].keys() for i, j in pairs) else []
 
@@ -183,7 +186,7 @@ def _find_blocks(lines: list[str], keys: tuple[str, ...], brackets: int = 2) -> 
 
 
 def _drop_block(lines: list[str], block: range) -> None:
-    """Take out its lines and the blank one that set it apart, but not its comments."""
+    """Remove a block's lines and the blank line that set it apart, but keep its comments."""
     start, stop = block.start, block.stop
     comments = [found[1] for line in lines[start:stop] if (found := _COMMENT.match(line))]
     if not comments and start and not lines[start - 1].strip():
@@ -205,7 +208,7 @@ def _add_empty_list(text: str, keys: tuple[str, ...]) -> str:
 
 
 def _inline_lists(tokens: list[str], key: str) -> Iterator[tuple[int, int]]:
-    """Where each list starts and ends that is the value of a key with this last name."""
+    """The first and last token of each inline list whose key ends with this name."""
     code = [(index, token) for index, token in enumerate(tokens) if token.strip()]
     for (_, name), (_, equals), (start, bracket) in zip(code, code[1:], code[2:], strict=False):
         if (equals, bracket) == ("=", "[") and name.rpartition(".")[2].strip("\"'") == key:
@@ -222,7 +225,10 @@ def _end_of(tokens: list[str], start: int) -> int:
 
 
 def _edit_inline(tokens: list[str], old: list[_Table], new: list[_Table], newline: str) -> str:
-    """The JSONC editor gets the list with `//` comments, and a quoted number for each table."""
+    """Edit an inline list of tables.
+
+    The JSONC editor gets it with `//` comments, and with a quoted number in place of each table.
+    """
     import tomlkit
 
     from skillctl.settingsfile import jsonc_editor
@@ -262,7 +268,7 @@ def _update(target: Any, old: _Table, new: _Table) -> Any:
 
 
 def _update_array(array: Any, old: list[Any], new: list[Any]) -> None:
-    """In place, so that its comments stay. That of a dropped item moves to the end."""
+    """Edit an array in place, to keep its comments. A removed item's comment moves to the end."""
 
     def comments() -> Counter[str]:
         return Counter(filter(is_comment, split_tokens(array.as_string(), Syntax.TOML)))

@@ -26,7 +26,11 @@ _Keys = tuple[str, ...]
 
 @lru_cache(maxsize=4)
 def loads(text: str) -> Any:
-    """Callers share the result. An error gives only a line, since PyYAML's may quote a secret."""
+    """Parse YAML.
+
+    The result is cached and shared. An error gives only a line number, since PyYAML's message may
+    quote a secret.
+    """
     try:
         value = yaml.load(text, yaml.CSafeLoader)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
@@ -57,7 +61,7 @@ def _spelled(value: Any) -> str:
 
 
 def rewrite(text: str, wanted: dict[str, Any]) -> str:
-    """`text` must be valid. The caller parses the result again before it trusts it."""
+    """Make valid `text` hold `wanted`. The caller checks the result by parsing it."""
     newline = "\r\n" if "\r\n" in text else "\n"
     unfinished = bool(text) and not text.endswith("\n")
     document = _Document(text + newline if unfinished else text, newline)
@@ -84,7 +88,7 @@ class _Node(NamedTuple):
         return [(item, item) for item in self.children]
 
     def position(self, key: str) -> int:
-        """Of a key that is written twice, the later one counts."""
+        """The index of a key's entry. If the key is written twice, the later entry counts."""
         return {name.scalar: n for n, (name, _) in enumerate(self.entries)}[key]
 
 
@@ -110,7 +114,7 @@ def _outline(text: str) -> _Node:
 
 
 class _Document:
-    """A text that is empty or ends with a line break."""
+    """A text being edited. It is always empty or ends with a line break."""
 
     def __init__(self, text: str, newline: str) -> None:
         self.text = text
@@ -214,7 +218,7 @@ class _Document:
         return self.text.rfind("\n", 0, offset) + 1
 
     def _line_end(self, end: int) -> int:
-        """Where the line after a value starts. A block scalar ends there itself."""
+        """Where the line after a value starts. A block scalar already ends at that point."""
         return self.text.index("\n", end - 1) + 1
 
     def _column(self, offset: int) -> int:

@@ -29,7 +29,7 @@ class ValueKind(StrEnum):
 
 
 class FrontmatterEntry(NamedTuple):
-    """Offsets are into the skill's text."""
+    """One `key: value`. The offsets are into the skill's text."""
 
     key: str
     value: Value

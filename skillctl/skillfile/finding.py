@@ -80,13 +80,13 @@ class Finding:
     fixable: bool = False
     flaws: frozenset[Flaw] = frozenset()
     upstream: bool = False
-    """It is in an installed skill's text as the source published it."""
+    """Whether the finding is in an installed skill's text as its source published it."""
     identity: str = field(default="", repr=False)
-    """What `key` is the hash of, if that is not just the rule and the path."""
+    """The text that `key` hashes. If it is empty, `key` hashes the rule and the path."""
 
     @property
     def key(self) -> str:
-        """The same for this finding after lines have moved, and on another machine."""
+        """An id that stays the same when lines move, and on another machine."""
         from hashlib import sha256  # Loads OpenSSL, which `list` does not need.
 
         text = self.identity or f"{self.rule}\0{self.path}"
@@ -106,7 +106,7 @@ class Reporter:
         self.text = text
         self.findings: list[Finding] = []
         self.flaws: frozenset[Flaw] = frozenset()
-        """Those of the findings, and any that only matter to some agent's parser."""
+        """The findings' flaws, and any others that matter only to some agent's parser."""
 
     def add(
         self, rule: str, severity: Severity, at: int | None, message: str, hint: str, *flaws: Flaw

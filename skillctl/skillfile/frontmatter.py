@@ -18,14 +18,17 @@ _LATE_OPENING = lazy_regex(
 
 
 class Frontmatter(NamedTuple):
-    """`text[start:end]` lies between the fences. With no usable one, `entries` is None."""
+    """`text[start:end]` lies between the fences.
+
+    `entries` is None if the frontmatter is unusable.
+    """
 
     entries: dict[str, FrontmatterEntry] | None
     start: int = 0
     end: int = 0
     body_start: int = 0
     lines: int = 0
-    """How many lie before the body, both fences included."""
+    """The number of lines before the body, both fences included."""
 
 
 def read_frontmatter(text: str, report: Reporter) -> Frontmatter:
@@ -89,7 +92,7 @@ def _report_absence(text: str, report: Reporter) -> None:
 
 
 def _lookalike_fence(text: str, start: int) -> tuple[int, str, str] | None:
-    """A line that looks like a fence, but for a character that a word processor put there."""
+    """Find a line that would be a fence if a word processor had not changed a character."""
     for line in _LOOKALIKE.finditer(text, start, limits.FRONTMATTER_BYTES):
         for column, char in enumerate(line[0]):
             if not char.isascii():

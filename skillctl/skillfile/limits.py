@@ -1,4 +1,4 @@
-"""The format's limits, and skillctl's own. The latter are above any public skill measured."""
+"""The format's limits, and skillctl's own, which are above any public skill measured."""
 
 NAME_CHARS = 64
 DESCRIPTION_CHARS = 1024

@@ -67,13 +67,16 @@ _LISTED_NAME = re.compile(rf"(?P<plugin>{_PLUGIN})?(?P<name>{_NAME})")
 class Need(NamedTuple):
     name: str
     offset: int
-    """Where `Skill.text` says so; 0 for the frontmatter."""
+    """The offset of the mention in `Skill.text`; 0 for the frontmatter."""
     certain: bool
     """Whether the text shows that a skill is meant. `../b/notes.md` may lead to any folder."""
 
 
 def find_needs(skill: Skill, known: Container[str] = ()) -> list[Need]:
-    """Each skill that it needs, once. An uncertain need counts only if its name is `known`."""
+    """Each skill that this one needs, once.
+
+    An uncertain need counts only if its name is `known`.
+    """
     text, start = skill.text, skill.frontmatter.body_start
     needs: dict[str, Need] = {}
     in_body = (*_in_paths(text, start, known), *_in_prose(text, start, known))
@@ -108,7 +111,10 @@ def _in_paths(text: str, start: int, known: Container[str]) -> Iterator[Need]:
 
 
 def _is_cross_reference(text: str, path: re.Match[str]) -> bool:
-    """Most links to another SKILL.md only say where else to look, so one must be insisted on."""
+    """Whether a path only points to further reading.
+
+    A link to a SKILL.md does, unless the text requires it.
+    """
     at = text.rfind("\n#", max(path.start() - 5000, 0), path.start())
     heading = text[at + 1 : at + 100].partition("\n")[0] if at >= 0 else ""
     if _ONLY_RELATED.search(heading):

@@ -21,7 +21,7 @@ def require_name(name: str) -> None:
 def with_name(data: bytes, name: str) -> bytes:
     old = parse_bytes(data, SKILL_FILE)
     if old.skipped:
-        return data  # Whoever reads it reports why it does not load.
+        return data  # The reader reports later why the skill does not load.
     text, lines = old.text, data.splitlines(keepends=True)
     first = last = 1  # Without a name, the line goes right below the opening fence.
     if entry := old.entries.get("name"):

@@ -51,7 +51,7 @@ class Skill:
 
     @property
     def size(self) -> int:
-        """Of SKILL.md, in bytes."""
+        """The size of SKILL.md, in bytes."""
         return len(self.data)
 
     @property

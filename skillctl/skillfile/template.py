@@ -29,6 +29,6 @@ def new_skill_text(name: str, description: str) -> str:
 
 
 def unwritten_parts(skill: Skill) -> list[str]:
-    """Those that are still the template's."""
+    """The parts of a skill that still have the template's text."""
     parts = ["description"] if skill.description == PLACEHOLDER else []
     return [*parts, "instructions"] if _INSTRUCTIONS in skill.body else parts

@@ -189,7 +189,7 @@ class _YamlReader:
             self.report_once("yaml-syntax", line.start(1), message, hint, Flaw.UNINDENTED_LINE)
 
     def report_once(self, rule: str, offset: int, message: str, hint: str, *flaws: Flaw) -> None:
-        # An alias leads to the same node again.
+        # Report at most once for an offset, since an alias leads to the same node again.
         if offset not in self.reported:
             self.reported.add(offset)
             self.report.add(rule, Severity.WARNING, offset, message, hint, *flaws)

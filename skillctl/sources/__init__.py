@@ -55,7 +55,7 @@ def parse_source(env: Env, typed: str, ref: str | None = None) -> Source:
         raise SkillctlError(USAGE, "the source is empty", FORMS)
     require_whole(typed)
     if is_malformed(typed):
-        # Where its password ends cannot be known, so none of it is repeated.
+        # The end of the password is not known, so the message shows none of the address.
         hint = "percent-encode any / # ? or space in its password, or use a credential helper"
         raise SkillctlError("bad-source", "the source is not a well-formed URL", hint)
     source = next(parsed for kind in _KINDS if (parsed := kind.from_typed(env, typed)))
@@ -82,7 +82,7 @@ def open_typed(source: Source, fetcher: Fetcher) -> Iterator[SourceTree]:
 def _open_otherwise(
     source: Source, first: SkillctlError, fetcher: Fetcher, opened: ExitStack
 ) -> SourceTree:
-    """Try what else the address may be, now that its server has said that it is not this."""
+    """After a source failed to open, try the other kinds of source that its address may be."""
     if isinstance(source, ArchiveSource) and source.as_repository and _is_no_archive(first):
         with suppress(SkillctlError):
             return opened.enter_context(source.as_repository.open(fetcher))
@@ -131,7 +131,7 @@ def recorded_source(locked: LockEntry, base: Path, *, at_commit: bool = False) -
 
 
 def require_allowed_entry(policy: Policy, target: Target, name: str, locked: LockEntry) -> None:
-    """Judge a lock's entry offline."""
+    """Raise if the policy refuses a lock entry. Nothing is fetched."""
     source = recorded_source(locked, target.base)
     if locked.is_link:
         source = FolderSource.from_record(f"{locked.source}/{locked.path}", None, target.base)
@@ -150,7 +150,10 @@ def require_allowed_entry(policy: Policy, target: Target, name: str, locked: Loc
 
 
 def is_same_source(typed: Source, recorded: Source) -> bool:
-    """Whether they are one place, whatever the ref or transport. A site stands for its index."""
+    """Whether two sources are the same place, whatever the ref or transport.
+
+    A site counts as its index.
+    """
     spellings = {str(typed), syntax.file_url(typed.local_path) if typed.local_path else str(typed)}
     addresses = {str(recorded), str(recorded).partition(WELL_KNOWN)[0]}
     keys = set(map(repository_key, spellings))

@@ -39,7 +39,9 @@ class Address(NamedTuple):
     port: str = ""
 
     def covers(self, other: "Address") -> bool:
-        """A pattern covers all that lies below it, and every port unless it names one."""
+        """Whether this pattern covers an address: any path below it, and any port unless it names
+        one.
+        """
         if self.kind != other.kind or self.port not in ("", other.port):
             return False
         patterns = (".*".join(map(re.escape, part.split("*"))) for part in self.parts)

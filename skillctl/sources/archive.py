@@ -42,7 +42,7 @@ _REPOSITORY = re.compile(rf"https?://(?:[^/]*@)?(?:{GIT_HOSTS})/[^/]+/[^/]+|.*/_
 
 @dataclass(frozen=True)
 class ArchiveSource(Source):
-    """Its only kind of ref is `sha256=HEX`, which pins the bytes as a commit would."""
+    """An archive. Its only kind of ref is `sha256=HEX`, which pins the bytes as a commit would."""
 
     wrapper: str = field(default="", compare=False)
     """The folder that holds all of its files, once that is known."""
@@ -68,10 +68,10 @@ class ArchiveSource(Source):
         if not (syntax.is_git_url(file) and file.count("/") > 2):
             return None
         if _is_one_skill(file) and not _REPOSITORY.fullmatch(file):
-            # A repository's page gives the skill's other files too.
+            # A repository's page is left to git, which gets the skill's other files too.
             return None if is_web_page(file) else cls(url, ref if _DIGEST.fullmatch(ref) else None)
         is_archive = _HOSTED_DOWNLOAD.match(file) or _ENDING.search(file) or has_download_query(url)
-        # Many a repository is called NAME.skill.
+        # Many repositories are called NAME.skill.
         is_repository = _REPOSITORY.fullmatch(file) or (ref and url.endswith(".skill"))
         if not ref.startswith("sha256=") and (is_repository or not is_archive):
             return None

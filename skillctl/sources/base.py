@@ -31,12 +31,12 @@ _MOST_LINKS = 40
 
 
 class Fetcher(NamedTuple):
-    """How this run may reach a server, and whom it tells."""
+    """How this run may reach a server, and how it reports progress."""
 
     env: Env
     """Where the policy and the project's installed packages are looked for."""
     timeout: float = limits.GIT_SECONDS
-    """For each request, in seconds."""
+    """The limit for each request, in seconds."""
     interactive: bool = False
     """Whether git and ssh may ask for a password."""
     progress: Callable[[str], None] = lambda message: None
@@ -87,7 +87,7 @@ class Source(ABC):
     path: str = ""
     skill: str | None = None
     hides_ref: bool = field(default=False, compare=False, kw_only=True)
-    """Whether the ref is a URL's fragment, which may be a secret until the server knows it."""
+    """Whether to keep the ref out of messages. A URL's fragment may be a secret, not a ref."""
 
     is_for_projects: ClassVar[bool] = False
     """Whether only a project's lock can name it."""
@@ -119,7 +119,7 @@ class Source(ABC):
 
     @final
     def open(self, fetcher: Fetcher) -> AbstractContextManager["SourceTree"]:
-        """Its files, readable until the block ends. A source that the policy refuses stays shut."""
+        """Open the source for a `with` block. Raises if the policy refuses the source."""
         fetcher.policy.require_source(self)
         return self._open(fetcher)
 
@@ -131,11 +131,11 @@ class Source(ABC):
         """Why its files may change under one address, as far as that is known offline."""
 
     def standing_for(self, ref: str | None) -> "Source":
-        """The source at a commit that a lock records under this ref, which the policy judges."""
+        """Note the lock's ref on a source at a locked commit, so that the policy judges it."""
         return self
 
     def _is_in_project(self, env: Env) -> bool:
-        """The project's own history pins such files."""
+        """Whether the source lies in the project, whose own history then pins its files."""
         return bool(self.local_path and env.project and fs.is_inside(self.local_path, env.project))
 
     @abstractmethod
@@ -143,7 +143,7 @@ class Source(ABC):
         """The source at a well-formed branch, tag, commit or range."""
 
     def as_locked(self, locked: LockEntry) -> "Source":
-        """The source with its ref read as it was when this entry was made."""
+        """The source, with its ref meaning what it meant when this lock entry was made."""
         return self
 
     def at_latest(self) -> "Source":
@@ -166,7 +166,7 @@ class Source(ABC):
         return self.with_ref(ref)
 
     def includes(self, other: "Source") -> bool:
-        """Whether it stands for several sources, of which that is one."""
+        """Whether this source stands for several, as `npm:*` does, and `other` is one of them."""
         return False
 
     @property
@@ -236,7 +236,7 @@ class SourceTree(ABC):
     tag: str | None = None
     """The release that `latest` or a range gave."""
     version: str | None = None
-    """Of the package, if it is one."""
+    """The package's version, if the source is a package."""
     downloads_to_search: ClassVar[bool] = False
     """Whether finding its skills downloads every one of them."""
 
@@ -245,14 +245,17 @@ class SourceTree(ABC):
         """What a folder holds, except for any `.git`."""
 
     def link_target(self, path: str) -> str:
-        """Only a tree that has links needs it."""
+        """Where a link leads. Only a tree that has links needs to implement this."""
         raise NotImplementedError
 
     @abstractmethod
     def read(self, path: str) -> bytes: ...
 
     def size(self, path: str) -> int:
-        """A tree that is not held in memory answers without reading the file."""
+        """A file's size.
+
+        A tree that is not held in memory overrides this, to avoid reading the file.
+        """
         return len(self.read(path))
 
     def content_id(self, path: str) -> str:
@@ -260,7 +263,7 @@ class SourceTree(ABC):
         return sha256(self.read(path)).hexdigest()
 
     def newer_release(self) -> str | None:
-        """The tag of a newer release, which its pin or range keeps it from."""
+        """The tag of a newer release that the source's pin or range excludes."""
         return None
 
     def on_disk(self, folder: str) -> Path | None:
@@ -277,7 +280,7 @@ class SourceTree(ABC):
         return "a skill is a folder with a SKILL.md; check the path and the ref"
 
     def as_locked(self, entry: LockEntry) -> LockEntry:
-        """A skill's entry, with what only the tree knows of its origin."""
+        """A skill's lock entry, completed with what only the tree knows about its origin."""
         return entry
 
     def path_of(self, locked: LockEntry) -> str:

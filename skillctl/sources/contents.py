@@ -59,7 +59,7 @@ class SkillContents:
     large_files: dict[str, bytes] = field(default_factory=dict)
     """The content of the files that the source has only as Git LFS pointers."""
     renaming: Renaming | None = None
-    """Agents read a skill's name in its SKILL.md, so that file is given the new one."""
+    """Set by `add --as`. Agents read a skill's name in its SKILL.md, so that file is changed."""
 
     def read(self, path: str) -> bytes:
         if path in self.patched:
@@ -81,7 +81,7 @@ class SkillContents:
         self.large_files = {spelled[path]: data for path, data in self.large_files.items()}
 
     def match_lock(self, locked: LockEntry) -> None:
-        """Have the files under the names that the lock and its patch use."""
+        """Spell the files' names in the Unicode form that the lock and its patch use."""
         self.respell(like={*locked.files, *locked.unpatched.files})
 
     def with_files(self, patched: Files, replaced: Collection[str]) -> "SkillContents":
@@ -106,7 +106,7 @@ class SkillContents:
         return licence_file(root_licences(self.tree), self.tree.read)
 
     def content_ids(self) -> frozenset[tuple[str, str]]:
-        """Equal for two skills with the same files."""
+        """A value that is equal for two skills with the same files."""
         return frozenset((path, self.tree.content_id(real)) for path, real in self.files.items())
 
     def check_names_for_windows(self, folder_name: str) -> None:
@@ -147,7 +147,7 @@ class SkillContents:
         return tree.as_locked(entry)
 
     def as_files(self) -> Files:
-        """Each file is read only when it is asked for."""
+        """The files as a mapping. Each file is read only when it is asked for."""
         return _LazyFiles(self)
 
 
@@ -226,7 +226,10 @@ def list_contents(
 def _private_in(
     tree: SourceTree, skill: str, types: Mapping[str, FileType], source: SourceFiles
 ) -> dict[str, Why]:
-    """By path in the source. What a link reaches outside the skill is judged from the root."""
+    """The private paths among `types`, by path in the source.
+
+    If a link leads out of the skill, the rules apply from the source's root.
+    """
     if not tree.may_hold_private_files:
         return {}
     root = skill if all(is_below(path, skill) for path in types) else ""

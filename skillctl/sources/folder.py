@@ -55,7 +55,7 @@ class FolderSource(Source):
         return Unpinned(fact, "add the skill from a repository, at a tag or a commit")
 
     def with_ref(self, ref: str) -> Source:
-        """Only a repository has refs, so the folder is then read through git."""
+        """The folder as a git source, since only a repository has refs."""
         if not os.path.exists(self.local_path / ".git"):
             message = f"{self} is not the root of a git repository, so it has no ref {ref}"
             raise SkillctlError("bad-source", message, "leave the ref out")
@@ -93,12 +93,12 @@ class FolderTree(SourceTree):
                 self._listed[folder] = {
                     entry.name: self._type_of(entry, join(folder, entry.name))
                     for entry in entries
-                    if entry.name != ".git" and not fs.is_draft(entry.name)
+                    if entry.name != ".git" and not fs.is_temporary(entry.name)
                 }
         return self._listed[folder]
 
     def link_target(self, path: str) -> str:
-        # An absolute link may still lie inside the source.
+        # A link's relative target. An absolute link may still lead to a place inside the source.
         link = self._root / path
         target = fs.real_path(link)
         if not target.is_relative_to(self._root):

@@ -102,7 +102,7 @@ class GitSource(Source):
     locked_ref: str | None = None
     """The ref under which a lock records the commit that `ref` is. HEAD is the default branch."""
     ref_kind: RefKind | None = field(default=None, compare=False)
-    """What its ref was found to be, if the name would make one expect the other kind."""
+    """Whether the ref is a branch or a tag, if its name suggests the other kind."""
 
     @classmethod
     def from_typed(cls, env: Env, typed: str) -> Source:
@@ -171,7 +171,10 @@ class GitSource(Source):
         return replace(self, is_named_latest=self.ref == syntax.LATEST)
 
     def covers(self, folder: str) -> bool:
-        """Offline, the ref in a page's address may end at any slash."""
+        """Whether a folder may be meant.
+
+        Offline, the ref in a page's address may end at any slash.
+        """
         parts = (self.ref_and_path or "").split("/")
         paths = [skill_folder("/".join(parts[cut:])) for cut in range(1, len(parts))]
         return any(is_below(folder, path) for path in [*filter(None, paths)] or [self.path])
@@ -180,7 +183,10 @@ class GitSource(Source):
         return replace(self, moves_to_latest=True)
 
     def _with_query(self, query: str) -> Source:
-        """A parameter that is not understood may name a branch or a folder, so it is refused."""
+        """Apply a URL's query.
+
+        An unknown parameter may name a branch or a folder, so it is refused.
+        """
         source = replace(self, hides_ref=False)
         is_azure = _AZURE_REPOSITORY.fullmatch(self.address)
         for name, value in parse_qsl(query, keep_blank_values=True):
@@ -195,10 +201,10 @@ class GitSource(Source):
         return source
 
     def _with_exact_ref(self, repository: ScratchRepository) -> "GitSource":
-        """Its ref in full, if git could take the short name for a ref of the other kind."""
+        """The source with its ref spelled in full, if a branch and a tag share the short name."""
         full = f"{self.ref_prefix}{self.ref}"
-        namesakes = {f"refs/heads/{self.ref}", f"refs/tags/{self.ref}"} - {full}
-        is_ambiguous = not namesakes.isdisjoint(repository.refs())
+        other_kind = {f"refs/heads/{self.ref}", f"refs/tags/{self.ref}"} - {full}
+        is_ambiguous = not other_kind.isdisjoint(repository.refs())
         return replace(
             self,
             ref=full if is_ambiguous else self.ref,
@@ -214,7 +220,7 @@ class GitSource(Source):
         return replace(self, ref=ref or None, skill=skill, ref_and_skill=unquote(fragment))
 
     def _split_ref_and_path(self, repository: ScratchRepository) -> "GitSource":
-        """Cut after the longest branch or tag that the text starts with."""
+        """Split `ref_and_path` after the longest branch or tag that it starts with."""
         if not self.ref_and_path:
             return self
         parts = re.sub(r"^refs/(heads|tags)/", "", self.ref_and_path).split("/")
@@ -259,7 +265,9 @@ def is_web_page(url: str) -> bool:
 
 
 def has_download_query(url: str) -> bool:
-    """Whether it has a parameter that no repository takes, and nothing else says that it is one."""
+    """Whether a URL looks like a download: it has a parameter that no repository takes, and no
+    other sign of a repository.
+    """
     text, _, query = url.partition("?")
     names = (name for name, _ in parse_qsl(query, keep_blank_values=True))
     is_repository = SURELY_GIT.search(text) or is_web_page(text)
@@ -375,7 +383,8 @@ class GitTree(SourceTree):
         named = [*(join(folder, SKILL_FILE) for folder in skills), *paths]
         wanted = [*filter(is_searched, self._links), *(p for p in named if p in self._blob_ids)]
         if whole:
-            # This saves a request. Files past the limit would only be refused, so they stay.
+            # Fetching the files now saves a request. A skill past the limit will be refused, so its
+            # files are not fetched.
             files = self._files_below(folders.intersection(skills))
             if len(first := list(islice(files, limits.SKILL_FILES + 1))) <= limits.SKILL_FILES:
                 wanted += first
@@ -394,7 +403,10 @@ class GitTree(SourceTree):
 
     @cached_property
     def _newer(self) -> releases.Release | None:
-        """A branch may be named like a release, so the server must have the ref as a tag."""
+        """A newer release, if the current ref is a tag.
+
+        A branch may be named like a release too.
+        """
         current = releases.parse_release((self.tag or self.source.ref or "").removeprefix(TAGS))
         if current is None or current.tag not in self._tags:
             return None

@@ -34,7 +34,7 @@ class History:
     """The commits that lead to a tree's. Only the names of files are fetched at first."""
 
     def __init__(self, tip: GitTree, folder_names: Collection[str]) -> None:
-        """It knows the folders of these names, wherever they are. "" stands for the root."""
+        """Read the history of the folders with these names. "" stands for the root."""
         self.tip, self._repository = tip, tip.repository
         self.is_whole = self._repository.fetch_history(tip.commit)
         self._sizes = self._repository.object_sizes()
@@ -51,7 +51,7 @@ class History:
 
     @property
     def versions(self) -> list[FolderVersion]:
-        """Those that hold a skill, oldest first."""
+        """The folder versions that hold a skill, oldest first."""
         return [version for version in self._versions.values() if SKILL_FILE in version.blobs]
 
     def versions_at(self, commit: str) -> Collection[FolderVersion]:
@@ -61,7 +61,7 @@ class History:
         return self._folders_at.get(commit, {}).get(version.path) == version
 
     def commits_with(self, versions: Iterable[FolderVersion]) -> dict[FolderVersion, str]:
-        """A commit for each: the tip if that has it, else one that many of the others share.
+        """A commit for each version: the tip if possible, else one that many versions share.
 
         Each further commit in a lock costs `sync` and `update` a fetch.
         """
@@ -95,7 +95,7 @@ class History:
             self._sizes = self._repository.object_sizes()
 
     def read(self, blob_id: str, most_bytes: int) -> bytes:
-        """A prefetched file; nothing of one that is larger, or that the server held back."""
+        """A prefetched file's bytes. Empty if the file is too large, or the server held it back."""
         size = self._sizes.get(blob_id)
         is_readable = size is not None and size <= most_bytes
         return self._repository.read_blob(blob_id, size or 0) if is_readable else b""
@@ -126,7 +126,7 @@ class History:
 
 
 def _changed_folders(changes: Iterable[_Change], names: Collection[str]) -> dict[str, str]:
-    """The new id of each, by path; "" for one that is gone."""
+    """The new tree id of each changed folder, by path; "" for a deleted folder."""
     return {
         change.path: change.id if change.mode == _FOLDER else ""
         for change in changes
@@ -135,7 +135,7 @@ def _changed_folders(changes: Iterable[_Change], names: Collection[str]) -> dict
 
 
 def _commits(log: str) -> Iterator[tuple[str, str, str, list[_Change]]]:
-    """Each commit's id, its root's, its first parent's, and how it differs from that parent."""
+    """Each commit's id, its root tree's id, its first parent's id, and its changes."""
     commits: list[tuple[str, list[_Change]]] = []
     words = iter(log.split("\0"))
     for word in filter(None, map(str.strip, words)):

@@ -27,7 +27,10 @@ class RefHistory:
         return GitTree(self._source, self._repository, commit)
 
     def why_not_on_ref(self, locked: LockEntry) -> str | None:
-        """It raises if the ref is a branch, and the policy wants a pin."""
+        """Why the locked commit is not on the locked ref, if so.
+
+        Raises if the ref is a branch and the policy wants a pin.
+        """
         source, ref, commit = self._source, locked.ref, locked.commit
         if not commit:
             return "the lock records no commit"
@@ -63,7 +66,10 @@ class RefHistory:
         return not locked.tag and names_commit(locked.ref or "", locked.commit or "")
 
     def _is_at_tag(self, commit: str, tag: str) -> bool:
-        """A tag such as v1 moves along, so any release v1.X.Y is a place where it has been."""
+        """Whether the tag is or was at the commit.
+
+        A tag such as v1 moves, so any release v1.X.Y in its history counts.
+        """
         if self._tips[tag] == commit:
             return True
         longer = (commit for ref, commit in self._tips.items() if ref.startswith(f"{tag}."))

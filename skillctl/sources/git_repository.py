@@ -52,7 +52,7 @@ _DENIED = re.compile(
     r"could not read (Username|Password)|Authentication failed|Permission denied \(|"
     r"returned error: 40[13]|Host key verification failed"
 )
-# A host says this of a private repository too, to a login that may not see it.
+# A host also says this of a private repository, if the login may not see it.
 _NOT_FOUND = re.compile(r"repository ('.*' )?not found|project .* could not be found", re.I)
 
 
@@ -107,7 +107,8 @@ class ScratchRepository:
         self.policy = fetcher.policy
         self.policy.require_address(source.address)
         self._hash = "sha1"  # Named, because the user's git may have another default.
-        # They hold for a clone made in the current folder, but would not for a temporary one.
+        # Settings under `includeIf` apply to a clone in the current folder, but git would not apply
+        # them to a temporary one.
         self._folder_settings = settings_for_folder(os.curdir)
         self._running = ExitStack()
         self._history_tip: str | None = None
@@ -116,7 +117,7 @@ class ScratchRepository:
         """Whether the ref that `fetch_commit` got is a branch or a tag."""
         self._reader: subprocess.Popen[bytes] | None = None
         self._url = source.address
-        # Where an ssh key may do, nobody is asked for a password until that has been tried.
+        # If an ssh key may work, it is tried before anyone is asked for a password.
         self._ssh_url = _as_ssh(source.address, hosts=GIT_HOSTS)
         self._start_empty()
 
@@ -186,7 +187,10 @@ class ScratchRepository:
                 self._fetch_ref(self._history_tip or commit, shallow=not self._history_tip)
 
     def fetch_large_file(self, pointer: bytes) -> bytes:
-        """With no checkout there is no `.lfsconfig`, so git-lfs asks the source's own server."""
+        """Fetch a Git LFS file.
+
+        With no checkout there is no `.lfsconfig`, so git-lfs asks the source's own server.
+        """
         try:
             return self._output("lfs", "smudge", stdin=pointer)
         except GitFailed as error:
@@ -237,7 +241,7 @@ class ScratchRepository:
         return {id_: int(size) for id_, size in map(str.split, listing.splitlines())}
 
     def read_blob(self, blob_id: str, size: int) -> bytes:
-        # GitPython's own reader refuses SHA-256 ids.
+        # Read a fetched file through `git cat-file`. GitPython's own reader refuses SHA-256 ids.
         if self._reader is None:
             reader = running_git(self._mode, self._folder, "cat-file", "--batch")
             self._reader = self._running.enter_context(reader)
@@ -282,7 +286,9 @@ class ScratchRepository:
         )
 
     def _finds_another_login(self) -> bool:
-        """After a refusal over https: move to ssh if that works, or else let git ask."""
+        """Whether to retry after a refusal over https: with ssh if that works, or else letting git
+        ask for a password.
+        """
         url, self._ssh_url = self._ssh_url, None
         if url is None:
             return False
@@ -307,8 +313,8 @@ class ScratchRepository:
             if not _NO_SUCH_REF.search(error.stderr):
                 raise
         if MAYBE_COMMIT.fullmatch(ref):
-            # A short id, or a server that hands out only its tips: the history has to come.
-            # It comes unfiltered, since this may be a server of plain files too.
+            # The id is short, or the server hands out only its tips, so fetch the whole history. No
+            # filter is used, since a server of plain files supports none.
             self._start_empty()
             self._run(*_fetch_command(), *_EVERY_REF)
             if any(object_id.startswith(ref.lower()) for object_id in self.object_sizes()):
@@ -350,7 +356,7 @@ class ScratchRepository:
                 return self._output(*args, stdin=stdin)
             if (rule := self.policy.sources_rule) and _REDIRECTED.search(error.stderr):
                 if not self._url.endswith(".git"):
-                    self._url += ".git"  # That is all that GitLab's redirect adds.
+                    self._url += ".git"  # GitLab redirects only to add this.
                     with suppress(GitFailed):
                         return self._output(*args, stdin=stdin)
                 raise _Redirected(self._source, error.stderr, rule) from None

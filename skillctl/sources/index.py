@@ -86,7 +86,10 @@ def read_index(tree: SourceTree, start: str = "", *, to_take: bool = False) -> S
 
 
 def _is_unsearched(submodule: str, root: str, skills: Sequence[FoundSkill]) -> bool:
-    """One inside a skill is reported with that skill, and a checked-out one has been searched."""
+    """Whether a submodule may hide skills.
+
+    One inside a skill is reported with that skill, and a checked-out one has been searched.
+    """
     return is_below(submodule, root) and not any(
         is_below(submodule, found.path) or is_below(found.path, submodule) for found in skills
     )
@@ -95,7 +98,10 @@ def _is_unsearched(submodule: str, root: str, skills: Sequence[FoundSkill]) -> b
 def _as_published(
     skills: Sequence[FoundSkill], plugins: Sequence[Plugin], root: str
 ) -> list[FoundSkill]:
-    """If the manifests publish any skill, hold back the others, but for builds for other agents."""
+    """If a manifest lists any skill, hold back the unlisted ones.
+
+    A listed skill's builds for other agents are not held back.
+    """
     nearest_first = sorted(plugins, key=lambda plugin: -len(plugin.root))
     skills = [
         replace(
@@ -117,7 +123,11 @@ def _as_published(
 
 
 def _mark_shared_builds(tree: SourceTree, skills: Sequence[FoundSkill]) -> list[FoundSkill]:
-    """A copy that is neither an agent's nor a plugin's is the original, and suits every agent."""
+    """Mark each name's build for `.agents/skills`.
+
+    None is marked if there is also a copy outside the agents' folders and the plugins: that
+    original suits every agent.
+    """
     offered = [found for found in skills if not found.held_back]
     builds: dict[str, FoundSkill] = {}
     for found in sorted(offered, key=lambda found: found.path.count("/")):
@@ -212,7 +222,10 @@ def _search(tree: SourceTree, root: str) -> Iterator[tuple[str, tuple[str, ...],
 
 
 def _is_broken_skill_link(tree: SourceTree, link: str) -> bool:
-    """Such a link was meant to be a skill, so it is reported and not passed over."""
+    """Whether a broken link lies in a `skills` folder.
+
+    It was meant as a skill, so it is reported.
+    """
     parent = PurePosixPath(link).parent.name or tree.source.name
     return parent == "skills" and tree.find(link, *FileType) is None
 

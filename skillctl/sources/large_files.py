@@ -19,10 +19,10 @@ def fetch_large_files(
     locked_files: Callable[[], Mapping[str, str]] = dict,
     keep: Container[str] = (),
 ) -> None:
-    """Put each pointer's content in its place, unless the pointer's own hash is in `keep`.
+    """Replace each pointer by its content, unless the pointer's own hash is in `keep`.
 
-    One that cannot be fetched stays a pointer, with a remark. It is an error instead if the lock
-    has something else for that path, since the pointer must not replace a working file.
+    A file that cannot be fetched stays a pointer, with a remark. If the lock has something else for
+    that path, this raises instead, since a pointer must not replace a working file.
     """
     tree = contents.tree
     tree.prefetch(contents.files.values())

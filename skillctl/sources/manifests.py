@@ -62,7 +62,7 @@ class Plugin(NamedTuple):
     folders: tuple[str, ...]
     """The skills at or below these are the ones that it publishes."""
     marketplace: str
-    """The name of the one that lists it, if any."""
+    """The name of the marketplace that lists it, if any."""
     other_parts: tuple[str, ...]
     """What it holds besides skills, such as "hooks"."""
     absent: tuple[str, ...]
@@ -197,9 +197,10 @@ def read_submodules(tree: SourceTree) -> Iterator[NestedSource]:
 
 
 def _read_marketplace(tree: SourceTree, start: str, faults: list[str]) -> tuple[str, _Json]:
-    """The first that lists a plugin, and its name if Claude Code would find it.
+    """The name and fields of the first marketplace that lists a plugin.
 
-    A source with several lists the same skills in each, often as builds that differ.
+    The name is empty unless Claude Code would find the marketplace. A source with several lists the
+    same skills in each, often as builds that differ.
     """
     for file in MARKETPLACES:
         marketplace = _read_json(tree, tree.find(join(start, file), *REGULAR), faults)
@@ -234,7 +235,7 @@ def _listed_plugins(
 
 
 def _plugin_source(source: object) -> object:
-    """In Claude Code's form: a path for a plugin in the source, and an object for any other."""
+    """A plugin's source in Claude Code's form: a path if it is local, and otherwise an object."""
     if isinstance(source, str):
         return {"source": "url", "url": source} if syntax.is_git_url(source) else source
     kind, url, path = (_text(_object(source), key) for key in ("source", "url", "path"))
@@ -279,7 +280,10 @@ def _skills_right_in(tree: SourceTree, folder: str) -> list[str]:
 
 
 def _where_links_lead(tree: SourceTree, folder: str) -> Iterator[str]:
-    """A plugin may link to skills that lie elsewhere, and a skill is known by its real path."""
+    """The real folders of a folder and of its links.
+
+    A plugin may link to skills that lie elsewhere.
+    """
     if real := tree.find(folder, FileType.FOLDER):
         yield real
         for name, file_type in tree.children(real).items():
@@ -323,7 +327,7 @@ def _add_arguments(
 
 
 def _beside(address: str, relative: str) -> str:
-    """Git reads a submodule's relative URL from the address of the repository that has it."""
+    """Resolve a submodule's relative URL against its repository's address, as git does."""
     host = found[0] if (found := _HOST.match(address)) else ""
     return host + posixpath.normpath(posixpath.join(address.removeprefix(host), relative))
 
@@ -337,7 +341,10 @@ def _plugin_files(tree: SourceTree, root: str) -> tuple[str | None, str | None]:
 def _read_plugin(
     tree: SourceTree, own: str | None, portable: str | None, faults: list[str]
 ) -> _Json | None:
-    """An agent's list of skills says more than the portable manifest, which can have none."""
+    """A plugin's manifest.
+
+    An agent's own wins if it lists skills, which the portable one cannot.
+    """
     manifest = _read_json(tree, own, faults) if own else None
     if _listed_skills(manifest or {}) or not _is_portable(tree, portable):
         return manifest
@@ -365,7 +372,10 @@ def _read(tree: SourceTree, path: str) -> str:
 
 
 def _read_json(tree: SourceTree, file: str | None, faults: list[str]) -> _Json:
-    """Empty if there is no file, or if it is not JSON, which is added to `faults`."""
+    """A file's object.
+
+    Empty if there is no file, or if it is not JSON; that is added to `faults`.
+    """
     try:
         return _object(json.loads(_read(tree, file))) if file else {}
     except (ValueError, RecursionError) as error:

@@ -35,8 +35,8 @@ class NeedFinder:
                     missing.setdefault(name, []).append(found.name)
         return dict(sorted(missing.items()))
 
-    def on_offer(self, names: Collection[str]) -> list[str]:
-        """Those of the names that the source has."""
+    def in_source(self, names: Collection[str]) -> list[str]:
+        """The names that the source has a skill for."""
         return [
             name
             for name in sorted(names)
@@ -46,7 +46,7 @@ class NeedFinder:
     def with_needed(self, selection: Selection) -> Selection:
         """The selection with all that it needs from the source, and all that those need."""
         tried = set(selection.excluded)
-        while names := self.on_offer(self.missing(selection).keys() - tried):
+        while names := self.in_source(self.missing(selection).keys() - tried):
             tried.update(names)
             more = select(self._whole, names)
             paths = {chosen.found.path for chosen in more.selected}
@@ -62,7 +62,10 @@ class NeedFinder:
 
     @cached_property
     def _whole(self) -> SourceIndex:
-        """An address may name one folder of a source, and a needed skill lie in another."""
+        """The index of the whole source.
+
+        A needed skill may lie outside the folder that was named.
+        """
         return read_index(self.index.tree) if self.index.tree.source.path else self.index
 
     @cached_property

@@ -34,7 +34,7 @@ class Package(NamedTuple):
     skills: Mapping[str, Path]
     """The real folder of each skill, by its path in the package."""
     checkout: Path | None
-    """Its folder, if that is someone's own, as with an editable install or a workspace."""
+    """The package's folder if it is a working copy, as with an editable install or a workspace."""
     linked_files: frozenset[Path] = frozenset()
     """Its own files that an installer made as links into a cache."""
 
@@ -61,7 +61,7 @@ class Ecosystem(ABC):
 
     @abstractmethod
     def where(self) -> str:
-        """It completes "is not installed"."""
+        """Where packages were looked for, as words that follow "is not installed"."""
 
     @abstractmethod
     def install_hint(self, name: str, version: str | None) -> str: ...
@@ -93,7 +93,7 @@ class Ecosystem(ABC):
 
 
 def skills_in(root: Path, paths: Iterable[str]) -> dict[str, Path]:
-    """The real folders of those paths that are skills, and do not lead out of the package."""
+    """The real folders of the paths that are skills and do not lead out of the package."""
     root = fs.real_path(root)
     folders = {path: fs.real_path(root / path) for path in sorted(paths)}
     return {
@@ -104,7 +104,7 @@ def skills_in(root: Path, paths: Iterable[str]) -> dict[str, Path]:
 
 
 def version_in(value: object) -> str | None:
-    """A package in a workspace may have no version."""
+    """The value if it is a version. A package in a workspace may have none."""
     return value if isinstance(value, str) and syntax.is_package_version(value) else None
 
 
@@ -187,7 +187,7 @@ class PackageSource(Source):
         return PackageTree(self, ecosystem, found, absent=set(names) - found.keys())
 
     def _ecosystem(self, env: Env) -> Ecosystem:
-        # Each is loaded only for its own sources, since Python's needs slow libraries.
+        # The ecosystem for the prefix. It is imported late, since PyPI's needs slow libraries.
         if env.project is None:
             message = f"{self} is read from a project's packages, and there is no project here"
             raise SkillctlError("no-project", message, "run this inside the project")
@@ -283,7 +283,9 @@ class PackageTree(SourceTree):
         return self._skills.get(folder)
 
     def working_copy(self, folder: str) -> Path | None:
-        """The project's ignore rules say nothing of what a package has published."""
+        """None unless the package is a checkout: the project's ignore rules do not apply to what a
+        package has published.
+        """
         is_own = folder in self._skills and self._package_of(folder)[1].checkout
         return self.on_disk(folder) if is_own else None
 
@@ -300,7 +302,10 @@ class PackageTree(SourceTree):
         return f"{locked.source.partition(':')[2]}/{locked.path}".removesuffix("/.")
 
     def download_failure(self, folder: str) -> SkillctlError | None:
-        """A skill is not gone just because its package is absent, or at another version."""
+        """The error if a skill's package is absent or at another version.
+
+        Without it, the skill would count as removed.
+        """
         if absent := next((name for name in self._absent if is_below(folder, name)), None):
             return self._ecosystem.absent_error(absent)
         return (

@@ -49,7 +49,7 @@ class PythonPackages(Ecosystem):
 
     @cached_property
     def _environments(self) -> list[Path]:
-        """The active environment may be another project's, so the project's own come first."""
+        """The project's environments, else the active one, which may belong to another project."""
 
         def named(*variables: str) -> list[Path]:
             values = filter(None, map(self.env.variables.get, variables))
@@ -105,7 +105,7 @@ def _site_packages(environment: Path) -> list[Path]:
 
 
 def _package(name: str, found: Distribution, site: Path) -> Package:
-    # `Distribution.files` would look at each of the package's files on the disk.
+    # Read RECORD directly, since `Distribution.files` would look at every file on the disk.
     rows = csv.reader((found.read_text("RECORD") or "").splitlines())
     files = {row[0]: row[1] for row in rows if row[1:] and ".agents/skills/" in row[0]}
     paths = (skill[1] for file in files if (skill := _SKILL.fullmatch(file)))
@@ -118,7 +118,7 @@ def _package(name: str, found: Distribution, site: Path) -> Package:
 
 
 def _is_link_to(path: Path, recorded_hash: str) -> bool:
-    """uv can install each file as a link. The hash shows that it leads to the package's file."""
+    """Whether a link leads to a file with the recorded hash. uv can install each file as a link."""
     if not (os.path.islink(path) and os.path.isfile(path)):
         return False
     if path.stat().st_size > limits.SKILL_BYTES:
@@ -136,7 +136,10 @@ def _editable_folder(found: Distribution) -> Path | None:
 
 
 def _skills_of_modules(root: Path) -> Iterator[str]:
-    """The checkout's own `.agents/skills` is for its developers, and is no part of the package."""
+    """The skills inside a checkout's modules.
+
+    Its own `.agents/skills` is not part of the package.
+    """
     for modules in ("*", "*/*"):
         for folder in root.glob(f"{modules}/.agents/skills/*"):
             path = folder.relative_to(root)

@@ -1,4 +1,4 @@
-"""What the `[policy]` tables allow. Each table must allow a thing, so none can widen another."""
+"""What the `[policy]` tables allow. Every table must agree, so none can widen another."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -25,7 +25,7 @@ class Policy:
     """Each `require_` method raises the error `policy`, which names the rule and its file."""
 
     def __init__(self, env: Env, *, with_project: bool, with_pins: bool = True) -> None:
-        """It raises if a table cannot be read or understood."""
+        """Raises if a table cannot be read or understood."""
         self.env = env
         self._tables = load_policy_tables(env, with_project=with_project)
         self._pinning = [table for table in self._tables if table.pinned and with_pins]
@@ -51,7 +51,7 @@ class Policy:
         return self._refusing(address) is None
 
     def require_address(self, address: str) -> None:
-        """A URL, a package or an absolute path."""
+        """Refuse a URL, a package or an absolute path that `policy.sources` does not allow."""
         if table := self._refusing(address):
             is_path = syntax.is_folder_path(address)
             shown = self.env.shorten(address) if is_path else public_url(address)
@@ -59,7 +59,7 @@ class Policy:
             raise SkillctlError(POLICY, message, _allowed(table.sources or ()))
 
     def require_source(self, source: "Source") -> None:
-        """All that can be known without asking its server."""
+        """Refuse a source for any reason that is known without asking its server."""
         self.require_address(source.address)
         if self.wants_pins and (unpinned := source.why_unpinned(self.env)):
             self.require_pin(*unpinned)
@@ -71,7 +71,7 @@ class Policy:
             raise SkillctlError(POLICY, message, hint)
 
     def require_own(self, folder: Path) -> None:
-        """For a project's skill that has no entry in the lock."""
+        """Refuse a project's skill that has no lock entry, unless `policy.own` names it."""
         for table in self._tables:
             if table.own is not None and not any(
                 fnmatchcase(folder.name, pattern) for pattern in table.own
@@ -101,13 +101,13 @@ class Policy:
 
 
 def check_policy(env: Env, file: Path) -> None:
-    """Raise what an install would, if the policy in this config cannot be understood."""
+    """Raise the error that an install would, if this config's policy cannot be understood."""
     if table := read_policy_table(file):
         _patterns(env, table)
 
 
 def _patterns(env: Env, table: PolicyTable) -> list[Address] | None:
-    """None if the table allows every source."""
+    """The table's source patterns; None if it allows every source."""
     patterns = []
     for text in table.sources or ():
         if pattern := parse_pattern(env, text):

@@ -80,13 +80,13 @@ def newer_release(current: Release, tags: Sequence[str]) -> Release | None:
     newest = next((release for release in offered if not release.pre_release), None)
     if newest is None:
         return None
-    # A tag such as v1 moves along with v1.2.3, so only its own numbers count.
+    # A tag such as v1 moves along with v1.2.3, so compare only as many numbers as it has.
     numbers, own = (*newest.numbers, 0, 0)[: len(current.numbers)], current.numbers
     return newest if numbers > own or (numbers == own and current.pre_release) else None
 
 
 def range_from(release: Release, old: str) -> str:
-    """A range that starts at the release, and is as wide as the old one where that has a width."""
+    """A range that starts at the release: a `~` range if the old one was, and otherwise `^`."""
     series, colon, wanted = old.rpartition(":")
     return f"{series}{colon}{'~' if wanted.startswith('~') else '^'}{release.version}"
 
@@ -101,7 +101,7 @@ def _npm_range(ref: str) -> str:
 
 
 def _releases(tags: Iterable[str]) -> list[Release]:
-    """Newest first, without a moving tag such as v1 that stands beside v1.2.3."""
+    """The releases, newest first. A moving tag such as v1 is left out if v1.2.3 exists."""
     import nodesemver
 
     def compare(one: Release, other: Release) -> int:

@@ -53,12 +53,12 @@ class Selection:
     hint_if_empty: str | None = None
 
     def leave(self, found: FoundSkill, why: SkillctlError, *, fault: bool = True) -> None:
-        """Without `fault`, leaving it out is no error even if it was named."""
+        """Leave a skill out. Without `fault`, that is not an error even if the skill was named."""
         self.left_out.append(LeftOutSkill(found.name, found.path or ".", why, fault and self.named))
 
     @property
     def refused(self) -> list[LeftOutSkill]:
-        """The skills that were asked for by name, or the only one there was."""
+        """The left-out skills that were asked for by name, or the source's only skill."""
         is_only = not self.selected and len(self.left_out) == 1
         return [item for item in self.left_out if item.asked or is_only]
 
@@ -159,11 +159,11 @@ def renamed(selection: Selection, name: str) -> Selection:
 
 
 def _by_default(skills: Sequence[FoundSkill], selection: Selection) -> list[FoundSkill]:
-    """All but those that are held back, or come along inside another skill."""
+    """Every skill, except those that are held back or that lie inside another selected skill."""
     wanted: list[FoundSkill] = []
     parents: list[FoundSkill] = []
     for found in skills:
-        if found.nested and any(_travels_with(found, parent) for parent in parents):
+        if found.nested and any(_is_installed_with(found, parent) for parent in parents):
             continue
         if found.held_back:
             hint = f"name it with {command_line('--skill', found.name)}"
@@ -175,7 +175,7 @@ def _by_default(skills: Sequence[FoundSkill], selection: Selection) -> list[Foun
     return wanted
 
 
-def _travels_with(found: FoundSkill, parent: FoundSkill) -> bool:
+def _is_installed_with(found: FoundSkill, parent: FoundSkill) -> bool:
     is_published_alone = found.plugin and parent.held_back and not parent.plugin
     return is_below(found.path, parent.path) and not is_published_alone
 

@@ -52,13 +52,13 @@ class SiteIndex(NamedTuple):
     url: str
     """Where any redirects ended, which is where its relative addresses start."""
     entries: Mapping[str, Mapping[str, Any]]
-    """By name."""
+    """The entries, by the skill's name."""
     has_digests: bool
     """Whether it is of version 0.2.0."""
 
 
 class SiteSource(Source):
-    """Its address is a site's until it is opened, and from then on that of the index."""
+    """A site. Once it is opened, its address is that of its index."""
 
     @classmethod
     def from_typed(cls, env: Env, typed: str) -> Source | None:
@@ -101,7 +101,9 @@ class SiteSource(Source):
         raise SkillctlError("bad-source", message, "leave the ref out")
 
     def _index_urls(self, fetcher: Fetcher) -> list[str]:
-        """Each version below the address's path, then at the site's root if that is allowed."""
+        """The indexes to try: below the address's path, then at the site's root if the policy
+        allows.
+        """
         if _is_index(self.address):
             return [self.address]
         parts = urlsplit(self.address)

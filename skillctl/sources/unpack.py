@@ -23,7 +23,8 @@ _ZIP_ENTRY = b"PK\x01\x02"
 _UTF8_FLAG = 1 << 11
 _UNICODE_PATH_FIELD = 0x7075
 _ACCENTED = bytes([*range(0x80, 0x9B), *range(0xA0, 0xA6)]).decode("cp437")
-# Read in the zip format's own code page, another page's names give symbols, or runs of accents.
+# If a name in another code page is read as the zip format's cp437, it shows symbols or runs of
+# accents.
 _MISREAD = re.compile(
     rf"[^ -~{_ACCENTED}]|[{_ACCENTED}](?:[@\[\\\]^`{{|}}~]|[A-Z]?[{_ACCENTED}])"
     rf"|(?<![A-Za-z])[{_ACCENTED}](?![A-Za-z]{{2}})"
@@ -80,7 +81,7 @@ class _Member(NamedTuple):
 
 def unpack(data: bytes, label: str) -> Entries:
     """What the archive holds, without the files that only Finder, Explorer or git put there."""
-    # By content, since servers and people give archives the wrong type and ending.
+    # Judge by content, since servers and people give archives the wrong type and ending.
     if not data.startswith((b"PK", b"\x1f\x8b")):
         hint = "check that it is the archive itself, and not a page about it"
         raise NotAnArchive("bad-source", f"{label} is not a zip or a .tar.gz", hint)
@@ -206,7 +207,7 @@ def _zip_name(info: zipfile.ZipInfo, label: str) -> str:
 
 
 def _unicode_path(extra: bytes, stored: bytes) -> bytes | None:
-    """The name in UTF-8. Its field has a checksum of the stored name, in case that was changed."""
+    """An entry's UTF-8 name from its extra field, if the checksum there fits the stored name."""
     start = struct.pack("<BL", 1, zlib.crc32(stored))
     at = 0
     while at + 4 <= len(extra):
@@ -226,7 +227,7 @@ def _zip_type(name: str, info: zipfile.ZipInfo) -> FileType:
 
 
 def _tar_members(data: bytes, label: str) -> Iterator[_Member]:
-    # All at once, which also bounds the headers and checks the checksum at the end.
+    # Unpack all at once, which also bounds the headers and checks the checksum at the end.
     plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.UNPACKED_BYTES + 1)
     require_size(len(plain), label)
     archive = tarfile.TarFile(

@@ -99,8 +99,7 @@ class LockEntry:
     """SHA-256 by relative path."""
     executable: tuple[str, ...] = ()
     equivalent: Mapping[str, str] = field(default_factory=dict)
-    """The SHA-256 of a second form of a file that does not count as an edit, such as its LF form.
-    """
+    """The SHA-256 of each file's other accepted form, such as a CRLF file's LF form."""
     sha256: str | None = None
     """The hash of the archive or the download that the files came in."""
     patch: Patch | None = None
@@ -360,7 +359,7 @@ def parse_entry(name: str, fields: Any, path: Path) -> LockEntry:
 
 
 def with_tilde(source: str, home: Path) -> str:
-    """The source with `~` for the home folder, so that the lock also works for another user name."""
+    """The source with `~` for the home folder, so that the lock works for any user name."""
     for whole, short in _home_spellings(home):
         if source.startswith(whole):
             return short + source.removeprefix(whole)

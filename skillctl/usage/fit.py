@@ -14,11 +14,11 @@ class Candidate(NamedTuple):
 
     name: str
     uses: int
-    """In this agent."""
+    """The uses in this agent."""
     uses_elsewhere: int
     characters: int
     entries: int
-    """More than one if the agent lists several copies."""
+    """Its entries in the listing: more than one if the agent lists several copies."""
 
 
 def candidates(
@@ -43,10 +43,10 @@ def candidates(
 def fewest_to_fit(
     offered: Iterable[Candidate], characters: int, entries: int = 0
 ) -> list[Candidate] | None:
-    """Those that free so many characters and entries. None if all together free too little.
+    """The skills to turn off to free that many characters and entries; None if that is impossible.
 
-    The least used go first, then the costliest. None of the result can be spared: a large skill
-    may make up for small ones that went before it, so those are given back, the most used first.
+    The least used go first, then the costliest. A large skill may make it needless to turn off
+    smaller ones that went before it. Those stay on, the most used first.
     """
     ranked = sorted(offered, key=lambda c: (c.uses, c.uses_elsewhere, -c.characters, c.name))
     spare_characters = sum(candidate.characters for candidate in ranked) - characters

@@ -23,7 +23,7 @@ from skillctl.usage.names import SkillNames
 from skillctl.usage.window import Window
 
 Progress = Callable[[list[Path], str], Iterable[Path]]
-"""Given files and a label, hands the files back one by one while it shows how far it is."""
+"""Takes files and a label, and yields the files one by one while it shows progress."""
 
 
 @dataclass
@@ -33,7 +33,7 @@ class History:
     view: View
     conversations: int = 0
     oldest: datetime | None = None
-    """With `conversations`, this tells of all the records, not only of those since some time."""
+    """`oldest` and `conversations` cover all the records, also those before the window."""
     has_recent: bool = False
     """Whether a conversation began, or used a skill, within the window.
 
@@ -41,7 +41,7 @@ class History:
     uses: dict[str, Counter[Asker | None]] = field(default_factory=dict)
     last_used: dict[str, datetime] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
-    """The files of which nothing is known, each with the reason."""
+    """The files that could not be read at all, each with the reason."""
     damaged: dict[Path, set[str]] = field(default_factory=dict)
     """The files with parts that cannot be read, each with the skills that those parts name."""
 
@@ -55,7 +55,7 @@ class History:
 
 
 def read_history(snapshot: Snapshot, view: View, window: Window, progress: Progress) -> History:
-    """What cannot be read is noted in the result, and stops nothing."""
+    """Count one agent's uses. A record that cannot be read is noted, and the rest are read."""
     agent, history = view.agent, History(view)
     if agent.records is None:
         return history
@@ -114,7 +114,7 @@ class _Tally:
 
 
 def _reason(error: Exception) -> str:
-    """Never the error's own text, which may quote the record."""
+    """Why a record is unreadable. The error's own text is not used, as it may quote the record."""
     if isinstance(error, UnreadableRecord):
         return str(error)
     if isinstance(error, OSError):

@@ -12,9 +12,9 @@ from skillctl.skillfile import SKILL_FILE
 
 
 class SkillNames:
-    """From what one agent calls a skill to the name under which choices about it are kept.
+    """Maps the name or path in an agent's records to the name that choices use.
 
-    A path that is none of today's is matched by name, so that a skill keeps its uses when it is
+    A path that no longer holds a skill is matched by name. So a skill keeps its uses when it is
     moved, when its plugin is updated, and in another checkout of its project.
     """
 

@@ -22,11 +22,11 @@ class SkillUsage(NamedTuple):
     by_agent: Mapping[str, int]
     last_used: datetime | None
     covered: bool
-    """An agent that keeps records loads the skill, and no unreadable record can hide a use."""
+    """Whether an agent with records loads the skill, and no unreadable record can hide a use."""
     offered_by: Sequence[History]
-    """The agents with records, which `off` would reach, that offer it to their model."""
+    """The histories of the agents that offer the skill to their model, and that `off` reaches."""
     is_new: bool
-    """Its SKILL.md is newer than the window, so it has had less time to be used."""
+    """Whether its SKILL.md changed within the window, so that it has had less time to be used."""
 
     @property
     def plugin(self) -> str | None:
@@ -46,7 +46,7 @@ class SkillUsage(NamedTuple):
 
     @property
     def passed_over_by(self) -> list[Profile]:
-        """The agents that had the chance to use it within the window, if none did."""
+        """If the skill is unused, the agents that could have used it within the window."""
         if not self.unused or self.is_new:
             return []
         return list(dict.fromkeys(h.view.agent for h in self.offered_by if h.has_recent))
@@ -55,7 +55,7 @@ class SkillUsage(NamedTuple):
 def skill_usage(
     snapshot: Snapshot, histories: Sequence[History], window: Window
 ) -> list[SkillUsage]:
-    """One for each name: the most used first, then the costliest of those on offer."""
+    """The usage of each name: the most used first, then the offered ones by cost."""
     copies: dict[str, list[Copy]] = {name: [c] for name, c in snapshot.catalog.winners.items()}
     loaders: dict[str, list[tuple[History, Verdict]]] = {}
     for history in histories:

@@ -29,7 +29,7 @@ def plan_off(
     names = {agent: sorted(own) for agent, own in names.items() if own}
     if not names:
         return ChoiceReport(Target(snapshot.env, Scope.GLOBAL), Plan())
-    if is_for_conversation(snapshot, scope):  # Only what skillctl delivers follows that choice.
+    if is_for_conversation(snapshot, scope):  # A conversation's choice affects no agent's settings.
         return choose(snapshot, sorted(set().union(*names.values())), False)
     return choose_per_agent(snapshot, names, False, scope, agents=agents)
 
@@ -39,7 +39,10 @@ def is_for_conversation(snapshot: Snapshot, scope: Scope | None) -> bool:
 
 
 def try_off(snapshot: Snapshot, names: NamesByAgent, scope: Scope | None) -> Trial:
-    """A skill stays on if the agent has no setting for it, or a stronger setting overrides it."""
+    """Find which skills would really go off.
+
+    One stays on if the agent has no setting for it, or a stronger setting overrides it.
+    """
     report = plan_off(snapshot, {a: own for a, own in names.items() if a.switch}, scope)
     switched: dict[Profile, list[str]] = {agent: [] for agent in names}
     for view in report.views:
@@ -50,7 +53,7 @@ def try_off(snapshot: Snapshot, names: NamesByAgent, scope: Scope | None) -> Tri
 
 
 def view_after(snapshot: Snapshot, report: ChoiceReport, view: View) -> View:
-    """An agent for which nothing was planned may still read another agent's settings."""
+    """The view after the plan. An agent with no planned edit may read another agent's settings."""
     if planned := next((after for after in report.views if after.agent is view.agent), None):
         return planned
     if not (report.changes and view.agent.switch):

@@ -20,7 +20,7 @@ class Window(NamedTuple):
         return self.since is None or timestamp >= self.since.timestamp()
 
     def has_folder(self, folder: Path | None) -> bool:
-        """A conversation that does not say where it was held may have been held here."""
+        """Whether a conversation's folder is in the window. An unknown folder counts as inside."""
         if self.project is None or folder is None:
             return True
         return fs.is_inside(folder, self.project)

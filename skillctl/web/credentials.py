@@ -29,7 +29,7 @@ _WITHOUT_SCHEME = lazy_regex(
     re.I,
 )
 _PATH_PARAMETER = lazy_regex(r";[^/=]*=[^/]*")
-# It looks like a login with an empty password.
+# A scoped npm package, which would otherwise look like a login with an empty password.
 _SCOPED_PACKAGE = lazy_regex(r"npm:@[\w.-]+/[\w.@^~-]+", re.I)
 _LEFT_OUT = "..."
 
@@ -50,7 +50,10 @@ def has_private_parameter(url: str) -> bool:
 
 
 def public_word(word: str) -> str:
-    """A typed word, fit to print. If it holds a URL, even a malformed one, that runs to its end."""
+    """A typed word without credentials.
+
+    A URL in it, even a malformed one, runs to the word's end.
+    """
     if _WITHOUT_SCHEME.match(word):
         return public_url(word)
     if found := re.search(_SCHEME, word):
@@ -59,7 +62,7 @@ def public_word(word: str) -> str:
 
 
 def public_text(text: str) -> str:
-    """Another program's output, with each URL in it fit to print."""
+    """Another program's output, without the credentials in its URLs."""
     return re.sub(rf"{_SCHEME}\S*[^\s':]", lambda url: public_url(url[0]), text)
 
 
@@ -69,7 +72,10 @@ def marked_as_shortened(public: str) -> str:
 
 
 def url_to_repeat(url: str) -> str:
-    """The URL for a command that is printed. Pasted, it never fetches another download."""
+    """The URL for a printed command.
+
+    If it lost a parameter it is marked, so that the command fails rather than fetch other files.
+    """
     public, lost_parameter = _shorten(url)
     return marked_as_shortened(public) if lost_parameter else public
 
@@ -82,7 +88,7 @@ def require_whole(url: str) -> None:
 
 
 def is_malformed(url: str) -> bool:
-    """Whether a / ? or # in its password would make a part of the login pass for the host."""
+    """Whether a / ? or # in the password would make part of the login look like the host."""
     parts = _URL.fullmatch(url)
     assert parts  # Every part is optional.
     host = parts["host"]

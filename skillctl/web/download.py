@@ -51,7 +51,7 @@ class Download:
 
 
 class _TryAgain(Exception):
-    """A failure that may pass."""
+    """A failure that may be temporary."""
 
     def __init__(self, error: SkillctlError, seconds: float = 0) -> None:
         self.error, self.seconds = error, seconds
@@ -60,7 +60,7 @@ class _TryAgain(Exception):
 def download(
     url: str, *, most_bytes: int, seconds: float, check: Callable[[str], None] = lambda url: None
 ) -> Download:
-    """A user and password in the URL are sent to its own server, and to no other.
+    """Download a URL. A user and password in it are sent only to its own server.
 
     `check` gets the URL and each redirect before the request, and raises to refuse one.
     """
@@ -78,7 +78,8 @@ def download(
         except Exception as error:
             result.set_exception(error)
 
-    # The client limits only each read, which headers that arrive byte by byte would outlast.
+    # The client's timeout is per read, so a server that sends byte by byte could outlast it. A
+    # thread gives one deadline for the whole download.
     threading.Thread(target=run, daemon=True).start()
     try:
         return result.result(seconds)
@@ -121,7 +122,7 @@ class _Transfer:
         raise SkillctlError("unreachable", f"{self.shown} redirects without end", _CHECK_NETWORK)
 
     def _client(self, url: str) -> httpx2.Client:
-        """One for each address, so that no login or cookie follows a redirect."""
+        """A new client for each address, so that no login or cookie follows a redirect."""
         # Plain http has no use for the trust store, which is slow to load.
         is_plain = urlsplit(url).scheme == "http"
         trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True
@@ -155,7 +156,8 @@ class _Transfer:
         encoded = httpx2.Response(200, headers={"Content-Encoding": encoding}, content=[sent])
         chunks = encoded.iter_bytes()
         first = next(chunks, b"")
-        # Some servers call a .tar.gz's own compression an encoding. Its digest is of the file.
+        # Some servers report a .tar.gz's own compression as the encoding. Keep it compressed, since
+        # its digest is that of the .tar.gz.
         is_tar = encoding == "gzip" and first[257:262] == b"ustar"
         return sent if is_tar else self._joined(chain([first], chunks))
 
@@ -179,7 +181,10 @@ class _Transfer:
 
 
 def _proxy_for(url: str) -> httpx2.Proxy | None:
-    """The client's own choice would fail on any unusable variable, even one that does not apply."""
+    """The proxy for a URL.
+
+    The client's own lookup would fail on any unusable variable, even one that does not apply.
+    """
     proxies = getproxies()
     proxy = proxies.get("https") or proxies.get("all")
     if not proxy or is_local(url) or proxy_bypass(without_login(urlsplit(url)).netloc):
@@ -192,7 +197,7 @@ def _proxy_for(url: str) -> httpx2.Proxy | None:
 
 
 def _login_for(url: str) -> tuple[str, str] | None:
-    """From the URL, or else from the host's entry in `.netrc`."""
+    """The user and password from the URL, or else from the host's entry in `.netrc`."""
     parts = urlsplit(url)
     if parts.username:
         return unquote(parts.username), unquote(parts.password or "")
