@@ -11,23 +11,24 @@ from typing import NamedTuple
 from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.intent import is_consulted, is_placeholder, is_run_by_interpreter
 from skillctl.doctor.linted_skill import LintedSkill
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 
-_IN_PLUGIN = re.compile(r"_PLUGIN_ROOT\}?\"?/([\w.][\w./-]*+)")
-_PLUGIN_VARIABLE = re.compile(r"\$\{?(?:CLAUDE|CODEX|CURSOR|COPILOT|DROID)\Z")
-_ABOUT_PLUGINS = re.compile(r"plugin\.json|hooks\.json|\.mcp\.json")
+_IN_PLUGIN = lazy_regex(r"_PLUGIN_ROOT\}?\"?/([\w.][\w./-]*+)")
+_PLUGIN_VARIABLE = lazy_regex(r"\$\{?(?:CLAUDE|CODEX|CURSOR|COPILOT|DROID)\Z")
+_ABOUT_PLUGINS = lazy_regex(r"plugin\.json|hooks\.json|\.mcp\.json")
 
 # A path is found from its middle, which is much quicker than from its start.
-_IN_SKILLS_FOLDER = re.compile(r"skills[/\\](?P<name>[\w-]++)(?P<inner>(?:[/\\][\w.-]*+)*+)")
-_BACK_TO_START = re.compile(r"[^\s`'\"(\[=|;*,]*+")
-_HOME = re.compile(r"\A(?:~|\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)/")
-_CODEX_HOME = re.compile(r"\A\$\{?CODEX_HOME\}?/")
-_PROJECT = re.compile(r"\A(?:\$\{?CLAUDE_PROJECT_DIR\}?|\.)/")
-_PLAIN_PATH = re.compile(r"(?:[A-Z]:)?/?(?:\.?\w[\w.@-]*/)*")
-_IN_SOMEONES_HOME = re.compile(r"/(?:Users|home|mnt)/[\w.-]++(?:/[\w.-]++)++")
-_ENTERS = re.compile(r"(?:\bcd +|=)[\"']?\Z")
+_IN_SKILLS_FOLDER = lazy_regex(r"skills[/\\](?P<name>[\w-]++)(?P<inner>(?:[/\\][\w.-]*+)*+)")
+_BACK_TO_START = lazy_regex(r"[^\s`'\"(\[=|;*,]*+")
+_HOME = lazy_regex(r"\A(?:~|\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)/")
+_CODEX_HOME = lazy_regex(r"\A\$\{?CODEX_HOME\}?/")
+_PROJECT = lazy_regex(r"\A(?:\$\{?CLAUDE_PROJECT_DIR\}?|\.)/")
+_PLAIN_PATH = lazy_regex(r"(?:[A-Z]:)?/?(?:\.?\w[\w.@-]*/)*")
+_IN_SOMEONES_HOME = lazy_regex(r"/(?:Users|home|mnt)/[\w.-]++(?:/[\w.-]++)++")
+_ENTERS = lazy_regex(r"(?:\bcd +|=)[\"']?\Z")
 # The line installs the skill, looks for it, or only says where it may be.
-_NOT_RELIED_ON = re.compile(
+_NOT_RELIED_ON = lazy_regex(
     r"\b(?:ln|mkdir|rm|find|git (?:clone|add)|test -\w|e\.g|for example|such as|typically|usually"
     r"|fall(?:s|ing)? ?back|if installed|installed (?:at|in|to|under))\b|\[ -\w |\|\| *\S*skills"
     r"|\bif (?:\S+ ){0,4}(?:exists|present|has an?)\b|# or\b",

@@ -12,101 +12,102 @@ from functools import lru_cache
 from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.references import USUAL_FOLDERS, Reference
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.markdown import is_in_sample_page
 
 _SHORT_LINES = 60
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_regex(
     r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|my(?:project|app|script)?|yyyy|nnn+|your|(?:file|script)[_-]?name)(?![a-z])"
     r"|(?<![^/])(?-i:SCRIPT|NAME|FILE|TOPIC|X)\.\w+\Z",
     re.I,
 )
-_EXTENSION = re.compile(r"\w\.[A-Za-z]\w{0,7}\Z")
-_PROJECT_PATH = re.compile(
+_EXTENSION = lazy_regex(r"\w\.[A-Za-z]\w{0,7}\Z")
+_PROJECT_PATH = lazy_regex(
     r"(?:\.[\w-]+|src|lib|apps?|docs?|tests?|packages|public|node_modules|build|dist|out(?:put)?)/"
     r"|(?:README|AGENTS|CLAUDE|GEMINI|CONTRIBUTING|CHANGELOG|SECURITY|CODE_OF_CONDUCT)\.md\Z"
     r"|(?:package|tsconfig)\.json\Z|(?:pyproject|Cargo)\.toml\Z|[\w-]+\.(?:com|org|io|dev|net)(?:/|\Z)"
 )
-_INTERPRETER = re.compile(
+_INTERPRETER = lazy_regex(
     r"(?<![\w-])(?:python[\d.]*|bash|sh|zsh|node|tsx|ruby|perl|pwsh|source|(?:uv|bun|deno) run)"
     r"(?: +-[\w-]+)* +[\"']?\Z"
 )
-_COMMAND_START = re.compile(
+_COMMAND_START = lazy_regex(
     r"(?:\A[ \t]*(?:\$ )?(?:[A-Z_]+=\S* )*|\A[^|]+\| |(?:&&|\|\||\$\() *|`|\b[Rr]un )[\"']?\Z"
 )
-_ARGUMENT = re.compile(r"[\"']? (?:--?\w|[\w<\"'$\\])")
-_RUN = re.compile(r"\b(?:run|execute) [`\"']*\Z", re.I)
-_CHMOD = re.compile(r"chmod(?<!\wchmod) +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`&;|]{1,300})")
-_NAME = re.compile(r"(?<=[`:/*])[a-z0-9]++(?![\w-])|[a-z0-9]++(?:-[a-z0-9]++)++")
-_READ = re.compile(r"\b(?:see|read|open|edit|in|from) `\Z", re.I)
-_WRITE = re.compile(r"\b(?:create|generate|save|write)s? (?:\w+ ){0,3}[`*]*\Z", re.I)
-_SAVES_TO_LINK = re.compile(
+_ARGUMENT = lazy_regex(r"[\"']? (?:--?\w|[\w<\"'$\\])")
+_RUN = lazy_regex(r"\b(?:run|execute) [`\"']*\Z", re.I)
+_CHMOD = lazy_regex(r"chmod(?<!\wchmod) +(?:-R +)?(?:[ugoa]*\+x|0?7\d\d) +([^\n`&;|]{1,300})")
+_NAME = lazy_regex(r"(?<=[`:/*])[a-z0-9]++(?![\w-])|[a-z0-9]++(?:-[a-z0-9]++)++")
+_READ = lazy_regex(r"\b(?:see|read|open|edit|in|from) `\Z", re.I)
+_WRITE = lazy_regex(r"\b(?:create|generate|save|write)s? (?:\w+ ){0,3}[`*]*\Z", re.I)
+_SAVES_TO_LINK = lazy_regex(
     r"\b(?:save|write|export)s? (?:\w+ ){0,5}(?:to|as|into):? [`*]*\[[^\]]*\]\(\Z", re.I
 )
 # A pattern for new skills links to files that its user is to write.
-_TEMPLATE = re.compile(r"[/\\](?:skill[_-])?template\Z|[/\\]assets[/\\][\w-]*template\Z", re.I)
+_TEMPLATE = lazy_regex(r"[/\\](?:skill[_-])?template\Z|[/\\]assets[/\\][\w-]*template\Z", re.I)
 # What is only an example, is yet to be written, or belongs to another skill.
-_NOT_YET_THERE = re.compile(
+_NOT_YET_THERE = lazy_regex(
     r"\b(?:examples?\b|e\.g\.|such as|for instance|(?:creat|generat|sav|writ)(?:e|es|ing)\b)"
     r"|` skill\b|(?:\ban? |skill's |> *|-o |--output[ =])[`\"']?\Z",
     re.I,
 )
-_SKILL_MATERIAL = re.compile(
+_SKILL_MATERIAL = lazy_regex(
     rf"/(?:{'|'.join(USUAL_FOLDERS)}|_?shared)/.*\.(?:md|py|sh)\Z|/{re.escape(SKILL_FILE)}\Z"
 )
-_CONSULT = re.compile(r"\b(?:read|see|load|follow|consult|refer to):? [`*]*\Z", re.I)
-_ELSEWHERE = re.compile(
+_CONSULT = lazy_regex(r"\b(?:read|see|load|follow|consult|refer to):? [`*]*\Z", re.I)
+_ELSEWHERE = lazy_regex(
     r"git clone|(?:repo|repository|project|checkout) root|root of (?:the|your)"
     r"|from (?:the|your) (?!skill)\w+ root",
     re.I,
 )
 # Signs that a body's commands are run in some project, whose `scripts/` is then not the skill's.
-_IN_A_PROJECT = re.compile(
+_IN_A_PROJECT = lazy_regex(
     r"\b(?:repo|repository|monorepo|codebase|checkout|submodule|(?:your|the|this|user's) project"
     r"|(?:npm|pnpm|yarn|bun) (?:run|test)|package\.json|git (?:add|commit|diff|push|status))\b"
     r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目|リポジトリ|プロジェクト",
     re.I,
 )
-_ENTERS_FOLDER = re.compile(r"\bcd +(?!\S*skill)", re.I)
-_PROJECT_COMMAND = re.compile(
+_ENTERS_FOLDER = lazy_regex(r"\bcd +(?!\S*skill)", re.I)
+_PROJECT_COMMAND = lazy_regex(
     r"^\s*(?:git|make|cargo|docker|(?:npm|pnpm|yarn) (?:run|test)"
     r"|(?:python3? -m |uv run )?(?:pytest|black|ruff|pylint|mypy)) ",
     re.M,
 )
 # A list of examples, or of what is still to come.
-_LIST_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g\.|such as|planned|future)\b[\s:*]*\Z", re.I)
-_PLANNED = re.compile(r"\b(?:TODO|TBD)\b|(?i:\b(?:pending|planned|coming soon|not yet)\b)")
+_LIST_OF_EXAMPLES = lazy_regex(r"\b(?:examples?|e\.g\.|such as|planned|future)\b[\s:*]*\Z", re.I)
+_PLANNED = lazy_regex(r"\b(?:TODO|TBD)\b|(?i:\b(?:pending|planned|coming soon|not yet)\b)")
 # A bare path counts only after words that send the reader there, or as an entry in a list of files.
-_SENDS_TO = re.compile(
+_SENDS_TO = lazy_regex(
     r"(?:\b(?:see|read|load|open|follow|consult|check|review|use|refer to|per|in|from|at)(?: the)?"
     r"|\.md[`*]*(?:,|,? and|,? or)|[见考读阅载]|[:\uff1a]\**) ?[`*]*(?:\./)?\Z",
     re.I,
 )
 # A checklist says where something should be, unless its item tells the reader to open the file.
-_CRITERION = re.compile(r"\s*[-*] \[[ x]\] (?!.*\b(?:see|read|load|follow)\b).* in [`*]*\Z", re.I)
-_ENTRY_START = re.compile(r"(?:\A\s*(?:[-*]|\d+\.|#+)|\|) +[`*]*\Z")
-_ENTRY_END = re.compile(r"[`*]* *(?:[-\u2013\u2014:\uff1a|]|for\b|$)", re.M)
-_INSTALLS = re.compile(r"\b(?:pip3?|npm|pnpm|yarn|uv|cargo) (?:install|add|i) ([^\n]{1,100})")
+_CRITERION = lazy_regex(r"\s*[-*] \[[ x]\] (?!.*\b(?:see|read|load|follow)\b).* in [`*]*\Z", re.I)
+_ENTRY_START = lazy_regex(r"(?:\A\s*(?:[-*]|\d+\.|#+)|\|) +[`*]*\Z")
+_ENTRY_END = lazy_regex(r"[`*]* *(?:[-\u2013\u2014:\uff1a|]|for\b|$)", re.M)
+_INSTALLS = lazy_regex(r"\b(?:pip3?|npm|pnpm|yarn|uv|cargo) (?:install|add|i) ([^\n]{1,100})")
 # Words beside a path that give it to something else.
 _OWNER = r"(?:skill|repo|repository|project|package|library|plugin|codebase|template|app|SDK)"
-_OWNER_BEFORE = re.compile(
+_OWNER_BEFORE = lazy_regex(
     rf"(?:\b(?:its|their|your)(?: own)?|(?<!this )(?<!the )\b{_OWNER}(?:'s| 的| 中的)"
     r"|\b(?:user|project|repo|repository|package)'s(?: own)?"
     rf"|(?<!this )\b(?!skill){_OWNER}(?: (?:has|contains|ships|provides|includes)|[,:](?: \w+)?))"
     r"\s[`*\[]*(?:[^\]\n]*\]\()?\Z",
     re.I,
 )
-_OWNER_AFTER = re.compile(
+_OWNER_AFTER = lazy_regex(
     rf"[^\s]*\s\(?(?:in|from|of|inside)\s(?!this |the skill)(?:\S+\s){{0,3}}?{_OWNER}\b", re.I
 )
-_IF_THERE = re.compile(
+_IF_THERE = lazy_regex(
     r"\b(?:if|when) (?:\S+ ){0,3}(?:exists?|present|available)\b|\bgit-?ignored\b", re.I
 )
 # A list's item that starts with the name of a skill, with the lines that continue it.
-_ITEM_OF_SKILL = re.compile(r"^[-*] [`*]+([a-z\d]+(?:-[a-z\d]+)+)[`*].*(?:\n +[^\s*-].*)*\Z", re.M)
-_STATE = re.compile(r"\.(?:jsonl?|log|db|sqlite3?|txt|csv|env|ya?ml|toml|ini|conf|pid)\Z")
-_SOURCE_CODE = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|swift|cs|cc?|cpp|h|php|rb|vue|css)\Z")
+_ITEM_OF_SKILL = lazy_regex(r"^[-*] [`*]+([a-z\d]+(?:-[a-z\d]+)+)[`*].*(?:\n +[^\s*-].*)*\Z", re.M)
+_STATE = lazy_regex(r"\.(?:jsonl?|log|db|sqlite3?|txt|csv|env|ya?ml|toml|ini|conf|pid)\Z")
+_SOURCE_CODE = lazy_regex(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|swift|cs|cc?|cpp|h|php|rb|vue|css)\Z")
 
 
 def is_placeholder(path: str) -> bool:

@@ -11,6 +11,7 @@ from skillctl.doctor.folders import FolderContext, SkillsFolders
 from skillctl.doctor.rule import Problem
 from skillctl.files.paths import is_below, join, steps_to
 from skillctl.files.walk import is_made_by_tool
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import position
 from skillctl.sources.base import REGULAR, FileType
@@ -25,7 +26,7 @@ from skillctl.sources.manifests import (
 )
 
 # A folder whose name says that its skills are not meant to be published.
-_SET_ASIDE = re.compile(
+_SET_ASIDE = lazy_regex(
     r"[._].*|(?:skills?-)?(?:deprecated|archived?|drafts?|wip|in-progress|experimental|internal|private"
     r"|personal|misc|legacy|old|templates?|examples?)",
     re.I,

@@ -11,27 +11,28 @@ from urllib.parse import unquote
 
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.files.spelling import composed
+from skillctl.patterns import lazy_regex
 
 USUAL_FOLDERS = ("scripts", "references", "assets")
 
-_LINK = re.compile(
+_LINK = lazy_regex(
     r"""\]\( *(?:<([^<>\n]{1,300})>|([^\s()<>]{1,300}+))(?: +["'][^\n)]{0,300})? *\)"""
 )
-_DEFINITION = re.compile(r"\]: +([^\s<>]{1,300}+)(?=[ \t]*(?:[\"'\n]|\Z))")
-_ATTRIBUTE = re.compile(r"""<(?:a|img)\b[^<>]{0,300}?\b(?:href|src)=["']([^"'\n]{1,300})["']""")
-_ESCAPE = re.compile(r"\\(?=[_*()\[\]])")
-_URL_OR_ROOTED = re.compile(r"[A-Za-z][\w+.-]*:|[#/~\\]|www\.")
+_DEFINITION = lazy_regex(r"\]: +([^\s<>]{1,300}+)(?=[ \t]*(?:[\"'\n]|\Z))")
+_ATTRIBUTE = lazy_regex(r"""<(?:a|img)\b[^<>]{0,300}?\b(?:href|src)=["']([^"'\n]{1,300})["']""")
+_ESCAPE = lazy_regex(r"\\(?=[_*()\[\]])")
+_URL_OR_ROOTED = lazy_regex(r"[A-Za-z][\w+.-]*:|[#/~\\]|www\.")
 # A path is found from its first dot or slash, which is much quicker than from its start.
-_PATH_END = re.compile(r"\.\w[\w.\u0300-\u036f-]*+")  # The range holds the combining accents.
-_PATH_START = re.compile(r"[\w./\u0300-\u036f-]*+")
-_OWN_FOLDER = re.compile(r"(?:\$\{?(?:CLAUDE_)?SKILL_(?:DIR|ROOT)\}?|\{baseDir\})\Z")
-_GLOB_OR_LABEL = re.compile(r"[{<$%]|\*[.\w]|`?\]\(")
+_PATH_END = lazy_regex(r"\.\w[\w.\u0300-\u036f-]*+")  # The range holds the combining accents.
+_PATH_START = lazy_regex(r"[\w./\u0300-\u036f-]*+")
+_OWN_FOLDER = lazy_regex(r"(?:\$\{?(?:CLAUDE_)?SKILL_(?:DIR|ROOT)\}?|\{baseDir\})\Z")
+_GLOB_OR_LABEL = lazy_regex(r"[{<$%]|\*[.\w]|`?\]\(")
 # Chinese, Japanese and Korean put no space between a path and the words around it.
-_AMID_WORDS = re.compile(
+_AMID_WORDS = lazy_regex(
     r"(?:[\u2e80-\ud7af]+(?=[A-Za-z]|\.\.?/))?"
     r"(.*?\.(?:md|txt|py|sh|js|ts|json|ya?ml))(?:[\u2e80-\ud7af]|\Z)"
 )
-_ENTITY = re.compile(r"&\w+;")
+_ENTITY = lazy_regex(r"&\w+;")
 # After one of these, a path is only the tail of a URL, a variable or an option.
 _NOT_BEFORE = "/\\$~@%}>*:="
 

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.entries import Value
 from skillctl.skillfile.skill import Skill
@@ -14,37 +15,37 @@ _NAME = r"[a-z0-9][a-z0-9_-]{0,63}+"
 _FOLDER = r"\w[\w-]{0,63}+"
 _PLUGIN = r"[a-z][a-z0-9-]{0,63}+:"
 
-_SIBLING = re.compile(rf"\.\./(?<!\.\./\.\./)({_FOLDER})/(?=[\w.])")
-_FAR_SKILL = re.compile(rf"\.\./(?:[\w-]{{1,64}}/){{0,3}}({_NAME})/{re.escape(SKILL_FILE)}")
-_IN_SKILLS_FOLDER = re.compile(
+_SIBLING = lazy_regex(rf"\.\./(?<!\.\./\.\./)({_FOLDER})/(?=[\w.])")
+_FAR_SKILL = lazy_regex(rf"\.\./(?:[\w-]{{1,64}}/){{0,3}}({_NAME})/{re.escape(SKILL_FILE)}")
+_IN_SKILLS_FOLDER = lazy_regex(
     rf"(?:PLUGIN_ROOT\}}?|\.[a-z]{{2,20}}|\.\.)/skills/({_FOLDER})/(?=\w)"
 )
 
-_FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.M | re.S)
+_FENCED = lazy_regex(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.M | re.S)
 # A label such as "REQUIRED SUB-SKILL:", with the rest of its line or else the list below it.
-_LABELLED = re.compile(
+_LABELLED = lazy_regex(
     r"\b(?P<label>required(?: [\w-]+){0,2} (?:sub-?)?skills?|required background|prerequisites?"
     r"(?: skills?)?|skill dependencies)(?:[*_: ]*+\n+(?P<list>(?:[ \t]*[-*] .*\n?)+)|[*_]*:.*)",
     re.I,
 )
-_MARKED_NAME = re.compile(
+_MARKED_NAME = lazy_regex(
     rf"(?<![\w/:.-])(?:(?P<plugin>{_PLUGIN})|(?<=[`*\[])/?|(?<= )/|(?<=[Uu]se )(?!the |an? ))"
     rf"(?P<name>{_NAME})(?![/:]|\.\w)"
 )
-_SENTENCE = re.compile(
+_SENTENCE = lazy_regex(
     r"\b(?i:(?P<firm>requires|depends on|must (?:first )?(?:use|load|invoke|read|install))"
     rf"|run|invoke|load) (?:the |an? )?(?P<mark>[`*]*+/?)(?:{_PLUGIN})?(?P<name>{_NAME})"
     r"[`*]*+(?P<noun> (?:sub-?)?skill\b)?"
 )
-_OPTIONAL = re.compile(r"\b(?:optional(?:ly)?|if (?:available|installed)|instead)\b", re.I)
-_NEGATED = re.compile(r"(?:\b(?:not?|never|no longer)|n't) \Z", re.I)
+_OPTIONAL = lazy_regex(r"\b(?:optional(?:ly)?|if (?:available|installed)|instead)\b", re.I)
+_NEGATED = lazy_regex(r"(?:\b(?:not?|never|no longer)|n't) \Z", re.I)
 
-_SENTENCE_END = re.compile(r"[.!?]\s|。|\n[ \t>]*(?:\n|[-*|#]|\d+\.)")
-_ONLY_RELATED = re.compile(r"related|see also|further reading|next steps", re.I)
-_NEEDS_HEADING = re.compile(r"[#\s]*(?:prerequisites?|required|dependencies)\b", re.I)
+_SENTENCE_END = lazy_regex(r"[.!?]\s|。|\n[ \t>]*(?:\n|[-*|#]|\d+\.)")
+_ONLY_RELATED = lazy_regex(r"related|see also|further reading|next steps", re.I)
+_NEEDS_HEADING = lazy_regex(r"[#\s]*(?:prerequisites?|required|dependencies)\b", re.I)
 _FIRMLY = r"\b(?:first|always|must|prerequisites?|required)\W+"
 _READ = r"(?:read|load|follow)"
-_INSISTED_ON = re.compile(
+_INSISTED_ON = lazy_regex(
     rf"(?:(?:\A[\W\d]*|{_FIRMLY}|\bbefore\b[^,]{{0,60}},\W+){_READ}"
     r"|\b(?:requires|depends on|prerequisites?))\W+(?:(?:the )?[\w-]+\W+)?\Z"
     # Words may lie between a firm order and its link. The Chinese says "must" or "first", "read".
@@ -52,16 +53,16 @@ _INSISTED_ON = re.compile(
     r"[^,;，；]{0,40}\Z",
     re.I,
 )
-_CONDITIONAL = re.compile(
+_CONDITIONAL = lazy_regex(
     r"\b(?:if|when|unless|see|for (?:more|details))\b|如果|若|如需|详见|参见", re.I
 )
-_DENIED = re.compile(r"\b(?:not|never)\b\W+(?:\w+\W+)?(?:read|load|follow)|无需|不必|不要", re.I)
-_LINK_TEXT = re.compile(r"(?<=\[)[^][]*(?:\]\(<?)?\Z")
+_DENIED = lazy_regex(r"\b(?:not|never)\b\W+(?:\w+\W+)?(?:read|load|follow)|无需|不必|不要", re.I)
+_LINK_TEXT = lazy_regex(r"(?<=\[)[^][]*(?:\]\(<?)?\Z")
 _BULLET = r"[ \t>]*(?:[-*]|\d+\.) "
-_LIST_INTRO = re.compile(rf"^(.*)[:：][*_ \r]*\n\s*?(?:{_BULLET}.*\n)*{_BULLET}[*`\[]*\Z", re.M)
+_LIST_INTRO = lazy_regex(rf"^(.*)[:：][*_ \r]*\n\s*?(?:{_BULLET}.*\n)*{_BULLET}[*`\[]*\Z", re.M)
 
-_REQUIRING_KEY = re.compile(r"require[sd]|depend(?:s|encies)|prerequisites", re.I)
-_LISTED_NAME = re.compile(rf"(?P<plugin>{_PLUGIN})?(?P<name>{_NAME})")
+_REQUIRING_KEY = lazy_regex(r"require[sd]|depend(?:s|encies)|prerequisites", re.I)
+_LISTED_NAME = lazy_regex(rf"(?P<plugin>{_PLUGIN})?(?P<name>{_NAME})")
 
 
 class Need(NamedTuple):

@@ -1,6 +1,5 @@
 """The instructions themselves."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from skillctl.doctor.hidden import hidden_in
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, rule, rules_in
 from skillctl.files.private import private_files
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.entries import Value
 from skillctl.skillfile.finding import Severity
 
@@ -18,7 +18,7 @@ _RUNS_COMMANDS = tuple(a.id for a in AGENTS.values() if a.runs_commands)
 _BODY_TOKENS = 5000
 _BODY_LINES = 500
 
-_PLACEHOLDER = re.compile(r"\$(?<!(?<!\\)\\\$)(\d+)([.,]\d+|[kKMB]\b|/\w| (?:per|each|an?)\b)?")
+_PLACEHOLDER = lazy_regex(r"\$(?<!(?<!\\)\\\$)(\d+)([.,]\d+|[kKMB]\b|/\w| (?:per|each|an?)\b)?")
 
 
 @rule(Severity.NOTE)

@@ -1,7 +1,6 @@
 """Skills that a model cannot tell apart."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from skillctl.agents.shared.verdict import OFFERED
 from skillctl.doctor.rule import MOST_NAMED, Problem, Rule, rule, rules_in
 from skillctl.doctor.rules.catalog import CheckedSkills
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.finding import Severity, position
 from skillctl.skillfile.skill import Skill
 from skillctl.words import first_few
@@ -21,7 +21,7 @@ _ALIKE_IN_A_SERIES = 0.85
 _MOST_PER_PAIR = 10
 """How many descriptions one word pair leads to. The limit keeps the time linear."""
 # Chinese and Japanese put no space between words, so there each character counts as one.
-_WORD = re.compile(r"[^\W\u2e80-\u9fff]+|\w")
+_WORD = lazy_regex(r"[^\W\u2e80-\u9fff]+|\w")
 
 
 class _Described(NamedTuple):

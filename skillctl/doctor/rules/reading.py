@@ -10,20 +10,21 @@ from skillctl.doctor.folders import stub_problem
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, insert, rule, rules_in
 from skillctl.fs import link_text
+from skillctl.patterns import lazy_regex
 from skillctl.skillfile.entries import FrontmatterEntry, ValueKind
 from skillctl.skillfile.finding import Severity
 
-_TEXT_AFTER_FENCE = re.compile(r"\n---(?=[ \t]*[^-\s])")
-_MISTYPED_KEY = re.compile(
+_TEXT_AFTER_FENCE = lazy_regex(r"\n---(?=[ \t]*[^-\s])")
+_MISTYPED_KEY = lazy_regex(
     r"^(?:(?P<indent> +)(?P<inner>name|description): "
     r"|(?P<key>[a-z][\w-]*)(?:(?P<glued>:(?![ \t\n]|//))|(?P<other>\uff1a| ?=)))",
     re.M | re.ASCII,
 )
-_STRAY_LINE = re.compile(r"\n(?=[^\s#])")
-_CONFLICT = re.compile(r"^<{7}(?: |$)", re.M)
-_WRAPPED = re.compile(r"(?:```|~~~).*\n---[ \t]*\n")
-_MISCOUNTED_FENCE = re.compile(r"(?:--|-{4,})[ \t]*\n[\w-]+: ")
-_HASH_ABOVE_MORE = re.compile(r"[ \t](#).*\n[ \t]+[^\s#]")
+_STRAY_LINE = lazy_regex(r"\n(?=[^\s#])")
+_CONFLICT = lazy_regex(r"^<{7}(?: |$)", re.M)
+_WRAPPED = lazy_regex(r"(?:```|~~~).*\n---[ \t]*\n")
+_MISCOUNTED_FENCE = lazy_regex(r"(?:--|-{4,})[ \t]*\n[\w-]+: ")
+_HASH_ABOVE_MORE = lazy_regex(r"[ \t](#).*\n[ \t]+[^\s#]")
 
 
 @rule(Severity.ERROR)
