@@ -72,11 +72,14 @@ _LOGIN = lazy_regex(r"(?<![^\s\"'])[\w.%-]+:[^\s/@]+@(?=[\w-]+\.)")
 
 def downloads_in(text: str) -> Iterator[str]:
     """Each command on one line, without its credentials."""
-    if not _passages(text):
+    if not _MAY_DOWNLOAD.search(_lowered(text)):
         return
     text = _CONTINUED.sub(" ", text.replace("\r\n", "\n"))
-    commands = [found[0] for found in _matches(_AT_ONCE, text)]
-    for command in (*commands, *_saved_and_run(_AT_ONCE.sub("", text) if commands else text)):
+    passages = _passages(text)
+    commands = [found[0] for span in passages for found in _AT_ONCE.finditer(text, *span)]
+    if commands:
+        passages = _passages(text := _AT_ONCE.sub("", text))
+    for command in (*commands, *_saved_and_run(text, passages)):
         quote = without_credentials(" ".join(command.split()))
         half = _LONGEST_QUOTE // 2
         yield quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:half]} ... {quote[-half:]}"
@@ -85,9 +88,10 @@ def downloads_in(text: str) -> Iterator[str]:
 def _passages(text: str) -> list[tuple[int, int]]:
     """The start and end of each run of lines that may name a download.
 
-    Each starts a line early, since `sh -c "$(` may stand above its `curl`.
+    The patterns are too slow to try on a whole text. Each run starts a line early, since
+    `sh -c "$(` may stand above its `curl`.
     """
-    lowered = text.encode("ascii", "replace").lower()  # Unlike `str.lower`, it keeps the offsets.
+    lowered = _lowered(text)
     passages: list[tuple[int, int]] = []
     end = 0
     while word := _MAY_DOWNLOAD.search(lowered, end):
@@ -98,10 +102,9 @@ def _passages(text: str) -> list[tuple[int, int]]:
     return passages
 
 
-def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """These patterns are too slow to try on a whole text."""
-    for start, end in _passages(text):
-        yield from pattern.finditer(text, start, end)
+def _lowered(text: str) -> bytes:
+    """Unlike `str.lower`, it keeps every offset."""
+    return text.encode("ascii", "replace").lower()
 
 
 def without_credentials(command: str) -> str:
@@ -116,9 +119,9 @@ def _hidden(option: re.Match[str]) -> str:
     return option[0] if re.match(r"""["']?(?:@(?!\{)|\$\(|`)""", value) else f"{option[1]}..."
 
 
-def _saved_and_run(text: str) -> Iterator[str]:
+def _saved_and_run(text: str, passages: list[tuple[int, int]]) -> Iterator[str]:
     """A download to a file, with the command that runs that file."""
-    for download in _matches(_DOWNLOAD, text):
+    for download in (found for span in passages for found in _DOWNLOAD.finditer(text, *span)):
         paths = _SAVED_AS.findall(download[0])
         if _KEEPS_NAME.search(download[0]):
             paths += re.findall(r"://[^\s\"']+", download[0])
