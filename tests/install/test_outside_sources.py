@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from tests.helpers import commit, in_terminal, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import commit, in_terminal, skill_text, write_skill, write_tree
 from tests.install.support import installed, skills
+from tests.needs import needs
 
 
 @pytest.mark.parametrize(("answer", "brought"), [("n", []), ("y", ["pdf"])])
@@ -32,7 +33,7 @@ def test_update_says_that_a_source_is_outside_the_project(cli, project, upstream
     assert not (project / ".agents/skills/pdf/notes.md").exists()
 
 
-@posix_only
+@needs("links")
 def test_update_names_no_file_of_an_outside_folder_unasked(cli, project, folder):
     write_skill(project / "vendor", "a")
     assert cli("add", "./vendor/a", "-p").code == 0
