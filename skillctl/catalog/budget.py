@@ -32,9 +32,9 @@ class ListingEntry(NamedTuple):
 
     copy: AgentCopy
     description: str
-    """As the agent would send it if there were no budget."""
+    """The description as the agent would send it if there were no budget."""
     wanted: str
-    """Its text with that description."""
+    """The entry's text with that description."""
     sent: str
     listed: Listed
 
@@ -63,10 +63,10 @@ class ListingCost(NamedTuple):
     tokens: int
     """The total. It leaves out the agent's built-in skills, which only take up room."""
     characters: int
-    """The room that the entries want."""
+    """The room that the entries need before any is cut."""
     built_in_characters: int
     entry_count: int
-    """How many entries want room, with those of built-in skills."""
+    """The number of entries before any is dropped, including built-in skills."""
 
     @property
     def needed_characters(self) -> int:
@@ -75,7 +75,7 @@ class ListingCost(NamedTuple):
 
     @property
     def demand(self) -> Demand | None:
-        """Against the limit that is nearest, or passed farthest. None without a budget."""
+        """The demand on the tightest limit. None if there is no budget."""
         listing = self.listing
         if listing.budget is None:
             return None
@@ -108,7 +108,7 @@ class ListingCost(NamedTuple):
 
 
 def fit_command(agent: Profile) -> Command | None:
-    """What brings an agent within its budget. None if it has no setting to turn a skill off."""
+    """The command that brings an agent within its budget. None if it cannot turn a skill off."""
     flags = ("--to-fit", "--agent", agent.id)
     return skillctl_command("off", flags=flags) if agent.switch else None
 
@@ -165,9 +165,10 @@ def replacing_built_ins(view: View) -> set[str]:
 
 def _built_in_sizes(view: View, listing: Listing) -> Iterator[EntrySize]:
     replaced = replacing_built_ins(view)
-    for name, full, least in listing.built_in:
-        if name not in replaced:
-            yield EntrySize(name, name, Layer.SYSTEM, len(view.places), full, least)
+    for entry in listing.built_in:
+        if entry.name not in replaced:
+            sizes = entry.characters, entry.least_characters
+            yield EntrySize(entry.name, entry.name, Layer.SYSTEM, len(view.places), *sizes)
 
 
 def _within_budget(cost: ListingCost, view: View, built_in: Sequence[EntrySize]) -> ListingCost:

@@ -28,7 +28,7 @@ _INLINE_COMMAND = lazy_regex(r"!(?<!\S!)`([^`\n]+)`")
 _FENCED_COMMAND = lazy_regex(r"```![ \t]*\n(.*?)(?:^[ \t>]*```|\Z)", re.M | re.S)
 
 _HOST = r"(?:[\w-]{1,63}\.){1,10}[\w-]{1,63}|localhost"
-# These read every script. A pattern that starts with fixed characters is searched for much faster.
+# These patterns run on every script. One that starts with fixed characters is much faster.
 _IN_URL = lazy_regex(
     rf"://(?:[^\s/@'\"]{{1,200}}@)?({_HOST}|\[[0-9a-f:]+\])|@(?<=git@)({_HOST}):", re.I
 )
@@ -78,7 +78,8 @@ def find_capabilities(
     skills = [outer, *nested]
     hooks = [hook for skill in skills for hook in _hooks(skill.fields.get("hooks"))]
     if _PLUGIN_HOOKS in files:
-        with suppress(ValueError, LookupError, TypeError, RecursionError):  # No agent runs these.
+        # No agent runs the hooks of a malformed file.
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
             hooks += _hooks(json.loads(read(_PLUGIN_HOOKS))["hooks"])
     commands = [command for skill in skills for _, command in load_time_commands(skill)]
     scripts = sorted(path for path in files if files[path] or _is_script(path, read_start))
@@ -129,7 +130,7 @@ def _hooks(events: object) -> Iterator[str]:
 
 
 def _handlers(event: str, value: object) -> Iterator[str]:
-    """A shape that is not known is shown as it is, since hiding it would mislead."""
+    """Describe each handler. An unknown shape is shown as JSON, since hiding it would mislead."""
     if isinstance(value, list):
         for item in value:
             yield from _handlers(event, item)

@@ -35,7 +35,7 @@ class MergedCatalog:
     skipped: Sequence[Copy]
     targets: Sequence[Profile] = DEFAULT_TARGETS
     cache: ScanCache = field(default_factory=ScanCache)
-    """What was read to build it. The views share it, so a linked skill has one path in all."""
+    """What was read to build the catalog. The views share it, so they agree on a skill's path."""
     source_of: Callable[[Copy], SourceFiles] = field(default=lambda copy: NO_SOURCE)
 
     @cached_property
@@ -65,7 +65,7 @@ class MergedCatalog:
         from skillctl.catalog.resources import read_resource  # `list` reads no resource.
 
         copy = self._find_readable(name)
-        forget_repositories()  # A program may keep its catalog for long.
+        forget_repositories()  # A program may keep its catalog for a long time.
         source = self.source_of(copy)
         return read_resource(copy.path, path, source, follow_links=not copy.in_workspace)
 

@@ -114,7 +114,9 @@ def without_credentials(command: str) -> str:
 
 
 def _hidden(option: re.Match[str]) -> str:
-    """A file that is sent and a command that is run are no secrets, and a reader must see them."""
+    """Hide an option's value, unless it is a file to send or a command to run: a reader must see
+    those.
+    """
     value = option[0].removeprefix(option[1])
     return option[0] if re.match(r"""["']?(?:@(?!\{)|\$\(|`)""", value) else f"{option[1]}..."
 

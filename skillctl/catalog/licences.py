@@ -18,7 +18,7 @@ _FILE_NAME = re.compile(
 _COPYRIGHT = re.compile(r"^\W*copyright (?:\(c\)|©|\d{4}).*", re.I | re.M)
 _LONGEST_NAME = 60
 _TITLE_CHARACTERS = 400
-"""A licence may name others further down."""
+"""Only a licence's start is searched, since it may name other licences further down."""
 _KNOWN = {
     "Apache-2.0": r"apache license,? version 2\.0",
     "AGPL-3.0": r"gnu affero general public license version 3",
@@ -59,8 +59,8 @@ class LicenceChange(NamedTuple):
 
 
 def licence_change(before: Licence, after: Licence) -> LicenceChange | None:
-    """A file that has only moved, or has a new copyright line, is no change."""
-    # An older lock does not record the source's licence, so its lack says nothing.
+    """The change, if any. A file that has only moved or has a new copyright line is unchanged."""
+    # An older lock does not record the source's licence, so a missing one proves nothing.
     if after.is_sources and not before.file and before.declared == after.declared:
         return None
     old, new = ((licence.name, licence.file and licence.file.sha256) for licence in (before, after))
@@ -87,7 +87,7 @@ def licence_file(paths: Iterable[str], read: Callable[[str], bytes]) -> LicenceF
 def find_licence(
     skill: Skill, paths: Iterable[str], read: Callable[[str], bytes], sources: LicenceFile | None
 ) -> Licence:
-    """The skill's own file goes before the one at its source's root."""
+    """A skill's licence. Its own licence file wins over the one at its source's root."""
     own = licence_file(paths, read)
     return Licence(skill.license, own or sources, is_sources=bool(sources and not own))
 
@@ -100,7 +100,10 @@ def licence_on_disk(
 
 
 def licence_in_folder(skill: Skill, folder: str, sources: LicenceFile | None) -> Licence:
-    """Without a walk of the skill's files. A licence file that is a link does not count."""
+    """A skill's licence, found without walking its files.
+
+    A link does not count as a licence file.
+    """
     texts: dict[str, bytes] = {}
     with suppress(OSError):
         # A link in a workspace gives a skill with no data, and must not be followed.

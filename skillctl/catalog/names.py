@@ -23,7 +23,7 @@ def known_form(typed: str, names: Container[str]) -> str:
 
 
 def match_names(typed: str, names: Iterable[str]) -> list[str]:
-    """For a command that acts: the name itself if it is there, else all that the glob matches."""
+    """The names meant, for a command that acts: the exact name, else all that the glob matches."""
     names = list(names)
     if typed in names:
         return [typed]
@@ -31,9 +31,10 @@ def match_names(typed: str, names: Iterable[str]) -> list[str]:
 
 
 def name_filter(typed: str | None, members: Sequence[str] = ()) -> Callable[[str], bool]:
-    """For a command that shows: a glob matches a whole name and other text a part, in any case.
+    """A test of names, for a command that only shows skills.
 
-    The `members` of a set match too, and as they do for a command that acts.
+    A glob must match the whole name, and other text any part of it. Case is ignored. The `members`
+    of a set match too, by the rules of `match_names`.
     """
     if members:
         also = name_filter(typed) if typed else lambda name: False

@@ -21,7 +21,10 @@ _WRONG_FILE_NAME = f"it reads only a file called {SKILL_FILE}", "rename the file
 
 
 def explain(view: View, path: str, real: str, name: str | None = None) -> Reason:
-    """With the skill's `name`, an unseen copy's reason also tells what is loaded in its place."""
+    """The reason for a copy's verdict.
+
+    With `name`, it also says what is loaded instead of an unseen copy.
+    """
     if copy := view.copies.get(real):
         return copy.reason or Reason(copy.verdict, *_why_verdict(view.agent, view.env, copy))
     why, remedy = _why_unseen(view, Path(path))

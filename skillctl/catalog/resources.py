@@ -14,7 +14,7 @@ from skillctl.skillfile import SKILL_FILE, limits
 from skillctl.skillfile.skill import normalise
 
 _LONGEST_PATH = 4096
-"""Following a path's links takes time by the square of its length."""
+"""Following a path's links takes time that grows with the square of its length."""
 
 
 class Resource(NamedTuple):
@@ -31,7 +31,7 @@ def list_resources(
     follow_links: bool = True,
     skill_file: str = SKILL_FILE,
 ) -> list[Resource]:
-    """Every regular file beside SKILL.md, sorted, but for private ones and links that lead out."""
+    """Every regular file beside SKILL.md, sorted, except private files and links that lead out."""
     found = []
     for path, entry in walk_files(folder):
         if path == skill_file or not os.path.isfile(entry):
@@ -89,7 +89,7 @@ def read_resource(
 
 
 def read_as_text(file: Path, label: Path | None = None, *, as_written: bool = False) -> str:
-    """For a file that is known to be a resource."""
+    """The text of a file that is already known to be a resource."""
     try:
         with file.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
@@ -100,7 +100,7 @@ def read_as_text(file: Path, label: Path | None = None, *, as_written: bool = Fa
 
 
 def plain_text(text: str) -> str:
-    """With LF line ends, and no byte-order mark."""
+    """The text with LF line ends and no byte-order mark."""
     return normalise(text.removeprefix("\ufeff"))
 
 

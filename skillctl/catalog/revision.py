@@ -37,7 +37,7 @@ _NOWHERE = ".git/outside"
 """Nothing is there, so a link to it dangles."""
 _MOST_LINKS = 40
 _FILES_PER_PROCESS = 5_000
-"""Their contents are held in memory."""
+"""A limit, since their contents are held in memory."""
 _IN_SKILLS_FOLDER = re.compile(r"(?:^|/)(?:\.skillctl|\.[^/]+/(?:[^/]+/)?skil+s*)(?:/|$)", re.I)
 _IN_DOT_FOLDER = re.compile(r"(?:^|/)\.[^/]+/.*\.(?:md|jsonc?|toml|ya?ml)$", re.I)
 _SETTINGS_NAME = re.compile(r"\..*|(?:licen[cs]e|copying).*|.*\.(?:jsonc?|toml|ya?ml)", re.I)
@@ -63,9 +63,9 @@ class Revision:
         self._written: set[str] = set()
         self._folders = {root}
         self.stubs: dict[Path, Path] = {}
-        """The links that are text files here, as in a checkout. Each has where it would lead."""
+        """The links that are text files here, as in a checkout, each with its target."""
         self._unmade: dict[Path, Path] = {}
-        """The same for today's links and stand-ins that could not be borrowed as links."""
+        """The links and stand-ins that `borrow` could not make as links, each with its target."""
 
     @cached_property
     def files(self) -> dict[str, CommittedFile]:
@@ -84,7 +84,7 @@ class Revision:
 
     @cached_property
     def skill_folders(self) -> frozenset[str]:
-        """Each ends in a slash, and the top is the empty string."""
+        """The folders with a SKILL.md. Each ends in a slash, and the root is the empty string."""
         return frozenset(path[: path.rfind("/") + 1] for path in self.files if is_skill_file(path))
 
     def needed(self) -> list[str]:
@@ -185,7 +185,7 @@ class Revision:
                     shutil.copy(today, file)
 
     def copy_unmade_links(self, snapshot: Snapshot) -> None:
-        """Give each the copy that `sync` would make, and have the snapshot know it for one."""
+        """Put a copy where a link could not be made, as `sync` would, and tell the snapshot."""
         copies = {}
         for place, target in self._unmade.items():
             if (target / SKILL_FILE).is_file() and not place.is_relative_to(target):
@@ -205,13 +205,19 @@ class Revision:
         return self.root / _NOWHERE
 
     def _free_place(self, path: str) -> Path | None:
-        """A checkout too lacks a name that this disk refuses, or has in another case."""
+        """Where to write a file.
+
+        None if the disk refuses the name or has it in another case, as in a checkout.
+        """
         file = self.root / path
         is_free = not _ODD_PATH.search(path) and self.make_folder(file.parent)
         return file if is_free and not os.path.lexists(file) else None
 
     def _at_or_below(self, targets: set[str]) -> list[str]:
-        """Of a folder that is no skill only the top files, since it may hold the whole project."""
+        """The targets, and the files directly in them.
+
+        A target folder may hold the whole project, so nothing deeper is taken.
+        """
         paths = self.files if targets else ()
         return [path for path in paths if not targets.isdisjoint((path, posixpath.dirname(path)))]
 
@@ -221,7 +227,7 @@ class Revision:
         target = posixpath.normpath(posixpath.join(folder, fs.decode_name(data)))
         if "\0" in target or (target != "." and _ODD_PATH.search(target)):
             target = _NOWHERE
-        # With `..` only at its start, no other link can carry this one out of the folder.
+        # `..` is only at the start of the path, so no other link can lead it out of the folder.
         way = posixpath.relpath(f"/{target}", f"/{folder}")
         if self._checks_out_links:
             with suppress(OSError):
@@ -237,7 +243,7 @@ class Revision:
         return ask_offline(self._top, *setting).strip() == "true"
 
     def make_folder(self, folder: Path) -> bool:
-        """Whether it is a real folder by now. Nothing is written through a link."""
+        """Make a folder, and say whether it is a real one. Nothing is written through a link."""
         if folder not in self._folders and self.make_folder(folder.parent):
             with suppress(OSError):
                 folder.mkdir(exist_ok=True)
@@ -257,7 +263,7 @@ class Revision:
         (git / "objects/info/alternates").write_bytes(os.fsencode((self._top / objects).as_posix()))
         (git / "config").write_bytes(sha256 if len(self.commit) == 64 else b"")
         (git / "HEAD").write_bytes(f"{self.commit}\n".encode())
-        with suppress(GitError):  # It refuses a commit with an odd path.
+        with suppress(GitError):  # git refuses a commit with an unsafe path.
             ask_offline(self.root, "read-tree", "--no-recurse-submodules", self.commit)
 
     def _incomplete(self) -> SkillctlError:
@@ -268,7 +274,7 @@ class Revision:
 
 @contextmanager
 def project_at(now: Snapshot, ref: str) -> Iterator[Revision]:
-    """The commit to compare with: the merge base of `ref` and HEAD, or with none `ref` itself."""
+    """The project at the merge base of `ref` and HEAD, or at `ref` itself if they have none."""
     commit = _base_commit(now.env, ref)
     with tempfile.TemporaryDirectory(prefix="skillctl-", ignore_cleanup_errors=True) as scratch:
         # A skill at the top is named after the project's folder.
@@ -278,7 +284,7 @@ def project_at(now: Snapshot, ref: str) -> Iterator[Revision]:
 
 
 def ask_offline(folder: Path, *args: str) -> str:
-    """What a git command prints that may not fetch, run a hook or refresh the index."""
+    """Run git without fetching, running hooks or writing the index, and return its output."""
     return fs.decode_name(run_git(_OFFLINE, folder, *args))
 
 
@@ -304,7 +310,8 @@ def _base_commit(env: Env, ref: str) -> str:
     try:
         named = ask_offline(top, "rev-parse", "--verify", ref).strip()
         commit = ask_offline(top, "rev-parse", "--verify", f"{named}^{{commit}}").strip()
-        # The tip of a branch that has moved on would make its own changes look undone.
+        # In a shallow clone, the tip of a branch that has moved on is no base: its own changes
+        # would look undone.
         if _is_shallow(top) and commit not in _parents_of_head(top):
             raise _too_shallow(f"lacks the commit where {ref} and HEAD meet")
     except GitError:
@@ -317,7 +324,7 @@ def _is_shallow(top: Path) -> bool:
 
 
 def _parents_of_head(top: Path) -> list[str]:
-    """From the commit's own text, since a shallow clone's history hides them."""
+    """HEAD's parents, from the commit's own text, since a shallow clone's history hides them."""
     header = ask_offline(top, "cat-file", "commit", "HEAD").partition("\n\n")[0]
     return re.findall(r"^parent (\w+)$", header, re.M)
 

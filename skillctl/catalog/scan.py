@@ -64,13 +64,13 @@ class ScanCache:
         self._real_paths = fs.RealPaths()
         self._plugins: dict[tuple[str, tuple[str, ...]], str] = {}
         self.copies: dict[tuple[Profile, Place], list[AgentCopy]] = {}
-        """What each agent finds in a place. A plan resolves its view again, with other settings."""
+        """What each agent finds in a place. It is kept because a plan resolves a view again."""
         self.install_folders: Sequence[str] = ()
         self.stand_ins: Mapping[str, str] = {}
         """For each copy that skillctl made in place of a link, where the link would lead."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Another process gets the same listings and real paths, and reads the skills itself."""
+        """Pickle only the listings and real paths. A worker process reads the skills itself."""
         kept = ("_folders", "_real", "_first_paths", "install_folders", "stand_ins")
         return ScanCache, (), {name: getattr(self, name) for name in kept}
 
@@ -88,7 +88,7 @@ class ScanCache:
         installed = {}
         for folder in self.install_folders:
             for _, real in self.folder(folder).subfolders:
-                # It may be a copy itself, of the folder that `add --link` names.
+                # An installed skill may itself be a copy, of the folder that `add --link` names.
                 installed[self.stand_ins.get(real, real)] = installed[real] = real
         return {copy: installed[of] for copy, of in self.stand_ins.items() if of in installed}
 
@@ -116,7 +116,7 @@ class ScanCache:
         return found
 
     def remember(self, skill: Skill) -> None:
-        """Take a skill that the caller has read, in case it is reached by the same path."""
+        """Keep a skill that the caller has read, so that it is not read again."""
         self._remembered[skill.origin] = skill
 
     def loose_file(self, path: str, real: str) -> Skill:

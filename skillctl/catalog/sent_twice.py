@@ -1,6 +1,6 @@
 """A plugin's skills that an agent also has from a skills folder, or from another plugin.
 
-A plugin's name stands before those of its skills, so neither copy shadows the other.
+A plugin's skills have its name as a prefix, so neither copy shadows the other.
 """
 
 from collections.abc import Iterator, Sequence
@@ -57,14 +57,18 @@ def plugins_copy(view: View, skill: Skill) -> AgentCopy | None:
 
 
 def off_command(view: View, pairs: Sequence[SentTwice]) -> Command:
-    """For spare copies of one scope. It names the agent, since another may lack the plugin."""
+    """The command that turns off one scope's spare copies.
+
+    It names the agent, since another may lack the plugin.
+    """
     names = dict.fromkeys(pair.spare.choice_name for pair in pairs)
     flags = ("--agent", view.agent.id, scope_flag(project=pairs[0].for_project))
     return skillctl_command("off", *names, flags=flags)
 
 
 def is_same_skill(one: Skill, other: Skill) -> bool:
-    """Two versions of a skill keep the body or most of the description.
+    """Whether two skills are versions of one: the same name, and the same body or most of the
+    description.
 
     The name is not enough, as unrelated plugins each have a `review` or a `help`.
     """
@@ -77,7 +81,7 @@ def is_same_skill(one: Skill, other: Skill) -> bool:
 
 
 def _remedy(view: View, kept: AgentCopy, spare: AgentCopy) -> str | None:
-    """None if the agent's switch can turn off the spare copy and leave the other."""
+    """What to do by hand. None if the agent's switch can turn off just the spare copy."""
     by_hand = f"remove one of the two {'plugins' if spare.from_plugin else 'copies'}"
     if not view.agent.switch or kept.choice_name == spare.choice_name:
         return by_hand

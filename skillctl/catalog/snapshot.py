@@ -41,7 +41,7 @@ class LockedSkill(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Snapshot:
-    """It never reads a part twice, so call `refreshed` after changing anything."""
+    """Each part is read only once, so call `refreshed` after changing anything."""
 
     env: Env
     where: WhereToLook = _USUAL_FOLDERS
@@ -83,7 +83,7 @@ class Snapshot:
         """Each scope's copies in place of links. A damaged record stops only its own installs."""
         if not has_any(self.env):
             return []
-        from skillctl.catalog.stand_ins import StandIns  # Most machines have none to load it for.
+        from skillctl.catalog.stand_ins import StandIns  # Few machines have any.
         from skillctl.state.target import targets_here
 
         found = []
@@ -110,7 +110,7 @@ class Snapshot:
 
     @cached_property
     def every_agent(self) -> tuple[Profile, ...]:
-        """With the configured and the detected agents, whichever were named."""
+        """The chosen, the configured and the detected agents, even if `--agent` is given."""
         chosen = {*self.agents, *active_agents(self.env, self.config)}
         known = self.known_agents.values()
         return tuple(agent for agent in known if agent in chosen or is_detected(agent, self.env))
@@ -125,7 +125,10 @@ class Snapshot:
         return replace(build_catalog(self.cache, roots, self.targets), source_of=self.source_of)
 
     def source_of(self, copy: Copy) -> SourceFiles:
-        """With a damaged lock nothing is known to be published, so more is private."""
+        """What a copy's source has.
+
+        With a damaged lock nothing is known, so more files are private.
+        """
         with suppress(SkillctlError):
             if managed := self.managed.get(copy.real):
                 return managed.locked.source_files

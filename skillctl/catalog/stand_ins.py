@@ -25,7 +25,7 @@ class Freshness(Enum):
 
 
 class StandIns:
-    """One scope's copies. It never looks again."""
+    """One scope's copies. Results are cached, so make a new one after a change."""
 
     def __init__(self, target: Target) -> None:
         self.target = target
@@ -33,7 +33,7 @@ class StandIns:
 
     @cached_property
     def recorded(self) -> dict[Path, StandIn]:
-        """By path, whether or not the copy is still there."""
+        """The recorded copies by path, whether or not they are still there."""
         return read_stand_ins(self.target)
 
     def present(self) -> Iterator[tuple[Path, StandIn]]:
@@ -96,7 +96,10 @@ class StandIns:
 
     @cached_property
     def _by_identity(self) -> dict[fs.Identity, Path]:
-        """A folder that has become the skill itself, as through a link above it, is no copy."""
+        """The copies by identity.
+
+        A folder that has become the skill itself, as through a link above it, is left out.
+        """
         return {
             fs.identity(path): path
             for path, copy in self.recorded.items()
@@ -115,7 +118,7 @@ class StandIns:
         return [self.target.read_lock(), dict(last_installed(self.target))]
 
     def _is_as_made(self, path: Path) -> bool:
-        """It is as it was made, or has a recorded version, as a pull gives a committed copy."""
+        """Whether a copy is as it was made, or is a recorded version, as a pulled copy is."""
         copy, files = self.at(path), FolderFiles(path)
         assert copy
         if fingerprint(path) == copy.as_made:

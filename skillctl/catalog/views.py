@@ -38,7 +38,7 @@ class View:
     disabled_places: Sequence[Place]
     """The places that a setting keeps the agent from reading."""
     plugins: Sequence[Plugin] = ()
-    """Enabled or not, for an agent with a `plugin_manager`."""
+    """Its plugins, enabled or not. Empty unless the agent has a `plugin_manager`."""
 
     @property
     def warnings(self) -> list[SkillctlError]:
@@ -96,7 +96,7 @@ class View:
 
 
 def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_settings) -> View:
-    """`load` reads the files of the agent's switch; a plan passes its unsaved edits this way."""
+    """Resolve an agent's view. `load` reads its settings, so a plan can pass in unsaved edits."""
     problems: dict[str, SkillctlError] = {}
     places: list[Place] = []
     plugins: list[Plugin] = []
@@ -130,7 +130,7 @@ def resolve_view(agent: Profile, env: Env, cache: ScanCache, load: Load = load_s
             found += reversed(list(here)) if agent.walk_rules(place).last_wins else here
     if agent.once_per_file:
         found = list(_once_per_file(found, agent, cache))
-    copies = agent.naming.rename(_settle_clashes(agent, found, blocks), env)
+    copies = agent.naming.rename(_resolve_clashes(agent, found, blocks), env)
     copies = {real: _apply_settings(agent, copy, blocks) for real, copy in copies.items()}
     copies = _as_their_originals(copies, cache) if cache.stand_ins else copies
     ignored = list(agent.ignored_settings(env))
@@ -148,7 +148,10 @@ def _collect_errors(problems: dict[str, SkillctlError]) -> Iterator[None]:
 
 
 def _without_repeats(places: list[Place]) -> list[Place]:
-    """A search of parent folders may meet a user's place, which stays the user's."""
+    """Each place once.
+
+    A user's place that a search of parent folders also finds stays the user's.
+    """
     users = {place.path for place in places if place.layer is Layer.USER}
     return [p for p in dict.fromkeys(places) if p.layer is not Layer.PROJECT or p.path not in users]
 
@@ -217,7 +220,7 @@ def _once_per_file(
             yield copy
 
 
-def _settle_clashes(
+def _resolve_clashes(
     agent: Profile, found: list[AgentCopy], blocks: Blocks | None
 ) -> dict[str, AgentCopy]:
     """One copy for each real folder, with a verdict for those that share a name."""

@@ -22,7 +22,7 @@ from skillctl.files.walk import is_generated
 
 _PLAIN = "100644"
 _ON_DISK = ""
-"""In the place of an object's id."""
+"""Used in place of an object's id, for a file that is read from the disk."""
 
 
 class WorkingTree(Revision):

@@ -43,7 +43,7 @@ MANY_SKILLS = 5
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """What every changing command is told."""
+    """The options that every changing command takes."""
 
     command: Sequence[str]
     """The words that were typed, without credentials, for the history."""
@@ -58,7 +58,10 @@ class RunOptions:
         return not (self.yes or self.dry_run)
 
     def question_about(self, plan: Plan) -> Callable[[], None] | None:
-        """For a command that has no question of its own."""
+        """The question about many skills, if one is due.
+
+        For a command with no question of its own.
+        """
         if self.ask_about_many and self.may_ask and changes_many(plan):
             return partial(self.ask_about_many, plan)
         return None
@@ -83,7 +86,7 @@ class Applied(NamedTuple):
     """How applying a plan went. After a dry run it is empty."""
 
     warnings: Sequence[SkillctlError] = ()
-    """What went to the trash unplanned, and what could not be cleaned up."""
+    """Warnings about what went to the trash unplanned, and what could not be cleaned up."""
     failures: Mapping[Path, SkillctlError] = {}
     """The files whose mode could not be set."""
 
@@ -100,10 +103,9 @@ def run_plan(
 ) -> tuple[D, Applied]:
     """Decide on a plan and apply it, asking first if it needs consent or changes many skills.
 
-    A dry run only decides.
-
-    Other commands wait meanwhile, but not while a question is open. The plan is then made again,
-    and must be the one that the user agreed to, and displace the same files.
+    A dry run only decides. Other commands wait while this one runs, except during a question. After
+    the answer the plan is made again. It must be the plan that the user agreed to, and displace the
+    same files.
     """
     return until_links_work(lambda: _run_once(env, decide, options, ask, needs_consent))
 
@@ -117,7 +119,7 @@ def _run_once(
 ) -> tuple[D, Applied]:
     if options.dry_run:
         decision = decide()
-        preflight.require_possible(decision.target, decision.plan)
+        preflight.check_plan(decision.target, decision.plan)
         return decision, Applied()
     with exclusive(env, options.notify):
         decision = decide()
@@ -159,7 +161,7 @@ def target_of_files(env: Env, plan: Plan) -> Target:
 
 @contextmanager
 def _with_writable_folders(env: Env, notify: Notify) -> Iterator[Env]:
-    """A home folder that is read-only, as in many a container, stops no write elsewhere."""
+    """Use a temporary state folder if the real one is read-only, as in many containers."""
     own = (fs.nearest_existing(folder) for folder in (env.state_dir, env.data_dir))
     if all(folder.is_dir() and os.access(folder, os.W_OK) for folder in own):
         yield env
@@ -172,8 +174,8 @@ def _with_writable_folders(env: Env, notify: Notify) -> Iterator[Env]:
 def _apply(target: Target, plan: Plan, options: RunOptions) -> Applied:
     if not (plan.steps or plan.undoes):
         return Applied()
-    preflight.require_possible(target, plan)
-    finish_journal(target)  # One that cannot be finished stops every change to its scope.
+    preflight.check_plan(target, plan)
+    finish_journal(target)  # A journal that cannot be finished stops every change to its scope.
     journal = Journal(target, _change_for(target, plan, options.command))
     try:
         machine_records.register(target, plan.steps)
@@ -183,7 +185,8 @@ def _apply(target: Target, plan: Plan, options: RunOptions) -> Applied:
         journal.swap()
         journal.enter(Phase.DONE)
     except BaseException:
-        if left := Journal.left_at(target):  # The disk knows the phase, even after Ctrl-C.
+        # Read the phase from the disk, which is right even after Ctrl-C.
+        if left := Journal.left_at(target):
             left.roll_back()
         raise
     journal.clean_up()
@@ -196,7 +199,7 @@ def _apply(target: Target, plan: Plan, options: RunOptions) -> Applied:
 
 
 def _change_for(target: Target, plan: Plan, command: Sequence[str]) -> Change:
-    """The plan, with a place named for all that it stages and displaces."""
+    """The plan as a `Change`, with a path chosen for everything that it stages or displaces."""
     id_ = history.new_id(target.env)
     kept = history.kept_folder(target, id_)
 

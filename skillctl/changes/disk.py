@@ -29,7 +29,7 @@ from skillctl.fs import (
 
 _MUTEX_WAIT_SECONDS = 600
 _IN_PLACE = ".in-place.tmp"
-"""Ends the name of a draft with a file's name, the old size, the old bytes and the new ones."""
+"""The ending of a temporary file that holds a file's name, old size, old bytes and new bytes."""
 _RENAME_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 _OPEN_ELSEWHERE = (5, 32, 33)
 """Windows' codes for a denied access, a sharing violation and a lock violation."""
@@ -38,15 +38,17 @@ _OPEN_ELSEWHERE = (5, 32, 33)
 def write_atomic(path: Path, data: bytes) -> None:
     """Replace a file in one step, keeping its mode, its owner and every link to it.
 
-    A read-only file is refused. A file that a rename would part from its hard links or its owner
-    is overwritten instead, beside a draft from which `clear_draft` finishes a write that was cut.
-    The caller holds the file's mutex, so any other draft of it was left by a killed process.
+    A read-only file is refused. If a rename would break the file's hard links or change its owner,
+    the file is overwritten in place. A temporary file then holds both versions, so that
+    `clear_temporary` can finish an interrupted write.
+
+    The caller holds the mutex, so any other temporary file for it was left by a killed process.
     """
     require_writable(path)
     target = real_path(path)
     _make_folders(target.parent)
-    delete_drafts_of(target)
-    temporary = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}.tmp")
+    delete_temporaries_of(target)
+    temporary = target.with_name(f"{_temporary_prefix(target)}{os.urandom(6).hex()}.tmp")
     try:
         old = target.stat() if target.exists() else None
         with temporary.open("xb") as file:
@@ -62,7 +64,7 @@ def write_atomic(path: Path, data: bytes) -> None:
         if can_rename:
             rename(temporary, target)
         else:
-            _overwrite_with_draft(target, data, temporary)
+            _overwrite_in_place(target, data, temporary)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
@@ -83,13 +85,13 @@ def _make_folders(folder: Path) -> None:
 
 
 def _give_folders_owner(new: Path | int, folder: Path) -> None:
-    """What root makes in a user's folder is that user's, or they could not change it."""
+    """If root makes a file in a user's folder, give it to that user, so that they can change it."""
     if sys.platform != "win32" and os.geteuid() == 0 and (status := folder.stat()).st_uid:
         _give_owner(new, status)
 
 
 def _give_owner(new: Path | int, model: os.stat_result) -> bool:
-    """Give it the owner and group of `model`. False if the system refuses."""
+    """Give `new` the owner and group of `model`. False if the system refuses."""
     status = os.stat(new)
     if sys.platform != "win32" and (status.st_uid, status.st_gid) != (model.st_uid, model.st_gid):
         try:
@@ -104,17 +106,17 @@ def _both_versions(file: Path, new: bytes) -> bytes:
     return b"%s\0%d\0%s%s" % (os.fsencode(file.name), len(old), old, new)
 
 
-def _overwrite_with_draft(file: Path, data: bytes, both_versions: Path) -> None:
-    draft = both_versions.with_suffix(_IN_PLACE)
-    rename(both_versions, draft)
+def _overwrite_in_place(file: Path, data: bytes, both_versions: Path) -> None:
+    temporary = both_versions.with_suffix(_IN_PLACE)
+    rename(both_versions, temporary)
     try:
         _overwrite(file, data)
     except BaseException:
         with suppress(OSError):
-            _repair(draft, finish=False)
-            draft.unlink()
+            _repair(temporary, finish=False)
+            temporary.unlink()
         raise
-    draft.unlink()
+    temporary.unlink()
 
 
 def _overwrite(path: Path, data: bytes) -> None:
@@ -124,47 +126,48 @@ def _overwrite(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _repair(draft: Path, *, finish: bool) -> None:
-    """Make a half-overwritten file whole. One that someone has written to since stays."""
-    name, old_size, versions = draft.read_bytes().split(b"\0", 2)
+def _repair(temporary: Path, *, finish: bool) -> None:
+    """Make a half-overwritten file whole, unless someone has written to it since."""
+    name, old_size, versions = temporary.read_bytes().split(b"\0", 2)
     old, new = versions[: int(old_size)], versions[int(old_size) :]
-    file = draft.with_name(os.fsdecode(name))
-    # A cloned project can ship a draft, and a link that leads out of it.
+    file = temporary.with_name(os.fsdecode(name))
+    # A cloned project can ship such a temporary file, beside a link that leads out.
     if is_link(file) or not file.is_file() or (present := file.read_bytes()) == old:
         return
-    written = sum(takewhile(bool, map(operator.eq, present, new)))  # How far the two agree.
+    # The length of their common start.
+    written = sum(takewhile(bool, map(operator.eq, present, new)))
     if present == new[:written] + old[written:] or present == new:
         _overwrite(file, new if finish else old)
 
 
 def make_executable(path: Path) -> None:
-    """For everyone who may read it."""
+    """Make a file executable for everyone who may read it."""
     mode = path.stat().st_mode
     path.chmod(mode | (mode & 0o444) >> 2)
 
 
-def drafts_in(folder: Path) -> list[Path]:
+def temporaries_in(folder: Path) -> list[Path]:
     with suppress(OSError):
         return [folder / name for name in os.listdir(folder) if is_temporary(name)]
     return []
 
 
-def delete_drafts_of(file: Path) -> None:
-    for draft in drafts_in(file.parent):
-        if draft.name.startswith(_draft_prefix(file)):
-            clear_draft(draft)
+def delete_temporaries_of(file: Path) -> None:
+    for temporary in temporaries_in(file.parent):
+        if temporary.name.startswith(_temporary_prefix(file)):
+            clear_temporary(temporary)
 
 
-def clear_draft(draft: Path) -> None:
-    """Delete a killed command's draft, once the file that it was written for is whole."""
+def clear_temporary(temporary: Path) -> None:
+    """Delete a killed command's temporary file, after finishing any write in place."""
     with suppress(OSError):
-        if draft.name.endswith(_IN_PLACE) and draft.is_file() and not is_link(draft):
-            with suppress(ValueError):  # It is not a draft that skillctl wrote.
-                _repair(draft, finish=True)
-        draft.unlink()
+        if temporary.name.endswith(_IN_PLACE) and temporary.is_file() and not is_link(temporary):
+            with suppress(ValueError):  # skillctl did not write this file.
+                _repair(temporary, finish=True)
+        temporary.unlink()
 
 
-def _draft_prefix(file: Path) -> str:
+def _temporary_prefix(file: Path) -> str:
     return f".skillctl-{file.name[:50]}-"
 
 
@@ -181,7 +184,7 @@ def rename(source: StrPath, destination: StrPath) -> None:
 
 
 def try_rename(source: StrPath, destination: StrPath) -> bool:
-    """False if it would cross devices, or move a folder out of a lower layer of overlayfs."""
+    """Rename, or return False if that would cross devices or move an overlayfs lower folder."""
     try:
         rename(source, destination)
     except OSError as error:
@@ -196,7 +199,8 @@ def is_same_mount(one: Path, other: Path) -> bool:
     one, other = nearest_existing(one), nearest_existing(other)
     if one.stat().st_dev != other.stat().st_dev:
         return False
-    # A bind mount has its device's number. Linux compares mounts before it looks for the file.
+    # A bind mount has the same device number, so try a rename. Linux compares the mounts before it
+    # looks for the file.
     absent = f".skillctl-{os.urandom(6).hex()}"
     with suppress(OSError):
         return try_rename(one / absent, other / absent)
@@ -212,7 +216,7 @@ def make_closed_folder(folder: Path) -> None:
 
 
 def close_to_others(folder: Path) -> None:
-    """Leave only its owner's rights on a folder, if it is there and is ours to change."""
+    """Take away other users' rights on a folder, if it exists and we may change it."""
     with suppress(OSError):
         if (mode := folder.stat().st_mode) & (stat.S_IRWXG | stat.S_IRWXO):
             folder.chmod(mode & stat.S_IRWXU)
@@ -246,7 +250,7 @@ def make_link(link: Path, text: str, *, is_junction: bool = False) -> None:
 
 
 def _make_junction(link: Path, folder: Path) -> None:
-    """Python makes a junction only to what exists, so a missing folder is there for a moment."""
+    """Python makes a junction only to a folder that exists, so a missing one is made briefly."""
     missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
         for path in reversed(missing):
@@ -317,20 +321,21 @@ def delete_folder(folder: Path) -> None:
     for path in walk(folder):
         left.append(path)
         if not is_link(path):
-            with suppress(PermissionError):  # Another user's may still be ours to delete.
+            # We may be able to delete another user's file all the same.
+            with suppress(PermissionError):
                 path.chmod(stat.S_IRWXU)
     for path in reversed(left):
         (os.rmdir if is_real_folder(path) else os.unlink)(path)
 
 
 def keep_bytes(file: Path, data: bytes) -> None:
-    """Write a file that only skillctl reads, and that it checks before it uses it."""
+    """Write a file that only skillctl reads. The write is not atomic: readers check the hash."""
     make_hidden_folder(file.parent)
     file.write_bytes(data)
 
 
 def keep_folder(kept: Path, folder: Path) -> None:
-    """Move or copy a folder into one of skillctl's own. It is there whole, or not at all."""
+    """Move or copy a folder into skillctl's own folders. It arrives whole or not at all."""
     make_hidden_folder(kept.parent)
     if not try_rename(folder, kept):
         delete_folder(partial := kept.with_suffix(".partial"))

@@ -28,21 +28,24 @@ class Change(Struct, omit_defaults=True):
     """A plan as it is applied. It is the journal first, and then an entry of the history."""
 
     id: str
-    """It starts with the time, so that changes sort by it."""
+    """The id starts with the time, so that changes sort by id."""
     command: list[str]
     steps: list[Step]
     stages: list[Path] = []
     """For each step that moves a folder or a link, where it is staged."""
     texts: list[FileStep] = []
-    """The exact bytes of each lock and choices file, for as long as nobody else writes to it."""
+    """The exact bytes of each lock and choices file.
+
+    They are used while nobody else writes to it.
+    """
     new_folders: list[Path] = []
-    """Parents that did not exist. They go again when they are empty."""
+    """Parent folders that did not exist. They are deleted again when they are empty."""
     given_up: list[int] = []
     """The steps that a recovery could not make, by position."""
     undoes: str | None = None
 
     def __post_init__(self) -> None:
-        """An id gives the time and names a folder that gets deleted, so it must be sound."""
+        """Check the ids: each gives a time, and names a folder that gets deleted."""
         for change_id in (self.id, self.undoes or self.id):
             if not re.fullmatch(r"\d{8}T\d{12}-[0-9a-f]+", change_id):
                 raise ValueError("it has a malformed id")
@@ -63,7 +66,7 @@ class PastChange(NamedTuple):
     file: Path
 
     def read(self) -> Change | None:
-        """None if another command has just taken it back."""
+        """The change; None if another command has just undone it."""
         change = read_change(self.target, self.file)
         if change is None and os.path.lexists(self.file):
             raise fs.damaged(self.file, "it is empty")
@@ -73,7 +76,7 @@ class PastChange(NamedTuple):
 
 
 def new_id(env: Env) -> str:
-    """It sorts after every earlier one, even if the clock has been put back."""
+    """An id that sorts after every earlier one, even if the clock has been put back."""
     at = datetime.now(UTC)
     for newest in past_changes(targets_here(env))[:1]:
         with suppress(ValueError):
@@ -90,12 +93,12 @@ def change_bytes(target: Target, change: Change) -> bytes:
 
 
 def kept_folder(target: Target, change_id: str) -> Path:
-    """For the files and folders that a change displaced, and that the trash does not list."""
+    """The folder for the files that a change displaced and that the trash does not list."""
     return _for_undo(target.env) / change_id
 
 
 def past_changes(targets: list[Target]) -> list[PastChange]:
-    """Newest first."""
+    """The changes that can still be undone, newest first."""
     oldest = _oldest_id()
     found = [
         PastChange(target, file)
@@ -107,9 +110,10 @@ def past_changes(targets: list[Target]) -> list[PastChange]:
 
 
 def record(target: Target, change: Change, journal: Path) -> None:
-    """Make a finished journal the newest entry. An `undo` goes, with the entry that it took back.
+    """Make a finished journal the newest entry of the history.
 
-    If a part of the `undo` was given up, the entry stays, so that the next `undo` tries it again.
+    An `undo` is not recorded, and the entry that it took back is deleted. If part of the `undo` was
+    given up, that entry stays, so that the next `undo` tries it again.
     """
     if change.undoes and not change.given_up:
         discard(target, change.undoes, _folder(target) / f"{change.undoes}.json")
@@ -118,7 +122,7 @@ def record(target: Target, change: Change, journal: Path) -> None:
         return
     _folder(target).mkdir(exist_ok=True)
     disk.rename(journal, _folder(target) / f"{change.id}.json")
-    with suppress(OSError):  # What is missed goes with the rest, after 30 days.
+    with suppress(OSError):  # Anything missed here expires after 30 days.
         _delete_written_files(target, change)
         _expire(target.env)
 
@@ -129,7 +133,7 @@ def discard(target: Target, change_id: str, file: Path) -> None:
 
 
 def _delete_written_files(target: Target, change: Change) -> None:
-    """They were kept for a recovery, and `undo` needs only what they replaced."""
+    """Delete the kept new versions. Only a recovery needed them; `undo` needs the old ones."""
     steps = [step for step in (*change.steps, *change.texts) if isinstance(step, FileStep)]
     for digest in {step.after for step in steps} - {step.before for step in steps}:
         if digest:

@@ -99,13 +99,17 @@ class Journal:
         self._write(last, self.change.texts)
 
     def recover(self) -> None:
-        """Finish a killed command's change. Never back: a new folder may have been edited since."""
-        values.delete_drafts(self.target, self.change.steps)
+        """Finish a killed command's change.
+
+        It is never rolled back, since a new folder may have been edited since.
+        """
+        values.delete_temporaries(self.target, self.change.steps)
         if self.phase is Phase.SWAPPING:
             self._resume_swap()
             self.enter(Phase.DONE)
         self.clean_up()
-        self.should_retry = False  # Once is enough, and the next change needs the journal's place.
+        # A recovery is tried only once, since the next change needs the journal's file.
+        self.should_retry = False
         self.end()
 
     def roll_back(self) -> None:
@@ -157,8 +161,8 @@ class Journal:
     def _around_moves(self) -> tuple[list[Step], list[Step]]:
         """The steps to write before the folders move, and those to write after.
 
-        A skill is never in place without its `off`, so the switches come before a skill that
-        arrives, and after one that leaves.
+        A skill must never be in place without its `off`. So the switches are written before a skill
+        arrives, and after a skill leaves.
         """
         steps = self.change.steps
         switches: list[Step] = [step for step in steps if isinstance(step, _SWITCHES)]
@@ -171,7 +175,7 @@ class Journal:
         values.write(self.target, steps, texts, history.kept_folder(self.target, self.change.id))
 
     def _take_back(self, steps: Sequence[Step]) -> None:
-        """A file that someone else has changed, which may be why the change failed, stays."""
+        """Undo the steps. A file that someone else has changed is left alone."""
         texts = [inverted(text) for text in self.change.texts]
         self._write_what_can_be([inverted(step) for step in reversed(steps)], texts)
 
@@ -182,7 +186,10 @@ class Journal:
             put_in_place(move)
 
     def _resume_swap(self) -> None:
-        """A skill whose own move can no longer be made keeps its links, patch and entry too."""
+        """Repeat the steps.
+
+        If a skill's move can no longer be made, its links, patch and lock entry are given up too.
+        """
         change, skills = self.change, set[str]()
         first, last = self._around_moves()
         given_up = self._write_what_can_be(first, change.texts)
@@ -195,7 +202,7 @@ class Journal:
                 if not move.step.is_extra:
                     skills.add(move.name)
         if skills:
-            # Late switches drop choices, which a skill that stays still needs.
+            # The switches after the moves drop choices, which a skill that stays still needs.
             given_up += (step for step in last if isinstance(step, _SWITCHES))
             given_up += (
                 step
@@ -210,7 +217,7 @@ class Journal:
             self.save()
 
     def _write_what_can_be(self, steps: Sequence[Step], texts: Sequence[FileStep]) -> list[Step]:
-        """Returns the steps that were given up: files and settings that are changed or closed."""
+        """Write the steps, and return those given up because a file has changed or is read-only."""
         given_up: list[Step] = []
         for step in steps:
             if isinstance(step, FileStep | SettingsStep):
@@ -228,7 +235,7 @@ class Journal:
         self.warnings.append(SkillctlError("changed-meanwhile", message, "try it again"))
 
     def _resume(self, move: Move) -> bool:
-        """Finish a move, or else undo what there is of it."""
+        """Finish a move and return True, or else undo the part that was made."""
         if fs.real_path(move.folder) != move.folder:  # A link has taken the folder's place.
             return False
         if self._can_finish(move):
@@ -240,7 +247,7 @@ class Journal:
         return False
 
     def _can_finish(self, move: Move) -> bool:
-        """Not if its staged files were deleted, or something new is at its place."""
+        """Whether the move's staged files still exist, and nothing new is at its place."""
         is_taken = os.path.lexists(move.target)
         if not move.installs:
             return not is_taken or (os.path.isdir(move.staging) and not move.has_left)

@@ -25,7 +25,7 @@ class Way(Enum):
 
 
 class LinkRefused(SkillctlError):
-    """The system makes such links, but this folder's disk does not."""
+    """This folder's disk refuses a kind of link that the system can otherwise make."""
 
     def __init__(self, place: Path, way: Way, why: str) -> None:
         hint = "use a disk that has links; on Windows, turn on Developer Mode"
@@ -37,13 +37,13 @@ _refusals: set[tuple[Path, Way]] = set()
 
 
 def until_links_work(attempt: Callable[[], T]) -> T:
-    """Plan and apply again each time that a disk refuses a kind of link, without that kind."""
+    """Run `attempt`. Each time a disk refuses a kind of link, run it again without that kind."""
     try:
         while True:
             try:
                 return attempt()
             except LinkRefused as error:
-                if error.refusal in _refusals:  # This plan has no other way.
+                if error.refusal in _refusals:  # The plan can do without no other kind of link.
                     raise
                 _refusals.add(error.refusal)
     finally:
@@ -51,7 +51,7 @@ def until_links_work(attempt: Callable[[], T]) -> T:
 
 
 class Ways:
-    """It tries each way in a temporary folder, so that a dry run can tell what would be made."""
+    """Finds which ways work. Each is tried in a temporary folder, so a dry run can tell too."""
 
     def __init__(self) -> None:
         self._is_committed: dict[Path, bool] = {}
@@ -66,7 +66,10 @@ class Ways:
         return Way.COPY
 
     def has_exposed_junction(self, place: Path) -> bool:
-        """Git takes a junction for a folder, so it would commit and overwrite the skill's files."""
+        """Whether a place holds a junction that git does not ignore.
+
+        Git takes a junction for a folder, so it would commit and overwrite the skill's files.
+        """
         return fs.is_junction(place) and self._would_commit(fs.real_place(place))
 
     def _would_commit(self, place: Path) -> bool:

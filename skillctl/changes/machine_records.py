@@ -31,19 +31,19 @@ from skillctl.state.target import Target
 
 
 def note(target: Target, change: Change) -> None:
-    """Call it once the change is made."""
+    """Update this machine's records, once the change is made."""
     steps = change.steps_made
     _note_copies(target, of_kind(steps, PlaceStep))
     versions, file = of_kind(steps, InstalledStep), machine.last_installed_file(target)
     if versions and (data := lock_bytes(file, {step.skill: step.after for step in versions})):
         disk.write_atomic(file, data)
     for step in versions:
-        _keep_originals(target, change, step)
+        _keep_merge_base(target, change, step)
     _keep_committed_links(of_kind(steps, PlaceStep))
 
 
 def register(target: Target, steps: Sequence[Step]) -> None:
-    """Give a project its id, or note where it is by now. It is no reason for a change to fail."""
+    """Give a project its id, or note its new path. A failure here never fails the change."""
     if (project := target.identity) is None:
         return
     env, root = target.env, project.root
@@ -66,7 +66,7 @@ def register(target: Target, steps: Sequence[Step]) -> None:
 
 
 def unregister(target: Target, new_folders: Sequence[Path]) -> None:
-    """A project without git loses its id with the `.skillctl` folder that a change had made."""
+    """Delete the id of a project without git, if the change made `.skillctl` and left it empty."""
     root = target.project
     if root is None or (own := root / projects.WITHOUT_GIT.parent) not in new_folders:
         return
@@ -84,7 +84,10 @@ def _needs_own_folder(root: Path, steps: Sequence[Step]) -> bool:
 
 
 def _is_anothers(file: Path, root: Path, known: dict[str, projects.KnownProject]) -> bool:
-    """The copy of a worktree shares git's folder with its original."""
+    """Whether the id file belongs to another project.
+
+    A copied worktree shares git's folder with its original.
+    """
     others = (Path(entry.path) for entry in known.values() if not fs.is_same(entry.path, root))
     return file.exists() and any(fs.is_same(projects.id_file(other), file) for other in others)
 
@@ -114,7 +117,7 @@ def _note_copies(target: Target, steps: Sequence[PlaceStep]) -> None:
 
 
 def _keep_committed_links(steps: Sequence[PlaceStep]) -> None:
-    """Where a copy has the place of a link that git tracks, no commit may take that link away."""
+    """Where a copy replaces a link that git tracks, keep git from committing the link's removal."""
     by_repository: dict[Path, list[Path]] = {}
     root_of = cache(git_root)
     for step in steps:
@@ -130,8 +133,8 @@ def _keep_committed_links(steps: Sequence[PlaceStep]) -> None:
         skip_in_work_tree(repository, links - copied, skips=False)
 
 
-def _keep_originals(target: Target, change: Change, step: InstalledStep) -> None:
-    """Those that they replace wait for an `undo`."""
+def _keep_merge_base(target: Target, change: Change, step: InstalledStep) -> None:
+    """Save a skill's files for later merges. The ones that they replace are kept for `undo`."""
     file = machine.originals_file(target, step.skill)
     if change.undoes:
         with suppress(FileNotFoundError):

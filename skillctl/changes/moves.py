@@ -1,4 +1,4 @@
-"""A folder or a link gives way to another. Nothing here deletes a file."""
+"""Replacing one folder or link by another, with renames. Nothing here deletes a file."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ class Move:
 
     step: PlaceStep
     stage: Path
-    """A path on the same mount. STAGE.new holds what comes, and STAGE.old what goes."""
+    """A path on the same mount. STAGE.new holds the new files, and STAGE.old the replaced ones."""
 
     @property
     def name(self) -> str:
@@ -60,15 +60,16 @@ class Move:
 
     @property
     def parts(self) -> Path:
-        """Where `target` is gathered if it leaves file by file.
+        """Where the files of `target` are gathered if they are moved one by one.
 
-        Its parent exists from the moment that `target` is known not to leave in one rename.
+        The parent of this path is created as soon as one rename is known not to work. That tells a
+        recovery that `target` may be only partly moved.
         """
         return Path(f"{self.stage}.parts", "files")
 
     @property
     def trashed(self) -> Path | None:
-        """What went to the trash as planned, once it is there."""
+        """The files that went to the trash as planned; None until they are there."""
         files = trash.files_of(self.trash_item) if self.trash_item else None
         return files if files and os.path.lexists(files) else None
 
@@ -84,9 +85,9 @@ class Move:
 
 
 def to_trash(move: Move, item: Path) -> None:
-    """Straight there, never through the staging folder, which anyone may clean away.
+    """Move `target` straight to the trash, since anyone may clean a staging folder away.
 
-    Across devices it is copied, and `set_aside` has yet to take the original.
+    Across devices it is copied, and `set_aside` must still take the original.
     """
     if move.parts.parent.exists() or not disk.try_rename(move.target, trash.files_of(item)):
         move.parts.parent.mkdir(exist_ok=True)
@@ -125,9 +126,9 @@ def put_back(move: Move) -> None:
 
 
 def _move_by_file(source: Path, destination: Path, *, is_leaving: bool) -> None:
-    """For overlayfs, which renames the files of a lower layer but not its folders.
+    """Move a folder file by file. overlayfs renames a lower layer's files, but not its folders.
 
-    SKILL.md leaves first and comes back last, so that no agent finds a part of a skill.
+    SKILL.md leaves first and comes back last, so that no agent finds part of a skill.
     """
     paths = list(fs.walk(source))
     folders = [path for path in paths if fs.is_real_folder(path)]

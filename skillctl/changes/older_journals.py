@@ -1,4 +1,4 @@
-"""What version 0.1.0 leaves when it is killed.
+"""Cleaning up after version 0.1.0 was killed.
 
 Its change is not finished. All that it had staged or displaced goes to the trash, where `restore`
 finds it.
@@ -29,8 +29,8 @@ from skillctl.state.target import Target
 PREFIX = "unfinished-"
 
 
-def trash_what_they_left(target: Target) -> list[SkillctlError]:
-    """Returns a message for each skill that this concerns."""
+def trash_leftovers(target: Target) -> list[SkillctlError]:
+    """Move what the old journals name to the trash. Returns a warning for each skill."""
     names: dict[str, None] = {}
     for file in sorted(target.state_dir.glob(f"{PREFIX}*.json")):
         try:
@@ -45,28 +45,28 @@ def trash_what_they_left(target: Target) -> list[SkillctlError]:
                 _take_back_patch(target, swap)
         except (KeyError, TypeError):
             raise fs.damaged(file, "it is not a journal") from None
-        _delete_drafts(target)
+        _delete_temporaries(target)
         file.unlink()
     hint = Hint(target.command("restore"), " lists the trash; then repeat the command")
     fact = "an older skillctl was cut short while it changed {}; what it set aside is in the trash"
     return [SkillctlError("changed-meanwhile", fact.format(name), hint) for name in names]
 
 
-def draft_note(env: Env) -> Path:
-    """It holds the path of the file that was being written."""
+def temporary_note(env: Env) -> Path:
+    """The file in which version 0.1.0 noted the path that it was writing."""
     return env.state_dir / "being-written"
 
 
-def clear_noted_draft(note: Path) -> None:
+def clear_noted_temporary(note: Path) -> None:
     if note.name == "being-written":
         with suppress(OSError):
-            disk.delete_drafts_of(Path(os.fsdecode(note.read_bytes())))
+            disk.delete_temporaries_of(Path(os.fsdecode(note.read_bytes())))
 
 
 def _trash_move(
     target: Target, move: dict[str, Any], journal: dict[str, Any], file: Path
 ) -> Iterator[str]:
-    """Yields the skill's name if anything of it is in the trash."""
+    """Copy a move's staged files to the trash. Yields the skill's name for each item there."""
     place, stage = _here(target, move["target"]), _here(target, move["stage"])
     name = move.get("skill") or place.name
     sides = {
@@ -99,7 +99,7 @@ def _take_back_patch(target: Target, swap: dict[str, Any]) -> None:
     name, file = swap["name"], target.patch_file(swap["name"])
     if target.project:
         fs.require_inside(file, target.project)
-    disk.delete_drafts_of(file)
+    disk.delete_temporaries_of(file)
     # The journal has a character for each byte.
     old, new = (
         None if swap[key] is None else swap[key].encode("latin-1") for key in ("old", "new")
@@ -116,14 +116,14 @@ def _take_back_patch(target: Target, swap: dict[str, Any]) -> None:
         disk.write_atomic(file, old)
 
 
-def _delete_drafts(target: Target) -> None:
-    """Those beside the lock and the choices would otherwise be committed."""
+def _delete_temporaries(target: Target) -> None:
+    """Delete temporary files. Any beside the lock or the choices would be committed otherwise."""
     env = target.env
     for file in (target.lock_file, scope_file(env, target.scope)):
-        disk.delete_drafts_of(fs.real_path(file))
+        disk.delete_temporaries_of(fs.real_path(file))
     for folder in (records_folder(env), trash.trashed_patches(env)):
-        for draft in disk.drafts_in(folder):
-            disk.clear_draft(draft)
+        for temporary in disk.temporaries_in(folder):
+            disk.clear_temporary(temporary)
 
 
 def _has_files(item: str) -> bool:

@@ -13,7 +13,10 @@ from skillctl.state.target import Target
 
 
 def require_allowed(target: Target, plan: Plan) -> None:
-    """`Source.open` guards each fetch. This guards what needs none, such as `restore` or `undo`."""
+    """Check a plan against the policy.
+
+    `Source.open` checks each fetch, but `restore` and `undo` fetch nothing.
+    """
     entries = of_kind(plan.steps, LockStep)
     moved = {
         step.skill for step in entries if step.after and _origin(step.before) != _origin(step.after)
@@ -27,7 +30,7 @@ def require_allowed(target: Target, plan: Plan) -> None:
     written = [file.parent for file in new_files if file.name == SKILL_FILE and target.project]
     if not (placed or moved or written):
         return
-    # They are slow to load, and `on` and `off` never get here.
+    # These are slow to load, and `on` and `off` never get here.
     from skillctl.sources import require_allowed_entry
     from skillctl.sources.policy import Policy
 
@@ -48,7 +51,7 @@ def require_allowed(target: Target, plan: Plan) -> None:
 
 
 def where_agents_look(env: Env, folders: Iterable[Path]) -> Iterator[Path]:
-    """Those of a project's folders that lie in an agent's skills folder, at any depth."""
+    """The project's folders that lie in an agent's skills folder, at any depth."""
     config = load_config(env)
     agents = known_agents(config).values()
     # A plain `skills` below the root is more often what a package publishes.

@@ -34,8 +34,8 @@ CHECK_PERMISSIONS = "check its permissions"
 _LONGEST_NAME_ON_WINDOWS = 255
 
 
-def require_possible(target: Target, plan: Plan) -> None:
-    """Refuse a plan as a whole, for what no command can leave out of it."""
+def check_plan(target: Target, plan: Plan) -> None:
+    """Raise if the plan as a whole cannot be made, such as for a read-only lock."""
     steps, project = visible(plan.steps), target.env.project
     for path in {step.path for step in steps if isinstance(step, LockStep | ChoiceStep)}:
         if project and path.parent == project / ".skillctl":
@@ -82,7 +82,7 @@ class Preflight:
         return None
 
     def _unreadable(self, step: PlaceStep, plan: Plan) -> SkillctlError | None:
-        """All that must be copied has to be readable."""
+        """The error if something that the step must copy cannot be read."""
         copied, after = [], step.after
         if isinstance(step.before, InTrash) and fs.is_real_folder(step.path):
             is_renamed = disk.is_same_mount(step.path, trash.trash_folder(self._target.env))
@@ -102,13 +102,13 @@ class _Obstacle(SkillctlError):
         self.why = why
 
 
-def why_alone(obstacle: SkillctlError) -> str:
+def cause_of(obstacle: SkillctlError) -> str:
     """The cause, for a line that already names the place."""
     return obstacle.why if isinstance(obstacle, _Obstacle) else obstacle.message
 
 
 def _file_obstacle(step: FileStep) -> SkillctlError | None:
-    """A file that cannot be read cannot be kept for `undo`, so it must stay."""
+    """Why a file cannot be changed. An unreadable one cannot, since `undo` needs a copy."""
     file = step.path
     if os.path.lexists(file) and not file.is_symlink() and read_regular(file) is None:
         why = "it is not a readable file"
@@ -122,7 +122,7 @@ def _file_obstacle(step: FileStep) -> SkillctlError | None:
 
 
 def _long_name(step: PlaceStep, plan: Plan) -> SkillctlError | None:
-    """Git and the lock hold names of any length. Each file system has a limit of its own."""
+    """The error if a name is too long for this disk. Git and the lock have no such limit."""
     if not isinstance(files := plan.contents.get(step.path), Mapping):
         return None
     names = "/".join((step.path.name, *files)).split("/")
@@ -134,7 +134,7 @@ def _long_name(step: PlaceStep, plan: Plan) -> SkillctlError | None:
 
 
 def _is_too_long(name: str, folder: Path) -> bool:
-    if sys.platform == "win32":  # It would only say that there is no such file.
+    if sys.platform == "win32":  # Windows would only say that there is no such file.
         return len(name.encode("utf-16-le", "replace")) // 2 > _LONGEST_NAME_ON_WINDOWS
     try:
         os.lstat(folder / name)
@@ -164,7 +164,7 @@ def _require_kept_folders_stay(target: Target, steps: Sequence[PlaceStep]) -> No
 
 
 def _clash(target: Target, steps: Sequence[PlaceStep]) -> tuple[Path, Path] | None:
-    """A folder that one skill's steps take away, and the path that is to stay and would go too."""
+    """Find a folder that the steps take away, and a path that must stay but would go with it."""
     cleared = [step.path for step in steps if step.before and fs.is_real_folder(step.path)]
     if not cleared:
         return None

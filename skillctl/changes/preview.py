@@ -26,7 +26,11 @@ from skillctl.settingsfile.files import (
 
 @contextmanager
 def previewed(snapshot: Snapshot, plan: Plan) -> Iterator[Snapshot]:
-    """New folders are written to a temporary one, since what lies beside a SKILL.md counts too."""
+    """The snapshot as it will be after a plan.
+
+    New folders are written whole to a temporary folder, since the files beside a SKILL.md count
+    too.
+    """
     if not (steps := of_kind(plan.steps, PlaceStep)):
         yield snapshot
         return
@@ -63,7 +67,7 @@ def temporary_skill(name: str, files: Files) -> Iterator[Path]:
 
 
 def planned_views(snapshot: Snapshot, plan: Plan, agents: Iterable[Profile]) -> list[View]:
-    """With the plan's skills in place, and its edits in the agents' settings."""
+    """The agents' views with the plan's skills in place, and its edits in their settings."""
     with previewed(snapshot.refreshed(), plan) as after:
         load = planned_settings(plan)
         return [resolve_view(agent, after.env, after.cache, load) for agent in agents]

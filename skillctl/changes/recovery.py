@@ -16,7 +16,7 @@ Notify = Callable[[str, str, str | None], None]
 
 
 def recover(env: Env, notify: Notify) -> None:
-    """Call it before reading anything that a change writes."""
+    """Finish any killed change. Call this before reading anything that a change writes."""
     if _leftovers(env) or has_unfinished_change(env):
         with exclusive(env, notify):
             pass
@@ -31,30 +31,30 @@ def has_unfinished_change(env: Env) -> bool:
 def exclusive(env: Env, notify: Notify) -> Iterator[None]:
     """Wait for any other changing command, and finish any that was killed.
 
-    A scope that cannot be put in order is a warning here, and stops only a change to that scope.
+    A scope that cannot be recovered gives a warning here. It stops only a change to that scope.
     """
     with disk.mutex(env.state_dir / "mutex" / "changes"):
-        # They hold whole skills, which a folder above may have protected.
+        # These folders hold copies of skills that other users may not have been able to read.
         disk.close_to_others(env.state_dir)
         disk.close_to_others(env.data_dir)
-        for draft in _leftovers(env):
-            older_journals.clear_noted_draft(draft)
-            disk.clear_draft(draft)
+        for temporary in _leftovers(env):
+            older_journals.clear_noted_temporary(temporary)
+            disk.clear_temporary(temporary)
         for target in filter(_has_journal, targets_here(env)):
-            _put_in_order(target, notify)
+            _recover_scope(target, notify)
         yield
 
 
 def finish_journal(target: Target) -> list[SkillctlError]:
-    """Returns what could not be finished or cleaned up. The caller holds the mutex."""
-    warnings = older_journals.trash_what_they_left(target)
+    """Finish a scope's killed change, and return the warnings. The caller holds the mutex."""
+    warnings = older_journals.trash_leftovers(target)
     if journal := Journal.left_at(target):
         journal.recover()
         warnings += journal.warnings
     return warnings
 
 
-def _put_in_order(target: Target, notify: Notify) -> None:
+def _recover_scope(target: Target, notify: Notify) -> None:
     try:
         warnings = finish_journal(target)
     except (SkillctlError, OSError) as error:
@@ -77,5 +77,7 @@ def _has_journal(target: Target) -> bool:
 def _leftovers(env: Env) -> list[Path]:
     """The half-written files of a command that was killed before it had a journal."""
     folders = [env.state_dir, *(target.state_dir for target in targets_here(env))]
-    drafts = [draft for folder in folders for draft in disk.drafts_in(folder)]
-    return drafts + [file for file in [older_journals.draft_note(env)] if os.path.lexists(file)]
+    temporaries = [temporary for folder in folders for temporary in disk.temporaries_in(folder)]
+    return temporaries + [
+        file for file in [older_journals.temporary_note(env)] if os.path.lexists(file)
+    ]

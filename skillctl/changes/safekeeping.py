@@ -1,8 +1,8 @@
-"""The rule of every change: delete nothing that is not seen, at that moment, to be spare.
+"""The rule of every change: delete a folder only if it is seen to be spare at that moment.
 
-Anything may have happened since the plan was made. A folder is spare if it is a recorded version
-of its skill, or if all that it holds is also in another folder. Another path to the same folder is
-not another folder.
+Anything may have happened since the plan was made. A folder is spare if it is a recorded version of
+its skill, or if all its files are also in another folder. A second path to the same folder does not
+count as another folder.
 """
 
 import os
@@ -41,7 +41,7 @@ from skillctl.state.target import Target
 
 
 def _has_copy_in(original: Path, other: Path) -> bool:
-    """Whether all its files are in a folder that stays when it goes."""
+    """Whether `other` holds all the files of `original`, and would survive its deletion."""
     is_itself = not fs.is_link(original) and fs.is_inside(other, original)
     return not is_itself and (
         is_kept_in(original, other) or has_same_files(FolderFiles(original), FolderFiles(other))
@@ -49,7 +49,7 @@ def _has_copy_in(original: Path, other: Path) -> bool:
 
 
 def _is_as_made(move: Move, path: Path) -> bool:
-    """Whether it only stood in for a link, and has not been touched since it was made."""
+    """Whether the path holds only a stand-in for a link, unchanged since it was made."""
     before = move.step.before
     if isinstance(before, Link):
         return before.is_stub and fs.stub_text(path) == before.text
@@ -108,7 +108,7 @@ class Safekeeper:
             trash.discard(item)
 
     def trash_leftovers(self, move: Move, *, keep_for_undo: bool) -> None:
-        """Take to the trash what must not go with the staging folder."""
+        """Copy to the trash any staged files that would be lost with the staging folder."""
         for aside in filter(os.path.lexists, (move.old, move.parts)):
             self.copy_unless_spare(move, aside)
         kept = move.step.before.of if isinstance(move.step.before, Copy) else None
@@ -127,7 +127,7 @@ class Safekeeper:
         self._warnings.append(SkillctlError("changed-meanwhile", message, hint))
 
     def _is_spare(self, name: str, path: Path) -> bool:
-        if fs.is_link(path):  # It holds no files.
+        if fs.is_link(path):  # A link holds no files.
             return True
         files, versions = FolderFiles(path), filter(None, self._versions(name))
         if any(holds_only(files, version.skill_files) for version in versions):

@@ -1,4 +1,4 @@
-"""An agent's settings file while it is edited in memory, and the step that comes of that."""
+"""An agent's settings file while it is edited in memory, and the step that results."""
 
 from collections.abc import Callable, Sequence, Set
 from copy import deepcopy
@@ -60,7 +60,7 @@ class SettingsDraft:
         return any(not edit.shared for edit in done)
 
     def take_back(self, is_outdated: Callable[[RecordedEdit], bool]) -> dict[str, bool]:
-        """Revert edits, newest first. Says for each skill whether any could be reverted."""
+        """Revert edits, newest first. Returns for each skill whether any could be reverted."""
         reverted: dict[str, bool] = {}
         kept = []
         containers: set[tuple[str | None, ...]] = set()
@@ -115,7 +115,8 @@ class SettingsDraft:
             return on_disk if is_same else rewrite_settings(file, self._text, self.settings)
         if not (record.entries or self.unrecorded) or on_disk is None:
             return on_disk
-        # The last edit is gone. So is the file, if skillctl made it and nobody has added to it.
+        # The last edit is gone. Delete the file too, if skillctl made it and nobody has added to
+        # it.
         original = self._original_text()
         was_created = any(fs.is_same(path, file.path) for path in record.created[:1])
         is_empty = "".join(original.split()) in ("", "{}", "".join(file.seed.split()))
@@ -126,7 +127,7 @@ class SettingsDraft:
         return rewrite_settings(file, self._text, self.original) if has_links else None
 
     def _original_text(self) -> str:
-        """The text without skillctl's edits: as it was, unless someone has written since."""
+        """The text without skillctl's edits. It is exact unless someone has written to it since."""
         rewind = self.before.record.rewind
         exact = rewind.apply(self._text) if rewind else None
         if exact is None or self.unrecorded:
@@ -137,7 +138,7 @@ class SettingsDraft:
 def settings_step(
     before: SettingsText, after: SettingsText, unrecorded: Sequence[SettingsEdit]
 ) -> SettingsStep:
-    """It holds only the splices between the two texts, since settings files hold secrets."""
+    """The step between two texts. It holds only the splices, since settings files hold secrets."""
     file = before.record.file
 
     def state(side: SettingsText, record: EditRecord, other: SettingsText) -> SettingsState:
@@ -151,11 +152,11 @@ def settings_step(
 def after_step(
     step: SettingsStep, present: SettingsText, except_for: Set[str] = frozenset()
 ) -> tuple[SettingsText, list[str]]:
-    """What a step makes of a file as it is now, and the skills whose values are in the way.
+    """Apply a step to a file's present text. Also returns the skills whose values are in the way.
 
-    If nobody else has written to the file, that is exact to the byte. Otherwise the step's own
-    values are set, and all else stays. A step that is already made changes nothing. The values of
-    the skills in `except_for` stay too.
+    If nobody else has written to the file, the result is exact to the byte. Otherwise the step's
+    own values are set, and everything else stays. A step that is already made changes nothing. The
+    values of the skills in `except_for` stay too.
     """
     old, new = step.before.record, step.after.record
     if not except_for and present.record.entries in (old.entries, new.entries):
@@ -197,7 +198,7 @@ def _spliced(side: SettingsState, text: str | None) -> str | None:
 
 
 def _small_rewind(side: SettingsText) -> EditRecord:
-    """A record from version 0.1.0 has all the text from its first edit to its last."""
+    """The record with minimal splices. Version 0.1.0 stored all the text between its edits."""
     record, text = side.record, side.text or ""
     original = record.rewind.apply(text) if record.rewind else None
     if original is None:

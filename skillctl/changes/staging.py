@@ -42,7 +42,7 @@ EntryOf = Callable[[str], LockEntry | None]
 
 
 def staging_parent(target: Target, folder: Path) -> Path:
-    """Beside a skills folder, where no agent looks, unless no rename can cross from there."""
+    """Stage beside a skills folder, where no agent looks, if a rename works from there."""
     is_mount = not disk.is_same_mount(folder.parent, folder)
     return folder if is_mount or folder == target.project else folder.parent
 
@@ -54,11 +54,11 @@ def stages_for(target: Target, steps: Iterable[PlaceStep]) -> list[Path]:
 
 
 def stage(moves: Sequence[Move], plan: Plan, entry_of: EntryOf) -> list[PlaceStep]:
-    """Returns the steps, each with the fingerprint of what it brings."""
+    """Write each move's new folder or link. Returns the steps, with those fingerprints."""
     for folder, move in {move.staging: move for move in moves}.items():
         with _errors_naming(move.target):
             os.makedirs(folder)
-            # So that git neither commits it nor cleans away a part of it.
+            # Keep git from committing the folder, or cleaning away part of it.
             (folder / ".gitignore").write_bytes(b"*\n")
     staged: dict[Path, Path] = {}
     steps = []
@@ -78,7 +78,7 @@ def stage(moves: Sequence[Move], plan: Plan, entry_of: EntryOf) -> list[PlaceSte
             staged[step.path] = move.new
             step = replace(step, written=fingerprint(move.new))
         steps.append(step)
-    # Flushed after all are written, many copies share one wait for the disk.
+    # Flush after all are written, so that many copies share one wait for the disk.
     for step in filter(_brings_a_copy, steps):
         with _errors_naming(step.path):
             disk.flush(staged[step.path])
@@ -135,14 +135,14 @@ def _write_link(link: Link, new: Path, place: Path) -> None:
 
 
 def _is_new_stand_in(copy: Copy) -> bool:
-    """One that `undo` brings back comes as it was."""
+    """Whether a stand-in is being made anew. One that `undo` brings back is left as it was."""
     return copy.hides_private
 
 
 def _make_file_steps(
     steps: Sequence[FileStep | ModeStep], plan: Plan, original: Path, copy: Path
 ) -> None:
-    """The copy gets what the same plan writes in its original."""
+    """Make in a copy the changes that the same plan makes in its original."""
     for step in steps:
         if step.path.is_relative_to(original):
             file = copy / step.path.relative_to(original)
@@ -164,7 +164,7 @@ def _hide_all(folder: Path, *, is_hidden: bool) -> None:
 
 
 def _brings_a_copy(step: PlaceStep) -> bool:
-    """Whether it brings files whose originals may be deleted next."""
+    """Whether a step copies files whose originals may be deleted next."""
     after = step.after
     return (
         bool(after.carried) if isinstance(after, NewFolder) else isinstance(after, Copy | InTrash)
@@ -172,9 +172,9 @@ def _brings_a_copy(step: PlaceStep) -> bool:
 
 
 def _carry(old: Path, new: Path, paths: Sequence[str]) -> None:
-    """The files keep their modes, and so do the folders above them."""
+    """Copy the user's files from `old` to `new`, with their modes and their folders' modes."""
     for path in paths:
-        if "/.git/" in f"/{path}" and os.path.lexists(new / path):  # It came with its `.git`.
+        if "/.git/" in f"/{path}" and os.path.lexists(new / path):  # It was copied with its `.git`.
             continue
         (new / path).parent.mkdir(parents=True, exist_ok=True)
         (new / path).unlink(missing_ok=True)

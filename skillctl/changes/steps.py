@@ -32,18 +32,18 @@ class Link(_Record, frozen=True, tag="link"):
     text: str
     is_junction: bool = False
     is_stub: bool = False
-    """Whether it is a plain file with that text, as git checks a link out where it makes none."""
+    """Whether it is a plain file with that text, which git checks out where it makes no links."""
 
 
 class NewFolder(_Record, frozen=True, tag="new"):
     """A folder with the files in the plan's `contents`."""
 
     carried: tuple[str, ...] = ()
-    """The user's files that come along, as they are, from the folder that it replaces."""
+    """The user's files that are copied over, unchanged, from the folder that it replaces."""
     closed: tuple[str, ...] = ()
     """The new files that only their owner may read."""
     ignored: tuple[str, ...] = ()
-    """The private files that git must ignore there. A rule is added for any that it would not."""
+    """The private files that git must ignore there. A rule is added for any that git would not."""
 
 
 class Copy(_Record, frozen=True, tag="copy"):
@@ -67,21 +67,21 @@ class InTrash(_Record, frozen=True, tag="trash"):
     choice: tuple[str, bool] | None = None
     """The skill's name and the choice that is dropped with it."""
     agent_choices: tuple[tuple[str, str, bool], ...] = ()
-    """Likewise the choices for one agent: the skill's name, the agent and the choice."""
+    """The dropped choices for one agent: the skill's name, the agent and the choice."""
     global_offs: tuple[tuple[str, str], ...] = ()
-    """Likewise the global offs that go with a project's skill: its name, and the agent."""
+    """The global offs that are dropped with a project's skill: its name, and the agent."""
     links: dict[str, bool] | None = None
     """The agents whose links go with it, each with whether that was a copy."""
     spare_of: Path | None = None
     """The copy of the skill that stays, if this one goes as a spare."""
     ignored: tuple[str, ...] = ()
-    """As for a new folder."""
+    """The private files that git must ignore there, as in `NewFolder`."""
     item: Path | None = None
     """Its folder in the trash. A new item is named when the plan is applied."""
     record: dict[str, Any] | None = None
-    """The record of an item that exists, with which it goes back on `undo`."""
+    """The record of an existing item, so that `undo` can put the item back as it was."""
     stand_in: StandIn | None = None
-    """As for a copy."""
+    """Its record, if it stands in for a link."""
 
 
 Placed = Link | NewFolder | Copy | InTrash
@@ -93,7 +93,7 @@ class PlaceStep(_Record, frozen=True, tag="place"):
 
     skill: str
     path: Path
-    """Real, so that no link can redirect a recovery."""
+    """A real path, so that no link can redirect a recovery."""
     before: Placed | None
     after: Placed | None
     is_extra: bool = False
@@ -110,7 +110,7 @@ class FileStep(_Record, frozen=True, tag="file"):
     before: str | None
     after: str | None
     to_trash: bool = False
-    """Whether what it replaces is kept for good, and not only for `undo`."""
+    """Whether the replaced file goes to the trash, and is not only kept for `undo`."""
     is_patch: bool = False
 
 
@@ -162,7 +162,7 @@ class SettingsState(Struct, frozen=True):
 
 
 class SettingsStep(_Record, frozen=True, tag="settings"):
-    """Set values in an agent's settings file. They are those in which the two records differ."""
+    """Set values in an agent's settings file: the values in which the two records differ."""
 
     path: Path
     before: SettingsState
@@ -255,7 +255,7 @@ def paths_of(steps: Iterable[Step]) -> list[Path]:
 
 
 def visible(steps: Iterable[Step]) -> list[Step]:
-    """Without those that only keep skillctl's own records up to date."""
+    """The steps without those that only keep skillctl's own records up to date."""
     return [
         step
         for step in steps

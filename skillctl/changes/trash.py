@@ -64,7 +64,7 @@ class TrashItem:
     locked: LockEntry | None
     edited: bool
     record: Mapping[str, Any]
-    """As it is stored."""
+    """The record as it is stored."""
     choice: tuple[str, bool] | None
     """The skill's name and the choice that was dropped with it."""
     links: Mapping[str, bool] | None
@@ -82,7 +82,7 @@ class TrashItem:
 
     @property
     def label(self) -> str:
-        """What `restore` knows it by."""
+        """The name that `restore` takes for it."""
         return self.name if self.age_rank == 1 else f"{self.name}@{self.age_rank}"
 
     @property
@@ -103,12 +103,12 @@ def trash_folder(env: Env) -> Path:
 
 
 def files_of(item: Path) -> Path:
-    """It exists only once it is whole."""
+    """The folder with an item's files. It exists only once the files are complete."""
     return item / _FILES
 
 
 def name_of(item: Path) -> str:
-    """Empty if the item is gone, or its record cannot be read."""
+    """The skill's name; empty if the item is gone, or its record cannot be read."""
     return record.name if (record := _read_record(item)) else ""
 
 
@@ -123,7 +123,7 @@ def new_item(env: Env, name: str) -> Path:
 
 
 def read_trash(env: Env) -> list[TrashItem]:
-    """Newest first. An item whose record cannot be read is passed over, and never expires."""
+    """The items, newest first. One whose record cannot be read is left out, and never expires."""
     items = []
     for record in trash_folder(env).glob(f"*/{_RECORD}"):
         if os.path.lexists(record.with_name(_FILES)) and record.parent.suffix != _DISCARDED:
@@ -179,7 +179,10 @@ def write_record(item: Path, record: dict[str, Any]) -> None:
 
 
 def keep_file(env: Env, skill: str, file: Path, data: bytes, *, is_patch: bool) -> None:
-    """A single file is no item: `restore` does not list it, and it never expires."""
+    """Put one file in the trash.
+
+    It is not an item: `restore` does not list it, and it never expires.
+    """
     if is_patch:
         kept = trashed_patch(env, skill, patch_digest(data))
     else:
@@ -213,7 +216,7 @@ def copy_in(item: Path, source: Path) -> None:
 
 
 def discard(item: Path) -> None:
-    """Renamed first, so that half of an item is never offered for restoring."""
+    """Delete an item. It is renamed first, so that half of an item is never offered."""
     if os.path.lexists(item):
         disk.rename(item, discarded(item))
     disk.delete_folder(discarded(item))

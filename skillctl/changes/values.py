@@ -31,7 +31,7 @@ from skillctl.state.target import Target
 
 
 def write(target: Target, steps: Sequence[Step], texts: Sequence[FileStep], kept: Path) -> None:
-    """Make the steps, the lock's last. `kept` has the bytes of each file under their hash."""
+    """Make the steps, and write the lock last. `kept` has each file's bytes under their hash."""
     for step in steps:
         if isinstance(step, FileStep):
             _write_file(target.env, step, kept)
@@ -52,9 +52,9 @@ def write(target: Target, steps: Sequence[Step], texts: Sequence[FileStep], kept
 
 
 def documents(target: Target, steps: Sequence[Step]) -> dict[Path, Callable[[], bytes | None]]:
-    """Each choices file and lock that the steps set values in, and how to get its new bytes.
+    """For each choices file and lock that the steps change, a function that gives its new bytes.
 
-    Those are None if the file already has the values.
+    The function returns None if the file already has the values.
     """
     choices: dict[Path, dict[tuple[str, str | None], bool | None]] = {}
     for choice in of_kind(steps, ChoiceStep):
@@ -67,7 +67,7 @@ def documents(target: Target, steps: Sequence[Step]) -> dict[Path, Callable[[], 
 
 
 def digest_of(path: Path) -> str | None:
-    """None if there is no file. What cannot be read has a digest that no bytes have."""
+    """A file's hash; None if there is no file. An unreadable file's matches no other."""
     if not os.path.lexists(path):
         return None
     data = read_regular(fs.real_path(path))
@@ -88,13 +88,13 @@ def set_mode(step: ModeStep) -> None:
         step.path.chmod(step.after)
 
 
-def delete_drafts(target: Target, steps: Iterable[Step]) -> None:
+def delete_temporaries(target: Target, steps: Iterable[Step]) -> None:
     """Clear away the temporary files of a command that was killed while it made these steps."""
     kinds = FileStep | LockStep | ChoiceStep | SettingsStep
     for path in {step.path for step in steps if isinstance(step, kinds)}:
-        disk.delete_drafts_of(fs.real_path(path))
-    for draft in disk.drafts_in(settings_edits.records_folder(target.env)):
-        disk.clear_draft(draft)
+        disk.delete_temporaries_of(fs.real_path(path))
+    for temporary in disk.temporaries_in(settings_edits.records_folder(target.env)):
+        disk.clear_temporary(temporary)
 
 
 def _write_file(env: Env, step: FileStep, kept: Path) -> None:

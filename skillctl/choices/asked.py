@@ -33,7 +33,8 @@ class Wishes(NamedTuple):
         }
 
     def asked_of(self, agent: Profile, keys: Iterable[tuple[Scope, str]]) -> Asked:
-        """No choice turns on a copy that is not installed for the agent.
+        """What to set in an agent's settings. No choice turns on a copy that is not installed for
+        it.
 
         The global scope comes first, since a project's settings build on the user's.
         """
@@ -68,7 +69,7 @@ class Wishes(NamedTuple):
 
 
 def keys_for(agent: Profile, keys: Collection[ChoiceKey]) -> dict[tuple[Scope, str], ChoiceKey]:
-    """The choices that bear on an agent: for each skill its own, else the one for every agent."""
+    """The choices that apply to an agent: for each skill its own, else the one for every agent."""
     ids, other = choice_ids(agent), AGENTS.get(agent.inherits_project_settings_of or "")
     inherited = choice_ids(other) if other else frozenset()
     weakest_first = (

@@ -23,8 +23,8 @@ from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_header
 
 
-def stand_ins(view: View, names: Iterable[str]) -> Iterator[AgentCopy]:
-    """A block outlives its skill. For each name that the agent lacks, the copies it could have."""
+def placeholder_copies(view: View, names: Iterable[str]) -> Iterator[AgentCopy]:
+    """Made-up copies for each name that the agent lacks, since a block outlives its skill."""
     blank = parse_header("", SKILL_FILE)
     places = {
         place: fs.real_path(place.path)
@@ -42,7 +42,7 @@ def stand_ins(view: View, names: Iterable[str]) -> Iterator[AgentCopy]:
 
 
 def unrecorded_blocks(env: Env, switch: Switch, request: SwitchRequest) -> list[SwitchEdit]:
-    """The blocks in the user's own settings that are just what `off` writes, each as an addition.
+    """The blocks in the user's own settings that equal what `off` writes, each as an addition.
 
     A trial turns the skills on and then off, so that each agent's switch spells out its block.
     """

@@ -18,7 +18,7 @@ from skillctl.state.scopes import LASTING, ChoiceKey, Scope
 
 
 def left_on(lookup: SkillLookup, going_off: Sequence[ChoiceKey]) -> list[LeftOn]:
-    """Skills with the same obstacle share an entry."""
+    """The plugins' skills that would stay on. Skills with the same obstacle share an entry."""
     groups: dict[LeftOn, list[str]] = {}
     own = lookup.snapshot.catalog.winners
     for scope in LASTING:
@@ -52,7 +52,7 @@ def _with_names(entry: LeftOn, names: Sequence[str]) -> LeftOn:
 
 
 def way_to_turn_off(snapshot: Snapshot, name: str) -> str:
-    """A hint for one skill, which is true of each agent that has it."""
+    """A hint on how to turn one skill off, which is true for each agent that has the skill."""
     lookup, key = SkillLookup(snapshot), ChoiceKey(Scope.GLOBAL, name)
     own = (key._replace(agent=agent.id) for agent in snapshot.agents)
     stuck = next((entry for each in own for entry in left_on(lookup, [each])), None)
@@ -68,7 +68,7 @@ def way_to_turn_off(snapshot: Snapshot, name: str) -> str:
 def _obstacles(
     view: View, copies: Sequence[AgentCopy], scope: Scope
 ) -> Mapping[AgentCopy, CannotApply]:
-    """For the copies that the agent's switch has no edit for."""
+    """The copies that the agent's switch cannot turn off, each with the reason."""
     if not (copies and view.agent.switch):
         return {copy: CannotApply(copy, "it has no such setting") for copy in copies}
     request = SwitchRequest(copies, False, scope is Scope.PROJECT, load_settings, load_settings)

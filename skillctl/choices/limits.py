@@ -1,6 +1,6 @@
 """Skills that are installed for some agents only, and the copies that the others must not offer.
 
-Agents read each other's folders, so a skill's place cannot keep an agent from it. Its settings do.
+Agents read each other's folders, so only an agent's settings can keep it from a skill.
 """
 
 import os
@@ -31,7 +31,10 @@ Limits = Mapping[LockKey, ForAgents]
 def read_limits(
     env: Env, locks: Mapping[Scope, Mapping[str, LockEntry]] = {}
 ) -> dict[LockKey, ForAgents]:
-    """`locks` has those that are already read. A damaged lock stops only its own installs."""
+    """The limits of both scopes.
+
+    `locks` has locks that are already read; a damaged one is skipped.
+    """
     limits = {}
     for scope in (target.scope for target in targets_here(env)):
         with suppress(SkillctlError):
@@ -43,7 +46,7 @@ def read_limits(
 
 
 class LimitChange(NamedTuple):
-    """What a command makes of the limits, and the skills whose limits it gives to the agents."""
+    """The limits before and after a command, and the skills whose limits it applies to agents."""
 
     before: Limits
     after: Limits
@@ -59,7 +62,7 @@ def keeps_from(limits: Limits, skill: LockKey, agent: Profile) -> bool:
 
 
 def not_installed_error(target: Target, folder: str, agent: Profile) -> SkillctlError:
-    """Its hint gives the skill to that agent too."""
+    """The error for a skill that is not installed for an agent. Its hint would install it."""
     from skillctl.sources import recorded_source  # Slow to load, and a choice fetches nothing.
 
     locked = target.read_lock()[folder]
@@ -91,7 +94,7 @@ class LimitLookup:
         self._found: dict[str, dict[tuple[Scope, str], LimitedCopies]] = {}
 
     def copies(self, agent: Profile) -> dict[tuple[Scope, str], LimitedCopies]:
-        """By the skill's scope, and the name that the agent's settings go by."""
+        """An agent's copies, by the skill's scope and the name that the agent's settings use."""
         if agent.id not in self._found:
             found = self._found[agent.id] = {}
             for skill, copy in self._matches(agent) if self._skills else ():

@@ -33,7 +33,7 @@ class SkillLookup:
         self._views: dict[str, list[View]] = {}
 
     def views(self, agent: Profile) -> list[View]:
-        """From here, then from the project's root: some agents read only where they start."""
+        """The views from here and from the root, since some agents read only where they start."""
         if agent.id not in self._views:
             self._views[agent.id] = _views_here_and_at_root(self.snapshot, agent)
         return self._views[agent.id]
@@ -43,7 +43,7 @@ class SkillLookup:
         return [self.views(agent)[0] for agent in self.snapshot.agents]
 
     def is_in_disabled_plugin(self, name: str) -> bool:
-        """Such a skill is in no view, and comes back with its plugin."""
+        """Whether the name is a disabled plugin's skill. Such a skill is in no view."""
         plugins = (plugin for view in self.views_here for plugin in view.plugins)
         return any(name.startswith(f"{plugin.name}:") for plugin in plugins if not plugin.enabled)
 

@@ -102,7 +102,8 @@ def choose(
     An unknown name or a damaged state file raises. An agent's damaged file does not: see
     `ChoiceReport.errors`.
     """
-    if enabled is not False:  # A damaged lock may hide that a skill is not for every agent.
+    # Raise for a damaged lock, which may hide that a skill is not for every agent.
+    if enabled is not False:
         for target in targets_here(snapshot.env):
             target.read_lock()
     whose = snapshot.agents if snapshot.named_agents else [None]
@@ -122,7 +123,7 @@ def choose_per_agent(
     *,
     agents: bool = True,
 ) -> ChoiceReport:
-    """As `choose`, with names of its own for each of the snapshot's agents, in one plan."""
+    """Like `choose`, with different names for each of the snapshot's agents, in one plan."""
     return _choose(
         snapshot, {agent: list(own) for agent, own in names.items()}, enabled, scope, False, agents
     )
@@ -190,7 +191,10 @@ def _with_scopes(
 
 
 def _on_despite_global_off(choices: Choices, updates: NewChoices) -> NewChoices:
-    """What this project has on. Its settings must now lift the block that the user's get."""
+    """The project's `on` choices for skills that go off globally.
+
+    Its settings must lift the new block.
+    """
     going_off = (key for key, on in updates.items() if key.scope is Scope.GLOBAL and on is False)
     return {
         key: True
@@ -201,7 +205,7 @@ def _on_despite_global_off(choices: Choices, updates: NewChoices) -> NewChoices:
 
 
 def _with_others_off(lookup: SkillLookup, updates: NewChoices) -> dict[ChoiceKey, bool | None]:
-    """All in one scope: the narrowest that any of the chosen skills needs."""
+    """The updates, and an `off` for every other skill, all in the narrowest scope among them."""
     scope = min((key.scope for key in updates), key=list(Scope).index)
     chosen = {key.name: enabled for key, enabled in updates.items()}
     others = {*lookup.snapshot.catalog.winners, *lookup.choice_names.values()} - chosen.keys()
@@ -231,9 +235,10 @@ def reapply(
 ) -> ChoiceReport:
     """Plan to give the agents the choices that the scopes hold, along with those in `made`.
 
-    `names` has the skills for each scope, or None for all. The edits of choices that a scope has
-    lost are taken back. With all of the global scope, so is what projects that are gone have left.
-    An untrusted project's `on` list is passed over, unless it gets `trust`.
+    `names` has the skills for each scope, or None for all. If a scope has lost a choice, its edits
+    are taken back. With all of the global scope, so are the edits of projects that are gone. An
+    untrusted project's `on` list is skipped, unless `trust` is set.
+
     `snapshot` has the skills as the command leaves them, and `earlier` as it found them.
     """
     snapshot.validate()
@@ -318,7 +323,7 @@ class _Planner:
         replaced: Mapping[ChoiceKey, None] | None = None,
         clears_gone: bool = False,
     ) -> ChoiceReport:
-        """`replaced` has the choices that are dropped to make way for `updates`."""
+        """Plan the updates. `replaced` has the choices that are dropped to make way for them."""
         before, every = self.choices, {**(replaced or {}), **updates}
         after = before.changed(every, trust=trust)
         outcomes, by_skill, views = self._plan_agents(updates if agents else {}, after, agents)
@@ -386,12 +391,12 @@ class _Planner:
         return outcomes, by_skill, views
 
     def _limited_names(self, agent: Profile) -> dict[tuple[Scope, str], LockKey]:
-        """The names that the agent has, or had, for the skills whose limits are given to it."""
+        """The names that the agent has, or had, for the skills whose limits are being applied."""
         if not self.limits.skills:
             return {}
         found = self._limited_earlier.copies(agent) | self._limited.copies(agent)
         return {
-            key: choice.skill for key, choice in found.items() if choice.skill in self.limits.skills
+            key: copies.skill for key, copies in found.items() if copies.skill in self.limits.skills
         }
 
     def _file(self, scope: Scope) -> Path:
@@ -400,7 +405,7 @@ class _Planner:
     def _results(
         self, updates: NewChoices, outcomes: Mapping[ChoiceKey, list[AgentResult]], after: Choices
     ) -> list[ChoiceResult]:
-        """One for each choice. Agents for which the same was chosen share one."""
+        """A result for each choice. Agents for which the same was chosen share one."""
         alike: dict[tuple[ChoiceResult, bool], list[ChoiceKey]] = {}
         for key, enabled in updates.items():
             agent = self.snapshot.known_agents.get(key.agent or "")
@@ -429,9 +434,10 @@ class _Planner:
         ]
 
     def _agents_to_change(self, keys: Iterable[ChoiceKey]) -> list[Profile]:
-        """A detected agent whose settings are changed anyway counts too.
+        """The agents whose settings these choices change.
 
-        So does one that holds an earlier edit, unless agents were named.
+        Besides the chosen agents, that is any detected agent that shares their settings. Unless
+        agents were named, it is also any agent that holds an earlier edit.
         """
         snapshot = self.snapshot
         ids = {agent.id for agent in snapshot.agents}
@@ -474,7 +480,10 @@ class _Planner:
         return verify_agent(plan, views, written, error, wishes), views[0]
 
     def _held_before(self, agent: Profile, keys: Collection[tuple[Scope, str]]) -> ChoiceUpdates:
-        """A limit counts even if its skill was not on the disk, as in a fresh clone."""
+        """The choices before this change.
+
+        A limit counts as an `off`, even if its skill was not on the disk, as in a fresh clone.
+        """
         ids = choice_ids(agent)
         limited = self._limited_earlier.copies(agent) | self._limited.copies(agent)
         held: dict[Scope, dict[str, bool | None]] = defaultdict(dict)
@@ -485,7 +494,7 @@ class _Planner:
         return held
 
     def _finish(self, agent: Profile, drafts: Iterable[SettingsDraft]) -> set[Path]:
-        """Returns the files whose text changes."""
+        """Finish an agent's drafts, and return the files whose text changes."""
         written = set()
         for draft in finish_drafts(self.snapshot.env, drafts):
             self._finished.append(draft)
@@ -505,7 +514,7 @@ class _Planner:
         cleared, errors = [], []
         for left in left_behind(self.snapshot.env):
             planned = (
-                step.after.record for step in self._finished[::-1] if step.file == left.record.file
+                done.after.record for done in self._finished[::-1] if done.file == left.record.file
             )
             try:
                 draft = draft_after(self._finished, next(planned, left.record))

@@ -94,9 +94,9 @@ class LimitResult(NamedTuple):
     scope: Scope
     agents: ForAgents
     outcomes: tuple[AgentResult, ...]
-    """Of the agents that it is not for and that see it, and of those whose settings changed."""
+    """The results of the excluded agents that see the skill, and of any whose settings changed."""
     not_kept: tuple[tuple[str, int], ...]
-    """The agents that offer it all the same, each with the tokens that it costs per request."""
+    """The excluded agents that still offer it, each with the tokens that it costs per request."""
 
 
 class SettingsChange(NamedTuple):
@@ -134,9 +134,8 @@ class ChoiceReport(NamedTuple):
 
     @property
     def errors(self) -> list[SkillctlError]:
-        """What kept an agent's settings from being read or written. Any one means exit 1."""
-        outcomes = [skill.outcomes for skill in self.skills] + [
-            limit.outcomes for limit in self.limits
-        ]
+        """What kept an agent's settings from being read or written. Any error means exit code 1."""
+        outcomes = [skill.outcomes for skill in self.skills]
+        outcomes += [limit.outcomes for limit in self.limits]
         found = (outcome.error for each in outcomes for outcome in each if outcome.error)
         return list({error.message: error for error in (*found, *self.not_cleared)}.values())

@@ -17,7 +17,7 @@ from skillctl.catalog.views import View
 from skillctl.changes.preflight import require_writable_file
 from skillctl.changes.settings import SettingsDraft, SettingsText, settings_step
 from skillctl.changes.steps import SettingsStep
-from skillctl.choices.blocks import stand_ins, unrecorded_blocks
+from skillctl.choices.blocks import placeholder_copies, unrecorded_blocks
 from skillctl.choices.lookup import SkillLookup
 from skillctl.choices.toggles import is_toggle, toggled_by
 from skillctl.env import Env
@@ -90,9 +90,9 @@ def plan_agent(
 ) -> AgentPlan:
     """Take back the edits of the choices that change, then add those that the new ones need.
 
-    `records` and `before` are the records and the scopes' choices from before this command.
-    Without `before`, the updates are choices that the scopes already hold.
-    `narrowed` has the skills that were off altogether, and stay off in `only` some copies.
+    `records` and `before` are the records and the scopes' choices from before this command. Without
+    `before`, the updates are choices that the scopes already hold. `narrowed` has the skills that
+    were off in every copy, and now stay off only in the copies in `only`.
     """
     newest = {r.file.path: r for r in (*records, *(draft.after.record for draft in earlier))}
     own = [r for r in newest.values() if r.agent == agent.settings_id and r.entries]
@@ -168,14 +168,14 @@ def _blocks(
     if not names or not plan.agent.switch:
         return []
     request = _request(plan, views, scope, sorted(names), enabled=False)
-    skills = [*request.skills, *stand_ins(views[0], sorted(names))]
+    skills = [*request.skills, *placeholder_copies(views[0], sorted(names))]
     return unrecorded_blocks(plan.env, plan.agent.switch, request._replace(skills=skills))
 
 
 def _remove_blocks(
     plan: AgentPlan, scope: Scope, blocks: Sequence[SwitchEdit], records: Sequence[EditRecord]
 ) -> None:
-    """The blocks of an `off` that is dropped go with it, unless they were there before it."""
+    """Remove the blocks of a dropped `off`, except those that the user had before the `off`."""
     project = recorded_project(plan.env, scope)
     for file in dict.fromkeys(block.file for block in blocks):
         draft = _draft(plan, file)
@@ -202,7 +202,7 @@ def _note_users_blocks(plan: AgentPlan, scope: Scope, blocks: Sequence[SwitchEdi
 def _request(
     plan: AgentPlan, views: Sequence[View], scope: Scope, names: Sequence[str], *, enabled: bool
 ) -> SwitchRequest:
-    # A copy that is seen from both folders is planned for once.
+    # The request for the agent's switch. A copy that is in several views is included once.
     copies = {
         (copy.place, copy.path, copy.name): copy
         for view in views
@@ -280,5 +280,8 @@ def _new_draft(plan: AgentPlan, file: SettingsFile) -> SettingsDraft:
 
 
 def _is_same_file(one: SettingsFile, other: SettingsFile) -> bool:
-    """Two spellings of a path are one file. A project's link to the user's file is kept apart."""
+    """Whether two paths are one settings file.
+
+    A project's link to the user's file counts as another.
+    """
     return one.in_project == other.in_project and fs.is_same(one.path, other.path)

@@ -71,17 +71,21 @@ def is_project_plugin(view: View, plugin: Plugin) -> bool:
 
 
 def plugin_choice(views: Sequence[View], plugin: Plugin) -> str:
-    """By its name, which holds on other machines too, unless an agent has two of that name."""
+    """The name for a choice about a plugin.
+
+    It is the plugin's name, which holds on other machines, or its id if an agent has two of that
+    name.
+    """
     is_shared = any(len(plugins_named(view, plugin.name)) > 1 for view in views)
     return PLUGIN + (plugin.id if is_shared else plugin.name)
 
 
 def select_plugins(views: Sequence[View], pattern: str, also: Collection[str] = ()) -> list[str]:
-    """The choices that a plugin's name, its id or a glob means. `also` may have gone plugins'."""
+    """The choices that a plugin's name, its id or a glob means. `also` may name removed plugins."""
     for view in views:
-        if len(namesakes := plugins_named(view, pattern)) > 1 and PLUGIN + pattern not in also:
-            ids = listed(plugin.id for plugin in namesakes)
-            message = f"{view.agent.title} has {len(namesakes)} plugins named {pattern}: {ids}"
+        if len(same_name := plugins_named(view, pattern)) > 1 and PLUGIN + pattern not in also:
+            ids = listed(plugin.id for plugin in same_name)
+            message = f"{view.agent.title} has {len(same_name)} plugins named {pattern}: {ids}"
             raise SkillctlError("ambiguous-plugin", message, "give one of those in full")
     known = {name.removeprefix(PLUGIN): [name] for name in also if name.startswith(PLUGIN)}
     for plugin in (plugin for view in views for plugin in view.plugins):
@@ -98,7 +102,7 @@ def select_plugins(views: Sequence[View], pattern: str, also: Collection[str] = 
 
 
 def needs_agent(views: Sequence[View], name: str) -> SkillctlError:
-    """For a choice about a built-in skill that does not name its agent."""
+    """The error for a choice about a built-in skill that does not name its agent."""
     owner = next(view.agent for view in views if toggled_by(view, name))
     message = (
         f"you have no skill {name.removeprefix(BUILT_IN)}, but {owner.title} has a built-in one"

@@ -71,7 +71,7 @@ def verify_agent(
             return base._replace(why=why)
         why_not, remedy = _why_not_as_chosen(plan, view, copy, (scope, name), wishes.choices)
         if name in kept and copy.verdict in BLOCKED and enabled is not True:
-            why_not, remedy = _why_kept(plan, view, scope, name), None
+            why_not, remedy = _why_excluded(plan, view, scope, name), None
         if not why_not and enabled is False and (inner := _offered_inside(view, name)):
             why_not = f"it still offers {plural(inner, 'skill')} inside this one"
             remedy = Hint(skillctl_command("off", f"{name}/*", flags=(f"--{scope}",)))
@@ -189,8 +189,11 @@ def _why_not_as_chosen(
     return (f"{reason.why} blocks it", None) if copy.block else (reason.why, reason.remedy)
 
 
-def _why_kept(plan: AgentPlan, view: View, scope: Scope, name: str) -> str:
-    """Most agents' settings go by name, and so hit every copy."""
+def _why_excluded(plan: AgentPlan, view: View, scope: Scope, name: str) -> str:
+    """Why an agent does not get a skill.
+
+    Most settings go by name, so they may hide other copies.
+    """
     meant = plan.copies(view, scope, name)
     hit = [copy.path for copy in view.by_choice_name[name] if copy.block and copy not in meant]
     also = f", and the setting also hides {view.env.shorten(hit[0])}" if hit else ""
@@ -203,7 +206,10 @@ def limit_result(
     results: Sequence[tuple[str, AgentResult]],
     views: Sequence[View],
 ) -> LimitResult:
-    """`results` has one for each name that an agent has for the skill, or for one inside it."""
+    """What the agents do with a limited skill.
+
+    `results` has one for each name that an agent has for the skill, or for a skill inside it.
+    """
     outcomes, not_kept = [], []
     for view in views:
         agent = view.agent
@@ -267,7 +273,7 @@ class ChoiceDrift(NamedTuple):
     repairable: bool
     """Whether `reapply` would put it right."""
     installed_for: ForAgents | None = None
-    """Set if it is no choice that the agent contradicts, but a lock's limit."""
+    """Set if the agent contradicts a lock's limit, and not a choice."""
 
     @property
     def message(self) -> str:
@@ -301,9 +307,8 @@ def drift(snapshot: Snapshot, scope: Scope) -> list[ChoiceDrift]:
         found.append(ChoiceDrift(name, CHOICE_OF[enabled], file, None, fact, hint, False))
     limits = read_limits(snapshot.env)
     wishes = Wishes(choices, limits, lookup, LimitLookup(lookup, limits))
-    for agent in (
-        agent for agent in (snapshot.every_agent if limits else snapshot.agents) if agent.switch
-    ):
+    agents = snapshot.every_agent if limits else snapshot.agents
+    for agent in (agent for agent in agents if agent.switch):
         ids = choice_ids(agent)
         keys = [key for key in wishes.kept_from(agent) if key[0] is scope]
         for name in names if agent in snapshot.agents else ():

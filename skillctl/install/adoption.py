@@ -29,7 +29,10 @@ from skillctl.state.target import Target
 
 
 def installing(installed: Installed, new: FetchedSkill) -> SkillReport:
-    """For a skill with no copy. A link to its source is the other installer's, and is replaced."""
+    """Plan to install a skill that has no copy.
+
+    The other installer's link to its source is replaced.
+    """
     place = installed.target.folder / new.name
     if os.path.lexists(place) and not _is_link_to_source(place, new):
         where = installed.target.env.shorten(place)
@@ -43,9 +46,11 @@ def installing(installed: Installed, new: FetchedSkill) -> SkillReport:
 def adopting(
     installed: Installed, new: FetchedSkill, copy: ForeignCopy, spares: Sequence[Path]
 ) -> SkillReport:
-    """The copy's edits become a patch, and it gets what its installer left out.
+    """Plan to adopt a copy. Its edits become a patch, and it gets any files that its installer left
+    out.
 
-    `spares` is empty for a copy at the skill's place. Else it has each copy in an agent's folder.
+    `spares` is empty for a copy at the skill's place. Otherwise it has each copy in an agent's
+    folder.
     """
     target, name, source = installed.target, new.name, new.contents.as_files()
     edits = edits_of(copy.on_disk, new.locked.skill_files)
@@ -89,7 +94,9 @@ def _with_edits(target: Target, new: FetchedSkill, copy: ForeignCopy, edits: Edi
 
 
 def _as_edited(copy: ForeignCopy, path: str, original: Files) -> FileContent:
-    """An installer or a checkout may change line ends and execute bits, so the source's count."""
+    """A copy's file with the source's line ends and execute bit, which an installer may have
+    changed.
+    """
     if (old := original.get(path)) is None:
         return FileContent(copy.files[path], copy.on_disk.file(path).is_executable)
     data = copy.skill_file(old.data) if path == SKILL_FILE else copy.files[path]
@@ -99,7 +106,7 @@ def _as_edited(copy: ForeignCopy, path: str, original: Files) -> FileContent:
 def _fits_in_patch(
     new: FetchedSkill, copy: ForeignCopy, edits: Edits, original: Files, edited: Files
 ) -> bool:
-    """Edits that do not fit stay on the disk as edits, and `patch` says what is wrong with them."""
+    """Whether a patch can hold the edits. If not, they stay as edits, and `patch` says why."""
     return not (
         {*edits.changed, *edits.added} - edited.keys()
         or generated_among(edits.added)
@@ -115,7 +122,7 @@ def _moving(
     lacking: Files,
     spares: Sequence[Path],
 ) -> SkillReport:
-    """Managed skills live in the shared folder. An agent that does not read it gets a link."""
+    """Plan to move a copy to the shared folder. An agent that does not read that gets a link."""
     target, after = installed.target, report.after
     assert after
     agents = {fs.identity(folder): agent.id for agent, folder in link_folders(target, ())}

@@ -44,7 +44,7 @@ from skillctl.state.target import Target
 @dataclass(frozen=True)
 class LinkOptions:
     agents: Sequence[Profile] = ()
-    """Who gets new links. Existing ones are looked after for every agent."""
+    """The agents that get new links. Existing links are kept up for every agent."""
     copy: bool = False
     copies_for: Collection[str] = ()
     """The agents that get a copy even without `copy`."""
@@ -85,7 +85,10 @@ def with_links(
 def _further_copies(
     installed: Installed, report: SkillReport, links: Sequence[AgentLink]
 ) -> Iterator[AgentLink]:
-    """The copies under another name, or in a folder that gets no new links, as `tidy` leaves."""
+    """Plan for the copies under another name, or in a folder that gets no new links.
+
+    `tidy` leaves such copies.
+    """
     target = installed.target
     if copies := installed.stand_ins.copies_of(report.place(target)):
         planned = {fs.place_identity(link.path) for link in (*report.links, *links)}
@@ -127,7 +130,7 @@ def _owner(target: Target, path: Path) -> str:
 def unmanaged_links(
     installed: Installed, reports: Sequence[SkillReport], options: LinkOptions
 ) -> list[SkillReport]:
-    """The skills that no lock has, each with the links and copies that have stopped giving it."""
+    """The skills that no lock has and whose links or copies are broken, with the repairs."""
     target, copies = installed.target, installed.stand_ins
     planned = {
         fs.place_identity(path)
@@ -139,9 +142,9 @@ def unmanaged_links(
         for path, copy in copies.recorded.items()
         if copies.at(path) or _can_come_back(target, path)
     }
-    for folder in _folders_to_mend(target, options):
+    for folder in _folders_to_repair(target, options):
         places |= _lacking_skills(target, folder) | _exposed_junctions(installed, folder)
-    mended: dict[Path, SkillReport] = {}
+    repaired: dict[Path, SkillReport] = {}
     for path, skill in places.items():
         is_managed = any(
             place.parent == target.real_folder and place.name in installed.lock
@@ -151,7 +154,7 @@ def unmanaged_links(
             continue
         is_there = os.path.isfile(skill / SKILL_FILE)
         status = Condition.UNCHANGED if os.path.lexists(skill) else Action.REMOVED
-        report = mended.get(skill) or SkillReport(
+        report = repaired.get(skill) or SkillReport(
             change_name(skill), status, None, None, path=skill
         )
         if copies.at(path):
@@ -163,8 +166,8 @@ def unmanaged_links(
             continue
         # An edited copy of a skill that has gone is the user's own skill.
         if link.status in MOVED_LINKS or (link.reason and is_there):
-            mended[skill] = replace(report, links=(*report.links, link))
-    return list(mended.values())
+            repaired[skill] = replace(report, links=(*report.links, link))
+    return list(repaired.values())
 
 
 def _can_come_back(target: Target, copy: Path) -> bool:
@@ -174,8 +177,8 @@ def _can_come_back(target: Target, copy: Path) -> bool:
     )
 
 
-def _folders_to_mend(target: Target, options: LinkOptions) -> list[Path]:
-    """Only a project has links that git checked out, or that a move has broken."""
+def _folders_to_repair(target: Target, options: LinkOptions) -> list[Path]:
+    """The folders to check for broken links. Only a project's are checked out by git or moved."""
     agents = needing_links(target, options.agents) if target.project else []
     wanted = [folder for agent, folder in link_folders(target, agents) if agent in agents]
     folders = [target.folder, *wanted] if target.project else []
@@ -246,7 +249,10 @@ def _has_moved_away(target: Target, path: Path) -> bool:
 def needing_links(
     target: Target, agents: Sequence[Profile], meant: ForAgents = EVERY_AGENT
 ) -> list[Profile]:
-    """An agent that also reads an earlier one's links would find each skill twice."""
+    """The agents that need a link.
+
+    One that reads an earlier agent's links gets none, or it would find each skill twice.
+    """
     needing: dict[Path, Profile] = {}
     for agent in (agent for agent in agents if meant.includes(choice_ids(agent))):
         folder = agent.link_folder(target.env, target.project) if agent.link_folder else None
@@ -337,7 +343,7 @@ class _LinkFolder:
         return _why_unusable(self.target, self.folder)
 
     def _wants(self, report: SkillReport) -> bool:
-        """Whether the skill will be there by skillctl's doing, and this agent should have it."""
+        """Whether skillctl is putting or keeping the skill there, and this agent should have it."""
         folder = self.target.folder / report.name
         is_linked = report.after and report.after.is_link and folder.is_dir()
         present = report.writes or is_linked or fs.is_real_folder(folder)

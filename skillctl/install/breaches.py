@@ -39,7 +39,10 @@ def refused_own_skills(
 
 
 def _unlocked_folders(snapshot: Snapshot, installed: Installed, project: Path) -> Iterator[Path]:
-    """Once each, wherever in the project they lie. A link to a locked skill is that skill."""
+    """The project's skill folders with no lock entry, once each.
+
+    A link to a locked skill counts as that skill.
+    """
     target, lock, stand_ins = installed.target, installed.lock, installed.stand_ins
     at_root = replace(snapshot, env=replace(snapshot.env, cwd=project))
     copies = (

@@ -1,4 +1,4 @@
-"""The installed skills that a source stands for, where a command takes skills' names."""
+"""The installed skills that came from a source, for commands that take a source as a name."""
 
 import os
 from contextlib import suppress

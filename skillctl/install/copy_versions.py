@@ -89,7 +89,7 @@ def _no_match(target: Target, name: str, tree: SourceTree, why: str) -> Skillctl
 
 
 def _is_close(original: bytes, copy: bytes) -> bool:
-    """Whether the copy has over half of the lines that set this skill apart from a namesake."""
+    """Whether the copy has over half of the original's lines, not counting fences and name."""
     lines = _lines(original)
     for line in [line for line in lines if line == b"---" or line.startswith(b"name:")]:
         del lines[line]
@@ -101,7 +101,7 @@ def _lines(data: bytes) -> Counter[bytes]:
 
 
 def _in_only_version(target: Target, tree: SourceTree, wanted: Mapping[str, Wanted]) -> Matches:
-    """A folder, an archive, a site or a package has no history."""
+    """Match against the only version of a folder, an archive, a site or a package."""
     locations = {name: RecordedOrigin(tree.source, skill.path) for name, skill in wanted.items()}
     return {
         name: _failure(tree, name, result.why)
@@ -200,7 +200,7 @@ def _paths_at_tip(tip: GitTree, wanted: Mapping[str, Wanted]) -> dict[str, list[
 def _candidates(
     by_folder: Mapping[str, list[tuple[int, FolderVersion]]], names: set[str], paths: Sequence[str]
 ) -> list[FolderVersion]:
-    """Those at the likeliest path come first, and at one path the oldest does."""
+    """The versions that a copy may come from: those at the likeliest path first, oldest first."""
     rank = {path: paths.index(path) for path in paths}
     named = (
         version
@@ -214,7 +214,7 @@ def _choose(
 ) -> dict[str, tuple[FolderVersion, bool]]:
     """Each skill's version, and whether it is the recorded one.
 
-    Ids settle most skills. The files of all their versions are fetched only for the rest.
+    Git's ids decide most skills. Only for the others are the files of every version fetched.
     """
     at_tip = set(history.versions_at(history.tip.commit))
     chosen, likeliest = {}, {}
@@ -284,10 +284,10 @@ def _same_files(copy: ForeignCopy, versions: Sequence[FolderVersion]) -> list[Fo
 def _closest(
     copy: ForeignCopy, versions: Sequence[FolderVersion], read: Callable[[str], bytes]
 ) -> FolderVersion:
-    """The one from which the fewest lines differ.
+    """The version from which the fewest lines differ.
 
-    Of two that are equally close it takes the older. With the newer, a patch would take back the
-    source's change unseen; with the older, `update` shows a conflict.
+    A tie goes to the older version. With the newer one, the patch would silently undo the source's
+    change. With the older one, `update` shows a conflict.
     """
     ours = {path: _lines(data) for path, data in copy.files.items()}
 

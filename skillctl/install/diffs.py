@@ -31,7 +31,7 @@ class SkillDiff(NamedTuple):
 
 
 def diff_with_lock(skill: InstalledSkill, fetcher: Fetcher) -> SkillDiff:
-    """From the version that the copy was made from, with its patch, to the files on the disk."""
+    """The diff from the version that the copy was made from, with its patch, to the disk."""
     require_own_files(skill)
     name, base = skill.name, skill.made_from
     edits, files = own_edits(skill.against(base), fetcher)
@@ -52,7 +52,7 @@ def folder_diff(old: Path, new: Path, *, labels: tuple[str, str]) -> SkillDiff:
         }
         for folder, files in sides
     )
-    # Only a link, and a file with the words that stand for it, differ and yet look the same.
+    # A link can look the same as a file that has the text shown for that link.
     before |= {path: None for path in edits.changed if before.get(path) == after.get(path)}
     private = {*private_files(old, before), *private_files(new, after)}
     return SkillDiff(edits, list(_lines(edits, before, after, labels, private)))
@@ -61,7 +61,7 @@ def folder_diff(old: Path, new: Path, *, labels: tuple[str, str]) -> SkillDiff:
 def file_diff(
     old: bytes | None, new: bytes | None, *, labels: tuple[str, str], name: str
 ) -> Iterator[str]:
-    """None is a file that is not there."""
+    """The diff of one file. None stands for a file that is not there."""
     sides = [with_lf(data or b"") for data in (old, new)]
     if any(b"\0" in data or len(data) > _MOST_BYTES for data in sides):
         yield f"{name} differs, and is binary or too large to show"
@@ -96,7 +96,7 @@ def _lines(
 
 
 def _skill_file(folder: Path) -> bytes | None:
-    """It may be a link. A command that is one file has no folder."""
+    """The bytes of a SKILL.md, which may be a link, or of a command that is one file."""
     return read_regular(fs.real_path(folder if os.path.isfile(folder) else folder / SKILL_FILE))
 
 

@@ -46,7 +46,7 @@ def link_report(
     is_fresh = is_its_copy and copies.freshness(place) is Freshness.FRESH
     if is_fresh and installed.ways.at(place) is Way.COPY:
         return report
-    # Inside a project it is relative, to hold in a clone and after a move.
+    # Inside a project the link is relative, so that it works in a clone and after a move.
     inner = target.project and fs.path_inside(folder, target.project)
     text = os.path.relpath(target.base / inner, target.real_folder) if inner else folder
     new = leading_to(installed, place, folder, str(text))

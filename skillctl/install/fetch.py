@@ -42,7 +42,7 @@ class RecordedOrigin(NamedTuple):
     fallback: Source | None = None
     """Where to look if the source no longer has that ref."""
     hashes: frozenset[str] = frozenset()
-    """Those of the files, where one exact version is wanted."""
+    """The files' hashes, if one exact version is wanted."""
     source_name: str | None = None
     """Its name in the source, if it is installed under another."""
 
@@ -68,7 +68,10 @@ FetchResults = Mapping[str, FetchedSkill | FetchFailure]
 
 
 def locked_location(target: Target, locked: LockEntry) -> RecordedOrigin:
-    """Its commit. After a rewritten history, the ref's tip will do if it has the locked bytes."""
+    """Where to fetch a locked skill: at its commit.
+
+    After a rewritten history, the ref's tip is used if it has the locked bytes.
+    """
     return RecordedOrigin(
         recorded_source(locked, target.base, at_commit=True),
         locked.path,
@@ -131,7 +134,7 @@ def fetch_all(
 
 
 def listed_private_files(new: FetchedSkill, locked: LockEntry) -> list[str]:
-    """An older lock may name private files, which are left out unless they are asked for."""
+    """The private files that an older lock lists. They are left out unless they are asked for."""
     private = new.contents.private
     return [path for path in locked.unpatched.files if private.intersection(steps_to(path))]
 
@@ -146,7 +149,10 @@ def with_listed_private_files(new: FetchedSkill, locked: LockEntry) -> FetchedSk
 
 
 def require_same_lock(installed: Installed, skills: Mapping[str, LockEntry]) -> None:
-    """Sources are fetched without the scope's mutex, so another command may have come between."""
+    """Raise if the lock has changed.
+
+    Sources are fetched without the mutex, so another command may have run meanwhile.
+    """
     lock = installed.lock
     if any(lock.get(name) != locked for name, locked in skills.items()):
         message = f"{installed.target.lock_file} changed while its sources were being fetched"
@@ -216,7 +222,7 @@ def _locate(
 
 
 def _locate_by_name(tree: SourceTree, name: str) -> SkillContents | FetchFailure | None:
-    """Manifests play no part here: a skill that is installed stays so when it is unlisted."""
+    """Find a skill by its name. Manifests are ignored, so an unlisted skill stays installed."""
     skills = [found for found in find_skills(tree) if found.name == name and not found.held_back]
     if not skills:
         return None
@@ -227,7 +233,10 @@ def _locate_by_name(tree: SourceTree, name: str) -> SkillContents | FetchFailure
 
 
 def _require_own_folder(target: Target, name: str) -> None:
-    """A lock from Linux may have `Notes` and `notes`. Where they clash, `notes` is installed."""
+    """Refuse a name whose folder clashes on a disk that ignores case.
+
+    Of `Notes` and `notes`, `notes` is installed.
+    """
     lock = target.lock_file
     if name == folded(name) or not lock.with_name(lock.name.upper()).exists():
         return

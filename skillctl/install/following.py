@@ -37,9 +37,9 @@ class FollowedState:
     """The skills that stay, and the new ones."""
     new: list[str] = field(default_factory=list)
     going: dict[str, Condition] = field(default_factory=dict)
-    """Each with its status if it must be kept: `gone` from the source, or else `edited`."""
+    """The skills to remove, each with its status in case it must be kept: `gone` or `edited`."""
     problems: list[SkillctlError] = field(default_factory=list)
-    """Those that belong to no skill."""
+    """The problems that belong to no skill."""
     opened: Source | None = None
     """The source at the ref that it was read at. None if it could not be read."""
 
@@ -52,9 +52,10 @@ def fetch_followed(
     stack: ExitStack,
     claimed: Container[str],
 ) -> FollowedState:
-    """Its skills are readable until `stack` closes. A source that fails takes no skill away.
+    """Fetch a followed source. Its skills are readable until `stack` closes.
 
-    `claimed` has the names that other sources bring in the same update.
+    If the source fails, no skill is removed. `claimed` has the names that other sources bring in
+    the same update.
     """
     own = followed.skills_in(installed.lock)
     try:
@@ -99,7 +100,7 @@ def _compare(
         selections.append(select(index, insisted, taken))
         excluded.difference_update(insisted)
     wanted = {found.path: found for selection in selections for found, _ in selection.selected}
-    if not (wanted or paths or any(map(_is_on_offer, index.skills))):
+    if not (wanted or paths or any(map(_is_installable, index.skills))):
         remove = target.command("remove", tree.source.address_to_repeat)
         hint = Hint("check its ref; ", remove, " stops following it")
         message = f"{tree.source} offers no skill at all, so nothing of it is removed"
@@ -134,12 +135,12 @@ def _compare(
     return state
 
 
-def _is_on_offer(found: FoundSkill) -> bool:
+def _is_installable(found: FoundSkill) -> bool:
     return not (found.held_back or found.skill.skipped)
 
 
 def _unmet(followed: Followed, selections: list[Selection]) -> Iterator[SkillctlError]:
-    """What the table names and cannot have. A glob may match nothing for now."""
+    """An error for each skill that the table names and cannot get. A glob may match nothing."""
     target = followed.target
     hint = f"change its [[follow]] table in {target.env.shorten(follows_file(target))}"
     for name, path, why, asked in (left for selection in selections for left in selection.left_out):
@@ -157,7 +158,10 @@ def _name_taken(followed: Followed, name: str) -> SkillctlError:
 
 
 def plan_new(installed: Installed, followed: Followed, new: FetchedSkill) -> SkillReport:
-    """It replaces nothing: a table may come with a clone, and a source may pick any name."""
+    """Plan to install a new skill.
+
+    It never replaces anything, since a table may come with a clone, and a source may pick any name.
+    """
     name, after = new.name, new.locked
     is_present = installed.is_present(name)
     if name in installed.lock or (is_present and installed.skill(name, after).edits):
@@ -177,7 +181,7 @@ def plan_new(installed: Installed, followed: Followed, new: FetchedSkill) -> Ski
 
 
 def plan_going(installed: Installed, name: str, if_kept: Condition, *, force: bool) -> SkillReport:
-    """A patch is the user's work too, so a patched skill counts as edited."""
+    """Plan to remove a skill, unless it is edited. A patched skill counts as edited."""
     target, locked = installed.target, installed.lock[name]
     edits = installed.skill(name, locked).local_edits if installed.is_present(name) else None
     if force or not (edits or locked.patch):

@@ -42,7 +42,10 @@ class Followed(NamedTuple):
     agents: tuple[str, ...] | None
 
     def holds(self, locked: LockEntry) -> bool:
-        """Whether the table decides on this skill. A link follows its folder by itself."""
+        """Whether the table covers this skill.
+
+        It never covers a skill that `add --link` installed.
+        """
         return (
             not locked.is_link
             and is_same_source(self.source, recorded_source(locked, self.target.base))
@@ -50,22 +53,22 @@ class Followed(NamedTuple):
         )
 
     def is_of(self, source: Source) -> bool:
-        """For a source that overlaps with its own: whether neither is just a part of the other."""
+        """Whether an overlapping source is the table's own, and not a part or a superset."""
         return self.source.includes(source) == source.includes(self.source)
 
     def skills_in(self, lock: Mapping[str, LockEntry]) -> dict[str, LockEntry]:
         return {name: locked for name, locked in lock.items() if self.holds(locked)}
 
     def agents_for(self, locked: LockEntry | None) -> ForAgents:
-        """What `remove --agent` took from one skill stays taken."""
+        """The agents for a skill: the table's, without any that `remove --agent` took away."""
         return ForAgents(self.agents, locked.agents.without if locked else ())
 
     def names(self, name: str, locked: LockEntry) -> bool:
-        """Whether `skills` matches it. Only the source can tell if a plugin's name does."""
+        """Whether `skills` matches the skill. A match by a plugin's name cannot be seen offline."""
         return any(_matches(pattern, name, locked) for pattern in self.table.skills)
 
     def excludes(self, name: str, locked: LockEntry) -> bool:
-        """A skill's own name in `skills` wins over a glob in `exclude`."""
+        """Whether `exclude` matches the skill. Its own name in `skills` wins over a glob there."""
         name, table = locked.source_name or name, self.table
         return name in table.exclude or (
             name not in table.skills
@@ -145,7 +148,7 @@ def _follow_named(installed: Installed, follows: Sequence[Followed], word: str) 
 def with_followed_names(
     installed: Installed, follows: Sequence[Followed], words: Sequence[str]
 ) -> tuple[list[Followed], list[str]]:
-    """The followed sources among the words, and the words with those sources' skills for them."""
+    """The followed sources among the words, and the words with each replaced by its skills."""
     named, names = [], []
     for word in words:
         if (followed := _follow_named(installed, follows, word)) is None:
@@ -181,7 +184,7 @@ def _differences(followed: Followed, skills: Mapping[str, LockEntry]) -> Iterato
     ]
     unnamed = [name for name, locked in skills.items() if not followed.names(name, locked)]
     unwanted = [name for name, locked in skills.items() if followed.excludes(name, locked)]
-    # With both, the pattern may be the name of those skills' plugin.
+    # If there are both, the unmet pattern may be the name of those skills' plugin.
     if unnamed and not unmet:
         unwanted += unnamed
     elif unmet and not unnamed and not (table.exclude and not skills):
@@ -209,7 +212,7 @@ def _matches(pattern: str, name: str, locked: LockEntry) -> bool:
 
 
 def wanting(followed: Followed, skills: Mapping[str, LockEntry]) -> Follow:
-    """Its table, changed so that `update` keeps these skills."""
+    """The table, changed so that `update` keeps these skills."""
     for name, locked in skills.items():
         own, table = locked.source_name or name, followed.table
         table = table._replace(
@@ -230,7 +233,7 @@ def arrived(reports: Iterable[SkillReport]) -> dict[str, LockEntry]:
 
 
 def keeping_arrived(installed: Installed, reports: Sequence[SkillReport]) -> Plan:
-    """A skill that the user adds or restores is wanted, or the next `update` would trash it."""
+    """Plan to add new or restored skills to the tables, or the next `update` would trash them."""
     changes = [
         (followed.table, wanting(followed, followed.skills_in(arrived(reports))))
         for followed in read_follows(installed.target)
@@ -241,7 +244,7 @@ def keeping_arrived(installed: Installed, reports: Sequence[SkillReport]) -> Pla
 def leaving_removed(
     installed: Installed, reports: Sequence[SkillReport], sources: Collection[Source]
 ) -> Plan:
-    """A removed skill is excluded, and the tables of the removed `sources` are dropped."""
+    """Plan to exclude the removed skills, and to drop the tables of the removed `sources`."""
     removed = {
         report.name: report.before
         for report in reports
@@ -282,7 +285,7 @@ def config_plan(target: Target, changes: Iterable[TableChange]) -> Plan:
 
 
 def _fields(table: Follow, written: Mapping[str, Any]) -> dict[str, Any]:
-    """A default is left out, unless the file spells it out."""
+    """A table's fields to write. A default is left out, unless the file already has it."""
     fields = {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in table._asdict().items()

@@ -1,4 +1,4 @@
-"""A copy that skillctl did not make, and what its installer did to it that is no edit."""
+"""A copy that another installer made, and the installer's changes that do not count as edits."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ _PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 
 
 class ForeignCopy:
-    """Its folder is read once."""
+    """Another installer's copy of a skill. Its folder is read once."""
 
     def __init__(self, folder: Path, tool: str | None) -> None:
         self.folder, self.tool = folder, tool
@@ -47,7 +47,7 @@ class ForeignCopy:
         return _without_gh_rewrite(self._skill, original)
 
     def was_left_out(self, path: str) -> bool:
-        """Whether the copy lacks one of its source's files because its installer never took it."""
+        """Whether the copy lacks a source's file only because its installer skips such files."""
         *folders, name = path.split("/")
         is_skipped = name == "metadata.json" or "__pypackages__" in folders
         return is_skipped and self.tool in (NPX, None) and path not in self.on_disk.paths
@@ -63,7 +63,7 @@ def npx_hash(files: Mapping[str, bytes]) -> str:
 
 
 def _locale_order(text: str) -> tuple[list[int], str, str]:
-    """Letters decide first, then accents, and then case, with small letters first."""
+    """The sort key of localeCompare: letters, then accents, then case with small letters first."""
     split = unicodedata.normalize("NFD", text)
     letters = [
         _PUNCTUATION.index(char) - len(_PUNCTUATION) if char in _PUNCTUATION else ord(char)
@@ -74,7 +74,9 @@ def _locale_order(text: str) -> tuple[list[int], str, str]:
 
 
 def _without_gh_rewrite(copy: Skill, data: bytes) -> bytes:
-    """`gh skill` adds its record, sorts and respells the fields, and trims the body."""
+    """Undo `gh skill`'s changes: it adds its record, sorts and respells the fields, and trims the
+    body.
+    """
     original = parse_bytes(data, SKILL_FILE)
     ours, theirs = _own_fields(copy), _own_fields(original)
     if ours == theirs and copy.body.strip() == original.body.strip():

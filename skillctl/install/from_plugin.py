@@ -43,7 +43,7 @@ class HeldPlugin(NamedTuple):
 
     @property
     def skills(self) -> dict[str, AgentCopy]:
-        """By the folder that each is installed in. The first of a name counts."""
+        """Its skills, by the folder that each is installed in. The first of a name counts."""
         skills = [copy for copy in reversed(self.copies) if not self._is_command(copy)]
         return {_folder_of(copy): copy for copy in skills}
 
@@ -81,7 +81,11 @@ class HeldPlugin(NamedTuple):
         return Path(copy.path).relative_to(self.plugin.root).parts
 
     def _is_command(self, copy: AgentCopy) -> bool:
-        """An agent may turn commands into skills, beside the manifest. The source has none."""
+        """Whether a copy is a command.
+
+        An agent may turn commands into skills beside the manifest, but the source has no such
+        skill.
+        """
         top = "".join(self._steps_to(copy)[:1])
         return copy.place.holds is Holds.COMMANDS or (
             top.startswith(".") and top.endswith("-plugin")
@@ -155,7 +159,7 @@ def _lost(after: View, old: AgentCopy) -> SkillctlError:
 def side_effects(
     held: Sequence[HeldPlugin], before: Sequence[View], after: Sequence[View]
 ) -> Iterator[str]:
-    """What the user must agree to, beside the parts that are lost."""
+    """The side effects that the user must agree to, besides the parts that are lost."""
     skills = {name: copy for each in held for name, copy in each.skills.items()}
     if bound := sorted(name for name, copy in skills.items() if "_PLUGIN_ROOT" in copy.skill.body):
         yield f"Outside the plugin, paths into its folder stop working in {first_few(bound)}."

@@ -24,7 +24,10 @@ from skillctl.state.target import Target
 
 
 class Installed:
-    """It never looks again. After any wait, such as for the mutex or an answer, make a new one."""
+    """One scope's installed skills.
+
+    Everything is read once, so make a new one after waiting for the mutex or for an answer.
+    """
 
     def __init__(self, target: Target) -> None:
         self.target = target
@@ -51,7 +54,7 @@ class Installed:
         return self._files[name]
 
     def skill(self, name: str, version: LockEntry) -> "InstalledSkill":
-        """What is at a skill's place, held against a version: the lock's, or any other."""
+        """What is at a skill's place, compared with a version: the lock's, or any other."""
         known = self._skills.setdefault(name, [])
         if not (skill := next((skill for skill in known if skill.version == version), None)):
             known.append(skill := InstalledSkill(self, name, version))
@@ -77,7 +80,7 @@ class Installed:
 
 
 class InstalledSkill:
-    """`Installed.skill` gives it."""
+    """What is at a skill's place, compared with one version. Get one from `Installed.skill`."""
 
     def __init__(self, installed: Installed, name: str, version: LockEntry) -> None:
         self._installed, self.target = installed, installed.target
@@ -105,22 +108,22 @@ class InstalledSkill:
 
     @property
     def local_edits(self) -> Edits:
-        """As `edits`, unless it is the lock that moved."""
+        """The user's edits. There are none if it is only the lock that has moved on."""
         return Edits() if self.edits and self.is_behind_lock else self.edits
 
     @cached_property
     def private(self) -> list[str]:
-        """The private files in its folder, which are no edit."""
+        """The private files in its folder, which do not count as edits."""
         return private_in(self.files, self.version.skill_files)
 
     @cached_property
     def is_behind_lock(self) -> bool:
-        """Whether it is unedited, and yet needs the version installed."""
+        """Whether the folder is unedited, but older than the lock's version."""
         return bool(self.stale_version) or self._is_partly_pulled()
 
     @cached_property
     def stale_version(self) -> LockEntry | None:
-        """The last installed version, if the folder has that one unedited and not this one."""
+        """The last installed version, if the folder is that one, unedited, and not `version`."""
         if (last := self.last_version) is None:
             return None
         cleared = set(last.executable).difference(self.version.executable)
@@ -133,8 +136,8 @@ class InstalledSkill:
     def made_from(self) -> LockEntry:
         """The version that the user's copy was made from.
 
-        That is the one last installed here, unless the lock's changes came to the files too, as
-        they do where git tracks the skill.
+        That is the version last installed here. If git tracks the skill, a pull may have brought
+        the lock's changes to the files too, and then it is the lock's version.
         """
         locked, last = self.version, self.last_version
         if (
@@ -157,7 +160,7 @@ class InstalledSkill:
         return self.made_from is not self.version
 
     def not_committed(self, paths: Collection[str]) -> set[str]:
-        """Those of a committed skill's files that git ignores, and so cannot bring to a clone."""
+        """The paths in a committed skill that git ignores, and so cannot bring to a clone."""
         folder = self.target.real_folder / self.name
         if not paths or (repository := git_root(self.target.real_folder)) is None:
             return set()
@@ -180,7 +183,7 @@ class InstalledSkill:
         return self.not_committed(edits.paths).issuperset(edits.paths)
 
     def _has_old_ends(self, last: LockEntry) -> bool:
-        """Whether a patch has changed no more than a file's line ends, and the disk lacks that."""
+        """Whether a patch changes only a file's line ends, and the disk has the old ones."""
         return any(
             self.version.files.get(path) != last.files[path] == self.files.sha256(path)
             for path in last.files.keys() & {*last.patched_paths, *self.version.patched_paths}

@@ -33,7 +33,7 @@ class CopiesOfName:
 
     @property
     def outward_links(self) -> list[Copy]:
-        """Those that lead to none of the `folders`."""
+        """The links that lead to none of the `folders`."""
         own = {copy.real for copy in self.folders}
         return [link for link in self.links if link.real not in own]
 
@@ -42,7 +42,7 @@ Inventory = Mapping[str, CopiesOfName]
 
 
 def take_inventory(snapshot: Snapshot, target: Target) -> Inventory:
-    """It leaves out what an agent manages, and the skills inside another skill."""
+    """A scope's skills by name, except those that an agent manages or that are nested."""
     found: dict[str, CopiesOfName] = {}
     # The agents' own bundles lie in dot folders, or in one that the agent's search skips.
     skips = {name for agent in snapshot.known_agents.values() for name in agent.walk.skips}
@@ -55,7 +55,7 @@ def take_inventory(snapshot: Snapshot, target: Target) -> Inventory:
 
 
 def _as_link(snapshot: Snapshot, target: Target, copy: Copy) -> Copy:
-    """A stand-in is as good as a link, but for an edited one that `tidy` can bring back."""
+    """Treat a stand-in as a link, unless it is edited and `tidy` could keep those edits."""
     cache = snapshot.cache
     original = cache.stand_ins.get(copy.real)
     if original is None or not cache.folder(original).has_skill:
@@ -102,7 +102,7 @@ def owner_of(snapshot: Snapshot, place: Place) -> str:
 
 
 def _places(snapshot: Snapshot, target: Target) -> dict[str, Place]:
-    """By real folder. One that leads out of the project is not the project's to change."""
+    """A scope's places, by real folder. A place that leads out of the project is left out."""
     layer = Layer.PROJECT if target.project else Layer.USER
     places: dict[fs.Identity, Place] = {}
     for place in snapshot.catalog.places:

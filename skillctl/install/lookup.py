@@ -21,7 +21,7 @@ from skillctl.state.target import Target, targets_here
 
 
 def change_name(folder: Path) -> str:
-    """What a plan and the trash call a folder that anyone may have named."""
+    """The name for a folder in a plan and in the trash, made safe if its own name is not."""
     return folder.name if is_folder_name(folder.name) else folder_name(folder.name) or "skill"
 
 

@@ -29,23 +29,23 @@ class NewSkills(NamedTuple):
     source: Source
     names: list[str]
     is_gain: bool
-    """Whether they came after the locked commits. A source with no commits cannot tell."""
+    """Whether the skills are newer than the locked commits. False for a source with no commits."""
     command: Command
-    """It adds the first of them."""
+    """The command that adds the first of them."""
 
 
 class NewerRelease(NamedTuple):
-    """A release that a pin or a range keeps some skills of one source from."""
+    """A release that some skills of one source cannot get, because of their pin or range."""
 
     source: Source
     tag: str
     names: list[str]
     command: Command
-    """It moves them there."""
+    """The command that moves them to the release."""
 
 
 def newer_releases(target: Target, results: FetchResults, followed: set[str]) -> list[NewerRelease]:
-    """The `followed` skills move only with their whole source."""
+    """The newer releases of the fetched sources. `followed` skills move only with their source."""
     by_tree: dict[SourceTree, list[str]] = {}
     for name, result in results.items():
         if isinstance(result, FetchedSkill):
@@ -88,7 +88,7 @@ def new_capabilities(
 def changed_licences(
     target: Target, reports: Iterable[SkillReport], results: FetchResults
 ) -> dict[str, LicenceChange]:
-    """Of the skills that the update changes. One that is not on the disk cannot be compared."""
+    """The licences that the update changes. A skill that is not on the disk is skipped."""
     found = {}
     for report in reports:
         new = results.get(report.name)
@@ -107,7 +107,10 @@ def changed_licences(
 def new_skills(
     installed: Installed, results: FetchResults, fetcher: Fetcher
 ) -> Iterator[NewSkills]:
-    """Skills that were on offer at a locked commit were passed over, and are not named again."""
+    """The skills that each source has gained.
+
+    One that it had at a locked commit was declined, and is not named again.
+    """
     lock = installed.lock
     by_tree: dict[SourceTree, list[FetchedSkill]] = {}
     for result in results.values():

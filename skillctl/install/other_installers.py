@@ -74,7 +74,10 @@ class ForeignFile(NamedTuple):
 
 
 def foreign_files(env: Env, project: Path | None) -> list[ForeignFile]:
-    """The files of a project, or with None the user's. A lock comes before its manifest."""
+    """The other installers' files in a project, or with None the user's.
+
+    A lock comes before its manifest.
+    """
     files: list[ForeignFile] = []
     for path, file_syntax, read in _known_files(env, project):
         # apm's lock says which of its manifest's packages hold skills, and at which commit.
@@ -97,7 +100,10 @@ def foreign_files(env: Env, project: Path | None) -> list[ForeignFile]:
 
 
 def files_to_adopt(env: Env, project: Path | None, lock: Mapping[str, LockEntry]) -> list[Path]:
-    """The files that name skills, of which the lock has none. A removed skill is not missed."""
+    """The files that name skills, none of which is in the lock.
+
+    If one is, the others may have been removed on purpose.
+    """
     sources = {locked.source.removesuffix(".git") for locked in lock.values()}
 
     def is_locked(record: Record) -> bool:
@@ -113,7 +119,7 @@ def files_to_adopt(env: Env, project: Path | None, lock: Mapping[str, LockEntry]
 def foreign_origin(env: Env, copy: Copy) -> ForeignOrigin | None:
     """Where another installer says that this copy came from."""
     layer, files = copy.place.layer, []
-    # They install only where the catalog looks.
+    # Other installers write only to the catalog's folders.
     if layer in (Layer.PROJECT, Layer.USER) and not isinstance(copy, AgentCopy):
         files = foreign_files(env, env.project if layer is Layer.PROJECT else None)
     records = (record for file in files for record in file.records if is_about(record, copy))
@@ -121,12 +127,12 @@ def foreign_origin(env: Env, copy: Copy) -> ForeignOrigin | None:
 
 
 def is_about(record: Record, copy: Copy) -> bool:
-    """A record may spell a name as the skill does, where the folder has a plainer form."""
+    """Whether a record is about a copy. The names are compared as folder names."""
     return folder_name(record.name or "") == folder_name(os.path.basename(copy.path)) != ""
 
 
 def gh_origin(skill: Skill) -> ForeignOrigin | None:
-    """`gh skill` keeps its record in the skill's own frontmatter."""
+    """The origin that `gh skill` has recorded in the skill's own frontmatter."""
     metadata = skill.metadata
     if repository := metadata.get("github-repo"):
         pin, installed = metadata.get("github-pinned"), metadata.get("github-ref", "")
@@ -158,7 +164,7 @@ def _known_files(env: Env, project: Path | None) -> list[tuple[Path, Syntax, _Re
 
 
 def _npx_lock(document: dict[str, Any]) -> Iterator[Record]:
-    # Another tool writes a skills-lock.json of a different shape.
+    # Read the lock of `npx skills`. Another tool's file of the same name has other fields.
     for name, entry in table(document, "skills").items():
         fields = _texts(entry)
         source, kind = fields.get("sourceUrl") or fields.get("source"), fields.get("sourceType")

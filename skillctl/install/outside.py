@@ -17,11 +17,14 @@ class OutsideSources:
     folders: Sequence[str]
     """Folders and archives."""
     repositories: Sequence[str]
-    """Those that a `file:` URL names."""
+    """The repositories that a `file:` URL names."""
 
     @property
     def stops_a_script(self) -> bool:
-        """A script may fetch a `file:` URL unasked, like any other: the lock's hashes decide."""
+        """Whether a run without a terminal must stop.
+
+        A `file:` URL alone does not stop it, since the lock's hashes are checked.
+        """
         return bool(self.folders)
 
     @property
@@ -31,7 +34,7 @@ class OutsideSources:
 
 
 def unseen_outside_sources(installed: Installed, reports: Iterable[SkillReport]) -> set[str]:
-    """The skills whose source is outside the project, and has given this machine no skill yet.
+    """The skills from a source outside the project that this machine has not installed from yet.
 
     A clone's lock or config may name any folder, so its files are not shown without consent.
     """

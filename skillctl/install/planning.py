@@ -13,7 +13,7 @@ import msgspec
 
 from skillctl import fs
 from skillctl.changes.linking import Way
-from skillctl.changes.preflight import Preflight, why_alone
+from skillctl.changes.preflight import Preflight, cause_of
 from skillctl.changes.steps import (
     Copy,
     InstalledStep,
@@ -98,7 +98,7 @@ def leading_to(
         if way is Way.LINK:
             return Link(text)
         return Link(os.path.normpath(place.parent / text), is_junction=True)
-    # A copy that nobody asked for is for this machine alone, unless git has its files already.
+    # A copy that nobody asked for is hidden from git, unless git has its files already.
     if known := installed.stand_ins.recorded.get(place):
         is_hidden = known.is_hidden
     else:
@@ -139,8 +139,8 @@ def with_spares(target: Target, report: SkillReport, spares: Iterable[Path]) -> 
     return _adding(report, Plan(tuple(steps)))
 
 
-def remembering(report: SkillReport, **lost: object) -> SkillReport:
-    """Note on the skill's item in the trash what goes with it, for `restore` to bring back."""
+def with_trash_details(report: SkillReport, **lost: object) -> SkillReport:
+    """Record in the skill's trash item what else is removed, for `restore` to bring back."""
     own = report.own_step
     if not (own and isinstance(own.before, InTrash)):
         return report
@@ -161,7 +161,7 @@ def completed(installed: Installed, reports: Iterable[SkillReport]) -> list[Skil
             whole = _adding(whole, patch_plan(target, report.name, None))
         whole = _without_obstacles(preflight, whole)
         finished.append(_adding(whole, Plan(tuple(_record_steps(installed, whole)))))
-    return _starting_afresh(installed, _with_folders_for_stubs(finished))
+    return _with_new_lock(installed, _with_folders_for_stubs(finished))
 
 
 def _with_folders_for_stubs(reports: list[SkillReport]) -> list[SkillReport]:
@@ -178,8 +178,11 @@ def _with_folders_for_stubs(reports: list[SkillReport]) -> list[SkillReport]:
     return reports
 
 
-def _starting_afresh(installed: Installed, reports: list[SkillReport]) -> list[SkillReport]:
-    """A new lock has not lost the skills of a missing one, so `sync` must not trash those."""
+def _with_new_lock(installed: Installed, reports: list[SkillReport]) -> list[SkillReport]:
+    """If the lock is missing, forget the last installed skills.
+
+    Otherwise `sync` would trash them for not being in the new lock.
+    """
     target, names = installed.target, {report.name for report in reports}
     first = next((report for report in reports if report.after != report.before), None)
     if first is None or installed.lock or has_lock(target.env, target.scope):
@@ -201,7 +204,7 @@ def _stored(entry: LockEntry | None) -> StoredEntry | None:
 
 
 def _with_link_steps(installed: Installed, report: SkillReport) -> SkillReport:
-    """They follow the skill's own step: a folder that it was copied from may go only after that."""
+    """Add the links' steps after the skill's own, which may copy a folder that a link replaces."""
     steps, links, had = list(report.plan.steps), [], {}
     spares = {step.path: n for n, step in enumerate(steps) if isinstance(step, PlaceStep)}
     for link in report.links:
@@ -218,7 +221,7 @@ def _with_link_steps(installed: Installed, report: SkillReport) -> SkillReport:
             continue
         before = _old_link(installed, report, place)
         steps.append(PlaceStep(report.name, place, before, after, is_extra=True))
-        # Only a copy that the user chose comes back as one.
+        # `restore` makes a copy again only if the user chose a copy.
         is_copy = not isinstance(before, Link)
         had[link.agent] = is_copy and installed.ways.at(place) is not Way.COPY
     plan = replace(report.plan, steps=tuple(steps))
@@ -227,7 +230,7 @@ def _with_link_steps(installed: Installed, report: SkillReport) -> SkillReport:
 
 def _noting_links(report: SkillReport, had: dict[str, bool]) -> SkillReport:
     is_removed = report.status is Action.REMOVED and report.path is None
-    return remembering(report, links=had) if is_removed else report
+    return with_trash_details(report, links=had) if is_removed else report
 
 
 def _new_link(
@@ -263,9 +266,10 @@ def _without_obstacles(preflight: Preflight, report: SkillReport) -> SkillReport
     for step in report.plan.steps:
         if (error := preflight.obstacle(step, report.plan)) is None:
             steps.append(step)
-        # A copy's agent would lose it for nothing, or go on loading one that is out of date.
+        # Only a plain link may be skipped. Otherwise an agent would lose its copy, or keep an
+        # outdated one.
         elif _is_only_a_link(step) and isinstance(step, PlaceStep) and not report.spares:
-            blocked[step.path] = why_alone(error)
+            blocked[step.path] = cause_of(error)
         else:
             failed = no_change(report.name, Condition.FAILED, report.before, error)
             return replace(failed, path=report.path)

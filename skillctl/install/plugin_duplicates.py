@@ -20,9 +20,10 @@ from skillctl.words import first_few
 def off_beside_plugins(
     snapshot: Snapshot, reports: Sequence[SkillReport], skills: Mapping[str, Skill]
 ) -> NewChoices:
-    """An off for each such agent, unless it was named or has a choice of its own.
+    """An `off` for each agent that has a new skill from a plugin.
 
-    The off goes to the plugin's scope, so that a teammate without the plugin still gets the skill.
+    An agent that was named, or has a choice of its own, gets none. The `off` goes to the plugin's
+    scope, so that a teammate without the plugin still gets the skill.
     """
     made: dict[ChoiceKey, bool | None] = {}
     new = [report for report in reports if report.status is Action.INSTALLED]
@@ -42,7 +43,7 @@ def off_beside_plugins(
 
 
 def global_offs_for(snapshot: Snapshot, name: str, folder: Path) -> Iterator[ChoiceKey]:
-    """The global offs whose only use here is to keep a project's skill from doubling a plugin's."""
+    """The global offs that only keep an agent from having a project's skill and a plugin's copy."""
     real = snapshot.cache.real(str(folder))
     for key, enabled in snapshot.choices.about(name, Scope.GLOBAL).items():
         agent = None if enabled else snapshot.known_agents.get(key.agent or "")
@@ -61,7 +62,7 @@ def global_offs_for(snapshot: Snapshot, name: str, folder: Path) -> Iterator[Cho
 def duplicate_warnings(
     before: Sequence[View], after: Iterable[View], made: NewChoices
 ) -> Iterator[SkillctlError]:
-    """Why `made` turns skills off, and the pairs that come about all the same."""
+    """Warnings about the offs in `made`, and about skills that are still sent twice."""
     later = {view.agent.id: view for view in after}
     for old in before:
         agent, new = old.agent, later.get(old.agent.id, old)

@@ -28,9 +28,9 @@ from skillctl.state.lock import LockEntry
 def new_folder(
     skill: InstalledSkill, new: Collection[str], displaced: Collection[str] = ()
 ) -> NewFolder:
-    """The version with the `new` files, which gets the private files from the old one's folder.
+    """The new version's folder, which gets the private files from the old one.
 
-    What git ignored stays ignored. The `displaced` are left behind.
+    What git ignored stays ignored. The `displaced` files are left behind.
     """
     paths = [path for path in skill.private if path not in displaced]
     carried = sorted(set(paths) - _clashing(paths, new))
@@ -65,7 +65,7 @@ def in_the_way_error(name: str, paths: tuple[str, ...], *otherwise: str | Comman
 def private_remarks(
     skill: InstalledSkill, new: LockEntry, displaced: Collection[str]
 ) -> tuple[FileRemark, ...]:
-    """For each private file at whose path the new version brings something new."""
+    """A remark for each private file at whose path the new version has a new file."""
     stays = "yours is private and stays, in place of the new version's"
     goes = "yours goes to the trash, since the new version has its own"
     return tuple(
@@ -76,14 +76,14 @@ def private_remarks(
 
 
 def trashed_remarks(skill: InstalledSkill) -> tuple[FileRemark, ...]:
-    """For a skill that goes though the user did not name it: git has no copy of these files."""
+    """A remark for each private file of a skill that is removed unasked, since git has no copy."""
     reason = "it is private, and goes to the trash with the skill"
     own = skill.private if skill.is_present and not skill.version.is_link else ()
     return tuple(FileRemark(path, reason) for path in own)
 
 
 def _clashing(paths: Collection[str], files: Collection[str]) -> set[str]:
-    """The paths that need a name which the files use for a folder, or in another case or form."""
+    """The paths that clash with the files: as a folder, or in another case or Unicode form."""
     names = set(map(folded, files))
     folders = {above for name in names for above in steps_to(name)[:-1]}
     return {

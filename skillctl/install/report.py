@@ -80,7 +80,7 @@ class LinkStatus(StrEnum):
 
 
 MOVED_LINKS = (LinkStatus.LINKED, LinkStatus.COPIED, LinkStatus.REMOVED)
-"""Those that change the disk."""
+"""The statuses that change the disk."""
 
 
 class AgentLink(NamedTuple):
@@ -136,7 +136,7 @@ class SkillReport:
 
     @property
     def copies_its_folder(self) -> bool:
-        """Whether a copy comes to its place, where `add --link` cannot put a link."""
+        """Whether `add --link` puts a copy at its place, because no link can be made there."""
         return bool((step := self.own_step) and stand_in_of(step.after))
 
     @property
@@ -166,7 +166,7 @@ class SkillReport:
 
     @property
     def link_paths(self) -> list[Path]:
-        """The places of its links and copies, but for those that are blocked."""
+        """The paths of its links and copies, except the blocked ones."""
         return [link.path for link in self.links if link.status is not LinkStatus.BLOCKED]
 
     def place(self, target: Target) -> Path:
@@ -191,7 +191,7 @@ class InstallResult:
     config_plan: Plan = field(default_factory=Plan)
     """The change to the scope's `[[follow]]` tables."""
     follow_problems: Sequence[SkillctlError] = ()
-    """Those about a followed source as a whole."""
+    """The problems with a followed source as a whole."""
 
     @cached_property
     def plan(self) -> Plan:
@@ -200,7 +200,7 @@ class InstallResult:
 
     @property
     def fields(self) -> dict[str, Any]:
-        """To make a command's own result from."""
+        """The fields by name, to build a subclass from."""
         return {each.name: getattr(self, each.name) for each in fields(InstallResult)}
 
     def having(self, *statuses: Status) -> list[SkillReport]:

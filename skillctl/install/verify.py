@@ -1,4 +1,4 @@
-"""Holding a lock against its sources, since a change can edit a skill and its hash together."""
+"""Checking a lock against its sources, since a change can edit a skill and its hash together."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -86,7 +86,8 @@ def _mismatches(
             yield name, from_os_error(error)
             continue
         if paths:
-            # A lock may name any folder on this machine, so only its own paths are repeated.
+            # A lock may name any folder on this machine, so the message shows only the lock's
+            # paths.
             known = sorted(paths.intersection(locked.files) if locked.is_from_disk else paths)
             at = f" at {locked.commit[:7]}" if locked.commit else ""
             which = first_few(known) or "the list of files"
@@ -98,7 +99,7 @@ def _mismatches(
 def _differing(target: Target, locked: LockEntry, new: FetchedSkill) -> set[str]:
     """The paths for which the entry has a hash or a mode that the source and patch do not give."""
     source = locked.unpatched
-    paths = {*source.changes_to(new.locked).paths, *_foreign_hashes(target, source, new)}
+    paths = {*source.changes_to(new.locked).paths, *_unfounded_hashes(target, source, new)}
     if locked.commit and locked.source_licence not in (None, new.locked.source_licence):
         paths.add("its licence")
     if paths or not locked.patch:
@@ -107,11 +108,14 @@ def _differing(target: Target, locked: LockEntry, new: FetchedSkill) -> set[str]
     patched = with_locked_patch(target, new, locked)
     applied = apply_patch(read_patch(target, new.name, locked.patch), original)
     paths = {p for p, file in applied.items() if file.is_executable != (p in locked.executable)}
-    return paths.union(_foreign_hashes(target, locked, patched))
+    return paths.union(_unfounded_hashes(target, locked, patched))
 
 
-def _foreign_hashes(target: Target, locked: LockEntry, new: FetchedSkill) -> Iterator[str]:
-    """A comparison trusts the hashes under `equivalent`, so each must be a form of the file."""
+def _unfounded_hashes(target: Target, locked: LockEntry, new: FetchedSkill) -> Iterator[str]:
+    """The paths whose hash under `equivalent` is no form of the file.
+
+    A comparison trusts those hashes.
+    """
     for path, other in locked.equivalent.items():
         data = new.contents.read(path) if path in new.contents.files else None
         forms = [] if data is None else [data, with_lf(data), with_crlf(with_lf(data))]

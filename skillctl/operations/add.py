@@ -97,7 +97,7 @@ class AddedSkill:
     needs: Sequence[str]
     findings: Sequence[Finding]
     reasons: Mapping[str, Reason] = field(default_factory=dict)
-    """Why each agent loads it or not, by id."""
+    """Why each agent loads it or not, by the agent's id."""
     shadowed_by: str | None = None
     shadows: tuple[str, ...] = ()
 
@@ -119,7 +119,7 @@ class ListingCostChange(NamedTuple):
 
 
 class PluginParts(NamedTuple):
-    """Skills that come from a plugin may count on the rest of it."""
+    """What the added skills' plugins hold, since a skill may rely on the rest of them."""
 
     larger: Sequence[Plugin]
     """The plugins that have more than skills."""
@@ -134,7 +134,7 @@ class AddResult(InstallResult):
     source: Source
     selection: Selection
     summaries: Mapping[str, AddedSkill]
-    """By name."""
+    """The summary of each skill, by name."""
     totals: Sequence[ListingCostChange]
     missing: Mapping[str, Sequence[str]]
     """Each needed skill that the scope lacks, with those that need it."""
@@ -156,7 +156,10 @@ class AddResult(InstallResult):
 
     @property
     def warnings_to_ask_with(self) -> list[SkillctlError]:
-        """The user has just declined the needed skills that the source has."""
+        """The warnings for the question.
+
+        The user has just declined the source's needed skills, so those are left out.
+        """
         found = [*self.selection.warnings, *_absent_need_warnings(self), *_budget_warnings(self)]
         return [*found, *self.duplicates]
 
@@ -176,11 +179,14 @@ class AddResult(InstallResult):
         return any((key.name, key.agent) == (own, agent) for key in self.beside_plugins)
 
     def met_needs(self, name: str) -> list[str]:
-        """A missing need is left to the closing warning, which has the command that installs it."""
+        """The needs that are met.
+
+        A missing one is left to the closing warning, which has a command.
+        """
         return [need for need in self.summaries[name].needs if need not in self.missing]
 
     def findings_to_show(self, name: str) -> list[Finding]:
-        """Those that no closing warning repeats, and that the question did not show."""
+        """A skill's findings, except those in a closing warning or in the question."""
         seen = {finding.message for finding in self.shown[name].findings} if self.shown else set()
         findings = (
             finding for finding in self.summaries[name].findings if finding.message not in seen
@@ -323,7 +329,8 @@ def add_skills(
         def edit_config(installed: Installed, reports: Sequence[SkillReport]) -> Plan:
             if not (request.follow and followed and (added := arrived(reports))):
                 return keeping_arrived(installed, reports)
-            # What is installed stays so, unless it is excluded. What was matched needs no name.
+            # Installed skills stay in the table unless excluded. One that a pattern matched needs
+            # no name.
             own = followed.skills_in(installed.lock) if not earlier else {}
             kept = {n: entry for n, entry in own.items() if not followed.excludes(n, entry)} | added
             matched = {found.path or "." for found in offered} if not earlier else ()
@@ -358,7 +365,7 @@ def add_skills(
 def _followed_already(
     snapshot: Snapshot, target: Target, source: Source, request: AddRequest
 ) -> Followed | None:
-    """The source's table, which has one ref and one list of agents for all its skills."""
+    """The source's table, if it has one. Raises if the request contradicts its ref or agents."""
     if request.follow and source.is_shortened:
         message = "an address with a private parameter is not stored, so it cannot be followed"
         raise SkillctlError(USAGE, message, "leave out --follow")
@@ -459,7 +466,10 @@ def _ask_for_selection(
 
 
 def _installed_names(snapshot: Snapshot, target: Target) -> set[str]:
-    """Only the scope's own count: a teammate lacks your skills, and your other projects these."""
+    """The names of the scope's own skills.
+
+    A teammate lacks your global skills, and your other projects lack this project's.
+    """
     return {
         name
         for copy in snapshot.catalog.copies()
@@ -510,7 +520,10 @@ def plan_add(
 
 
 def _agents_after(before: LockEntry | None, new: LockEntry, named: Sequence[Profile]) -> ForAgents:
-    """Adding a skill again gives it to the named agents too, and takes it from none."""
+    """The agents that a skill will be for.
+
+    Adding it again adds the named agents, and drops none.
+    """
     agents = before.agents if before else EVERY_AGENT
     if named and not (before and before.source == new.source):
         agents = NO_AGENT
@@ -520,7 +533,7 @@ def _agents_after(before: LockEntry | None, new: LockEntry, named: Sequence[Prof
 
 
 def _as_link(installed: Installed, new: FetchedSkill, before: LockEntry | None) -> SkillReport:
-    """Its entry records no files, since they are meant to change."""
+    """Plan a linked skill. Its entry records no files, since they are meant to change."""
     after = LockEntry(new.locked.source, None, None, new.locked.path, {}, is_link=True)
     return link_report(installed, new.name, before, after)
 
@@ -539,13 +552,12 @@ def _as_copy(installed: Installed, new: FetchedSkill, before: LockEntry | None) 
     old = installed.skill(name, before) if before else None
     edits = old.local_edits if old else None
     is_same = before is not None and not before.changes_to(after)
-    # Hashes that differ may be a line-end fix upstream, which the disk's comparison would miss.
+    # Differing hashes may be a fix of line ends, which a comparison with the disk would miss.
     is_new_release = before and not edits and not is_same
     if is_new_release or installed.skill(name, after).edits:
         folder = NewFolder()
-        if (
-            old and old.version.source == after.source
-        ):  # They may be secrets, for this source alone.
+        # Private files may hold secrets, so they are carried over only within one source.
+        if old and old.version.source == after.source:
             if displaced := in_the_way(old, after):
                 return no_change(name, Condition.FAILED, before, in_the_way_error(name, displaced))
             folder = new_folder(old, after.files)
@@ -563,7 +575,7 @@ def _as_copy(installed: Installed, new: FetchedSkill, before: LockEntry | None) 
 
 
 def _never_committed(contents: SkillContents) -> list[FileRemark]:
-    """A clone would lack these files, which the lock records."""
+    """A remark if the skill's own `.gitignore` names its files, which a clone would then lack."""
 
     def read_rules(path: str) -> bytes | None:
         return contents.read(path) if path in contents.files else None
@@ -593,7 +605,7 @@ def summarise(
 
 
 def _views(snapshot: Snapshot) -> Sequence[View]:
-    """An agent that --agent leaves out may load a skill all the same."""
+    """The views to report on. An agent that `--agent` leaves out may still load a skill."""
     if snapshot.named_agents:
         return list(map(snapshot.view, snapshot.every_agent))
     return snapshot.views

@@ -150,7 +150,10 @@ class _Search:
             self._match(source, origins)
 
     def match_copies(self, source: Source) -> None:
-        """Without names, a copy whose name the source has never had is passed over."""
+        """Match the copies with a source.
+
+        A copy that the source never had is skipped, unless it is named.
+        """
         tree = self._open(source)
         if isinstance(tree, SkillctlError):
             raise tree
@@ -189,7 +192,10 @@ class _Search:
         return not self._patterns or any(matching_folders(word, [name]) for word in self._patterns)
 
     def _origins(self) -> dict[str, ForeignOrigin]:
-        """By folder. The first record of a skill counts, and gh's is in the skill itself."""
+        """Each skill's origin, by folder.
+
+        The first record of a skill counts, and gh's comes first.
+        """
         origins = {
             name: origin
             for name, copies in self._copies.items()
@@ -263,7 +269,7 @@ class _Search:
 
 
 def _copies_by_folder(snapshot: Snapshot, target: Target) -> dict[str, list[Copy]]:
-    """The scope's skills that are real folders. One in the shared folder stands alone."""
+    """The scope's skills that are real folders. A copy in the shared folder hides any others."""
     layer = Layer.PROJECT if target.project else Layer.USER
     found: dict[str, dict[str, Copy]] = {}
     for copy in snapshot.catalog.copies():
@@ -285,7 +291,7 @@ def _copies_by_folder(snapshot: Snapshot, target: Target) -> dict[str, list[Copy
 
 
 def _name_to_lock(folder: Path) -> str:
-    """On a Mac the composed name leads to the folder too, and it is the one that git commits."""
+    """A folder's name for the lock: the composed form that git commits, if the disk takes it."""
     name = composed(folder.name)
     return name if fs.is_same(folder, folder.with_name(name)) else folder.name
 
@@ -295,7 +301,7 @@ def _is_in_place(target: Target, folder: Path) -> bool:
 
 
 def _source_of(target: Target, origin: ForeignOrigin, name: str) -> Source:
-    """A record comes with a clone, so nothing in it reaches git or the disk unchecked."""
+    """The source in a record. A record may come with a clone, so every part is checked."""
     address = origin.source
     is_place = syntax.is_git_url(address) or os.path.isabs(address)
     is_usable = (
@@ -372,7 +378,7 @@ def _with_further_links(
 
 
 def _outside(result: InstallResult, found: Mapping[str, _Found]) -> OutsideSources | None:
-    """A patch and a file that was left out bring the source's text into the project too."""
+    """The outside sources that bring text into the project, also by a patch or a missing file."""
 
     def takes_files(report: SkillReport) -> bool:
         return report.writes or bool(of_kind(report.plan.steps, FileStep))

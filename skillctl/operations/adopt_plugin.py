@@ -87,7 +87,7 @@ def adopt_plugin(
 
 
 def _find_plugin(snapshot: Snapshot, typed: str) -> tuple[str, list[HeldPlugin]]:
-    """The name of its choice, and the agents that have it on."""
+    """The name of the plugin's choice, and the agents that have the plugin on."""
     choice, *others = select_plugins(snapshot.views, typed)
     if others:
         raise SkillctlError(USAGE, f"{typed} matches several plugins", "adopt one at a time")
@@ -122,7 +122,7 @@ class _Adopter:
             if not self._has_elsewhere(view, copy):
                 self.wanted.setdefault(name, {})[view.agent] = copy
         self.side_effects: list[str] = []
-        """Those of the newest plan."""
+        """The side effects of the newest plan."""
 
     def plan_skills(
         self, installed: Installed, fetched: Mapping[str, FetchedSkill]
@@ -197,14 +197,14 @@ class _Adopter:
         return bool({copy.real for copy in same} - {copy.real for copy in self._going(view)})
 
     def _plugin_off(self) -> NewChoices:
-        """As `off --plugin` would record it."""
+        """The choices that `off --plugin` would record."""
         snapshot, key = self._snapshot, ChoiceKey(self._target.scope, self._choice)
         if snapshot.named_agents:
             return {key._replace(agent=each.agent.id): False for each in self._held}
         return dict.fromkeys(snapshot.choices.about(key.name, key.scope)) | {key: False}
 
     def _carried_choices(self) -> Iterator[tuple[ChoiceKey, bool | None]]:
-        """Each skill is on or off under its own name, as it is under the plugin's."""
+        """The choices that keep each skill on or off under its own name, as under the plugin's."""
         choices = self._snapshot.choices
         for agent, copy in (pair for agents in self.wanted.values() for pair in agents.items()):
             name = copy.skill.name

@@ -50,7 +50,7 @@ def choose_skills(
     except SkillctlError as error:
         if error.code != "unknown-skill" or names:
             raise
-        # The user did not type that name.
+        # The unknown name came from a set, so say which.
         which = f"the set {sets[0]}" if len(sets) == 1 else "one of the sets"
         message = f"{error.message}, which {which} lists"
         raise SkillctlError(error.code, message, error.hint) from None
@@ -78,7 +78,7 @@ def toggle_choice(
 ) -> ChoiceReport:
     """Turn a skill on or off, or drop that choice if the scope already holds it.
 
-    The step starts from what the user was shown, whatever another process has done since.
+    The decision is based on what the user was shown, whatever another process has done since.
     """
     snapshot = shown.refreshed()
     copy = listed_skill(snapshot, name)

@@ -33,7 +33,7 @@ class DiffResult(NamedTuple):
 
 class LocalEdits(NamedTuple):
     skills: Sequence[DiffResult]
-    """Only those that are edited."""
+    """Only the skills that are edited."""
     errors: Sequence[SkillctlError]
 
 
@@ -77,7 +77,7 @@ def diff_skill(
 
 
 def _edited_copies(installed: Installed, skill: InstalledSkill) -> list[DiffResult]:
-    """An edit in a copy that stands in for a link is as much the user's as one through a link."""
+    """The diffs of the edited copies that stand in for links. Their edits are the user's too."""
     env, copies = installed.target.env, installed.stand_ins
     own = copies.at(skill.folder)
     original, results = own.of if own else skill.folder, []

@@ -52,10 +52,10 @@ class DoctorOptions:
 class Base(NamedTuple):
     ref: str
     commit: str
-    """The one that was compared."""
+    """The commit that was compared."""
     old_findings: int
     unchanged_skills: int
-    """Those that were not checked, because the change cannot affect them."""
+    """How many skills were not checked, because the change cannot affect them."""
 
 
 class DoctorReport(NamedTuple):
@@ -67,10 +67,10 @@ class DoctorReport(NamedTuple):
     source_lines: dict[Finding, str]
     fixes: Sequence[FileFix]
     error: SkillctlError | None
-    """That there was no skill to check."""
+    """Set if there was no skill to check."""
     failed: bool
     plan: "Plan | None"
-    """That of the fixes, if they were asked for."""
+    """The plan of the fixes, if they were asked for."""
     base: Base | None
     unchecked_global: int
     """How many global skills a bare `doctor` has left out, because it ran in a project."""
@@ -83,7 +83,7 @@ def doctor(
     run: "RunOptions | None",
     progress: Progress = iter,
 ) -> DoctorReport:
-    """`run` is given with `fix` or `diff`."""
+    """Check the skills. `run` is given only with `fix` or `diff`."""
     snapshot.validate()
     settings_of = partial(
         load_settings,

@@ -34,18 +34,18 @@ from skillctl.state.lock import LockEntry
 from skillctl.state.scopes import Scope
 
 MANY_SKILLS = 500
-"""With fewer, even the skills that a change cannot reach are checked, to count their findings."""
+"""With fewer skills, even those that a change cannot affect are checked, to count findings."""
 _READ_ONLY_FRONTMATTER = frozenset({"catalog-budget", "description-overlap"})
 
 
 class NewFindings(NamedTuple):
     findings: list[Finding]
     skills: Mapping[str, Skill]
-    """Those that were checked, by real folder."""
+    """The skills that were checked, by real folder."""
     old: int
     """How many findings were left out."""
     lock: Mapping[str, LockEntry]
-    """The project's at the revision, if any finding is new."""
+    """The project's lock at the revision. Empty unless a finding is new."""
 
 
 class Comparison:
@@ -92,7 +92,8 @@ class Comparison:
     def _edited_skills(self) -> dict[str, tuple[Skill, Skill]] | None:
         """The old and the new text of each skill with a changed file, by real folder.
 
-        None if the change does more: then any skill, place or setting may be affected.
+        None if the change reaches beyond those skills. Any skill, place or setting may then be
+        affected.
         """
         revision, changed, by_folder = self._revision, self._changed, {}
         for path in changed.paths:
@@ -107,12 +108,12 @@ class Comparison:
         for file, real in by_folder.items():
             new = self._now.snapshot.cache.skill(self._now.found.skills.get(real, real), real)
             edited[real] = parse_bytes(old[file], new.origin) if file in old else new, new
-        # Other skills need it by its name, and a manifest may leave it out for its metadata.
+        # A new name affects the skills that need this one, and `internal` affects the manifests.
         seen = ({(s.name, s.metadata.get("internal")) for s in pair} for pair in edited.values())
         return edited if all(len(pair) == 1 for pair in seen) else None
 
     def _stays_in_skill(self, path: str, folder: str) -> bool:
-        """Whether it is a file of a skill's that no agent and no other skill takes as a setting."""
+        """Whether a changed file affects only its skill, and is nobody's setting."""
         files, inner = self._revision.files, path.removeprefix(folder)
         is_link = os.path.islink(self._top / path) or (path in files and files[path].mode == LINK)
         return (
@@ -154,7 +155,7 @@ class Comparison:
         return _READ_ONLY_FRONTMATTER if is_same else frozenset()
 
     def _compares_edited_files(self, finding: Finding) -> bool:
-        """Whether two copies differ depends on all their files, and not on SKILL.md alone."""
+        """Whether a `shadowed` finding compares an edited skill. That depends on all its files."""
         problems = self._now.linter.problems[finding] if finding.rule == "shadowed" else ()
         files = (path for problem in problems for path in (problem.path, *problem.others))
         folders = {self._now.snapshot.cache.real(os.path.dirname(path)) for path in files}
@@ -177,7 +178,10 @@ class Comparison:
     def _against_old_tree(
         self, own: Mapping[str, Sequence[Finding]], shared: Sequence[Finding]
     ) -> dict[Finding, list[Problem]]:
-        """`own` are the findings of each skill, and `shared` those about places and many skills."""
+        """The new problems, found by checking the old tree.
+
+        `own` has each skill's findings, and `shared` those about places or many skills.
+        """
         if not (own or shared):
             return {}
         was = self._changed.old_paths(self._folders.values())
@@ -197,12 +201,12 @@ class Comparison:
         return new_problems(self._now.linter, findings, then.linter, before, self._changed)
 
     def _old_check(self, snapshot: Snapshot, was: Mapping[str, str]) -> Check:
-        """With the same PATHs, and with the old folders of the skills that moved into them."""
+        """The revision's check, with the same PATHs and the old folders of moved skills."""
         root, env = self._revision.root, self._now.snapshot.env
         try:
             snapshot.validate()
             settings = self._settings_of(snapshot)
-        except SkillctlError:  # The change mends the config, so today's stands in.
+        except SkillctlError:  # The old config is damaged, so use today's.
             config = inner_path(str(config_file(env, self._top)), self._top)
             self._revision.put(config, self._changed.today(config), replacing=True)
             snapshot = snapshot.refreshed()
@@ -229,7 +233,7 @@ def _other_rules(findings: Iterable[Finding]) -> frozenset[str]:
 
 
 class _WithOldTexts(ScanCache):
-    """Today's disk, but for some skills' SKILL.md."""
+    """Today's disk, with the old SKILL.md of some skills."""
 
     def __init__(self, now: ScanCache, old: Mapping[str, Skill]) -> None:
         super().__init__()

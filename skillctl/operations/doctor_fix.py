@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillctl import fs
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.apply import RunOptions, target_of_files, write_loose_files
-from skillctl.changes.preflight import Preflight, why_alone
+from skillctl.changes.preflight import Preflight, cause_of
 from skillctl.changes.steps import Copy, PlaceStep, Plan, paths_of
 from skillctl.changes.values import digest_of
 from skillctl.doctor.fixes import FileFix
@@ -25,19 +25,19 @@ from skillctl.state.scopes import Scope
 from skillctl.state.target import Target
 
 _Plans = dict[tuple[Path, str], Plan]
-"""By file, and by "text" or "mode"."""
+"""The plans, by file and by "text" or "mode"."""
 
 
 class FixedSkill(NamedTuple):
     subject: LintedSkill
-    """The skill as it then is on the disk."""
+    """The skill as it is on the disk after the fixes."""
     fixes: Sequence[FileFix]
 
 
 def fix_skills(
     linter: Linter, subjects: Sequence[LintedSkill], trees: Container[str], options: RunOptions
 ) -> tuple[list[FixedSkill], Plan]:
-    """A file that cannot be written stops no other."""
+    """Fix the skills in one plan. A file that cannot be written stops no other."""
     env, plans = linter.snapshot.env, _Plans()
     preflight, planned = Preflight(Target(env, Scope.GLOBAL)), []
     for subject in subjects:
@@ -69,7 +69,7 @@ def fix_skills(
 
 
 def _fresh_copies(target: Target, plan: Plan) -> Plan:
-    """The copies that stand in for links get their skills' fixes too."""
+    """Plan to copy the fixed skills again to the copies that stand in for links."""
     installed, steps = Installed(target), []
     fixed = {folder for path in paths_of(plan.steps) for folder in path.parents}
     with suppress(SkillctlError):  # A damaged record is no reason to leave a skill broken.
@@ -119,7 +119,7 @@ def _planned(fix: FileFix, skill: str, plans: _Plans, preflight: Preflight) -> F
     if is_planned_otherwise or digest_of(file) != digest(fix.before):
         return fix._replace(obstacle="it changed while it was being checked")
     if error := next(filter(None, (preflight.obstacle(step, plan) for step in plan.steps)), None):
-        return fix._replace(obstacle=why_alone(error))
+        return fix._replace(obstacle=cause_of(error))
     plans[file, "text"] = plan
     return fix
 

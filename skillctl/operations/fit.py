@@ -30,7 +30,7 @@ class AgentFit(NamedTuple):
     after: ListingCost | None
     """None, like `before`, where the agent's listing is not known."""
     chosen: Sequence[Candidate] = ()
-    """In the order in which they go."""
+    """The skills to turn off, in order."""
     error: SkillctlError | None = None
     """Why it stays past its budget, or why that cannot be told."""
 
@@ -62,7 +62,10 @@ def turn_off_to_fit(
     progress: Progress,
     ask: Callable[[FitReport], None],
 ) -> OffToFitResult:
-    """`ask` shows the report, and raises unless the user agrees."""
+    """Turn skills off until each agent fits.
+
+    `ask` shows the report, and raises unless the user agrees.
+    """
     _require_settings(snapshot, options)
     if not options.dry_run:
         recover(snapshot.env, options.notify)
@@ -114,7 +117,7 @@ def _choose_to_fit(
         offered = candidates(agent, over[agent], trial.switched[agent], histories)
         if chosen := fewest_to_fit(offered, *over[agent].excess):
             return fit._replace(chosen=chosen)
-        # Nothing goes off then: the agent would lose every skill, and still not fit.
+        # Nothing is turned off, since the agent would lose every skill and still not fit.
         least = view_after(snapshot, trial.report, fit.view)
         return fit._replace(error=_cannot_fit(least, trial.report, scope))
 
@@ -143,7 +146,7 @@ def _failure(report: ChoiceReport, agent: Profile) -> SkillctlError | None:
 
 
 def _cannot_fit(view: View, trial: ChoiceReport, scope: Scope | None) -> SkillctlError:
-    """`view` is without every skill that can be turned off."""
+    """The error for an agent that cannot fit. `view` has every possible skill turned off."""
     agent, least = view.agent, listing_cost(view)
     assert least
     if not agent.switch:
@@ -182,7 +185,7 @@ def _way_out(
 
 
 def _with_results(snapshot: Snapshot, report: FitReport, choices: ChoiceReport) -> FitReport:
-    """Each listing as the plan leaves it, which is the proof that it fits."""
+    """The report with each listing as the plan leaves it, which shows whether it fits."""
 
     def with_result(fit: AgentFit) -> AgentFit:
         if not fit.chosen:

@@ -71,7 +71,10 @@ def open_scope_with_names(
     options: InstallOptions,
     names_at: Callable[[Target], list[str]],
 ) -> Target:
-    """The scope that was asked for, else the one with these names after any killed change."""
+    """The scope that was asked for, else the one with these names.
+
+    A killed change is finished first.
+    """
     snapshot.validate()
     if not options.dry_run:
         recover(snapshot.env, options.notify)
@@ -121,7 +124,7 @@ def keeping_choices(
     all_of_scope: bool = False,
     only_changed: bool = False,
 ) -> Choose:
-    """An agent that gets a skill is told, in the same plan, if that skill is off or not for it.
+    """A `Choose` that tells each agent, in the same plan, if a skill is off or is not for it.
 
     `made` gives the choices that the command itself makes or drops. With `trust` the project is
     trusted, and with `all_of_scope` every choice of the scope goes to the agents. With
@@ -214,7 +217,7 @@ def _off_under_new_name(
     names: Sequence[str],
     held: Choices,
 ) -> NewChoices:
-    """Choices go by name, so a skill that is off needs an `off` for its new name too."""
+    """The choices for a renamed skill. Choices go by name, so an `off` must follow the new name."""
     if not (names and report.trashes and report.before and report.path is None):
         return {}
     old, new = target.skill_name(report.name), names[0]
@@ -227,7 +230,7 @@ def _off_under_new_name(
 
 
 def _as_applied(skills: Sequence[SkillReport], applied: Applied) -> list[SkillReport]:
-    """An execute bit may have been refused."""
+    """The reports, with a skill marked as failed if an execute bit could not be set."""
 
     def with_outcome(report: SkillReport) -> SkillReport:
         errors = (applied.failures.get(path) for path in paths_of(report.plan.steps))

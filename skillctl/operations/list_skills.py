@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from skillctl.catalog.licences import Licence
 
 _MOST_TO_TRY = 10
-"""Of many repeated skills, `list` plans a tidy for only so many, since it reads their files."""
+"""`list` tries a tidy for at most this many repeated skills, since that reads their files."""
 
 
 class ShadowedCopy(NamedTuple):
@@ -61,7 +61,7 @@ class SkillRow(NamedTuple):
     state: State | None
     """None if a scope file is damaged."""
     withheld: bool
-    """It would be on, if the project were trusted."""
+    """Whether it would be on if the project were trusted."""
     agents: Mapping[str, Verdict]
     findings: Sequence[Finding]
     shadows: Sequence[ShadowedCopy]
@@ -81,10 +81,6 @@ class SkillRow(NamedTuple):
         return self.managed.locked.agents if self.managed else EVERY_AGENT
 
     @property
-    def differs_by_agent(self) -> bool:
-        return bool(self.agent_states) or self.installed_for != EVERY_AGENT
-
-    @property
     def is_off(self) -> bool:
         return bool(self.state and self.state.scope and not self.state.enabled)
 
@@ -94,7 +90,7 @@ class SkillRow(NamedTuple):
         return (own is not None and not own.enabled) or not self.installed_for.includes([agent])
 
     def findings_here(self) -> list[Finding]:
-        """Without those that are only about agents that the user does not have."""
+        """Its findings, without those that only concern agents that the user does not have."""
         if self.skill.skipped or not self.agents:
             return list(self.findings)
         return [
@@ -131,7 +127,7 @@ class SkillList(NamedTuple):
     """Whose view this is; None for the catalog."""
     views: Sequence[View]
     totals: Mapping[str, ListingCost | None]
-    """By agent, whatever the pattern."""
+    """Each agent's total, whatever the pattern."""
     looked_in: Sequence[Path]
     pattern: str | None
     skills: list[SkillRow]
@@ -140,16 +136,16 @@ class SkillList(NamedTuple):
     problems: Sequence[SkillctlError]
     untrusted: Sequence[SkillRow] = ()
     unseen: Sequence[SkillRow] = ()
-    """In the agent's folders, and passed over, as past a cap."""
+    """The skills that lie in the agent's folders but that it skips, such as past a cap."""
     missing: Sequence[LockedSkill] = ()
     findings: Sequence[Finding] = ()
-    """Those that belong to no skill."""
+    """The findings that belong to no skill."""
     plugins: Sequence[PluginRow] = ()
     packages: Sequence[SkillRow] = ()
     """The skills of a monorepo's packages, which are not in the catalog."""
     built_in: Sequence[BuiltInRow] = ()
     sent_twice: Mapping[str, Sequence[SentTwice]] = {}
-    """By agent."""
+    """The skills that each agent sends twice."""
     outside_catalog: Mapping[str, Sequence[AgentCopy]] = {}
     """Per agent, the skills that it loads and that have no row."""
     described: Sequence[str] = ()
@@ -315,7 +311,10 @@ def _plugin_rows(
 
 
 def _is_packages_place(env: Env, place: Place) -> bool:
-    """Such as `packages/web/.claude/skills`, unless the agent is started in `packages/web`."""
+    """Whether a place is a package's, such as `packages/web/.claude/skills`.
+
+    It is not if the agent is started in that package.
+    """
     if place.layer is not Layer.PROJECT or place.holds is not Holds.SKILLS:
         return False
     package = place.path.parent.parent
@@ -346,7 +345,7 @@ def _sent_twice(views: Sequence[View], wanted: Callable[[str], bool]) -> dict[st
 
 
 def read_licences(found: SkillList) -> "dict[str, Licence]":
-    """By real folder. Only JSON has them, since each skill's folder must be read."""
+    """Each row's licence, by real folder. Only JSON has them, since each folder must be read."""
     from skillctl.catalog.licences import licence_in_folder
 
     parts = found.skills, found.shadowed, found.skipped, found.untrusted, found.unseen
@@ -381,7 +380,7 @@ def with_tidy_advice(snapshot: Snapshot, found: SkillList) -> SkillList:
 
 
 def _described(copies: Iterable[Copy], pattern: str | None) -> list[str]:
-    """Those that say it most often come first."""
+    """The skills whose descriptions match the pattern. Those with the most matches come first."""
     if not pattern:
         return []
     matches = name_filter(f"*{pattern}*" if is_glob(pattern) else pattern)
@@ -394,7 +393,7 @@ def _described(copies: Iterable[Copy], pattern: str | None) -> list[str]:
 def _filter(snapshot: Snapshot, pattern: str | None, sets: Sequence[str]) -> Callable[[str], bool]:
     members = list(snapshot.config.members(sets))
     if pattern:
-        from skillctl.install.by_source import names_from_source  # A plain `list` does without.
+        from skillctl.install.by_source import names_from_source  # A plain `list` does not need it.
 
         members += names_from_source(snapshot.env, pattern)
     return name_filter(pattern, members)
@@ -433,7 +432,10 @@ def _letters(name: str) -> str:
 
 
 class RowMaker:
-    """A damaged scope file or lock leaves its column unknown, and is added to `problems`."""
+    """Makes the rows.
+
+    A damaged scope file or lock leaves its column unknown, and is added to `problems`.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -465,7 +467,7 @@ class RowMaker:
             self.problems.append(error)
 
     def row(self, copy: Copy, findings: Sequence[Finding], losers: Sequence[Copy] = ()) -> SkillRow:
-        """`losers` are those that an agent's copy shadows; the catalog knows its own."""
+        """A copy's row. For an agent's copy, `losers` are the copies that it shadows."""
         skill, catalog = copy.skill, self.snapshot.catalog
         shadowed_by = None
         if isinstance(copy, AgentCopy):

@@ -72,7 +72,7 @@ def _no_such_name(snapshot: Snapshot, name: str) -> SkillctlError:
 
 
 def agent_copy_named(views: Iterable[View], name: str) -> AgentCopy | None:
-    """This also finds what only an agent has: nested, in a parent folder, or in a plugin."""
+    """An agent's copy by name, even a nested one, a parent folder's or a plugin's."""
     everything = (copy for view in views for copy in view.copies.values())
     return next((copy for copy in everything if name in (copy.name, copy.choice_name)), None)
 
@@ -94,7 +94,10 @@ def reasons_for(snapshot: Snapshot, copy: Copy) -> dict[str, Reason]:
 
 
 def _with_own_choice(snapshot: Snapshot, view: View, copy: Copy, reason: Reason) -> Reason:
-    """An off for one agent is lifted for that agent, since a plain `on` changes the others too."""
+    """If the `off` is for one agent, name that agent in the remedy.
+
+    A plain `on` changes the others too.
+    """
     own = view.copies.get(view.real_of(copy))
     if not (own and own.block and own.block.lifted_by) or own.reason:
         return reason
@@ -112,7 +115,10 @@ def _with_own_choice(snapshot: Snapshot, view: View, copy: Copy, reason: Reason)
 
 
 def _with_limit(snapshot: Snapshot, view: View, copy: Copy, reason: Reason) -> Reason:
-    """No `on` and no link gives an agent a skill that is installed for others."""
+    """If the skill is installed only for other agents, say so.
+
+    Neither `on` nor a link would help.
+    """
     try:
         managed = snapshot.managed.get(copy.real)
     except SkillctlError:  # The caller names a damaged lock.

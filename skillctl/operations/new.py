@@ -59,7 +59,7 @@ class NewSkill:
     links: Sequence[AgentLink] = ()
     reasons: Mapping[str, Reason] = field(default_factory=dict)
     """What each detected agent does with it."""
-    namesakes: Sequence[str] = ()
+    same_name: Sequence[str] = ()
     """The folders of other skills with its name."""
     errors: Sequence[SkillctlError] = ()
 
@@ -93,7 +93,7 @@ def new_skill(
 
 
 def _check_name(name: str) -> None:
-    """It must suit the format, and be a folder's name on every system."""
+    """Refuse a name that does not suit the format, or cannot be a folder on every system."""
     usable = folder_name(name.replace("_", "-"))
     if name == usable and WELL_FORMED_NAME.fullmatch(name):
         return
@@ -104,7 +104,7 @@ def _check_name(name: str) -> None:
 
 
 def _check_text(snapshot: Snapshot, skill: Skill) -> None:
-    """Refuse a description that no quoting gets past `doctor --strict`, such as a long one."""
+    """Refuse a description that `doctor --strict` would reject, such as a long one."""
     linter = Linter(snapshot.refreshed(), DoctorSettings(frozenset({"template-description"})))
     subject = LintedSkill(linter.folders, skill, str(fs.real_path(skill.folder)))
     for finding in linter.check_file(subject, skill_rules(), ()):
@@ -118,7 +118,7 @@ def _new_in_scope(
     snapshot: Snapshot, skill: Skill, target: Target, options: InstallOptions
 ) -> NewSkill:
     prepare(target, options)
-    namesakes = [copy.path for copy in snapshot.catalog.copies() if copy.skill.name == skill.name]
+    same_name = [copy.path for copy in snapshot.catalog.copies() if copy.skill.name == skill.name]
     plan_skills = partial(_plan, snapshot, skill, options.links(snapshot))
     result = run_install(target, plan_skills, keeping_choices(snapshot, target, options), options)
     (report,) = result.skills
@@ -133,7 +133,7 @@ def _new_in_scope(
         target.scope,
         report.links,
         reasons,
-        namesakes,
+        same_name,
         result.errors,
     )
 

@@ -51,13 +51,13 @@ class PackResult:
     plan: Plan
     dry_run: bool
     errors: Sequence[SkillctlError]
-    """Of several skills, one that cannot be packed stops no other."""
+    """An error for each skill that could not be packed, which stops no other."""
 
 
 def pack_skills(
     snapshot: Snapshot, typed: Sequence[str], output: str | None, options: RunOptions
 ) -> PackResult:
-    """With several skills, `output` is a folder."""
+    """Pack each skill. With several skills, `output` is a folder."""
     env, output = snapshot.env, output or "."
     errors: list[SkillctlError] = []
     if len(typed) == 1:

@@ -106,7 +106,7 @@ def _plan_skill(
 
 
 def plan_patch(installed: Installed, reports: Collection[SkillReport]) -> list[SkillReport]:
-    """An agent that has a copy in place of a link gets the patched files."""
+    """Add the links' steps, so that a copy in place of a link gets the patched files."""
     require_same_lock(
         installed, {report.name: report.before for report in reports if report.before}
     )
@@ -140,7 +140,10 @@ def _record(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher
 
 
 def _require_no_new_utf16(name: str, paths: Collection[str], old: Files, new: Files) -> None:
-    """No agent can read it in a text file, and nobody can review it in a patch."""
+    """Refuse an edit that adds UTF-16 to a text file.
+
+    No agent can read it, and no patch can show it.
+    """
     for path in sorted(paths):
         was_text = b"\0" not in old[path].data if path in old else path.endswith(".md")
         if was_text and (start := utf16_start(data := new[path].data)) is not None:
@@ -150,7 +153,10 @@ def _require_no_new_utf16(name: str, paths: Collection[str], old: Files, new: Fi
 
 
 def _drop(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher) -> SkillReport:
-    """What is left counts as edits to the locked source, so it must not lack a pulled version."""
+    """Forget a skill's patch.
+
+    A pulled version is merged in first, or its lack would count as edits.
+    """
     if not locked.patch:
         return no_change(name, Condition.UNCHANGED, locked)
     base = installed.skill(name, installed.skill(name, locked).made_from.unpatched)
@@ -193,10 +199,10 @@ def _recordable_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
 def _merge_pulled(
     skill: InstalledSkill, locked: LockEntry, own: OwnEdits, fetcher: Fetcher
 ) -> tuple[set[str], Files, _Merged | None]:
-    """The user's edits to the version that `skill` is held against, as edits to `locked`.
+    """Merge the user's edits to the skill's own version into the `locked` version.
 
-    Returns the paths that may differ from `locked`, the files that are left at those paths, and the
-    skill's new folder, if its present one lacks any of that.
+    Returns the paths that may differ from `locked`, the merged files at those paths, and the
+    skill's new folder if the present one must change.
     """
     target, name, base = skill.target, skill.name, skill.version
     folder, edited = skill.folder, set(own.edits.paths)

@@ -22,7 +22,7 @@ from skillctl.install.follows import (
 from skillctl.install.installed import Installed
 from skillctl.install.inventory import copies_meant, owner_of, take_inventory
 from skillctl.install.lookup import change_name, folders_meant, names_among
-from skillctl.install.planning import placing, remembering
+from skillctl.install.planning import placing, with_trash_details
 from skillctl.install.plugin_duplicates import global_offs_for
 from skillctl.install.report import (
     Action,
@@ -49,7 +49,7 @@ from skillctl.state.target import Target, targets_here
 class _Removal(NamedTuple):
     target: Target
     names: Mapping[str, str]
-    """The skills whose choices go with them, by folder; one outside the shared place by path."""
+    """The skills whose choices are dropped, by folder; by path outside the shared folder."""
     plan_skills: Callable[[Installed], list[SkillReport]]
 
 
@@ -98,10 +98,13 @@ def remove_skills(
             choice = (name, held.pop(None)) if None in held else None
             own = tuple((name, agent, on) for agent, on in held.items() if agent)
             offs = tuple((key.name, key.agent) for key in beside_plugins(report))
-            yield remembering(report, choice=choice, agent_choices=own, global_offs=offs)
+            yield with_trash_details(report, choice=choice, agent_choices=own, global_offs=offs)
 
     def dropped(reports: Sequence[SkillReport]) -> NewChoices:
-        """A name keeps its choice while a skill of that name could not be removed."""
+        """The choices to drop.
+
+        A name keeps its choice if a skill of that name could not be removed.
+        """
         staying = {name_of(report) for report in reports if report.status is not Action.REMOVED}
         choices = load_choices(snapshot.env)
         keys = [
@@ -120,7 +123,7 @@ def remove_skills(
 def _for_named_agents(
     snapshot: Snapshot, plan_removal: Callable[[Installed], list[SkillReport]], installed: Installed
 ) -> list[SkillReport]:
-    """The lock records who is left, so a skill that it lacks cannot be taken from some agents."""
+    """Plan to take skills from the named agents. Only a skill in the lock can have such a limit."""
     target = installed.target
     # An agent that was reading a named agent's links needs its own.
     folders = {
@@ -148,7 +151,8 @@ def _for_named_agents(
             if left.only and any(
                 followed.agents and followed.holds(locked) for followed in follows
             ):
-                # Its table decides `only`, so `update` would give the skill back.
+                # The `[[follow]]` table sets `only`, so use `without`, or `update` would give the
+                # skill back.
                 taken = set(locked.agents.only or ()).difference(left.only)
                 left = ForAgents(locked.agents.only, tuple(sorted({*left.without, *taken})))
             limited = SkillReport(removal.name, Action.LIMITED, locked, locked, new_agents=left)
@@ -185,7 +189,7 @@ def _forced_removal(
     snapshot: Snapshot, patterns: Sequence[str], options: InstallOptions
 ) -> _Removal:
     def words_matched(target: Target) -> list[str]:
-        """A word that stands for any copy in the scope counts as one of the scope's names."""
+        """The scope's removable names, and each word that stands for any copy in the scope."""
         inventory = take_inventory(snapshot, target)
         found = [word for word in patterns if copies_meant(inventory, snapshot.env, word)]
         return [*removable_names(target), *found]
@@ -216,7 +220,7 @@ def _forced_removal(
 def _pointing_to_force(
     snapshot: Snapshot, target: Target, patterns: Sequence[str], scope: Scope | None
 ) -> SkillctlError | None:
-    """The refusal of the first word that stands only for skills that skillctl did not install."""
+    """The error for the first word that stands only for skills that skillctl did not install."""
     env = snapshot.env
     holders = [target] if scope else targets_here(env)
     managed = {holder.scope: removable_names(holder) for holder in holders}

@@ -115,7 +115,7 @@ def list_trash(snapshot: Snapshot, scope: Scope | None) -> TrashListing:
     items = [item for item in everything if any(map(item.is_from, targets))]
     limited: list[LimitedSkill] = []
     for target in targets:
-        with suppress(SkillctlError):  # A damaged lock must not shut the trash.
+        with suppress(SkillctlError):  # A damaged lock must not block the trash.
             taken = sorted(_taken_from_agents(target).items())
             limited += (LimitedSkill(name, target.scope, had) for name, had in taken)
     return TrashListing(env, items, len(everything) - len(items), single_file_folders(env), limited)
@@ -144,7 +144,7 @@ def _taken_from_agents(target: Target) -> dict[str, ForAgents]:
         try:
             steps = change.steps_made if (change := past.read()) else []
         except SkillctlError:
-            break  # A damaged entry may outdate the older ones. It must not shut the trash.
+            break  # A damaged entry may outdate the older ones, but must not block the trash.
         for moved in of_kind(steps, PlaceStep):
             if isinstance(moved.before, InTrash) and not moved.is_extra:
                 limited.pop(moved.skill, None)
@@ -160,7 +160,7 @@ def _taken_from_agents(target: Target) -> dict[str, ForAgents]:
 def _given_back(
     snapshot: Snapshot, installed: Installed, name: str, had: ForAgents, options: InstallOptions
 ) -> SkillReport:
-    """If agents were named, only those get it back."""
+    """Plan to give a skill back to the agents that had it, or only to the named ones."""
     locked = installed.lock[name]
     agents = locked.agents if snapshot.named_agents else locked.agents.joined(had)
     for agent in snapshot.agents if snapshot.named_agents else ():
@@ -175,7 +175,10 @@ def _given_back(
 def plan_restore(
     snapshot: Snapshot, installed: Installed, items: Iterable[TrashItem], options: InstallOptions
 ) -> list[SkillReport]:
-    """A removed skill gets the links that it had, unless the options say otherwise."""
+    """Plan to restore items.
+
+    A skill gets the links that it had, unless the options say otherwise.
+    """
     lock = installed.lock
     is_told = snapshot.named_agents or options.no_agents
     by_links: dict[tuple[tuple[str, bool], ...] | None, list[SkillReport]] = {}

@@ -18,12 +18,12 @@ from skillctl.review.versions import Version, paired, published_paths, read_vers
 from skillctl.sources import Fetcher
 
 Totals = Mapping[str, tuple[Total, Total]]
-"""Before and after, by agent."""
+"""Each agent's total before and after."""
 
 
 class Review(NamedTuple):
     commit: str
-    """The one that was compared."""
+    """The commit that was compared."""
     skills: Sequence[SkillChange]
     totals: Totals
     """For someone who works in the project."""
@@ -82,9 +82,9 @@ def review(snapshot: Snapshot, ref: str, fetcher: Fetcher) -> Review:
 
 
 def _agents(old: Side, new: Side, named: Sequence[str]) -> list[Profile]:
-    """Those named, else those of the project's config on either side. None is ever detected."""
+    """The named agents, else those in the project's config on either side. None is detected."""
     agents = {agent.id: agent for agent in target_agents(new.config, named)}
-    with suppress(SkillctlError):  # The change may mend or add an agent's id.
+    with suppress(SkillctlError):  # The change may repair or add an agent's id.
         agents = {agent.id: agent for agent in target_agents(old.config, named)} | agents
     return list(agents.values())
 
@@ -92,7 +92,7 @@ def _agents(old: Side, new: Side, named: Sequence[str]) -> list[Profile]:
 def _load_locked(
     old: Side, new: Side, agents: Sequence[Profile], fetcher: Fetcher
 ) -> list[Loading]:
-    """Fetch only the skills that the change bears on, and say who loads each skill."""
+    """Fetch only the skills that the change affects, and say who loads each skill."""
     sides = old, new
 
     def entry(side: Side, name: str) -> object:

@@ -39,7 +39,7 @@ def search_elsewhere(
     sources: Sequence[str],
     online: bool,
 ) -> SearchResult:
-    """The named sources and, if `online`, the config's and the public index."""
+    """Search the named sources and, if `online`, the config's sources and the public index."""
     # Slow to load, and a search of the skills here does not need it.
     from skillctl.operations.search_sources import find_in_sources
 
@@ -59,7 +59,7 @@ def _query(words: Iterable[str]) -> str:
 
 
 def _one_of_each_name(snapshot: Snapshot) -> list[Copy]:
-    """With skipped skills and those that only an agent has: either may be the one in question."""
+    """One copy of each name, including skipped skills and those that only an agent has."""
     catalog = snapshot.catalog
     known = {copy.real for copy in catalog.copies()}
     views = snapshot.views

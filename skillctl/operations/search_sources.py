@@ -102,7 +102,10 @@ def _noting(errors: list[SkillctlError]) -> Iterator[None]:
 
 
 def _configured_source(env: Env, configured: ConfiguredSource) -> Source:
-    """A project's config may be a stranger's, so it names nothing else on this machine."""
+    """A source from the config.
+
+    A project's config may be a stranger's, so it may name no path outside the project.
+    """
     address, project = configured
     source = parse_source(replace(env, cwd=project or env.home), address)
     path = source.local_path
@@ -114,7 +117,10 @@ def _configured_source(env: Env, configured: ConfiguredSource) -> Source:
 
 
 def _in_turns(ranked: Sequence[SearchHit], indexed: Sequence[SearchHit]) -> list[SearchHit]:
-    """The index gives no scores to merge by. Of a skill that both have, ours says more."""
+    """Alternate the two lists, since the index gives no scores.
+
+    A skill in both keeps our fuller hit.
+    """
     ours = {(hit.source, hit.name) for hit in ranked}
     theirs = {key: hit for hit in indexed if (key := (hit.source, hit.name)) not in ours}
     return [hit for hit in chain(*zip_longest(ranked, theirs.values())) if hit]
@@ -141,7 +147,7 @@ def _index_hit(snapshot: Snapshot, skill: IndexedSkill) -> SearchHit:
 
 
 def _as_typed(env: Env, source: Source) -> str:
-    """As owner/repo, unless `add` would take that for a path here."""
+    """The source as `owner/repo`, unless `add` would take that for a path here."""
     short = _SHORTHAND.fullmatch(str(source))
     return (
         short[1] if short and not os.path.exists(env.cwd / short[1]) else source.address_to_repeat

@@ -39,7 +39,7 @@ class SkillOrigin(NamedTuple):
     path: str | None
     sha256: str | None = None
     version: str | None = None
-    """Of the package that it is from."""
+    """The version of the package that it is from."""
     tag: str | None = None
     """The release that a range in `ref` gave."""
 
@@ -58,7 +58,7 @@ class SkillDetail(NamedTuple):
     row: SkillRow
     resources: Sequence[Resource]
     resource_tokens: int
-    """Of the resources that are text."""
+    """The tokens of the resources that are text."""
     capabilities: Capabilities
     licence: Licence
     choices: Mapping[Scope, bool | None]
@@ -91,7 +91,7 @@ def show_in_source(
     ref: str | None,
     file: str | None,
 ) -> SkillDetail:
-    """A skill that is not installed, so it has no state and no agent's verdict."""
+    """Show a skill in a source. It is not installed, so it has no state and no agent's verdict."""
     from skillctl.install.fetch import preview
 
     with preview(snapshot.env, source, name, ref, fetcher) as (folder, entry):

@@ -119,7 +119,7 @@ def sync_skills(
         result = run_install(target, plan_skills, choose, options, ask_about, outside_sources)
     result = replace(result, to_adopt=files_to_adopt(target.env, target.project, entries))
     now = Installed(target)
-    # The disk is as the lock says, which is all that `sync` promises.
+    # These are only warnings, since `sync` promises only that the disk matches the lock.
     for problem in (*unfollowed, *refused_own_skills(snapshot.refreshed(), now, policy)):
         options.notify("warning", problem.message, problem.hint)
     return SyncResult(**result.fields, not_in_lock=_not_in_lock(snapshot.refreshed(), result))
@@ -128,7 +128,7 @@ def sync_skills(
 def check_drift(
     snapshot: Snapshot, options: InstallOptions, verify_with: Fetcher | None = None
 ) -> SyncResult:
-    """What `sync` would mend and what the policy refuses. It fetches only to verify the lock."""
+    """What `sync` would repair and what the policy refuses. It fetches only to verify the lock."""
     env = snapshot.env
     target = open_nearest(snapshot, replace(options, dry_run=True))
     agents = options.links(snapshot).agents
@@ -164,7 +164,10 @@ def check_drift(
 
 
 def _not_in_lock(snapshot: Snapshot, result: InstallResult) -> list[str]:
-    """A project's own skills need no lock: git carries them."""
+    """The global skills that the lock lacks.
+
+    A project's own skills need no lock: git carries them.
+    """
     target = result.target
     if target.project:
         return []
@@ -239,7 +242,7 @@ def _locked_skills(
     results: FetchResults | None,
     refused: Mapping[str, SkillctlError],
 ) -> list[SkillReport]:
-    """`results` is None for a check. What has not been fetched is only reported."""
+    """A report for each locked skill. `results` is None for a check, which installs nothing."""
 
     target = installed.target
 
@@ -258,7 +261,7 @@ def _locked_skills(
 
 
 def _noting_stray_patch(target: Target, report: SkillReport) -> SkillReport:
-    """A merge of two branches can keep a patch file and lose its record in the lock."""
+    """Add a remark if a patch file has no record in the lock, as after a merge of two branches."""
     file = target.patch_file(report.name)
     if (report.after and report.after.patch) or not os.path.lexists(file):
         return report
@@ -308,7 +311,10 @@ def _unlocked_skills(installed: Installed) -> list[SkillReport]:
 
 
 def _trash_unlocked(installed: Installed) -> list[SkillReport]:
-    """A lock that is missing says nothing about the skills, so they are then only reported."""
+    """Plan to trash the skills that left the lock.
+
+    If the lock is missing, they are only reported.
+    """
     target, names = installed.target, installed.unlocked_names
     if not has_lock(target.env, target.scope):
         return [no_change(name, Condition.UNLOCKED, None) for name in names]
@@ -368,14 +374,14 @@ def _not_installed(target: Target, name: str, locked: LockEntry) -> SkillReport:
 def _install(
     installed: Installed, name: str, locked: LockEntry, result: FetchedSkill | FetchFailure
 ) -> SkillReport:
-    """A skill that is missing or stale."""
+    """Plan to install a skill that is missing or stale."""
     if isinstance(result, FetchFailure):
         return no_change(name, Condition.FAILED, locked, result.why)
-    # These are installed, but need not be as they were.
+    # The private files that the lock lists are installed, but their hashes may differ.
     listed = listed_private_files(result, locked)
     result = with_listed_private_files(result, locked)
     differing = locked.unpatched.changes_to(result.locked, execute_bits=False).paths
-    # Judged by no rules of git, since the next `sync --check` must pass over them too.
+    # Git's ignore rules are not used, since the next `sync --check` must skip the same files.
     unsure = differing if result.contents.tree.source.local_path else []
     is_private = private_files(None, unsure, locked.source_files, read=partial(_read, result))
     if set(differing) - is_private.keys():
@@ -417,7 +423,7 @@ def _read(skill: FetchedSkill, path: str) -> bytes | None:
 
 
 def _edited_copy(installed: Installed, report: SkillReport) -> SkillctlError | None:
-    """The same edit, made through a link, would be one to the skill."""
+    """The error for an edited copy. Made through a link, the same edit would change the skill."""
     copies = installed.stand_ins
     for path in (link.path for link in report.links if copies.at(link.path)):
         if report.status is not Action.REMOVED and not copies.is_unedited(path):

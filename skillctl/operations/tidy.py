@@ -107,7 +107,8 @@ def tidy_skills(
 def would_merge(snapshot: Snapshot, scope: Scope, names: Sequence[str]) -> bool:
     """Whether `tidy` would merge the copies of any of these names, or ask which to keep.
 
-    To be quick it reads no other skill's files, so it misses a path there that a move would break.
+    To be quick, this reads no other skill's files. So it misses a path in them that a move would
+    break.
     """
     target = Target(snapshot.env, scope)
     try:
@@ -119,7 +120,7 @@ def would_merge(snapshot: Snapshot, scope: Scope, names: Sequence[str]) -> bool:
         planner = TidyPlanner(snapshot, target, inventory, known, (), {}, reads_other_skills=False)
         outcomes = planner.plan().outcomes if known else ()
     except (SkillctlError, OSError):
-        return False  # It would stop there too.
+        return False  # `tidy` would fail too.
     return not all(isinstance(outcome, MergeObstacle) for outcome in outcomes)
 
 
@@ -133,7 +134,7 @@ def _with_diffs(env: Env, copies: DifferingCopies) -> Disagreement:
 
 
 def _with_every_agent(snapshot: Snapshot, target: Target) -> Snapshot:
-    """An agent that the config leaves out must not lose a skill either.
+    """The snapshot with every agent, since one that the config leaves out must not lose a skill.
 
     A project is seen from its root, since some agents read only the folder that they start in.
     """
@@ -148,7 +149,7 @@ def _planner(
     keep: Sequence[Path],
     picked: Sequence[Path],
 ) -> TidyPlanner:
-    """`--keep` names a skill. An answer to "keep which?" does not, since tidy brought it up."""
+    """The planner. `--keep` counts as naming a skill, and an answer to "keep which?" does not."""
     inventory = take_inventory(snapshot, target)
     names, named = set(() if patterns else inventory), set[str]()
     for typed in patterns:

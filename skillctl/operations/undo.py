@@ -78,7 +78,7 @@ class UndoResult:
     change: Change
     plan: Plan
     obstacles: Sequence[Obstacle]
-    """Those that `--force` went past."""
+    """The obstacles that `--force` overrode."""
     dry_run: bool = True
     was_asked: bool = False
 
@@ -110,7 +110,10 @@ def undo(
 
 
 def _finish_killed_change(env: Env, options: RunOptions) -> None:
-    """Whoever repeats a killed `undo` means the same change, and not the one before it."""
+    """Finish a killed change.
+
+    If that was an `undo`, stop: the user means that change, not the one before.
+    """
     newest = past_changes(targets_here(env))[:1]
     recover(env, options.notify)
     if not all(past.file.exists() for past in newest):
@@ -152,7 +155,10 @@ class _Planner:
         self._kept = kept_folder(target, change.id)
         self._contents: dict[Path, Files | bytes | None] = {}
         self._lost_skills: set[str] = set()
-        """Those whose files cannot come back. They keep their links, entries and switches too."""
+        """The skills whose files cannot come back.
+
+        They keep their links, entries and switches too.
+        """
         self._read_scope = cache(read_scope)
         self.obstacles: list[Obstacle] = []
 
@@ -226,7 +232,7 @@ class _Planner:
         return PlaceStep(made.skill, path, before, _coming(made.before), made.is_extra)
 
     def _holds_only_later_steps(self, made: PlaceStep) -> bool:
-        """Whether it made an agent's whole folder, which has only what the same change put in."""
+        """Whether the step made an agent's folder that holds only this change's own steps."""
         if not (made.is_extra and isinstance(made.after, NewFolder) and made.path.is_dir()):
             return False
         return set(made.path.iterdir()) <= {made.path / IGNORE_FILE, *paths_of(self._change.steps)}
@@ -259,7 +265,7 @@ class _Planner:
         return msgspec.structs.replace(step, before=present, to_trash=step.to_trash or is_changed)
 
     def _settings(self, step: SettingsStep) -> Step | None:
-        """Only skillctl's own values count. One that was changed since stays as it is."""
+        """Undo skillctl's own values in a settings file. A value that was changed since stays."""
         try:
             present = values.present_settings(self._target.env, step)
             after, names = after_step(step, present, except_for=self._lost_skills)

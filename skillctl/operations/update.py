@@ -183,7 +183,7 @@ def update_skills(
             if isinstance(new := fetched[name], FetchedSkill):
                 hidden[name] = _source_remarks(installed, new)
         shown = [report for report in reports if report.name not in hidden]
-        # Now, while the old files are still in place.
+        # Compare now, while the old files are still in place.
         licences.update(changed_licences(target, shown, fetched))
         capabilities.update(new_capabilities(target, shown, fetched))
         if diff:
@@ -249,7 +249,7 @@ def update_skills(
 
 
 def _withholding(result: InstallResult, hidden: Mapping[str, list[FileRemark]]) -> InstallResult:
-    """Without what only the sources of some skills hold. `hidden` has their remarks, by skill."""
+    """The result without the source's text for the skills in `hidden`, which has their remarks."""
 
     def shown(report: SkillReport) -> SkillReport:
         if report.name not in hidden:
@@ -268,7 +268,7 @@ def _withholding(result: InstallResult, hidden: Mapping[str, list[FileRemark]]) 
 def _follows_meant(
     installed: Installed, follows: Sequence[Followed], entries: Mapping[str, LockEntry]
 ) -> list[Followed]:
-    """A followed source has one ref, so its skills can only move together."""
+    """The followed sources of these skills. Raises unless all of a source's skills are named."""
     meant = [followed for followed in follows if followed.skills_in(entries)]
     for followed in meant:
         if followed.skills_in(installed.lock).keys() - entries.keys():
@@ -319,7 +319,10 @@ def _plan_followed(
 
 
 def _unless_edited(installed: Installed, settler: Settler) -> Settler:
-    """Edits that no patch records stop a skill's update, so settling it would be wasted work."""
+    """A settler that skips edited skills.
+
+    Their update is refused anyway, so asking is wasted work.
+    """
 
     def choose(name: str, conflicts: Sequence[Conflict]) -> OnConflict | None:
         skill = installed.skill(name, installed.lock[name])
@@ -413,7 +416,7 @@ def _plan_skill(
     elif not force and (edits or (new.conflicts and not new.settled)):
         return _refusal(skill, report, edits)
     if (displaced := in_the_way(old, after)) and not force:
-        return _refusal_for_users_files(target, report, displaced)
+        return _refusal_for_private_files(target, report, displaced)
     remarks = (*_source_remarks(installed, new), *private_remarks(old, after, displaced))
     remarks += (FileRemark(".", new.settled),) if new.settled else ()
     folder = new_folder(old, after.files, displaced)
@@ -424,7 +427,7 @@ def _plan_skill(
 
 
 def _refusal(skill: InstalledSkill, report: SkillReport, edits: Edits | None) -> SkillReport:
-    """For edits that no patch records, or else for a conflict."""
+    """The report of a skill that is not updated, because of unrecorded edits or a conflict."""
     target, name, report = skill.target, skill.name, replace(report, after=report.before)
     if edits and (error := read_error(skill.folder)):
         return no_change(name, Condition.FAILED, report.before, error)
@@ -446,7 +449,7 @@ def _refusal(skill: InstalledSkill, report: SkillReport, edits: Edits | None) ->
     )
 
 
-def _refusal_for_users_files(
+def _refusal_for_private_files(
     target: Target, report: SkillReport, paths: tuple[str, ...]
 ) -> SkillReport:
     force = target.command("update", report.name, "--force")
@@ -465,7 +468,7 @@ def _source_remarks(installed: Installed, new: FetchedSkill) -> list[FileRemark]
 
 
 def _as_checked(report: SkillReport) -> SkillReport:
-    """What would be updated is outdated, and nothing is done."""
+    """A report as `--check` gives it: what would be updated is outdated, and nothing is done."""
     report = replace(report, plan=Plan(), links=tuple(link for link in report.links if link.reason))
     if report.upstream or report.new_agents or report.status is Action.REMOVED:
         return replace(report, status=Condition.OUTDATED, links=(), problem=None)

@@ -39,9 +39,9 @@ class AgentUsage(NamedTuple):
     total_after: int | None
     """Its total once the unused skills are off. None, like `total`, where that is unknown."""
     to_turn_off: Sequence[str] = ()
-    """The unused skills that would go off in this agent, costliest first."""
+    """The unused skills that would be turned off in this agent, costliest first."""
     not_switchable: Sequence[str] = ()
-    """Those that would go off too, if it had a setting that could do it."""
+    """The skills that would be turned off too, if the agent had a setting for them."""
 
     @property
     def saved(self) -> int | None:
@@ -60,7 +60,7 @@ class UsageReport(NamedTuple):
 
     @property
     def to_turn_off(self) -> list[str]:
-        """In any agent."""
+        """The skills that would be turned off in any agent."""
         going = {name for agent in self.agents for name in agent.to_turn_off}
         return [skill.name for skill in self.skills if skill.name in going]
 
@@ -108,7 +108,10 @@ def _savings(
     histories: Sequence[History],
     skills: Sequence[SkillUsage],
 ) -> tuple[list[AgentUsage], list[SkillctlError]]:
-    """A dry run knows which agents can turn a skill off, and which copy then takes its place."""
+    """What each agent would save, from a dry run.
+
+    That shows which agents can turn a skill off, and which copy then takes its place.
+    """
     wanted: dict[Profile, list[str]] = {}
     for skill in skills:
         for agent in skill.passed_over_by:
@@ -136,7 +139,7 @@ def turn_off_unused(
     progress: Progress,
     ask: Callable[[UsageReport], None],
 ) -> OffUnusedResult:
-    """`ask` shows the report, and raises unless the user agrees."""
+    """Turn the unused skills off. `ask` shows the report, and raises unless the user agrees."""
     if not options.dry_run:
         recover(snapshot.env, options.notify)
     query = UsageQuery(since, options.scope, agents=options.agents)
@@ -148,7 +151,10 @@ def turn_off_unused(
 
 
 def _views(snapshot: Snapshot) -> list[View]:
-    """Unless agents were named, a use counts even in one that is no longer detected."""
+    """The views to count.
+
+    Unless agents were named, that includes agents that are no longer detected.
+    """
     others = [a for a in AGENTS.values() if a.records and a not in snapshot.agents]
     return [*snapshot.views, *(() if snapshot.named_agents else map(snapshot.view, others))]
 

@@ -109,7 +109,7 @@ def test_hard_links_are_kept(cli, home, text):
     assert cli("reset", "*").code == 0
     assert (home / "claude.json").read_text("utf-8").strip() == (text or "{}")
     assert (home / "claude.json").samefile(home / CLAUDE)
-    assert disk.drafts_in(home / ".claude") == []
+    assert disk.temporaries_in(home / ".claude") == []
 
 
 KILLED = """
@@ -138,7 +138,7 @@ def test_the_next_command_finishes_a_killed_overwrite(cli, home, file, saved_sin
     assert cli("reset", "ours").code == 0
     assert json.loads(link.read_text("utf-8"))["model"] == ("y" if saved_since else "x")
     assert '"mine"' in link.read_text("utf-8")
-    assert disk.drafts_in((home / file).parent) == []
+    assert disk.temporaries_in((home / file).parent) == []
 
 
 def test_a_failed_overwrite_is_taken_back(tmp_path, monkeypatch):

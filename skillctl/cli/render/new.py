@@ -47,7 +47,7 @@ def _page(new: NewSkill) -> Page:
 def _warnings(new: NewSkill) -> list[str]:
     shorten = new.env.shorten
     warnings = [f"{shorten(link.path)}: {link.reason}" for link in new.links if link.reason]
-    warnings += (f"another skill has this name: {shorten(path)}" for path in new.namesakes)
+    warnings += (f"another skill has this name: {shorten(path)}" for path in new.same_name)
     for agent, (verdict, why, remedy) in new.reasons.items():
         if verdict is not Verdict.ON:
             warnings.append(Hint(f"{agent}: {why}; ", remedy) if remedy else f"{agent}: {why}")

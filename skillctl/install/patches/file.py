@@ -34,14 +34,14 @@ def patch_plan(target: Target, name: str, patch: bytes | None) -> Plan:
 
 
 def _committed_with_lock(target: Target, name: str, file: Path) -> Plan:
-    """Many a repository ignores `*.patch`. A clone that gets the lock needs its patches too."""
+    """Plan a `.gitignore` exception if git would commit the lock but ignore its patches."""
     repository = git_root(target.lock_file.parent)
     if not repository or would_ignore(repository, (target.lock_file, file)) != {file}:
         return Plan()
     rules = fs.real_place(target.lock_file.with_name(".gitignore"))
     before = read_regular(rules)
     if (before is None and os.path.lexists(rules)) or _NOT_IGNORED in (before or b""):
-        return Plan()  # A link may lead anywhere, and stays.
+        return Plan()  # It has the rule already, or is a link, which may lead anywhere.
     return Plan.writing(name, rules, before, b"\n".join(filter(None, (before, _NOT_IGNORED))))
 
 

@@ -30,7 +30,7 @@ _FILE_START = re.compile(rb"^(?=diff --git )", re.M)
 _MARKED = re.compile(rb"^<{7} .*?^>{7} [^\n]*", re.M | re.S)
 # Newer versions of git give this name to a file that a folder is in the way of.
 _MOVED_ASIDE = re.compile(rb"~(?:ours|theirs|patch|source)\Z")
-# By which of the base (1), our side (2) and their side (3) have the file.
+# The reason for a conflict, by who has the file: the base (1), our side (2), their side (3).
 _CONFLICTS = {
     "123": "{ours} and {theirs} both change it",
     "23": "{ours} and {theirs} both add it",
@@ -80,7 +80,10 @@ def make_patch(before: Files, after: Files) -> bytes:
 
 
 def apply_patch(patch: bytes, files: Files, *, reverse: bool = False) -> Files:
-    """It is applied to git's index alone, so no path in it ever reaches the disk."""
+    """The files with a patch applied.
+
+    Only git's index is used, so no path in it reaches the disk.
+    """
     patch = b"".join(part for part in _FILE_START.split(patch) if not _is_for_system_file(part))
     with _repository(before=files) as folder:
         _git(folder, "read-tree", "before")
@@ -91,7 +94,10 @@ def apply_patch(patch: bytes, files: Files, *, reverse: bool = False) -> Files:
 
 
 def _is_for_system_file(part: bytes) -> bool:
-    """An earlier release may have recorded such a file, which is not installed."""
+    """Whether this part of a patch is for a system file.
+
+    An earlier release may have recorded one.
+    """
     header = re.match(rb'diff --git "?a/(.{1,4096}?)"? "?b/\1"?\r?\n', part)
     return bool(header and is_system_file(header[1].decode(errors="replace").replace("\\r", "\r")))
 
@@ -112,7 +118,9 @@ def merge_preferring(base: Files, ours: Files, theirs: Files, *, ours_wins: bool
     winner, stage = ("ours", b"2") if ours_wins else ("theirs", b"3")
     with _repository(base=base, ours=ours, theirs=theirs) as folder:
         unmerged = _start_merge(folder, "ours", "theirs", f"--{winner}")
-        _settle(folder, unmerged, {path: stages.get(stage) for path, stages in unmerged.items()})
+        _resolve_in_index(
+            folder, unmerged, {path: stages.get(stage) for path, stages in unmerged.items()}
+        )
         return with_merged_ends(_read_index(folder), base, ours, theirs)
 
 
@@ -143,7 +151,7 @@ def merge_by_hand(
             if saved.strip():
                 blob = _git(folder, "hash-object", "-w", "--stdin", stdin=with_lf(saved))
                 settled[path] = entry._replace(blob=blob.strip())
-        _settle(folder, unmerged, settled)
+        _resolve_in_index(folder, unmerged, settled)
         return with_merged_ends(_read_index(folder), base, ours, theirs)
 
 
@@ -165,7 +173,9 @@ def _start_merge(
     return unmerged
 
 
-def _settle(folder: Path, unmerged: Iterable[bytes], kept: Mapping[bytes, _Entry | None]) -> None:
+def _resolve_in_index(
+    folder: Path, unmerged: Iterable[bytes], kept: Mapping[bytes, _Entry | None]
+) -> None:
     lines = [b"0 %s\t%s\0" % (b"0" * 40, path) for path in unmerged]
     for path, entry in kept.items():
         if entry:

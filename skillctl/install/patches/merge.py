@@ -60,7 +60,7 @@ class Settler(NamedTuple):
     choose: Callable[[str, Sequence[Conflict]], OnConflict | None]
     """Gets a skill's name and conflicts. None leaves them."""
     edit: Callable[[str, str, bytes], bytes | None]
-    """An `Edit` that first gets the skill's name."""
+    """Like `Edit`, with the skill's name as its first argument."""
 
 
 def patch_problem(target: Target, name: str, locked: LockEntry) -> SkillctlError | None:
@@ -109,8 +109,9 @@ def carry_patches(
 
 
 def private_among(locked: LockEntry, paths: Collection[str], *sides: Files) -> set[str]:
-    """A patch shows both sides of a file, so neither may be private."""
-    source = locked.source_files._replace(paths=paths)  # What git ignores was no edit at all.
+    """The private files among `paths`. A patch shows both sides, so either side counts."""
+    # Skip git's rules: a file that git ignores never counted as an edit.
+    source = locked.source_files._replace(paths=paths)
 
     def private_in(files: Files) -> Collection[str]:
         contents = {path: file.data for path, file in files.items()}
@@ -122,7 +123,7 @@ def private_among(locked: LockEntry, paths: Collection[str], *sides: Files) -> s
 def record_patch(
     source: LockEntry, original: Files, edited: Files, paths: Collection[str]
 ) -> tuple[LockEntry, bytes | None]:
-    """The entry and the patch of a skill that has `edited` for `original` at those paths."""
+    """The lock entry and the patch for a skill in which `edited` replaces `original`."""
     differing = {path for path in paths if original.get(path) != edited.get(path)}
     if not differing:
         return source, None
@@ -151,7 +152,7 @@ def with_changed_files(source: LockEntry, original: Collection[str], edited: Fil
 
 
 def new_faults(merged: Files, *sides: Files) -> tuple[Conflict, ...]:
-    """Lines that merge cleanly can still break the frontmatter, as when both sides add one key."""
+    """The faults that only the merged SKILL.md has, as when both sides add the same key."""
 
     def faults(files: Files) -> dict[str, str]:
         found = parse_bytes(files[SKILL_FILE].data, SKILL_FILE).findings
@@ -172,7 +173,8 @@ def _merge(
     fetcher: Fetcher,
     settler: Settler | None,
 ) -> FetchedSkill:
-    # A file that is new in the source may be a patched one under another name.
+    # Merge a patch into a new version. The source's new files take part, since one may be a renamed
+    # patched file.
     paths = {*locked.patched_paths, *(new.locked.files.keys() - locked.unpatched.files.keys())}
     source = _read(new.contents, paths)
     try:
@@ -184,7 +186,9 @@ def _merge(
         merged, conflicts = merge(base, patched, source, _SIDES)
         conflicts = conflicts or new_faults(merged, patched, source)
         if conflicts and settler and (how := settler.choose(new.name, conflicts)):
-            settled = _settle(base, patched, source, how, partial(settler.edit, new.name))
+            settled = _resolve_conflicts(
+                base, patched, source, how, partial(settler.edit, new.name)
+            )
             if settled is not None:
                 faults = new_faults(settled, patched, source)
                 new = new._replace(conflicts=conflicts, settled=None if faults else _SETTLED[how])
@@ -202,7 +206,7 @@ def _merge(
     return new._replace(contents=contents, locked=after, patch=carried)
 
 
-def _settle(
+def _resolve_conflicts(
     base: Files, patched: Files, source: Files, how: OnConflict, edit: Edit
 ) -> Files | None:
     if how is not OnConflict.EDIT:
@@ -220,7 +224,7 @@ def _settle(
 def _apply_without_base(
     patch: bytes, source: Files, locked: LockEntry
 ) -> tuple[Files, tuple[Conflict, ...]]:
-    """After a rewritten history, only the patch's own lines say where it belongs."""
+    """Apply a patch by its context lines alone, since a rewritten history has lost its base."""
 
     def restored(path: str, file: FileContent) -> FileContent:
         if ends := line_ends_in(patch, path):
@@ -236,7 +240,7 @@ def _apply_without_base(
         path = next((path for path in paths if f" {path}:" in f" {error.message}"), paths[0])
     with suppress(PatchRefused):
         apply_patch(patch, source, reverse=True)
-        return source, ()  # The source has taken the patch in.
+        return source, ()  # The source has made the same change.
     return {}, (Conflict(path, LOST_BASE),)
 
 

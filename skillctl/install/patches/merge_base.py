@@ -31,7 +31,10 @@ class OriginalLost(SkillctlError):
 def original_files(
     target: Target, name: str, locked: LockEntry, paths: Collection[str], fetcher: Fetcher
 ) -> Files:
-    """Those of `paths` that the source had. It is asked only for what this machine lacks."""
+    """The source's version of the files at `paths`.
+
+    It is fetched only if this machine lacks one.
+    """
     source = locked.unpatched
     wanted = source.files.keys() & paths
     found = _as_files(source, wanted, _candidates(target, name, locked, wanted, fetcher))
@@ -44,7 +47,10 @@ def original_files(
 def version_files(
     target: Target, name: str, version: LockEntry, paths: Collection[str], fetcher: Fetcher
 ) -> Files:
-    """Those of `paths` that a version has, with its patch. The lock may have moved on from it."""
+    """A version's files at `paths`, with its patch.
+
+    The lock may have moved on from that version.
+    """
     wanted = version.files.keys() & paths
     found = _as_files(version, wanted, _on_this_machine(target, name, version, wanted))
     lacking, patched = wanted - found.keys(), version.patched_paths
@@ -63,7 +69,7 @@ def version_files(
 def patched_files(
     target: Target, name: str, locked: LockEntry, patch: bytes, original: Files
 ) -> Files:
-    """What the patch makes of the originals, checked against the lock, with its line ends."""
+    """The patched files with their line ends restored, checked against the lock."""
     try:
         applied = apply_patch(patch, original)
     except PatchRefused as error:
@@ -84,7 +90,7 @@ def patched_files(
 
 
 def force_hint(target: Target, name: str, *flags: str) -> Hint:
-    """All that `update --force` may take away, for when the source's new version is unknown."""
+    """The hint for `update --force`, naming all that it may take away."""
     force = target.command("update", name, "--force", *flags)
     hint = Hint(force, " moves your copy to the trash and takes the source's newest version")
     if target.patch_file(name).exists():

@@ -25,11 +25,11 @@ from skillctl.state.lock import LockEntry
 class OwnEdits(NamedTuple):
     edits: Edits
     files: Files
-    """Those that were changed or added, if they are readable, regular files."""
+    """The changed and the added files, if they are readable, regular files."""
 
 
 def own_edits(skill: InstalledSkill, fetcher: Fetcher) -> OwnEdits:
-    """As its `edits`, but an execute bit counts too, and so do line ends that git did not make."""
+    """The skill's edits, including execute bits and the line ends that git did not make."""
     folder, base, edits = skill.folder, skill.version, skill.edits
     others = {path for path in base.files if not is_generated(path)}.difference(edits.paths)
     others -= private_files(folder, others, base.source_files).keys()
@@ -72,7 +72,7 @@ def require_own_files(skill: InstalledSkill) -> None:
 
 
 def edit_hint(skill: InstalledSkill, edits: Edits) -> Hint:
-    """The ways out for an edited skill."""
+    """The hint on what to do with an edited skill."""
     target, name = skill.target, skill.name
     if edits.changed == (WHOLE,):
         return force_hint(target, name)
@@ -101,7 +101,10 @@ def _converted(folder: Path, differing: Mapping[str, bytes], base: LockEntry) ->
 
 
 def _executables(folder: Path, paths: Collection[str], base: LockEntry) -> set[str]:
-    """Where the disk keeps no execute bits, the lock and git's index have them."""
+    """The executable files.
+
+    Where the disk keeps no execute bits, the lock and git's index are used.
+    """
     if (recorded := recorded_executables(folder)) is not None:
         return {path for path in paths if forms_of(path) & recorded or path in base.executable}
     return {path for path in paths if is_executable(on_disk(folder, path))}

@@ -50,7 +50,7 @@ def agent_load(view: View) -> AgentLoad:
 def view_after(
     snapshot: Snapshot, before: View, merges: Mapping[str, MergedCopies], copies: Collection[str]
 ) -> View:
-    """`copies` has those of the merges' links that can only be copies."""
+    """An agent's view after the merges. `copies` has the links that can only be made as copies."""
     entries: dict[str, str | None] = {}
     contents, stand_ins = {}, {}
     for merge in merges.values():
@@ -135,7 +135,10 @@ def plugin_duplicates(before: View, after: View, names: Collection[str]) -> Iter
 def manual_skills_offered(
     before: Sequence[View], after: Sequence[View], names: Collection[str], scope: Scope
 ) -> Iterator[MergeObstacle]:
-    """Each agent has its own way to mark a skill that only a person may invoke."""
+    """Each manual-only skill that a model could invoke after the tidy.
+
+    Agents mark these differently.
+    """
     copies = [copy for view in before for copy in view.copies.values()]
     manual = {
         copy.choice_name for copy in copies if copy.verdict is Verdict.MANUAL and not copy.block
@@ -153,7 +156,7 @@ def manual_skills_offered(
 
 
 def off_in_other_projects(env: Env, names: Collection[str]) -> Iterator[MergeObstacle]:
-    """Their settings may name an old path, and say nothing to an agent that gains the skill."""
+    """Each skill that is off in another project, whose settings a tidy would leave out of date."""
     off = {
         (entry.name, entry.project)
         for record in read_edit_records(env, of_all_projects=True)
@@ -179,7 +182,7 @@ def _newly_offered(before: View, after: View) -> set[str]:
 
 
 def _causes(copy: AgentCopy, merges: Mapping[str, MergedCopies]) -> list[str]:
-    """The merges that bear on a copy. Where none plainly does, as past a cap, any move may."""
+    """The merges that may affect a copy. If none plainly does, as past a cap, any move may."""
     if copy.choice_name in merges:
         return [copy.choice_name]
     near = [
@@ -192,7 +195,7 @@ def _causes(copy: AgentCopy, merges: Mapping[str, MergedCopies]) -> list[str]:
 
 
 def _by_name(view: View) -> dict[tuple[str, Layer], list[AgentCopy]]:
-    """A project's copy is kept apart from the user's, which is still needed in other projects."""
+    """The copies by name and layer. The user's copy is kept apart, as other projects need it."""
     copies: dict[tuple[str, Layer], list[AgentCopy]] = {}
     for copy in view.copies.values():
         layer = copy.place.layer

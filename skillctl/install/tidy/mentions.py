@@ -69,7 +69,7 @@ class MentionCheck:
             yield from _broken(mention, copy.skill.name, merges)
 
     def _broken_in_merged(self, merge: MergedCopies, merges: Merges) -> Iterator[MergeObstacle]:
-        """An agent ran the skill from each of its folders, and will run it from the destination."""
+        """The paths that break when a skill is run from the destination folder."""
         name = merge.same.name
         ways, mentions = self._references(merge.keeper)
         for mention in mentions:
@@ -82,7 +82,7 @@ class MentionCheck:
                     new = os.path.join(new_top, os.path.relpath(old, old_top))
                     if reached := self._index.holder(old):
                         yield from _broken(reached, name, merges, is_followed=old != new)
-                    if old != new and not self._stands_in(new, old, merges):
+                    if old != new and not self._has_same_files(new, old, merges):
                         path = Path(os.path.relpath(old, copy.path)).as_posix()
                         why = f"its {way.file} uses {path}, which would not move with it"
                         yield MergeObstacle(name, why)
@@ -102,7 +102,7 @@ class MentionCheck:
                 targets.append(str(fs.nearest_existing(Path(path))))
         return targets
 
-    def _stands_in(self, new: str, old: str, merges: Merges) -> bool:
+    def _has_same_files(self, new: str, old: str, merges: Merges) -> bool:
         """Whether the path `new` will have what `old` has now."""
         mention = self._index.holder(old) or self._index.holder(str(fs.real_path(old)))
         if mention and (merge := merges.get(mention.copy.skill.name)):
@@ -123,7 +123,10 @@ class MentionCheck:
 
     @cached_property
     def _outside_mentions(self) -> list[Mention]:
-        """A rule that turns a copy off by its path is left to `effects`, which sees the result."""
+        """The mentions in settings.
+
+        A rule that turns a copy off by its path is left to `effects`.
+        """
         copies = (copy for view in self._snapshot.views for copy in view.copies.values())
         rules = {(str(copy.block.file), copy.real) for copy in copies if copy.block}
         return [
@@ -135,7 +138,7 @@ class MentionCheck:
 
     @cached_property
     def _lock_mentions(self) -> list[Mention]:
-        """Each has the reason in place of a file."""
+        """The copies that a lock has as a source. Each mention's `file` holds the reason."""
         mentions = []
         for target in targets_here(self._snapshot.env):
             for locked in target.read_lock().values():
@@ -149,7 +152,10 @@ class MentionCheck:
 def _broken(
     mention: Mention, who: str, merges: Merges, *, is_followed: bool = False
 ) -> Iterator[MergeObstacle]:
-    """`is_followed` is for a relative path whose skill moves, so that it needs no link."""
+    """The obstacle if a merge breaks a mention.
+
+    `is_followed` is for a relative path whose skill moves, so that it needs no link.
+    """
     copy, name = mention.copy, mention.copy.skill.name
     if (merge := merges.get(name)) is None:
         return

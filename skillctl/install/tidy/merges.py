@@ -53,7 +53,7 @@ class MergedCopies:
     def report(
         self, installed: Installed, locked: LockEntry | None, owners: Mapping[str, str]
     ) -> SkillReport:
-        """`owners` has the agent for each of its copies' paths."""
+        """The merge as a report with its steps. `owners` has the agent for each copy's path."""
         spares = tuple(Path(copy.path) for copy in self.vacated if copy is not self.keeper)
         links = [
             AgentLink(agent, Path(path), LinkStatus.LINKED) for path, agent in self.links.items()
@@ -93,7 +93,7 @@ def versions_of(same: CopiesOfName) -> list[list[Copy]]:
 
 
 def destination_for(target: Target, same: CopiesOfName, managed: Collection[str]) -> str:
-    """A folder that it has in the shared place, else one named as a copy's is."""
+    """The skill's folder in the shared place: one that it has there, else one named like a copy."""
     shared = target.real_folder
 
     def preference(path: Path) -> tuple[bool, ...]:
@@ -104,12 +104,12 @@ def destination_for(target: Target, same: CopiesOfName, managed: Collection[str]
 
 
 def best_of(version: Sequence[Copy], destination: str) -> Copy:
-    """Of identical copies, the one that need not move, else one with a history."""
+    """The copy to keep among identical ones: one that need not move, else a git checkout."""
     return min(version, key=lambda copy: (copy.path != destination, not _is_checkout(copy)))
 
 
 def why_only_if_named(same: CopiesOfName, destination: str) -> str | None:
-    """What makes a skill more than a loose copy, so that its owner should ask for the move."""
+    """Why a skill is moved only if the user names it: it is more than a loose copy."""
     for copy in (copy for copy in same.folders if copy.path != destination):
         # A `.git` that is a file marks a submodule, which naming the skill does not move either.
         if any(os.path.isdir(os.path.join(folder, ".git")) for folder in folders_up_to_place(copy)):
@@ -138,7 +138,7 @@ def why_immovable(copy: Copy) -> str | None:
 
 
 def holds_skills(copy: Copy) -> bool:
-    """Those among its test data do not count."""
+    """Whether a copy holds other skills, apart from test data."""
     paths = (path for path, _ in walk_files(copy.real))
     inner = (path.split("/") for path in paths if path.endswith(f"/{SKILL_FILE}"))
     return any(not any(map(holds_fixtures, ["", *steps], steps)) for steps in inner)

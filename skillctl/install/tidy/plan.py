@@ -67,10 +67,10 @@ class DifferingCopies(NamedTuple):
 class TidyPlan:
     result: InstallResult
     outcomes: Sequence[MergedCopies | DifferingCopies | MergeObstacle]
-    """What lies behind each of the result's skills, in their order."""
+    """The outcome for each of the result's skills, in their order."""
     before: Mapping[str, AgentLoad]
     after: Mapping[str, AgentLoad]
-    """Both by agent."""
+    """`before` and `after` are by agent."""
     warnings: Sequence[SkillctlError]
     """The risks of the skills that move only because they were named."""
 
@@ -83,7 +83,7 @@ class TidyPlanner:
     names: Sequence[str]
     """The skills to tidy."""
     named: Collection[str]
-    """Those of them that were asked for one by one."""
+    """The names that the user typed in full."""
     keep: Mapping[str, str]
     """By name, the real folder to keep where copies differ."""
     reads_other_skills: bool = True
@@ -98,7 +98,7 @@ class TidyPlanner:
         merges = _merges_among(outcomes)
         git = GitCheck(snapshot.env, merges, snapshot.cache.stand_ins, self._will_be_copy)
         paths = MentionCheck(snapshot, self.target, self.inventory, merges)
-        # Each round adds a link or drops a merge, either of which can bear on the other merges.
+        # Each round adds a link or drops a merge, either of which can affect the other merges.
         while True:
             obstacles = [
                 *git.obstacles(merges),
@@ -184,7 +184,7 @@ class TidyPlanner:
         return MergeObstacle(name, why, hint)
 
     def _removal_hint(self, same: CopiesOfName) -> str | None:
-        """For a copy that only repeats a linked skill in the shared folder."""
+        """A hint to remove a copy that only repeats a linked skill in the shared folder."""
         shared = [
             link for link in same.outward_links if Path(link.path).parent == self.target.real_folder
         ]
@@ -240,7 +240,7 @@ class TidyPlanner:
         return self._installed.ways.at(Path(path)) is Way.COPY
 
     def _has_already(self, agent: str, merge: MergedCopies) -> bool:
-        """Whether a plugin gives it the skill, so that a link would make a second copy."""
+        """Whether a plugin gives the agent the skill, so that a link would make a second copy."""
         views = (view for view in self.snapshot.views if view.agent.id == agent)
         return any(plugins_copy(view, merge.keeper.skill) for view in views)
 
@@ -252,7 +252,7 @@ class TidyPlanner:
         return locked.agents if locked else EVERY_AGENT
 
     def _why_not_shared(self, merge: MergedCopies) -> str | None:
-        """An agent that the skill is not installed for would lose its own copy."""
+        """Why the copies stay apart, if an excluded agent would lose its own copy."""
         agents = self._agents_of(merge.destination)
         for view in self.snapshot.views:
             has_own = any(view.verdict(copy.real) in ENABLED for copy in merge.vacated)
@@ -304,7 +304,7 @@ class TidyPlanner:
 
     @cached_property
     def _link_folders(self) -> dict[ForAgents, list[tuple[Profile, str]]]:
-        """By who a skill is for: the agents that need links, each with its real folder."""
+        """By the agents that a skill is for: those that need links, with their folders."""
         target, found = self.target, {}
         for meant in {EVERY_AGENT, *(locked.agents for locked in self._installed.lock.values())}:
             agents = needing_links(target, self.snapshot.agents, meant)
@@ -321,7 +321,7 @@ def _merges_among(outcomes: Mapping[str, object]) -> dict[str, MergedCopies]:
 
 
 def _warnings(risks: Iterable[MergeObstacle]) -> list[SkillctlError]:
-    """Skills with the same risk share a warning."""
+    """A warning for each risk, shared by the skills that have it."""
     groups: dict[tuple[str, str, str | None], dict[str, None]] = {}
     for risk in risks:
         groups.setdefault((risk.risk or "", risk.why, risk.hint), {})[risk.name] = None

@@ -33,14 +33,14 @@ class WayOut(NamedTuple):
 
     file: str
     levels: int
-    """Above the skill's folder."""
+    """How many folders it goes up from the skill's folder."""
     rest: str
     names: frozenset[str] | None = None
     """For a path that a script works out: the names that it may go on to use."""
 
 
 class Mention(NamedTuple):
-    """A path that leads into a copy wherever the file that holds it lies."""
+    """A path that leads into a copy, regardless of where the file with that path lies."""
 
     file: str
     copy: Copy
@@ -84,7 +84,10 @@ class CopyIndex:
         return Mention(file, self._by_path[folder], path[len(folder) + 1 :])
 
     def mentions(self, text: str, file: str, folder_name: str = "") -> Iterator[Mention]:
-        """A path that starts at `skills/` is taken to start in the folder with that name."""
+        """The mentions in a text.
+
+        A path that starts at `skills/` is taken to start in `folder_name`.
+        """
         for parent, name, rest in named_paths(text, self._folder_names):
             key = (parent or folder_name, name, _first_word(rest))
             for below, copy in self._by_spelling.get(key, ()):
@@ -109,7 +112,7 @@ def read_references(copy: Copy, index: CopyIndex) -> SkillReferences:
 
 
 def settings_mentions(snapshot: Snapshot, index: CopyIndex) -> Iterator[Mention]:
-    """Those in any agent's settings, hooks, commands and instructions, here or for the user."""
+    """The mentions in any agent's settings, hooks, commands and instructions, in either scope."""
     for file in _settings_files(snapshot):
         real = fs.real_path(file)
         if file.is_symlink() and (mention := index.holder(str(real), str(file))):

@@ -38,7 +38,10 @@ class UpwardPath(NamedTuple):
     rest: str
     """Where it then goes down to; empty if the text does not say."""
     is_computed: bool = False
-    """A script works it out from its own place. Any other may start at the skill's folder too."""
+    """Whether a script computes it from its own location.
+
+    Any other path may also start at the skill's folder.
+    """
 
 
 class NamedPath(NamedTuple):
@@ -52,7 +55,7 @@ class NamedPath(NamedTuple):
 
 
 def with_slashes(text: str) -> str:
-    """With `a\\b`, `"a", "b"` and `"a" / "b"` all as `a/b`."""
+    """The text with `a\\b`, `"a", "b"` and `"a" / "b"` all spelled as `a/b`."""
     return _SEPARATOR.sub("/", text).replace("\\ ", " ")
 
 
@@ -73,7 +76,7 @@ def named_paths(text: str, folders: Collection[str]) -> Iterator[NamedPath]:
 
 
 def upward_paths(text: str, depth: int, *, is_script: bool) -> Iterator[UpwardPath]:
-    """Those in a file that lies `depth` folders below its skill's."""
+    """The upward paths in a file that lies `depth` folders below its skill's folder."""
     if ".." in text:
         for more, rest in _RELATIVE.findall(with_slashes(text)):
             if rest := rest.rstrip("./"):
@@ -93,7 +96,7 @@ def names_in(text: str) -> frozenset[str]:
 @dataclass
 class _Expression:
     levels: int
-    """Above the file's folder, so the file itself is -1."""
+    """How many folders above the file's folder it is; -1 for the file itself."""
     end: int
 
 
@@ -117,7 +120,10 @@ def _computed_paths(text: str, depth: int, *, is_script: bool) -> Iterator[Upwar
 def _expressions(
     statement: str, starts: dict[str, int], variables: dict[str, int], *, is_script: bool
 ) -> list[_Expression]:
-    """A call such as `dirname` applies to the start after it, and `.parent` to the one before."""
+    """The path expressions in a statement.
+
+    A call such as `dirname` applies to the expression after it, and `.parent` to the one before.
+    """
     found: list[_Expression] = []
     calls, loose = 0, _Expression(0, 0)
     for token in _TOKEN.finditer(statement):

@@ -32,7 +32,7 @@ class _Standing(NamedTuple):
 
     repository: Path | None
     is_committed: bool = False
-    """It is tracked, or `git add` would take it."""
+    """Whether it is tracked, or `git add` would take it."""
 
 
 class GitCheck:
@@ -141,7 +141,7 @@ class GitCheck:
                 yield MergeObstacle(name, why, "copy that file over, or keep the copy that has it")
 
     def _is_submodule(self, copy: Copy) -> bool:
-        """Git records where these are, so they break if anything else moves them."""
+        """Whether a copy is in or holds a submodule or worktree, which only git can move."""
         inner = {name for path in self._files(copy.path) for name in folders_above(path)}
         return any(
             os.path.isfile(git) or self._is_tracked(folder)
