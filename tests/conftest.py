@@ -26,6 +26,7 @@ settings.load_profile("seeded")
 
 _KEPT = {"PATH", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "TMPDIR", "PYTEST_CURRENT_TEST"}
 _KEPT |= {"COMSPEC", "MSYS", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"}  # For Windows.
+_KEPT |= {"WINEUSERNAME"}  # Without it, Wine gives OpenSSL no random numbers.
 
 
 def pytest_addoption(parser):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.helpers import skill_text, write_skill, write_tree
+from tests.needs import needs
 
 SKILL = ".agents/skills/demo/SKILL.md"
 
@@ -32,6 +33,7 @@ def test_on_says_when_the_skill_turns_itself_off_for_droid(home, cli):
     assert (result["verdict"], result["reason"]) == ("off", "its frontmatter says enabled: false")
 
 
+@needs("case kept apart")
 def test_amp_reads_a_lower_case_file_that_others_do_not(home, loads, cli):
     write_tree(home, {".agents/skills/demo/skill.md": skill_text()})
     assert list(loads("amp")) == ["demo"]
@@ -45,6 +47,7 @@ def test_a_lower_case_file_is_shown_under_its_own_name(home, cli):
     assert re.findall(r"─ (\S+)", shown) == ["skill.md", "a"]
 
 
+@needs("case kept apart")
 def test_a_lower_case_file_that_pi_loads_is_not_called_a_command(home, cli):
     write_tree(home, {".agents/skills/demo/skill.md": skill_text()})
     shown = cli("show", "demo", "--agent", "pi", "--agent", "droid", "--json").json["skill"]

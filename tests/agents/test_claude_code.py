@@ -5,7 +5,7 @@ import json
 import pytest
 
 from skillctl.agents import claude_code
-from tests.helpers import skill_text, write_skill, write_tree
+from tests.helpers import native, skill_text, write_skill, write_tree
 
 MANIFEST = ".claude-plugin/plugin.json"
 ONE_SKILL = {"skills/demo/SKILL.md": skill_text()}
@@ -105,7 +105,7 @@ def test_a_plugin_in_a_projects_skills_folder_needs_trust(home, project, loads):
     write_tree(home / ".claude/skills/mine", {**ONE_SKILL, MANIFEST: '{"name": "mine"}'})
     write_tree(project / ".claude/skills/ours", {**ONE_SKILL, MANIFEST: '{"name": "ours"}'})
     assert list(loads("claude-code")) == ["mine:demo"]
-    trusted = {str(project): {"hasTrustDialogAccepted": True}}
+    trusted = {project.as_posix(): {"hasTrustDialogAccepted": True}}
     write_json(home / ".claude.json", {"projects": trusted})
     assert list(loads("claude-code")) == ["mine:demo", "ours:demo"]
 
@@ -137,7 +137,9 @@ def test_a_command_needs_no_frontmatter(project, cli):
     shown = cli("show", "go", "--json").json["skill"]
     assert not shown["skipped"]
     assert shown["agents"] == {"claude-code": "on", "codex": "unseen"}
-    assert shown["reasons"]["codex"]["reason"].endswith("one-file skills in .claude/commands")
+    assert shown["reasons"]["codex"]["reason"].endswith(
+        native("one-file skills in .claude/commands")
+    )
 
 
 def test_synced_skills_yield_to_all_others_and_reserve_their_folder(home, project, loads):

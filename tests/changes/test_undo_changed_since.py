@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from skillctl.cli.render import undo as render_undo
-from tests.helpers import DATA, make_link, read_tree, skill_text, write_skill, write_tree
+from tests.helpers import DATA, make_link, native, read_tree, skill_text, write_skill, write_tree
 from tests.install.support import (
     at_rename_from,
     installed,
@@ -53,7 +53,7 @@ def offered(run, agent):
 
 def test_an_edited_skill_is_named_and_with_force_goes_to_the_trash(run, refusal, project):
     write_tree(project, {f"{SKILL}/notes.md": "Mine."})
-    assert f"{SKILL} has changed since" in refusal()
+    assert f"{native(SKILL)} has changed since" in refusal()
     [named] = run("undo", "--force", "--yes", "--json").json["changed_since"]
     assert (named["path"], installed(project)) == (str(project / SKILL), [])
     run("restore", "a")
@@ -64,7 +64,7 @@ def test_a_folder_in_a_removed_skills_place(run, refusal, project):
     removed = read_tree(project / SKILL)
     run("remove", "a")
     mine = read_tree(write_skill(project / ".agents/skills", "a", body="Mine.\n"))
-    assert SKILL in refusal()
+    assert native(SKILL) in refusal()
     run("undo", "--force", "--yes")
     assert (read_tree(project / SKILL), trashed()) == (removed, [mine])
 
