@@ -173,6 +173,7 @@ PROFILE = Profile(
         depth=10,
         inside_skills=True,
         dot_folders=False,
+        exact_name=True,
         skips=frozenset({"node_modules", "__pycache__", "dist", "build"}),
         root_file=RootFile.LOADED,
     ),

@@ -26,7 +26,7 @@ def test_the_disk_decides_for_an_agent_that_opens_the_file(cli, skill):
     assert [row["name"] for row in cli("list", "--json").json["skills"]][:1] == expected
 
 
-@pytest.mark.parametrize("agent", ["codex", "goose"])
+@pytest.mark.parametrize("agent", ["codex", "goose", "cursor"])
 def test_an_agent_that_compares_names_never_loads_it(cli, skill, agent):
     assert loaded(cli, agent) == []
 
