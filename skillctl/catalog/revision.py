@@ -254,7 +254,8 @@ class Revision:
         sha256 = b"[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
         (git / "refs").mkdir(parents=True)
         (git / "objects/info").mkdir(parents=True)
-        (git / "objects/info/alternates").write_bytes(os.fsencode((self._top / objects).as_posix()))
+        way = Path(fs.relative_path(fs.real_path(self._top / objects), git / "objects"))
+        (git / "objects/info/alternates").write_bytes(os.fsencode(way.as_posix()))
         (git / "config").write_bytes(sha256 if len(self.commit) == 64 else b"")
         (git / "HEAD").write_bytes(f"{self.commit}\n".encode())
         with suppress(GitError):  # It refuses a commit with an odd path.

@@ -187,7 +187,7 @@ def test_a_skill_that_its_plugin_does_not_list_is_blamed_on_the_list(home, insta
     install({f"skills/{name}/SKILL.md": skill_text(name) for name in "ab"})
     offer(home, source="./", skills=["./skills/a"])
     _, why = verdict("claude-code", home / ".claude/plugins/cache/shop/kit/1.0.0/skills/b")
-    assert why.endswith("shop/.claude-plugin/marketplace.json does not list it")
+    assert why.endswith(native("shop/.claude-plugin/marketplace.json does not list it"))
 
 
 def test_doctor_faults_a_skill_that_it_refuses(project, cli):
