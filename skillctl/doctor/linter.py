@@ -254,6 +254,8 @@ def why_unwritable(subject: LintedSkill, path: str, trees: Container[str]) -> st
     """Why a fix may not be written. It must land in one of the real folders `trees`."""
     file, project = Path(path), subject.snapshot.env.project
     real = os.path.realpath(file)
+    if (original := subject.snapshot.cache.stand_ins.get(subject.real)) and os.path.isdir(original):
+        return f"it is a copy of {subject.snapshot.env.shorten(original)}, so fix it there"
     if not any(subject.snapshot.cache.real(folder) in trees for folder in upwards(real)):
         return "a link leads out of the checked tree"
     try:

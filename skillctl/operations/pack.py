@@ -19,7 +19,7 @@ from skillctl.doctor.rules import skill_rules
 from skillctl.doctor.settings import load_settings
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
-from skillctl.operations.lookup import find_skill
+from skillctl.operations.lookup import copy_at, find_skill
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.finding import Severity
@@ -103,6 +103,9 @@ def _is_other_file(env: Env, typed: str) -> bool:
 
 
 def _pack(snapshot: Snapshot, copy: Copy, output: str) -> PackedSkill:
+    # A copy in place of a link may be out of date, and has a rule that hides it from git.
+    if (original := snapshot.cache.stand_ins.get(copy.real)) and os.path.isdir(original):
+        copy = copy_at(snapshot, Path(original))
     env, skill = snapshot.env, copy.skill
     if not os.path.isdir(copy.real):
         message = f"{env.shorten(copy.path)} is an agent's one-file command, not a skill's folder"

@@ -71,6 +71,8 @@ class SkillDetail(NamedTuple):
     """None unless skillctl installed it."""
     problems: Sequence[SkillctlError]
     file: ShownFile | None
+    real: str
+    """Its real folder. For a copy in place of a link, where the link would lead."""
 
 
 def show(snapshot: Snapshot, name_or_path: str, file: str | None = None) -> SkillDetail:
@@ -137,6 +139,7 @@ def describe(
         edits=_edits(env, row),
         problems=maker.problems,
         file=None if file is None else _read_file(copy, file, known),
+        real=snapshot.cache.stand_ins.get(row.real, row.real),
     )
 
 

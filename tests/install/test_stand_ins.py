@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import zipfile
 
 import pytest
 
@@ -229,6 +230,19 @@ class TestCopyOfLinkedFolder:
         assert cli("sync").code == 0
         assert "Newer" in body(claude / "demo")
         assert (has_skill(home, "demo"), trashed()) == (True, [])
+
+    def test_show_and_pack_lead_to_the_authors_folder(self, cli, draft):
+        write_tree(draft, NEWER)
+        assert f"linkedto{draft}".replace(" ", "") in cli("show", "demo").text.replace(" ", "")
+        cli("pack", "demo")
+        with zipfile.ZipFile("demo.zip") as packed:
+            assert packed.read("demo/SKILL.md") == NEWER["SKILL.md"].encode()
+
+    def test_doctor_makes_no_edit_in_it(self, cli, draft):
+        write_tree(draft, {"SKILL.md": b"\xef\xbb\xbf" + skill_text().encode()})
+        cli("sync")
+        assert "fix it there" in cli("doctor", "--fix").text
+        assert cli("sync", "--check").code == 0
 
     def test_it_stops_no_other_skill(self, cli, home, claude, draft, url):
         cli("add", url)

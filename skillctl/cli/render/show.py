@@ -114,7 +114,7 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
     if detail.origin:
         yield "origin", _origin(detail.origin)
     if row.managed and row.managed.locked.is_link:
-        yield "linked to", shorten(row.real)
+        yield "linked to", shorten(detail.real)
     if row.managed and row.managed.locked.patch:
         yield "patched", cut(", ".join(row.managed.locked.patched_paths), _LONGEST_FIELD)
         yield "patch", shorten(patch_file(detail.env, row.managed.scope, row.managed.name))
