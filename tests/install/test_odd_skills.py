@@ -110,8 +110,8 @@ class TestAsAnOrdinaryUser:
         ("command", "expected"),
         [
             (["sync", "--check"], {"a": "failed", "b": "unchanged"}),
-            (["update", "--check"], {"a": "outdated", "b": "outdated"}),
-            (["update", "-y"], {"a": "edited", "b": "updated"}),
+            (["update", "--check"], {"a": "failed", "b": "outdated"}),
+            (["update", "-y"], {"a": "failed", "b": "updated"}),
             (["update", "-y", "--force", "--diff"], {"a": "updated", "b": "updated"}),
             (["remove", "*"], {"a": "removed", "b": "removed"}),
         ],
