@@ -221,7 +221,7 @@ def _text(copy: AgentCopy, listing: Listing, description: str) -> str:
     file = copy.path if copy.place.holds is Holds.COMMANDS else f"{copy.path}{os.sep}{SKILL_FILE}"
     template = listing.entry if description else listing.name_entry or listing.entry
     root = copy.place.path.parent if copy.place.holds is Holds.ONE_SKILL else copy.place.path
-    below = file[len(str(root)) + 1 :]
+    below = file[len(str(root)) + 1 :].replace(os.sep, "/")
     return template.format(
         name=name, description=description, path=file, below=below, layer=copy.place.layer
     )

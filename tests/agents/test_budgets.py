@@ -7,7 +7,7 @@ from skillctl.catalog.budget import listing_cost
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.settingsfile.files import load_settings
-from tests.helpers import native, write_skill, write_tree
+from tests.helpers import write_skill, write_tree
 
 CLAUDE = ".claude/settings.json"
 CODEX = ".codex/config.toml"
@@ -84,7 +84,7 @@ def test_entry(agent, settings, entry, home, total):
     write_skill(
         home / folder / "skills", description="x" * 1000, extra=f"when_to_use: {'y' * 900}\n"
     )
-    assert [it.sent for it in total(agent).entries.values()] == [native(entry)]
+    assert [it.sent for it in total(agent).entries.values()] == [entry]
 
 
 @pytest.mark.parametrize(("agent", "settings"), [("cursor", {}), ("codex", {CODEX: "["})])

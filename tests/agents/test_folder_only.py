@@ -10,7 +10,6 @@ from tests.helpers import (
     CONFIG,
     Link,
     has_skill,
-    read_tree,
     write_skill,
     write_tree,
 )
@@ -68,12 +67,17 @@ def test_it_is_linked_and_unlinked(scope, cli, home, project, source):
     assert not os.path.lexists(link)
 
 
+def links_to_demo(project):
+    """The agents' links, or what stands in for them."""
+    places = {path.relative_to(project).as_posix() for path in project.glob(".*/skills/demo")}
+    return sorted(places - {".agents/skills/demo"})
+
+
 @pytest.mark.parametrize("folders", ['".acme/skills", ".agents/skills"', '".claude/skills"'])
 def test_a_folder_that_others_read_gets_no_second_link(folders, cli, project, source):
     write_tree(project, {PROJECTS: f"[agent.acme]\nproject = [{folders}]", ".claude/x": ""})
     assert cli("add", source, "--project").code == 0
-    links = [path for path, held in read_tree(project).items() if isinstance(held, Link)]
-    assert links == [".claude/skills/demo"]
+    assert links_to_demo(project) == [".claude/skills/demo"]
 
 
 def test_a_project_replaces_only_the_project_folders(cli, home, project):
@@ -147,5 +151,5 @@ def test_an_agent_that_reads_anothers_links_gets_none(others, link, cli, home, p
     for folder in (".continue", *others):
         (home / folder).mkdir()
     cli("add", source, "--project")
-    assert [path for path, held in read_tree(project).items() if isinstance(held, Link)] == [link]
+    assert links_to_demo(project) == [link]
     assert cli("sync", "--check").code == 0

@@ -8,7 +8,7 @@ import pytest
 from skillctl.cli.commands.doctor import rule_ids
 from skillctl.cli.render.text import width
 from skillctl.doctor.rules import all_rules
-from tests.helpers import ROOT, in_terminal, skill_text, write_skill, write_tree
+from tests.helpers import ROOT, in_terminal, native, skill_text, write_skill, write_tree
 from tests.needs import needs
 
 COLON = {"skills/demo/SKILL.md": skill_text(description="Use when: asked.")}
@@ -18,7 +18,7 @@ def test_text_shows_the_line_a_caret_the_agents_and_a_hint(cli, project):
     write_tree(project, COLON)
     assert cli("doctor").out == (
         'error[yaml-syntax]: unquoted ": " in description\n'
-        "  --> skills/demo/SKILL.md:3:22\n"
+        f"  --> {native('skills/demo/SKILL.md')}:3:22\n"
         " 3 | description: Use when: asked.\n"
         "   |                      ^\n"
         "   = skipped by: copilot, pi, cline, cursor, goose, cogitator, amp and kimi\n"
@@ -144,6 +144,7 @@ def test_a_long_run_shows_progress_on_a_terminal_only(cli, project):
     assert cli("doctor").err == ""
 
 
+@needs("odd names")
 def test_a_line_end_in_a_path_stays_in_the_diff_s_header(cli, project):
     write_tree(project, {"a\nb/demo/SKILL.md": skill_text(description="Use when: asked.")})
     assert cli("doctor", "--diff").out.startswith("--- a\\nb/demo/SKILL.md\n")
