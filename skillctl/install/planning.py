@@ -212,7 +212,8 @@ def _with_link_steps(installed: Installed, report: SkillReport) -> SkillReport:
         after = _new_link(installed, report, link, place)
         status = LinkStatus.COPIED if isinstance(after, Copy) else link.status
         is_junction = isinstance(after, Link) and after.is_junction
-        links.append(link._replace(status=status, is_junction=is_junction))
+        was_copy = status is LinkStatus.REMOVED and fs.is_real_folder(place)
+        links.append(link._replace(status=status, is_junction=is_junction, was_copy=was_copy))
         if place in spares and place in report.spares:
             steps[spares[place]] = msgspec.structs.replace(steps[spares[place]], after=after)
             continue

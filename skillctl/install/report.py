@@ -91,6 +91,8 @@ class AgentLink(NamedTuple):
     status: LinkStatus
     reason: str | None = None
     is_junction: bool = False
+    was_copy: bool = False
+    """Whether it is a copy that is taken away."""
 
 
 @dataclass(frozen=True)

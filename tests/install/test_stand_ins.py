@@ -159,7 +159,7 @@ class TestCopyOfOwnSkill:
 
     def test_it_goes_and_comes_back_with_the_skill(self, cli, home, claude, skill):
         write_tree(skill, NEWER)
-        assert cli("remove", "demo", "--force").code == 0
+        assert "took away 1 copy" in cli("remove", "demo", "--force").text
         assert (os.listdir(claude), len(trashed())) == ([], 1)
         assert cli("restore", "demo").code == 0
         assert has_skill(home, "demo")

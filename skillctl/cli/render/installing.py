@@ -157,11 +157,14 @@ def draw_total(page: Page, result: InstallResult, *, dry_run: bool) -> None:
 def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     """The links, and what went to the trash."""
     links = (link for report in result.skills for link in report.links)
-    counts = Counter((it.agent, it.path.parent, it.status, it.is_junction) for it in links)
-    for (agent, folder, status, is_junction), count in counts.items():
+    counts = Counter(
+        (it.agent, it.path.parent, it.status, it.is_junction, it.was_copy) for it in links
+    )
+    for (agent, folder, status, is_junction, was_copy), count in counts.items():
         if status in _LINK_WORDS:
             done, planned = _LINK_WORDS[status]
-            fact = (planned if dry_run else done).format(count=count, links=plural(count, "link"))
+            what = plural(count, "copy", "copies") if was_copy else plural(count, "link")
+            fact = (planned if dry_run else done).format(count=count, links=what)
             fact += f" in {result.target.env.shorten(folder)}{', by junction' * is_junction}"
             page.wrapped((f"{agent}: {fact}" if agent else fact, "dim"))
     if any(report.copies_its_folder for report in result.skills):
