@@ -92,7 +92,7 @@ def _files(subject: LintedSkill) -> Iterator[tuple[str, bool]]:
         if count > MANY_FILES and subject.folders.git.ignores(subject.real, prefix):
             continue
         listing = subject.snapshot.cache.folder(folder)
-        is_own = is_in_own and not (prefix and listing.has_skill)
+        is_own = is_in_own and not (prefix and listing.skill_file == SKILL_FILE)
         count += len(listing.files)
         for name in listing.files:
             if name not in listing.links and prefix + name not in (SKILL_FILE, ".git"):

@@ -119,7 +119,9 @@ class SkillFinder:
         """Add the skill that a file belongs to, else check the folder that holds it."""
         parent = os.path.dirname(path)
         for folder, _, listing in self.folders.up_to_repository(parent):
-            if listing.has_skill and (folder == parent or not self.folders.readers(folder)):
+            if not self.folders.is_skill(folder, listing):
+                continue
+            if folder == parent or not self.folders.readers(folder):
                 if not self.settings.excludes(folder):
                     self.trees.append(folder)
                     self._add_skill(folder)
@@ -174,7 +176,7 @@ class SkillFinder:
         if listing.error:  # An unreadable folder counts only where a skill is expected.
             if visit.installed or path == top or _is_named_skills(os.path.dirname(path)):
                 self.skills.setdefault(real, path)
-        elif listing.has_skill or SKILL_FILE in dict(listing.subfolders):
+        elif self.folders.is_skill(path, listing) or SKILL_FILE in dict(listing.subfolders):
             self.skills.setdefault(real, path)
             if not visit.installed:
                 self._note_near_miss(path, real)

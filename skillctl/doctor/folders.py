@@ -101,6 +101,12 @@ class SkillsFolders:
             self._names_in[root] = {*names, *(each.name for each in found)}
         return name in self._names_in[root] or name in self._known_names
 
+    def is_skill(self, path: str, listing: Folder) -> bool:
+        """Some disks open a page called `skill.md` as SKILL.md. It counts where agents open it."""
+        if listing.skill_file in (SKILL_FILE, None):
+            return listing.has_skill
+        return bool(self.readers(os.path.dirname(path)))
+
     def reaches(self, agent: Profile, root: str, real: str) -> bool:
         """Whether an agent that searches the skills folder `root` finds this skill."""
         if (agent, root) not in self._reached:
@@ -180,7 +186,7 @@ def folder_contexts(folders: SkillsFolders, root: str, start: str) -> Iterator[F
     visited = {real}
     for path, real, outer, direct in pending:
         listing = cache.folder(real)
-        is_skill = listing.has_skill and path != root
+        is_skill = path != root and folders.is_skill(path, listing)
         is_plain = not listing.links and listing.skill_file == SKILL_FILE
         is_fine = (direct and is_plain) if is_skill else outer is not None
         if not is_fine:

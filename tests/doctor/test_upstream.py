@@ -104,7 +104,12 @@ def test_a_warning_that_an_update_brings_does_not_fail(cli, install, project):
 @pytest.mark.parametrize(
     ("name", "description"), [("claude-api", "Calls the API."), ("demo", "Use when: asked.")]
 )
-def test_an_error_fails_and_its_hint_cures_it(cli, home, install, name, description):
+@pytest.mark.parametrize("has_links", [True, False])
+def test_an_error_fails_and_its_hint_cures_it(
+    cli, home, install, name, description, has_links, request
+):
+    if not has_links:
+        request.getfixturevalue("no_links")
     (home / ".claude").mkdir()
     install(skill_text(name, description), name)
     assert cli("doctor").code == 1

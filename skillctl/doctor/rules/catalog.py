@@ -175,7 +175,8 @@ def refused_skill(checked: CheckedSkills) -> Iterator[Problem]:
             own = copy.real in checked.skills and copy.place.layer in (Layer.PROJECT, Layer.USER)
             if own and copy.reason and copy.verdict is Verdict.SKIPPED:
                 message = f"{agent.title} does not load this skill: {copy.reason.why}"
-                yield Problem(copy.skill.origin, message, copy.reason.remedy, agents=(agent.id,))
+                file = checked.skills[copy.real].origin  # The agent may have it from a copy.
+                yield Problem(file, message, copy.reason.remedy, agents=(agent.id,))
 
 
 @rule(Severity.WARNING, effect="affects")
