@@ -4,18 +4,21 @@ Parsing Markdown is slow, so each function asks for a path's region last.
 """
 
 import os
+import posixpath
 import re
 import stat
+from collections import defaultdict
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from skillctl.doctor.folders import PLUGIN_FOLDER
 from skillctl.doctor.linted_skill import LintedSkill
-from skillctl.doctor.markdown import is_in_sample_page
 from skillctl.doctor.references import USUAL_FOLDERS, Reference
 from skillctl.skillfile import SKILL_FILE
 
-_SHORT_LINES = 60
+_SHORT_LINES = 10
+"""A body of up to this many lines has no room for examples."""
 
 _PLACEHOLDER = re.compile(
     r"[{}<>$*|\[\]]|\.\.\.|…|path/to|(?<![a-z])(?:xxx+|foo|my(?:project|app|script)?|yyyy|nnn+|your|(?:file|script)[_-]?name)(?![a-z])"
@@ -68,26 +71,19 @@ _IN_A_PROJECT = re.compile(
     r"|\.venv/|\.github/workflows|\bBash\(|仓库|项目|リポジトリ|プロジェクト",
     re.I,
 )
-_ENTERS_FOLDER = re.compile(r"\bcd +(?!\S*skill)", re.I)
 _PROJECT_COMMAND = re.compile(
     r"^\s*(?:git|make|cargo|docker|(?:npm|pnpm|yarn) (?:run|test)"
     r"|(?:python3? -m |uv run )?(?:pytest|black|ruff|pylint|mypy)) ",
     re.M,
 )
-# A list of examples, or of what is still to come.
-_LIST_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g\.|such as|planned|future)\b[\s:*]*\Z", re.I)
-_PLANNED = re.compile(r"\b(?:TODO|TBD)\b|(?i:\b(?:pending|planned|coming soon|not yet)\b)")
 # A bare path counts only after words that send the reader there, or as an entry in a list of files.
 _SENDS_TO = re.compile(
     r"(?:\b(?:see|read|load|open|follow|consult|check|review|use|refer to|per|in|from|at)(?: the)?"
     r"|\.md[`*]*(?:,|,? and|,? or)|[见考读阅载]|[:\uff1a]\**) ?[`*]*(?:\./)?\Z",
     re.I,
 )
-# A checklist says where something should be, unless its item tells the reader to open the file.
-_CRITERION = re.compile(r"\s*[-*] \[[ x]\] (?!.*\b(?:see|read|load|follow)\b).* in [`*]*\Z", re.I)
 _ENTRY_START = re.compile(r"(?:\A\s*(?:[-*]|\d+\.|#+)|\|) +[`*]*\Z")
 _ENTRY_END = re.compile(r"[`*]* *(?:[-\u2013\u2014:\uff1a|]|for\b|$)", re.M)
-_INSTALLS = re.compile(r"\b(?:pip3?|npm|pnpm|yarn|uv|cargo) (?:install|add|i) ([^\n]{1,100})")
 # Words beside a path that give it to something else.
 _OWNER = r"(?:skill|repo|repository|project|package|library|plugin|codebase|template|app|SDK)"
 _OWNER_BEFORE = re.compile(
@@ -137,7 +133,51 @@ def is_own_file(subject: LintedSkill, reference: Reference) -> bool:
         meant = bool(_EXTENSION.search(path)) and _is_run_or_read(subject, reference)
     if not meant or any(subject.exists(path, base) for base in subject.projects):
         return False
-    return reference.anchored or not _has_other_owner(subject, reference)
+    if reference.anchored:
+        return True
+    is_own = reference.is_link or _fits_layout(subject, path)
+    return is_own and not _has_other_owner(subject, reference)
+
+
+def _fits_layout(subject: LintedSkill, path: str) -> bool:
+    """Whether the skill's structure shows that a bare path was meant to be one of its files."""
+    if _is_about_skills(subject.text):
+        return False
+    folder, name = posixpath.split(path)
+    is_short = subject.text.count("\n", subject.skill.frontmatter.body_start) <= _SHORT_LINES
+    if subject.exists(folder):
+        files = subject.snapshot.cache.folder(os.path.join(subject.real, folder)).files
+        is_among_own_files = not _files_in_use(subject)[folder].isdisjoint(files)
+        return is_short or is_among_own_files or bool(get_close_matches(name, files, cutoff=0.85))
+    if folder.startswith("references"):
+        return is_short or _has_lost(subject, folder)
+    # Most projects have a `scripts/` too, so several missing scripts show nothing by themselves.
+    if is_short:
+        return folder == "scripts" and not _IN_A_PROJECT.search(subject.text)
+    return _has_lost(subject, "references")
+
+
+def _has_lost(subject: LintedSkill, folder: str) -> bool:
+    return not subject.exists(folder) and len(_files_in_use(subject)[folder]) > 1
+
+
+@lru_cache(maxsize=1)
+def _files_in_use(subject: LintedSkill) -> defaultdict[str, set[str]]:
+    """The names that the body links to, runs or reads, by folder."""
+    used: defaultdict[str, set[str]] = defaultdict(set)
+    for reference in subject.references:
+        folder, name = posixpath.split(reference.path)
+        if folder.startswith(USUAL_FOLDERS) and _EXTENSION.search(name):
+            is_used = is_live_link if reference.is_link else _is_run_or_read
+            if is_used(subject, reference):
+                used[folder].add(name)
+    return used
+
+
+@lru_cache(maxsize=1)
+def _is_about_skills(text: str) -> bool:
+    """A guide to writing skills keeps naming SKILL.md, and its paths are those of other skills."""
+    return text.count(SKILL_FILE) - text.count(f"/{SKILL_FILE}") > 1
 
 
 def _is_linked_output(subject: LintedSkill, reference: Reference) -> bool:
@@ -154,20 +194,9 @@ def _has_other_owner(subject: LintedSkill, reference: Reference) -> bool:
     return not reference.is_link and bool(
         _OWNER_BEFORE.search(text, max(start - 100, 0), start)
         or _IF_THERE.search(text, *subject.line_around(start))
-        or _PLANNED.search(text, *subject.line_around(start))
-        or _is_in_list_of_examples(subject, start)
         or _is_under_related_skill(subject, start)
-        or _is_to_be_written(text, reference.path)
         or _belongs_to_neighbour(subject, reference)
     )
-
-
-def _is_in_list_of_examples(subject: LintedSkill, offset: int) -> bool:
-    lines = subject.text[max(offset - 1000, 0) : offset].split("\n")
-    is_item = [line.lstrip().startswith(("- ", "* ")) for line in lines]
-    above = (line for line, item in zip(lines[::-1], is_item[::-1], strict=True) if not item)
-    title = next(filter(str.strip, above), "") if is_item[-1] else ""
-    return bool(_LIST_OF_EXAMPLES.search(title))
 
 
 def _is_under_related_skill(subject: LintedSkill, offset: int) -> bool:
@@ -177,19 +206,6 @@ def _is_under_related_skill(subject: LintedSkill, offset: int) -> bool:
         return False
     heading = subject.text[:offset].rpartition("\n#")[2].partition("\n")[0]
     return "skill" in f"{heading} {item[0]}".lower()
-
-
-def _is_to_be_written(text: str, path: str) -> bool:
-    """Whether the body has the model write the file, or prints it under its name."""
-    name = rf"(?:\./)?{re.escape(path)}"
-    return bool(
-        re.search(
-            rf"(?:\b(?:create|generate|write|save|add|copy)s?\b[^\n.]{{0,40}} |> *)[`*]*{name}"
-            rf"|^(?:#+|//|/?\*+) *(?:File: )?[`*]*{name}[`*:]*$",
-            text,
-            re.I | re.M,
-        )
-    )
 
 
 def is_run_by_interpreter(text: str, start: int) -> bool:
@@ -281,46 +297,14 @@ def _is_run_or_read(subject: LintedSkill, reference: Reference) -> bool:
     if reference.path.startswith("references/"):
         end = reference.start + len(reference.written)
         is_listed = _ENTRY_START.search(before) and _ENTRY_END.match(subject.text, end)
-        is_meant = is_listed or (_SENDS_TO.search(before) and not _CRITERION.match(before))
+        is_meant = is_listed or _SENDS_TO.search(before)
         return bool(is_meant) and subject.region(reference.start) in ("prose", "code span")
     explicit = reference.written.startswith("./scripts/")
     direct = explicit and _starts_command(subject, reference, before)
     if not (direct or _INTERPRETER.search(before)):
         return False
-    # A skill about another repository runs that one's scripts, which often lie in subfolders.
-    folder = os.path.dirname(reference.path)
-    if not subject.exists(folder) and ("/" in folder or not _has_lost_its_scripts(subject)):
-        return False
     block = subject.text[max(reference.start - 500, 0) : reference.start].rpartition("```")[2]
-    if _ENTERS_FOLDER.search(block) or _PROJECT_COMMAND.search(block):
-        return False
-    if _mentions_other_repository(subject.text):
-        return False
-    return not is_in_sample_page(
-        subject.text, subject.skill.frontmatter.body_start, reference.start
-    )
-
-
-def _has_lost_its_scripts(subject: LintedSkill) -> bool:
-    """For a skill with no `scripts/`.
-
-    A single script is taken for an example if other folders did arrive, or if a long body names it
-    only once.
-    """
-    packages = re.findall(r"[a-z0-9]{3,}", " ".join(_INSTALLS.findall(subject.text)).lower())
-    is_about_a_package = not set(packages).isdisjoint(subject.skill.name.split("-"))
-    if is_about_a_package or _works_in_a_project(subject.text):
-        return False
-    scripts = [each.path for each in subject.references if each.path.startswith("scripts/")]
-    if len(set(scripts)) > 1:
-        return True
-    is_central = len(scripts) > 1 or subject.text.count("\n") < _SHORT_LINES
-    return is_central and not subject.snapshot.cache.folder(subject.real).subfolders
-
-
-@lru_cache(maxsize=1)
-def _works_in_a_project(text: str) -> bool:
-    return bool(_IN_A_PROJECT.search(text))
+    return not (_PROJECT_COMMAND.search(block) or _mentions_other_repository(subject.text))
 
 
 @lru_cache(maxsize=1)

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _TICKS = re.compile(r"`+|\n[ \t]*\n")
-_MARKDOWN_FENCE = re.compile(r"[ \t>]*(?:`{3,}|~{3,}) *(?:markdown|md)\b")
 _BLOCK_OPENERS = ("```", "~~~", "    ", "\t", "<!--")
 """Text before the first of these holds no code block or comment, and needs no parser."""
 PARSED_LINES = 10_000
@@ -27,14 +26,6 @@ def region_at(text: str, body_start: int, offset: int) -> Region:
         regions = _parsed_regions(text, body_start)
     index = bisect_right(regions, offset, key=lambda region: region[0])
     return regions[index - 1][2] if index and offset < regions[index - 1][1] else "prose"
-
-
-def is_in_sample_page(text: str, body_start: int, offset: int) -> bool:
-    """Whether a place lies in a code block that shows Markdown, such as another skill's body."""
-    regions = _parsed_regions(text, body_start)
-    return any(
-        start <= offset < end and _MARKDOWN_FENCE.match(text, start) for start, end, _ in regions
-    )
 
 
 @lru_cache(maxsize=1)

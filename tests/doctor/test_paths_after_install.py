@@ -45,24 +45,17 @@ def test_a_script_that_no_skill_has(lint, body, expected):
     "body",
     [
         "Before you commit to this repository:\n```\nbash scripts/lint.sh\n```",
-        "```\ncd node_modules/charts\nnode scripts/build.js\n```",
         "The npm package ships `references/api.md`.",
         "Read `references/api.md` in the acme/charts repository.",
         "Follow the project's `references/style.md`.",
         "If it exists, read `references/local.md`.",
-        "Create `scripts/check.py`.\n\nThen run `python scripts/check.py`.",
         "The parser is in [the core](crates/core/lib.rs).",
         "```\nuv run scripts/SCRIPT.py\n```",
         "```\ngit diff --check\nnode scripts/check.mjs\n```",
-        "**Examples:**\n\n- `assets/a.png`\n- `references/schema.md`",
-        "| Hive | TODO | `references/hive.md` |",
         "Move the long part to `references/details.md`.",
-        "```\npip install demo\npython scripts/prepare.py\npython scripts/train.py\n```",
-        "Text.\n" * 80 + "\nAny wrapper passes `python scripts/capture.py`.",
         "Run `bash scripts/publish_myproject.sh`.",
         "Save the summary to [summary.md](./summary.md).",
         "リポジトリで実行します。\n```\n./scripts/a.sh --all\n./scripts/b.sh --all\n```",
-        "- [ ] Long tables are in references/tables.md",
         "```\npython -m pytest tests/\npython scripts/train.py\npython scripts/score.py\n```",
         "The songs are in `references/songs.csv`, which is gitignored.",
         "## Other skills\n\n- `chart-maker` draws them\n  (`references/a.md`, `references/b.md`)",
@@ -126,13 +119,11 @@ def test_a_path_is_dead_only_if_the_body_relies_on_it(doctor, body, expected):
 @pytest.mark.parametrize(
     ("body", "is_broken"),
     [
-        ("````markdown\n```bash\n./scripts/gone.sh\n```\n````", False),
-        ("```markdown\n# Title\n```\n```bash\n./scripts/gone.sh\n```", True),
         ("From the site root:\n```\n./scripts/gone.sh\n```", False),
         ("From the skill root:\n```\n./scripts/gone.sh\n```", True),
     ],
 )
-def test_a_command_in_a_sample_page_or_in_another_folder(lint, body, is_broken):
+def test_a_command_in_another_folder(lint, body, is_broken):
     found = lint(skill_text(body=body), {"scripts/go.py": ""})
     assert [rule for rule, _, _ in found] == ["broken-link"] * is_broken
 
@@ -144,10 +135,46 @@ def test_a_template_links_to_files_that_are_yet_to_be_written(doctor):
     assert "mail-template" in found["path"]
 
 
-def test_one_script_is_an_example_in_a_skill_with_other_files(lint):
-    one, two = "Run `python scripts/a.py`.\n", "Run `python scripts/b.py`.\n"
-    assert lint(skill_text(body=one), {"references/a.md": ""}) == []
-    assert lint(skill_text(body=one + two)) == [("broken-link", "warning", 5)]
+STEPS = "Do the next step.\n" * 12 + "\n"
+RUN_A, RUN_B = "Run `python scripts/load.py`.\n", "Run `python scripts/draw.py`.\n"
+SEE_A, SEE_B = "See `references/axes.md`.\n", "See `references/fonts.md`.\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "files", "missing"),
+    [
+        (SEE_A + SEE_B, ["references/axes.md"], ["references/fonts.md"]),
+        ("[Axes](references/axes.md)\n" + SEE_B, ["references/axes.md"], ["references/fonts.md"]),
+        (RUN_A + RUN_B, ["scripts/load.py"], ["scripts/draw.py"]),
+        (SEE_B, ["references/font.md"], ["references/fonts.md"]),
+        (SEE_A + SEE_B, [], ["references/axes.md", "references/fonts.md"]),
+        (SEE_A + SEE_B + RUN_A, [], ["references/axes.md", "scripts/load.py"]),
+        ("Run `python ${CLAUDE_SKILL_DIR}/scripts/load.py`.", [], ["scripts/load.py"]),
+        ("Write SKILL.md. Check SKILL.md. [Axes](axes.md)", [], ["axes.md"]),
+    ],
+)
+def test_the_layout_shows_that_a_file_is_the_skills_own(doctor, body, files, missing):
+    tree = {"SKILL.md": skill_text(body=STEPS + body), **dict.fromkeys(files, "")}
+    (found,) = doctor({f"demo/{name}": text for name, text in tree.items()})
+    assert found["rule"] == "broken-link"
+    assert all(path in found["message"] for path in missing)
+
+
+@pytest.mark.parametrize(
+    ("body", "files"),
+    [
+        (SEE_A, []),
+        (SEE_A + SEE_A, []),
+        (SEE_A, ["references"]),
+        (SEE_A + SEE_B, ["references/colours.md"]),
+        (RUN_A + RUN_B, []),
+        (RUN_A + SEE_A, ["references/axes.md"]),
+        (RUN_A + "The colours are set by `scripts/theme.py`.", ["scripts/theme.py"]),
+        ("Write a SKILL.md. Keep SKILL.md short.\n" + SEE_A + SEE_B, ["references/axes.md"]),
+    ],
+)
+def test_a_bare_path_with_no_support_in_the_layout_passes(lint, body, files):
+    assert lint(skill_text(body=STEPS + body), dict.fromkeys(files, "")) == []
 
 
 def test_a_skill_with_scripts_still_misses_one_in_a_repository(lint):

@@ -29,11 +29,20 @@ from skillctl.skillfile.finding import Severity
 def broken_link(subject: LintedSkill) -> Iterator[Problem]:
     """The body sends the model to a file that the skill does not have.
 
-    That is a Markdown link, a command such as `python scripts/run.py`, or a path under
-    `references/` that is listed, or follows a word such as "see". URLs, anchors, placeholders and
-    examples are left alone, and `%20` resolves.
+    That is a Markdown link, a path after `${CLAUDE_SKILL_DIR}`, or a bare path that the body runs
+    or reads, as in `python scripts/run.py` or "see `references/api.md`". URLs, anchors,
+    placeholders and examples are left alone, and `%20` resolves.
 
-    A path also passes if it seems to lie in another skill, in the user's project, in another
+    A bare path may be someone else's file, so it counts only in these cases:
+
+    - The body uses another file in the same folder, and that file is there.
+    - The folder has a file of nearly the same name.
+    - The body uses several files in a missing `references/` or in a missing folder below it. If
+      all of `references/` is missing, scripts in a missing folder count too.
+    - The body has at most ten lines.
+
+    No bare path counts in a guide to writing skills, which is one that names SKILL.md more than
+    once. A path also passes if it seems to lie in another skill, in the user's project, in another
     repository or in a package.
     """
     for reference in subject.references:
