@@ -33,13 +33,11 @@ def broken_link(subject: LintedSkill) -> Iterator[Problem]:
     or reads, as in `python scripts/run.py` or "see `references/api.md`". URLs, anchors,
     placeholders and examples are left alone, and `%20` resolves.
 
-    A bare path may be someone else's file, so it counts only in these cases:
-
-    - The body uses another file in the same folder, and that file is there.
-    - The folder has a file of nearly the same name.
-    - The body uses several files in a missing `references/` or in a missing folder below it. If
-      all of `references/` is missing, scripts in a missing folder count too.
-    - The body has at most ten lines.
+    A bare path may be someone else's file, so the skill's layout must show that it is its own. It
+    counts if the body uses another file that is there in the same folder, or if that folder has a
+    file of nearly the same name. It counts if the body uses several files in a missing
+    `references/`, or in a missing folder below it. A skill that has lost `references/` is taken to
+    have lost a missing `scripts/` too. A body of up to ten lines needs none of these signs.
 
     No bare path counts in a guide to writing skills, which is one that names SKILL.md more than
     once. A path also passes if it seems to lie in another skill, in the user's project, in another
