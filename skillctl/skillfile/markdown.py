@@ -15,21 +15,12 @@ Region = Literal["prose", "code span", "code block", "comment"]
 # "%" means nothing in Markdown. It stands in for links and entities, which only slow the parser.
 _AS_PLAIN_TEXT = bytes.maketrans(b"?[]&", b"%%%%")
 _TAG_START = lazy_regex("<(?!!--)")
-_MARKDOWN_FENCE = lazy_regex(r"[ \t>]*(?:`{3,}|~{3,}) *(?:markdown|md)\b")
 
 
 def region_at(text: str, body_start: int, offset: int) -> Region:
     regions, at = _regions(text, body_start), offset - body_start
     index = bisect_right(regions, at, key=lambda region: region[0])
     return regions[index - 1][2] if index and at < regions[index - 1][1] else "prose"
-
-
-def is_in_sample_page(text: str, body_start: int, offset: int) -> bool:
-    """Whether a place lies in a code block that shows Markdown, such as another skill's body."""
-    return any(
-        start <= offset - body_start < end and _MARKDOWN_FENCE.match(text, body_start + start)
-        for start, end, _ in _regions(text, body_start)
-    )
 
 
 def code_blocks(text: str) -> Iterator[str]:

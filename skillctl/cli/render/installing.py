@@ -204,13 +204,17 @@ def draw_side_effects(page: Page, result: InstallResult, *, dry_run: bool) -> No
 
 
 def draw_links(page: Page, env: Env, links: Iterable[AgentLink], *, dry_run: bool) -> None:
-    counts = Counter((it.agent, it.path.parent, it.status, it.is_junction) for it in links)
-    for (agent, folder, status, is_junction), count in counts.items():
+    counts = Counter(
+        (link.agent, link.path.parent, link.status, link.is_junction, link.was_copy)
+        for link in links
+    )
+    for (agent, folder, status, is_junction, was_copy), count in counts.items():
         if status in _LINK_WORDS:
             done, planned = _LINK_WORDS[status]
+            copies = plural(count, "copy", "copies")
             fact = (planned if dry_run else done).format(
-                links=plural(count, "junction" if is_junction else "link"),
-                copies=plural(count, "copy", "copies"),
+                links=copies if was_copy else plural(count, "junction" if is_junction else "link"),
+                copies=copies,
                 place=env.shorten(folder),
             )
             page.wrapped((f"{fact}, where {agent} looks." if agent else f"{fact}.", "dim"))

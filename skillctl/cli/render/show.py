@@ -118,7 +118,7 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
     if origin := detail.origin:
         yield "installed from" if origin.installer else "source", _origin(detail.env, origin)
     if row.managed and row.managed.locked.is_link:
-        yield "linked to", shorten(row.real)
+        yield "linked to", shorten(detail.real)
     if row.managed and row.managed.locked.patch:
         yield "patched", cut(", ".join(row.managed.locked.patched_paths), _LONGEST_FIELD)
         yield "patch", shorten(patch_file(detail.env, row.managed.scope, row.managed.name))
