@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from skillctl import fs
 from skillctl.changes import disk
 from tests.helpers import write_tree
 
@@ -43,3 +44,18 @@ def test_a_rename_gives_up(tmp_path, monkeypatch, code, count):
     with pytest.raises(PermissionError):
         disk.write_atomic(tmp_path / "a.json", b"{}")
     assert len(tries) == count
+
+
+@pytest.mark.needs("links")
+@pytest.mark.parametrize(
+    "path",
+    ["a/b", "a/b/none/deeper", "a/.", "to-b", "to-b/..", "to-b/../b/file", "a/to-file", "gone/x"],
+)
+def test_many_real_paths_are_as_each_alone(tmp_path, path):
+    (tmp_path / "a/b").mkdir(parents=True)
+    (tmp_path / "a/b/file").touch()
+    (tmp_path / "to-b").symlink_to(tmp_path / "a/b")
+    (tmp_path / "a/to-file").symlink_to(tmp_path / "to-b/file")
+    (tmp_path / "gone").symlink_to(tmp_path / "nothing")
+    whole = f"{tmp_path}/{path}"
+    assert fs.RealPaths().of(whole) == str(fs.real_path(whole))

@@ -30,7 +30,7 @@ from skillctl.sources.base import REGULAR, skill_folder
 from skillctl.sources.contents import FileRemark, list_contents
 from skillctl.sources.git import GitTree
 from skillctl.sources.git_history import FolderVersion, History
-from skillctl.sources.index import FoundSkill, SourceIndex, find_skills
+from skillctl.sources.index import SourceIndex, find_skills
 from skillctl.sources.selection import select
 from skillctl.state.target import Target
 
@@ -174,24 +174,17 @@ def _in_history(target: Target, tip: GitTree, wanted: Mapping[str, Wanted]) -> M
 
 def _paths_at_tip(tip: GitTree, wanted: Mapping[str, Wanted]) -> dict[str, list[str]]:
     """Where each skill may be, the likeliest place first: as recorded, then as `add` finds it."""
-    paths = {}
-
-    @cache
-    def by_name() -> dict[str, list[FoundSkill]]:
-        skills: dict[str, list[FoundSkill]] = {}
-        for found in find_skills(tip):
-            skills.setdefault(found.name, []).append(found)
-        return skills
-
+    index, paths = None, {}
     for name, skill in wanted.items():
         recorded = [] if skill.path is None else [skill_folder(skill.path)]
         if recorded and (file := tip.find(join(recorded[0], SKILL_FILE), *REGULAR)):
             # The folder, or its SKILL.md alone, may be a link.
             paths[name] = [tip.resolve(recorded[0])[0], file.rpartition("/")[0]]
             continue
-        named = by_name().get(folder_name(name), [])
+        index, plain = index or SourceIndex(tip, find_skills(tip)), folder_name(name)
+        named = [found for found in index.by_name.get(plain, ()) if found.name == plain]
         below = [found for found in named if any(is_below(found.path, top) for top in recorded)]
-        selection = select(SourceIndex(tip, below or named), ["*"])
+        selection = select(replace(index, skills=below or named), ["*"])
         likeliest = [chosen.found.path for chosen in selection.selected]
         paths[name] = [*recorded, *likeliest, *(found.path for found in below or named)]
     return paths

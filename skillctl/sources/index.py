@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise, starmap
 from pathlib import PurePosixPath
 
 from skillctl import limits
 from skillctl.catalog.scan import holds_fixtures
 from skillctl.errors import SkillctlError, access_hint, did_you_mean
-from skillctl.files.paths import is_below, join
+from skillctl.files.paths import is_below, join, steps_to
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile import limits as file_limits
@@ -70,6 +71,15 @@ class SourceIndex:
     plugins: Sequence[Plugin] = ()
     warnings: Sequence[SkillctlError] = ()
 
+    @cached_property
+    def by_name(self) -> dict[str, list[FoundSkill]]:
+        """By the name of the folder that it would get, and by the name in its frontmatter."""
+        skills: dict[str, list[FoundSkill]] = {}
+        for found in self.skills:
+            for name in {found.name, found.skill.name}:
+                skills.setdefault(name, []).append(found)
+        return skills
+
 
 def read_index(tree: SourceTree, start: str = "", *, to_take: bool = False) -> SourceIndex:
     """The skills at or below `start`, as the manifests in that folder present them."""
@@ -103,13 +113,16 @@ def _as_published(
     A listed skill's builds for other agents are not held back.
     """
     nearest_first = sorted(plugins, key=lambda plugin: -len(plugin.root))
-    skills = [
-        replace(
-            found,
-            plugin=next((plugin for plugin in nearest_first if plugin.publishes(found.path)), None),
-        )
-        for found in skills
-    ]
+    first_to_list: dict[str, int] = {}
+    for rank, plugin in enumerate(nearest_first):
+        for folder in plugin.folders:
+            first_to_list.setdefault(folder, rank)
+
+    def publisher(path: str) -> Plugin | None:
+        ranks = [first_to_list[it] for it in ("", *steps_to(path)) if it in first_to_list]
+        return nearest_first[min(ranks)] if ranks else None
+
+    skills = [replace(found, plugin=publisher(found.path)) for found in skills]
     published = {found.name for found in skills if found.plugin and not found.skill.skipped}
 
     def is_unlisted(found: FoundSkill) -> bool:

@@ -68,9 +68,6 @@ class Plugin(NamedTuple):
     absent: tuple[str, ...]
     """The paths in its list of skills at which there is no folder."""
 
-    def publishes(self, path: str) -> bool:
-        return any(is_below(path, folder) for folder in self.folders)
-
 
 class NestedSource(NamedTuple):
     """A submodule or a remote plugin. It may hold skills, and is never fetched unasked."""

@@ -40,7 +40,7 @@ class NeedFinder:
         return [
             name
             for name in sorted(names)
-            if any(found.name == name for found in self._whole.skills)
+            if any(found.name == name for found in self._whole.by_name.get(name, ()))
         ]
 
     def with_needed(self, selection: Selection) -> Selection:

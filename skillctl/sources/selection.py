@@ -130,7 +130,7 @@ def _without(
 ) -> list[FoundSkill]:
     excluded: dict[str, FoundSkill] = {}
     for pattern in _split_at_commas(index, exclude):
-        matches = _matches(index.skills, pattern, index.tree.source.path)
+        matches = _matches(index, pattern)
         excluded |= {found.path: found for found in matches}
         if not matches:
             why = _no_match(index, pattern)
@@ -185,7 +185,7 @@ def _by_patterns(
 ) -> list[FoundSkill]:
     wanted: dict[str, FoundSkill] = {}
     for pattern in _split_at_commas(index, patterns):
-        matches = _matches(index.skills, pattern, index.tree.source.path)
+        matches = _matches(index, pattern)
         usual = [found for found in matches if not (found.held_back or found.nested)]
         wanted |= {found.path: found for found in usual or matches}
         if not matches:
@@ -198,9 +198,7 @@ def _split_at_commas(index: SourceIndex, patterns: Sequence[str]) -> Iterator[st
     """`a,b` stands for two names, unless it matches as it is."""
     for pattern in patterns:
         words = [word.strip() for word in pattern.split(",") if word.strip()]
-        is_list = (
-            "," in pattern and words and not _matches(index.skills, pattern, index.tree.source.path)
-        )
+        is_list = "," in pattern and words and not _matches(index, pattern)
         yield from words if is_list else [pattern]
 
 
@@ -219,14 +217,16 @@ def _no_match(index: SourceIndex, pattern: str) -> SkillctlError:
     return SkillctlError("unknown-skill", message, hint)
 
 
-def _matches(skills: Sequence[FoundSkill], pattern: str, start: str) -> list[FoundSkill]:
+def _matches(index: SourceIndex, pattern: str) -> list[FoundSkill]:
     """Try the pattern as a name, a path, a folder's name, a glob, a plugin and a folder above."""
-    paths = (skill_folder(pattern), join(start, skill_folder(pattern)))
+    if named := index.by_name.get(pattern):
+        return named
+    skills = index.skills
+    paths = (skill_folder(pattern), join(index.tree.source.path, skill_folder(pattern)))
     names = set(match_names(pattern, (found.name for found in skills)))
     globbed_paths = set(match_names(paths[0], (found.path for found in skills)))
     return (
-        [found for found in skills if pattern in (found.name, found.skill.name)]
-        or [found for found in skills if pattern and found.path in paths]
+        [found for found in skills if pattern and found.path in paths]
         or [found for found in skills if found.path.endswith(f"/{pattern}")]
         or [found for found in skills if found.name in names or found.path in globbed_paths]
         or [found for found in skills if found.plugin and found.plugin.name == pattern]
