@@ -44,6 +44,11 @@ class Licence(NamedTuple):
         return self.declared or (self.file and self.file.name)
 
     @property
+    def is_well_known(self) -> bool:
+        """Whether its file was recognised, and so is not named by its first line."""
+        return self.file is not None and self.file.name in _KNOWN
+
+    @property
     def file_label(self) -> str | None:
         where = "the source's " if self.is_sources else ""
         return self.file and f"{self.file.name} ({where}{self.file.path})"

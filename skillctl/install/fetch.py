@@ -257,7 +257,7 @@ def _require_no_overlap(target: Target, name: str, contents: SkillContents) -> N
         raise SkillctlError("bad-source", message, "agents already read it there")
     if fs.is_inside(destination.parent, folder):
         message = f"its folder, {folder}, contains the place that it would be installed in"
-        raise SkillctlError("bad-source", message, "install it in another scope or project")
+        raise SkillctlError("bad-source", message, "install it globally, or in another project")
 
 
 @contextmanager

@@ -132,7 +132,7 @@ def require_same_skills(
     # An agent that borrows plugins reads their settings from the disk, and misses the plan's edit.
     if before.agent.plugin_manager and len(has) < len(after.offered()):
         message = f"the plugin would stay on in {title}, which would have its skills twice"
-        hint = "adopt it in the scope that turns it on; an untrusted project's settings are ignored"
+        hint = "adopt it where it is turned on; an untrusted project's settings are ignored"
         raise SkillctlError(CANNOT_ADOPT, message, hint)
     for old in had:
         if _count(has, old) > _count(had, old):

@@ -77,16 +77,16 @@ def target_holding(
         if any(folders_meant(target, word, known[target.scope]) for word in typed)
     ]
     if len(holders) > 1:
-        message = f"both this project and the global scope have {' or '.join(typed)}"
+        message = f"{' or '.join(typed)} is installed both in this project and globally"
         raise SkillctlError("ambiguous-scope", message, "pick one with --project or --global")
     return (holders or targets)[0]
 
 
 def _not_managed(snapshot: Snapshot, target: Target, name: str) -> SkillctlError:
     if (other := target.other) and folders_meant(other, name, list(other.read_lock())):
-        message = f"{name} is installed in the {other.scope} scope, not the {target.scope} one"
+        message = f"{name} is installed {other.scope.where}, not {target.scope.where}"
         if folders_from_source(other, name):
-            message = f"only the {other.scope} scope has skills from {name}"
+            message = f"skills from {name} are installed only {other.scope.where}"
         return SkillctlError("not-managed", message, f"use --{other.scope}")
     paths = [
         copy.path for copy in snapshot.catalog.copies() if match_names(name, [copy.skill.name])

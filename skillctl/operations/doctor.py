@@ -62,6 +62,8 @@ class DoctorReport(NamedTuple):
     env: Env
     options: DoctorOptions
     named_agents: Sequence[str]
+    agents: Sequence[str]
+    """The ids of the agents that are named, configured or detected."""
     checked: int
     findings: Sequence[Finding]
     source_lines: dict[Finding, str]
@@ -119,6 +121,7 @@ def doctor(
         snapshot.env,
         options,
         snapshot.named_agents,
+        [agent.id for agent in snapshot.agents],
         len(skills),
         findings,
         dict(_source_lines(check, findings, skills)),

@@ -309,7 +309,7 @@ def plan_forced_remove(
 def _cannot_force(snapshot: Snapshot, target: Target, typed: str) -> SkillctlError:
     env = snapshot.env
     if (other := target.other) and copies_meant(take_inventory(snapshot, other), env, typed):
-        message = f"{typed} is in the {other.scope} scope, not the {target.scope} one"
+        message = f"{typed} is installed {other.scope.where}, not {target.scope.where}"
         return SkillctlError(
             "unknown-skill", message, Hint(other.command("remove", typed, "--force"))
         )

@@ -238,7 +238,7 @@ def _items_named(target: Target, typed: str) -> list[TrashItem]:
     if labels := [typed] if typed in items else matching_folders(typed, newest):
         return [items[label] for label in labels]
     if (other := target.other) and matching_folders(typed, trashed_names(other)):
-        message = f"the trash has {typed} from the {other.scope} scope only"
+        message = f"the trash has only the {typed} that was installed {other.scope.where}"
         raise SkillctlError("unknown-skill", message, f"use --{other.scope}")
     for item in read_trash(target.env):
         if item.name == typed and item.project:

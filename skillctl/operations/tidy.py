@@ -161,7 +161,7 @@ def _planner(
     for path in (*keep, *picked):
         copy = copy_at(inventory, target.env.expand(str(path), target.env.cwd))
         if copy is None or copy.skill.name not in names:
-            message = f"{path} is no copy of a skill being tidied in the {target.scope} scope"
+            message = f"{path} is no copy of a skill being tidied {target.scope.where}"
             hint = Hint(target.command("tidy", None, "--dry-run"), " shows the copies that differ")
             raise SkillctlError("not-found", message, hint)
         if kept.setdefault(copy.skill.name, copy.real) != copy.real:
@@ -175,7 +175,7 @@ def _planner(
 def _not_here(
     snapshot: Snapshot, target: Target, inventory: Inventory, typed: str
 ) -> SkillctlError:
-    message = f"the {target.scope} scope has no skill {typed} to tidy"
+    message = f"there is no skill {typed} to tidy {target.scope.where}"
     if (other := target.other) and names_matching(take_inventory(snapshot, other), typed):
         return SkillctlError("unknown-skill", message, Hint(other.command("tidy", typed)))
     hint = did_you_mean(typed, inventory) or Hint(skillctl_command("list"), " shows every name")

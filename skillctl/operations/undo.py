@@ -131,7 +131,7 @@ def _unfinished() -> SkillctlError:
 def _decide(env: Env, *, force: bool) -> UndoResult:
     newest = next(iter(past_changes(targets_here(env))), None)
     if newest is None or (change := newest.read()) is None:
-        where = "this project or the global scope" if env.project else "the global scope"
+        where = "this project or your global skills" if env.project else "your global skills"
         hint = Hint(skillctl_command("restore"), " lists the trash")
         raise SkillctlError("no-history", f"the last 30 days have no change to {where}", hint)
     planner = _Planner(newest.target, change)

@@ -24,6 +24,11 @@ class Scope(StrEnum):
     PROJECT = "project"
     GLOBAL = "global"
 
+    @property
+    def where(self) -> str:
+        """Such as "in this project", for a message."""
+        return "globally" if self is Scope.GLOBAL else f"in this {self}"
+
 
 LASTING: tuple[Scope, ...] = (Scope.GLOBAL, Scope.PROJECT)
 """The scopes that reach the agents' own settings, none of which knows of conversations."""

@@ -116,7 +116,7 @@ PROFILE = Profile(
     manual_only=ManualOnly(_sidecar_forbids, "allow_implicit_invocation in agents/openai.yaml"),
     listing=_listing,
     bundle_folders=(".system",),
-    switch=Switch(rules.read_blocks, rules.plan_choice),
+    switch=Switch(rules.read_blocks, rules.plan_choice, project_rules_in_user_file=True),
     built_ins=BuiltIns(rules.built_in_skills, rules.plan_built_in),
     records=f"{__name__}.records",
 )

@@ -260,7 +260,7 @@ PROFILE = Profile(
     parser=_PARSER,
     plugins=_extension_places,
     walk=Walk(dot_folders=False, skips=frozenset({"node_modules"}), root_file=RootFile.LOADED),
-    trust=TrustGate(_is_trusted, "start Gemini CLI in this folder and trust it"),
+    trust=TrustGate(_is_trusted, "start gemini in this folder and trust it"),
     listing=lambda env: Listing(XML_ENTRY),
     switch=Switch(_read_blocks, _plan_choice),
     ignored_settings=_ignored_files,

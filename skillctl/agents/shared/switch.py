@@ -63,6 +63,8 @@ class Switch(NamedTuple):
     """Read the settings once. None if they block nothing."""
     plan: Callable[[Env, SwitchRequest], Iterable[SwitchEdit | CannotApply]]
     """The edits that a choice still needs, and what stands in its way. Changes nothing."""
+    project_rules_in_user_file: bool = False
+    """Whether a project's choice goes in the user's file, as a rule for that project's path."""
 
 
 class Toggle(NamedTuple):

@@ -16,7 +16,7 @@ from skillctl.cli.output import (
     print_warnings,
 )
 from skillctl.cli.render import labels
-from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json
+from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json, licence_words
 from skillctl.cli.render.choices import draw_files, draw_limits
 from skillctl.cli.render.installing import (
     NO_ROOM,
@@ -34,7 +34,7 @@ from skillctl.cli.render.installing import (
 )
 from skillctl.cli.render.page import Page, Span, pad
 from skillctl.cli.render.source_listing import draw_left_out, left_out_json, skill_json
-from skillctl.cli.render.text import one_line, token_count, width
+from skillctl.cli.render.text import token_count, width
 from skillctl.install.report import (
     Action,
     Condition,
@@ -129,19 +129,26 @@ def _addition_json(result: AddResult) -> dict[str, Any]:
 
 def _draw_totals(page: Page, result: AddResult) -> None:
     """For the agents whose total changes."""
+    changed = [
+        total
+        for total in result.totals
+        if total.before.tokens != total.after.tokens
+        or total.before.characters != total.after.characters
+    ]
     rows: list[list[Span]] = [
         [
             f"  {agent}",
             f"{token_count(before.tokens)} → {token_count(after.tokens)}",
             (NO_ROOM if after.over_budget else "", "yellow"),
         ]
-        for agent, before, after in result.totals
-        if before.tokens != after.tokens or before.characters != after.characters
+        for agent, before, after in changed
     ]
     if rows:
         page.gap()
         page.wrapped("Tokens in every request, for all of an agent's skills (before → after):")
         page.table(rows)
+    if why := labels.why_totals_differ({total.agent: total.after for total in changed}):
+        page.wrapped((why, "dim"), lead=["  "])
 
 
 def _draw_plugin_parts(page: Page, result: AddResult) -> None:
@@ -150,15 +157,18 @@ def _draw_plugin_parts(page: Page, result: AddResult) -> None:
         page.gap()
     if larger:
         parts = listed(sorted({part for plugin in larger for part in plugin.other_parts}))
-        noun, verb = ("plugin", "has") if len(larger) == 1 else ("plugins", "have")
+        noun, whose = ("plugin", "its") if len(larger) == 1 else ("plugins", "their")
         names = first_few([plugin.name for plugin in larger], _MOST_PLUGINS)
-        page.wrapped(f"The {noun} {names} also {verb} {parts}, which add does not install.")
+        page.wrapped(
+            f"This source also comes as the {noun} {names}.",
+            f" add does not install {whose} {parts}.",
+        )
     if dependent:
         names = first_few(dependent)
         fact = "These use ${CLAUDE_PLUGIN_ROOT}, which is set only inside their plugin:"
         page.wrapped((fact, "yellow"), f" {names}.")
     if ids:
-        page.hint("Claude Code installs a whole plugin:")
+        page.hint("to install a whole plugin in claude-code:")
         page.line(
             "  ", Command("claude", "plugin", "marketplace", "add", result.source.address_to_repeat)
         )
@@ -276,7 +286,7 @@ def _draw_licences(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
     names: dict[str, list[str]] = {}
     for name, summary in summaries.items():
         if any(summary.licence):
-            names.setdefault(one_line(str(summary.licence)), []).append(name)
+            names.setdefault(licence_words(summary.licence), []).append(name)
     for licence, its in names.items():
         whose = "" if len(its) == len(summaries) else f" of {first_few(its, 3)}"
         page.wrapped((f"Licence{whose}: ", "dim"), licence, hang=2)
@@ -285,7 +295,9 @@ def _draw_licences(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
 def _notes(result: AddResult, report: SkillReport, *, in_detail: bool) -> Iterator[list[Span]]:
     is_new = report.status is not Condition.UNCHANGED
     if in_detail and is_new and (met := result.met_needs(report.name)):
-        yield [("needs: ", "dim"), ", ".join(met)]
+        where = {True: "also in this list", False: "already installed"}
+        needs = (f"{name} ({where[name in result.summaries]})" for name in met)
+        yield [("needs: ", "dim"), ", ".join(needs)]
     yield from _hiding(result, report)
     yield from _findings(result, report, in_detail=in_detail)
 
@@ -348,11 +360,9 @@ def _draw_agents(page: Page, result: AddResult) -> None:
             is_meant = meant[name].includes({agent, short_name(agent)})
             is_meant = is_meant and not result.has_from_plugin(agent, name)
             is_said = verdict is Verdict.OFF and name in turned_off
-            if (
-                is_meant
-                and not is_said
-                and verdict not in (*ENABLED, Verdict.MANUAL, Verdict.SKIPPED)
-            ):
+            if verdict is Verdict.SKIPPED:  # A finding in the table may have named the agent.
+                is_said = any(agent in it.agents for it in summary.findings if it.flaws)
+            if is_meant and not is_said and verdict not in (*ENABLED, Verdict.MANUAL):
                 groups.setdefault((agent, labels.why_words(why)), {})[name] = remedy
     for (agent, why), remedies in groups.items():
         which = "them" if 1 < len(remedies) == len(summaries) else first_few([*remedies])

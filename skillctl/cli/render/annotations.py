@@ -89,7 +89,7 @@ def _message_lines(finding: Finding) -> list[str]:
     """The lines of a finding, for formats that have one field for them all."""
     lines = [finding.message]
     if finding.agents:
-        lines.append(": ".join(affected(finding)))
+        lines.append(f"{all_rules()[finding.rule].effect}: {listed(finding.agents)}")
     return [*lines, f"hint: {spelled(finding.hint)}"] if finding.hint else lines
 
 
@@ -102,8 +102,3 @@ def _path_in_repository(path: str, env: Env) -> str | None:
         if candidate.is_relative_to(root):
             return candidate.relative_to(root).as_posix()
     return None
-
-
-def affected(finding: Finding) -> tuple[str, str]:
-    """Such as "skipped by" and "copilot and goose"."""
-    return all_rules()[finding.rule].effect, listed(finding.agents)

@@ -1,20 +1,34 @@
 """What a skill can do, and its licence: the lines that `show`, `add` and `update` share."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from skillctl.catalog.capabilities import Capabilities
 from skillctl.catalog.licences import Licence, LicenceChange
+from skillctl.cli.render.labels import TOOLS
 from skillctl.cli.render.page import Page
 from skillctl.cli.render.text import one_line
 
 _MOST_SCRIPTS = 4
+_EXAMPLE_HOST = re.compile(r"(?:.+\.)?example(?:\.(?:com|net|org))?")
+"""Reserved for documentation, so these are named last."""
 
 
 def draw_capabilities(page: Page, capabilities: Capabilities, indent: str = "  ") -> None:
     for label, text, style in _lines(capabilities):
         page.wrapped((text, style), lead=[indent, (f"{label}: ", "dim")], hang=len(indent) + 2)
+
+
+def licence_words(licence: Licence) -> str:
+    """The `license` field and the licence file as one statement."""
+    declared, file = licence.declared, licence.file
+    if not (declared and file) or declared == file.name:
+        return one_line(str(licence))
+    if file.path in declared and not licence.is_sources:
+        return one_line(f"{declared} ({file.name})" if licence.is_well_known else declared)
+    return one_line(f"{declared}; its licence file says {licence.file_label}")
 
 
 def licence_file_json(licence: Licence) -> dict[str, Any] | None:
@@ -35,17 +49,18 @@ def licence_change_words(change: LicenceChange) -> str:
 def _lines(capabilities: Capabilities) -> Iterator[tuple[str, str, str]]:
     """What runs without being asked for is never cut short, and stands out."""
     if capabilities.tools:
-        yield "tools", ", ".join(capabilities.tools), ""
+        yield TOOLS, ", ".join(capabilities.tools), ""
     for hook in capabilities.hooks:
         yield "hook", one_line(hook.replace("\n", "; ")), "yellow"
     for command in capabilities.commands:
         yield "runs when loaded", command, "yellow"
     for download in capabilities.downloads:
-        yield "downloads and runs", download, "yellow"
+        yield "tells the agent or a script to download and run", download, "yellow"
     if capabilities.scripts:
         yield "scripts", _scripts(capabilities.scripts), ""
     if capabilities.hosts:
-        yield "web addresses", ", ".join(capabilities.hosts), ""
+        hosts = sorted(capabilities.hosts, key=lambda host: bool(_EXAMPLE_HOST.fullmatch(host)))
+        yield "mentions web addresses", ", ".join(hosts), ""
 
 
 def _scripts(paths: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ from skillctl.choices.report import (
 )
 from skillctl.choices.toggles import is_toggle, kind_and_name
 from skillctl.cli.output import diff_json, error_json
-from skillctl.cli.render.labels import WHERE, installed_for_json, verdict_label, why_words
+from skillctl.cli.render.labels import installed_for_json, label_before_reason, why_words
 from skillctl.cli.render.page import Page, Styled, draw_diff
 from skillctl.cli.render.steps import print_change
 from skillctl.cli.render.text import token_count
@@ -98,6 +98,8 @@ def limit_json(limit: LimitResult) -> dict[str, Any]:
 
 def _draw_outcomes(page: Page, outcomes: Sequence[AgentResult], *, wanted_off: bool) -> None:
     """What the agents do with the skill, and why. Those that do the same share a line."""
+    if wanted_off:
+        outcomes = list(map(_without_trust_advice, outcomes))
     agents: dict[tuple[Styled, str, str], list[str]] = {}
     for outcome in sorted(outcomes, key=lambda it: bool(it.why)):
         label, why = _label_and_reason(outcome, wanted_off)
@@ -113,13 +115,26 @@ def _draw_outcomes(page: Page, outcomes: Sequence[AgentResult], *, wanted_off: b
             page.pasteable(remedy, _HINT)
 
 
+def _without_trust_advice(outcome: AgentResult) -> AgentResult:
+    """Trust is beside the point for a skill that is to be off."""
+    if outcome.verdict is not Verdict.UNTRUSTED or outcome.error:
+        return outcome
+    if outcome.files:
+        why = "for now it ignores all of this project's skills anyway"
+        return outcome._replace(verdict=Verdict.OFF, why=why, remedy=None)
+    return outcome._replace(remedy=None)
+
+
 def _label_and_reason(outcome: AgentResult, wanted_off: bool) -> tuple[Styled, str | None]:
     if outcome.verdict is None:
         return ("unknown", "red"), outcome.why
     if outcome.verdict is Verdict.UNSEEN:
-        return ("cannot find it", "dim"), None
+        return label_before_reason(outcome.verdict), None
+    why = outcome.why and why_words(outcome.why)
+    if wanted_off and outcome.verdict is Verdict.MANUAL:
+        return ("off for the model, but you can still call it by name", "yellow"), why
     if not (wanted_off and outcome.verdict in ENABLED):
-        return verdict_label(outcome.verdict), outcome.why and why_words(outcome.why)
+        return label_before_reason(outcome.verdict), why
     if outcome.agent.switch:
         return ("still on", "bold yellow"), outcome.why
     return ("still on, with no setting to turn a skill off", "bold yellow"), None
@@ -143,6 +158,17 @@ def draw_files(page: Page, env: Env, report: ChoiceReport) -> None:
     if theirs:
         verb = "Would change" if report.dry_run else "Changed"
         page.wrapped((f"{verb} the agents' settings: {named(theirs)}", "dim"), hang=2)
+    if shared := named(_shared_files(env, report)):
+        page.wrapped((f"The change in {shared} applies to this project only", "dim"), hang=2)
+
+
+def _shared_files(env: Env, report: ChoiceReport) -> Iterator[Path]:
+    """The user's own settings files that a project's choice changes."""
+    scopes = {it.scope for it in report.skills} | {it.scope for it in report.limits}
+    if env.project and scopes == {Scope.PROJECT}:
+        for outcome in (outcome for chosen in report.skills for outcome in chosen.outcomes):
+            if (switch := outcome.agent.switch) and switch.project_rules_in_user_file:
+                yield from (file for file in outcome.files if not file.is_relative_to(env.project))
 
 
 def _draw_changes(page: Page, env: Env, changes: Sequence[SettingsChange]) -> None:
@@ -268,7 +294,7 @@ def _headline(page: Page, group: Sequence[ChoiceResult], *, dry_run: bool) -> No
     if exceptions := _exceptions(first):
         but += f"; {exceptions}" if catches_up else f", but {exceptions}"
     names = _names([_label(chosen.name) for chosen in group])
-    page.wrapped((names, "bold"), f" {said} {WHERE[first.scope]}{but}")
+    page.wrapped((names, "bold"), f" {said} {first.scope.where}{but}")
 
 
 def _label(choice_name: str) -> str:
@@ -290,7 +316,7 @@ def _notes(group: Sequence[ChoiceResult]) -> Iterator[str]:
     first, narrower = group[0], group[0].overridden_by
     if deciding := first.state.scope:
         subject = "it is" if len(group) == 1 else "they are"
-        state = f"{CHOICE_OF[first.state.enabled]} {WHERE[deciding]}"
+        state = f"{CHOICE_OF[first.state.enabled]} {deciding.where}"
         flag = f"--{deciding} ID" if deciding is Scope.CONVERSATION else f"--{deciding}"
         if first.state_is_own:
             flag += "".join(f" --agent {agent}" for agent in first.for_agents)

@@ -9,13 +9,13 @@ from typing import Any
 import typer
 
 from skillctl.cli.output import finding_json, print_json, print_problem, with_progress_bar
-from skillctl.cli.render.annotations import affected, print_annotations, report_sarif
+from skillctl.cli.render.annotations import print_annotations, report_sarif
 from skillctl.cli.render.hints import spelled
 from skillctl.cli.render.page import DIFF_STYLES, Page, Styled, span_width
 from skillctl.cli.render.text import SEVERITY_STYLES, fitted, safe, width
 from skillctl.differences import unified_diff
 from skillctl.doctor.fixes import FileFix
-from skillctl.env import Env
+from skillctl.doctor.rules import all_rules
 from skillctl.operations.doctor import DoctorReport
 from skillctl.shell import Hint, parts_of, skillctl_command
 from skillctl.skillfile import SKILL_FILE
@@ -127,11 +127,11 @@ def _print_findings(report: DoctorReport, *, every: bool) -> None:
     counted = [same for same in repeats if len(same) > 1 or same[0] not in in_full]
     with Page() as page:
         for finding in in_full:
-            _draw_finding(page, finding, report.source_lines.get(finding), report.env)
+            _draw_finding(page, finding, report)
             page.gap()
         _draw_counts(page, counted)
         if authors := [] if every else _by_rule(filter(_is_authors, report.findings)):
-            page.line(("In installed skills, as their authors published them:", "bold"))
+            page.line(("Warnings and notes for the authors of skills that you installed:", "bold"))
             _draw_counts(page, authors)
         _draw_summary(page, report)
         if groups := counted + authors:
@@ -149,16 +149,13 @@ def _by_rule(findings: Iterable[Finding]) -> list[list[Finding]]:
 
 
 def _draw_counts(page: Page, groups: Sequence[Sequence[Finding]]) -> None:
-    labels = [f"{first.severity}[{first.rule}]" for first, *_ in groups]
-    counts = [f"{len(same):,}" for same in groups]
-    room = page.width - sum(max(map(len, column), default=0) + 2 for column in (labels, counts))
-    page.table(
-        [
-            [(label, SEVERITY_STYLES[same[0].severity]), count, (_names(same, room), "dim")]
-            for label, count, same in zip(labels, counts, groups, strict=True)
-        ],
-        right=[1],
-    )
+    """Each rule with where it fires, and below that what it means."""
+    for same in groups:
+        first = same[0]
+        label, count = f"{first.severity}[{first.rule}]", f" {plural(len(same), 'time')}, in "
+        names = _names(same, page.width - len(label + count))
+        page.line((label, SEVERITY_STYLES[first.severity]), count, names)
+        page.wrapped((all_rules()[first.rule].summary, "dim"), lead=["  "])
     page.gap()
 
 
@@ -189,7 +186,8 @@ def _draw_ways_to_detail(page: Page, report: DoctorReport, rule: str) -> None:
         page.advice(fact, skillctl_command("doctor", *options.paths, flags=[*flags, *more]))
 
 
-def _draw_finding(page: Page, finding: Finding, source: str | None, env: Env) -> None:
+def _draw_finding(page: Page, finding: Finding, report: DoctorReport) -> None:
+    source, env = report.source_lines.get(finding), report.env
     style = SEVERITY_STYLES[finding.severity]
     page.wrapped(
         (f"{finding.severity}[{finding.rule}]:", style), (f" {finding.message}", "bold"), hang=4
@@ -204,10 +202,20 @@ def _draw_finding(page: Page, finding: Finding, source: str | None, env: Env) ->
         page.line((f"{gutter} | ", _FRAME), " " * before, ("^", style))
     lead = [(f"{gutter} = ", _FRAME)]
     if finding.agents:
-        effect, agents = affected(finding)
-        page.wrapped((f"{effect}:", "bold"), f" {agents}", lead=lead)
+        effect = all_rules()[finding.rule].effect
+        page.wrapped((f"{effect}:", "bold"), f" {_agents(finding, report)}", lead=lead)
     if finding.hint:
         _draw_hint(page, finding.hint, lead, fixable=finding.fixable)
+
+
+def _agents(finding: Finding, report: DoctorReport) -> str:
+    """Those that the user does not have are set apart, where that is known."""
+    here = [agent for agent in finding.agents if agent in report.agents]
+    others = [agent for agent in finding.agents if agent not in here]
+    if report.named_agents or not (report.agents and others):
+        return listed(finding.agents)
+    absent = f"{listed(others)} ({'agents' if others[1:] else 'an agent'} that you do not use here)"
+    return f"{listed(here)}; also {absent}" if here else absent
 
 
 def _draw_hint(page: Page, hint: str, lead: Sequence[Styled], *, fixable: bool) -> None:
@@ -254,9 +262,10 @@ def _totals(report: DoctorReport) -> str:
     found = Counter(finding.severity for finding in _shown(report, every=False))
     counts = [plural(found[severity], new + severity) for severity in Severity if found[severity]]
     if authors := sum(map(_is_authors, report.findings)):
-        counts.append(f"{plural(authors, f'{new}finding')} in installed skills")
+        counts.append(f"{plural(authors, f'{new}finding')} for the skills' authors")
     findings = ", ".join(counts) or f"no {new}findings"
-    return f"Checked {plural(report.checked, 'skill')}{since}: {findings}."
+    where = " in this project" if report.unchecked_global else ""
+    return f"Checked {plural(report.checked, 'skill')}{where}{since}: {findings}."
 
 
 def _print_diffs(report: DoctorReport) -> None:

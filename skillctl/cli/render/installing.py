@@ -275,6 +275,8 @@ def status_label(status: Status, *, dry_run: bool) -> Styled:
 
 def origin(env: Env, source: str, ref: str | None, commit: str | None) -> str:
     at = version(ref, commit)
+    if commit and at == commit[:7]:
+        at = f"commit {at}"
     return f"{env.shorten(source)} at {at}" if at else env.shorten(source)
 
 

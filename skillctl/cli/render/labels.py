@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from skillctl.agents import short_name
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.plugins import Plugin
+from skillctl.agents.shared.profile import Listing
 from skillctl.agents.shared.verdict import ENABLED, OFFERED, Reason, Setting, Verdict
 from skillctl.catalog.budget import Listed, ListingCost
 from skillctl.cli.render.page import Span, Styled
@@ -14,12 +14,16 @@ from skillctl.env import Env
 from skillctl.operations.list_skills import ShadowedCopy, SkillList, SkillRow
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Finding, Severity
+from skillctl.skillfile.tokens import estimate_tokens
 from skillctl.state.lock import EVERY_AGENT, ForAgents
 from skillctl.state.scopes import ChoiceKey, Scope, State
 from skillctl.words import first_few, listed, plural
 
 NOBODY = "–"
+TOOLS = "asks to use without your approval"
+"""What `allowed-tools` means."""
 _MOST_REASONS = 6
+_MOST_FORMATS = 4
 
 _VERDICTS = {
     Verdict.ON: ("on", "green"),
@@ -30,12 +34,7 @@ _VERDICTS = {
     Verdict.SHADOWED: ("hidden", "yellow"),
     Verdict.SKIPPED: ("skipped", "red"),
     Verdict.UNTRUSTED: ("not trusted", "yellow"),
-    Verdict.UNSEEN: ("not seen", "dim"),
-}
-WHERE = {
-    Scope.GLOBAL: "globally",
-    Scope.PROJECT: "in this project",
-    Scope.CONVERSATION: "in this conversation",
+    Verdict.UNSEEN: ("cannot find it", "dim"),
 }
 _LISTED = {
     Listed.SHORTENED: "with its description cut short",
@@ -58,8 +57,8 @@ _CUTS = {
 
 def choice_words(enabled: bool, scope: Scope, agent: str | None = None) -> str:
     """Such as "turned off for codex in this project"."""
-    whom = f" for {short_name(agent)}" if agent else ""
-    return f"turned {'on' if enabled else 'off'}{whom} {WHERE[scope]}"
+    whom = f" for {agent}" if agent else ""
+    return f"turned {'on' if enabled else 'off'}{whom} {scope.where}"
 
 
 def state_label(state: State | None) -> Styled:
@@ -82,7 +81,7 @@ def state_for_agents(row: SkillRow) -> Styled:
     agents: dict[bool, list[str]] = {}
     for agent, state in row.agent_states.items():
         if state != row.state:
-            agents.setdefault(state.enabled, []).append(short_name(agent))
+            agents.setdefault(state.enabled, []).append(agent)
     own = [f"{'on' if is_on else 'off'} for {', '.join(ids)}" for is_on, ids in agents.items()]
     if row.installed_for != EVERY_AGENT:
         own.append(f"installed for {row.installed_for}")
@@ -111,6 +110,11 @@ def verdict_label(verdict: Verdict) -> Styled:
     return _VERDICTS[verdict]
 
 
+def label_before_reason(verdict: Verdict) -> Styled:
+    """The reason that follows says who does not trust what."""
+    return ("not loaded", "yellow") if verdict is Verdict.UNTRUSTED else _VERDICTS[verdict]
+
+
 def why_words(why: str) -> str:
     return f"set by {why}" if isinstance(why, Setting) else why
 
@@ -123,21 +127,22 @@ def loaded_by(
     def having(verdict: Verdict) -> list[str]:
         return [agent for agent in verdicts if verdicts[agent] is verdict]
 
-    groups = [(having(Verdict.ON), ""), (list(other_copy), " (another copy)")]
+    groups = [(having(Verdict.ON), "")]
     groups += (
         (having(verdict), f" ({_VERDICTS[verdict][0]})")
         for verdict in (Verdict.AMBIGUOUS, Verdict.CONDITIONAL, Verdict.MANUAL)
     )
+    groups.append((list(other_copy), f" load{'s' * (len(other_copy) == 1)} another copy"))
     parts = [_agents(ids, verdicts, brief=brief) + how for ids, how in groups if ids]
     is_unseen = set(verdicts.values()) == {Verdict.UNSEEN}
     return "; ".join(parts) or ("no agent looks here" if is_unseen else "no agent")
 
 
 def _agents(ids: Sequence[str], every: Collection[str], *, brief: bool) -> str:
-    names = ", ".join(map(short_name, ids))
+    names = ", ".join(ids)
     if not brief or len(ids) < 3:
         return names
-    others = [short_name(agent) for agent in every if agent not in ids]
+    others = [agent for agent in every if agent not in ids]
     if len(others) < 2:
         return f"all but {others[0]}" if others else f"all {len(ids)} agents"
     return names if len(ids) == 3 else f"{len(ids)} of {len(every)} agents"
@@ -210,8 +215,34 @@ def start_hooks_label(found: SkillList) -> str:
 
 def totals_label(totals: Mapping[str, ListingCost | None]) -> str:
     """Each total that is known; empty if none is."""
-    known = [f"{short_name(id_)} {token_count(it.tokens)}" for id_, it in totals.items() if it]
+    known = [f"{id_} {token_count(it.tokens)}" for id_, it in totals.items() if it]
     return f"Estimated tokens in every request: {', '.join(known)}" if known else ""
+
+
+def why_totals_differ(totals: Mapping[str, ListingCost | None]) -> str:
+    """Why the agents' totals are not sums of the skills' own figures; empty if none is known."""
+    formats = [
+        f"{agent} {_format_words(cost.listing)}"
+        for agent, cost in totals.items()
+        if cost and cost.entries
+    ]
+    if len(formats) > _MOST_FORMATS:
+        formats = ["each agent has its own format, and some cut or leave out descriptions"]
+    return f"Not the sum of the rows: {'; '.join(formats)}" if formats else ""
+
+
+def _format_words(listing: Listing) -> str:
+    """What most sets an agent's listing apart from a plain line of name and description."""
+    has_paths = "{path}" in listing.entry or "{below}" in listing.entry
+    if "{description}" not in listing.entry:
+        return f"sends names{' and paths' * has_paths} only"
+    extras = {"tags": "</" in listing.entry, "paths": has_paths}
+    if added := [extra for extra, is_sent in extras.items() if is_sent]:
+        return f"adds {listed(added)}"
+    if listing.count_tokens is not estimate_tokens:
+        return "counts tokens its own way"
+    most = listing.description_chars
+    return f"cuts descriptions at {most:,} characters" if most else "has its own format"
 
 
 def past_budget(cost: ListingCost) -> str:
@@ -237,7 +268,7 @@ def reason_rows(
     said: set[str | None] = {None}
     for ((verdict, why, remedy), _), (first, *others) in groups.items():
         likewise = f"; likewise {', '.join(others)}" if others else ""
-        yield [first, verdict_label(verdict), why + likewise]
+        yield [first, label_before_reason(verdict), why + likewise]
         if remedy not in said:
             said.add(remedy)
             yield ["", "", (Hint("hint: ", remedy or ""), "dim")]
@@ -247,7 +278,7 @@ def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:
     """A copy that an agent loads all the same is not called hidden."""
     path, likeness = env.shorten(shadow.path), "identical" if shadow.identical else "differs"
     style = "dim" if shadow.identical else "yellow"
-    if loaders := [short_name(id_) for id_, verdict in shadow.agents.items() if verdict in ENABLED]:
+    if loaders := [id_ for id_, verdict in shadow.agents.items() if verdict in ENABLED]:
         return f"another copy: {path} ({likeness}; loaded by {', '.join(loaders)})", style
     return f"hides the copy in {path} ({likeness})", style
 
@@ -255,7 +286,7 @@ def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:
 def finding_label(finding: Finding, agents: Collection[str]) -> Styled:
     """What leads a finding: those of `agents` that skip the skill for it, else its severity."""
     style = SEVERITY_STYLES[finding.severity].removeprefix("bold ")
-    skippers = [short_name(id_) for id_ in finding.agents if id_ in agents]
+    skippers = [id_ for id_ in finding.agents if id_ in agents]
     if skippers and finding.flaws:
         return f"{listed(skippers)} {'skips' if len(skippers) == 1 else 'skip'} it:", style
     return f"{finding.severity}:", style

@@ -73,7 +73,7 @@ def _unseen(found: SkillList) -> Iterator[list[Span]]:
         if reason := found.views[0].copies[row.real].reason:
             by_reason.setdefault(reason.why, []).append(row.name)
     for why, names in by_reason.items():
-        yield [("not seen", "yellow"), f" {first_few(sorted(names), most=3)}: {why}"]
+        yield [("cannot find", "yellow"), f" {first_few(sorted(names), most=3)}: {why}"]
 
 
 def _other_findings(found: SkillList) -> Iterator[list[Span]]:
@@ -104,11 +104,13 @@ def draw_totals(page: Page, found: SkillList) -> None:
         shown = {row.real for row in found.skills}
         copies = offered_copies(found.views[0], found.totals[agent.id])
         offered = sum(copy.real in shown for copy in copies)
-        count = f"{agent.title} offers {offered:,} of {plural(len(found.skills), 'skill')}"
+        count = f"{agent.id} offers {offered:,} of {plural(len(found.skills), 'skill')}"
         count += " to its model"
     page.wrapped((count, "bold"), hang=2)
     if totals := labels.totals_label(found.totals):
         page.wrapped(totals, " (for all skills)" if found.pattern else "", hang=2)
+    if why := labels.why_totals_differ(found.totals):
+        page.wrapped((why, "dim"), lead=["  "])
 
 
 def advice(found: SkillList) -> Iterator[tuple[str, Command | None]]:
@@ -135,9 +137,9 @@ def advice(found: SkillList) -> Iterator[tuple[str, Command | None]]:
     for view in found.views:
         agent = view.agent
         if agent.id in distrusting and agent.trust:
-            yield Hint(f"{agent.title} ignores this project's skills: ", agent.trust.remedy), None
+            yield Hint(f"{agent.id} ignores this project's skills: ", agent.trust.remedy), None
         if (cost := found.totals[agent.id]) and cost.over_budget:
-            fact = f"{agent.title} is {labels.past_budget(cost)}"
+            fact = f"{agent.id} is {labels.past_budget(cost)}"
             costliest = skillctl_command("list", flags=("--agent", agent.id, "--sort", "catalog"))
             fit = fit_command(agent)
             yield f"{fact}. To {'make room' if fit else 'see the costliest'}", fit or costliest
@@ -156,7 +158,7 @@ def _sent_twice(view: View, pairs: Sequence[SentTwice]) -> Iterator[tuple[str, C
         kept, spare, _ = same[0]
         which = f"{'such ' if same[1:] else ''}as {kept.name}"
         which += f" and {spare.name}" if spare.name != kept.name else ""
-        fact = f"{view.agent.title} sends {plural(len(same), 'skill')} twice, {which}"
+        fact = f"{view.agent.id} sends {plural(len(same), 'skill')} twice, {which}"
         yield (Hint(f"{fact}: ", remedy), None) if remedy else (fact, off_command(view, same))
 
 
@@ -169,7 +171,7 @@ def _outside_catalog(found: SkillList) -> Iterator[tuple[str, Command]]:
             where = first_few([holder for holder, _ in holders.most_common()], most=1)
             groups.setdefault(f"{len(copies):,} more, from {where}", []).append(view.agent)
     for more, agents in groups.items():
-        who = first_few([agent.title for agent in agents], most=3)
+        who = first_few([agent.id for agent in agents], most=3)
         fact = f"{who} {'load' if agents[1:] else 'loads'} {more}"
         yield fact, skillctl_command("list", flags=("--agent", agents[0].id))
 

@@ -166,7 +166,7 @@ def _draw_built_in(page: Page, found: SkillList) -> None:
         [(f"  {name}", "bold"), token_count(tokens), labels.verdict_label(verdict)]
         for name, verdict, tokens in sorted(found.built_in, key=lambda row: -row.tokens)
     ]
-    titles = ("  Built-in skill", "Tokens in every request", f"In {found.agent.title}")
+    titles = ("  Built-in skill", "Tokens in every request", f"In {found.agent.id}")
     page.table(cells, titles=titles, right=[1])
     tokens = token_count(sum(row.tokens for row in found.built_in if row.verdict is Verdict.ON))
     fact = f"Those that are on add {tokens} tokens, which the total leaves out."
@@ -178,7 +178,7 @@ def _draw_disabled_plugins(page: Page, found: SkillList) -> None:
     wanted = name_filter(found.pattern)
     for agent, _, record, _ in found.plugins:
         if record and not record.enabled and wanted(record.name):
-            page.wrapped(("off", "yellow"), f" plugin {record.id}, in {agent.title}", hang=2)
+            page.wrapped(("off", "yellow"), f" plugin {record.id}, in {agent.id}", hang=2)
     page.gap()
 
 
@@ -193,7 +193,7 @@ def _draw_empty(page: Page, found: SkillList, *, everything: bool) -> None:
     env, agent = found.env, found.agent
     where = "this project or your home folder" if env.project else "your home folder"
     none = f"No {'usable ' if found.skipped else ''}skills found in {where}."
-    page.wrapped((f"{agent.title} loads no skills." if agent else none, "bold"))
+    page.wrapped((f"{agent.id} loads no skills." if agent else none, "bold"))
     page.gap()
     if everything:
         page.line("Looked for NAME/SKILL.md in:")

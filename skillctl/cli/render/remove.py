@@ -2,7 +2,6 @@
 
 from skillctl.cli.render.choices import draw_files, draw_limits
 from skillctl.cli.render.installing import draw_plan, print_install, result_json
-from skillctl.cli.render.labels import WHERE
 from skillctl.cli.render.page import Page
 from skillctl.install.report import Action, InstallResult
 from skillctl.state.lock import NO_AGENT
@@ -17,7 +16,7 @@ def print_removal(result: InstallResult, *, as_json: bool) -> None:
         for choice in report.skills if result.having(Action.REMOVED) else ():
             if choice.choice == "reset" and choice.changed:
                 whose = f"for {listed(choice.for_agents)} " if choice.for_agents else ""
-                dropped.setdefault(whose + WHERE[choice.scope], []).append(choice.name)
+                dropped.setdefault(whose + choice.scope.where, []).append(choice.name)
         for where, names in dropped.items():
             verb = "Would also forget" if result.dry_run else "Also forgot"
             which = f"{len(names):,} of them were" if names[1:] else f"{names[0]} was"

@@ -10,7 +10,7 @@ from skillctl.agents.shared.places import Layer
 from skillctl.catalog.resources import Resource
 from skillctl.cli.output import error_json, print_json, print_warnings
 from skillctl.cli.render import labels
-from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json
+from skillctl.cli.render.capabilities import draw_capabilities, licence_file_json, licence_words
 from skillctl.cli.render.delivery import print_for_model
 from skillctl.cli.render.list_skills import plugin_json, row_json
 from skillctl.cli.render.page import Page, Span
@@ -85,7 +85,7 @@ def draw_detail(page: Page, detail: SkillDetail) -> None:
     page.gap()
     page.table([[(label, "dim"), value] for label, value in _facts(detail)])
     if row.skill.data:
-        _heading(page, "What it can do")
+        _heading(page, "What it can run or reach")
         draw_capabilities(page, detail.capabilities)
         if not any(detail.capabilities):
             page.wrapped((_NO_CAPABILITIES, "dim"), lead=["  "])
@@ -133,10 +133,11 @@ def _facts(detail: SkillDetail) -> Iterator[tuple[str, Span]]:
         yield "other copy", (text.removeprefix("another copy: "), style)
     for key, value in row.skill.fields.items():
         is_shown_below = key == "hooks" or (key == "allowed-tools" and row.skill.allowed_tools)
-        if key not in ("name", "description") and not is_shown_below:
+        is_licence = key == "license" and detail.licence.declared
+        if key not in ("name", "description") and not (is_shown_below or is_licence):
             yield cut(key, 24), cut(_flat(value), _LONGEST_FIELD)
-    if licence_file := detail.licence.file_label:
-        yield "license file", licence_file
+    if any(detail.licence):
+        yield "licence", cut(licence_words(detail.licence), _LONGEST_FIELD)
 
 
 def _origin(env: Env, origin: SkillOrigin) -> str:
@@ -189,7 +190,7 @@ def _draw_findings(page: Page, detail: SkillDetail) -> None:
         file = finding.path.removeprefix(detail.row.skill.folder)[1:] or finding.path
         where = f"{file}:{finding.line}" if finding.line else file
         label = labels.finding_label(finding, ())
-        place = (f" ({finding.rule}, {where})", "dim")
+        place = (f" (rule {finding.rule}, {where})", "dim")
         page.wrapped(label, f" {finding.message}", place, lead=["  "], hang=4)
         if finding.hint:
             page.hint(finding.hint, "    ")

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from skillctl.agents import short_name
 from skillctl.agents.shared.places import Layer
 from skillctl.agents.shared.verdict import Verdict
 from skillctl.cli.render import labels
@@ -21,7 +20,7 @@ _LAST_COLUMN = len("turned off globally")
 _LAYERS: dict[str, str] = {
     Layer.DIR: "Added folder",
     Layer.PROJECT: "This project",
-    Layer.USER: "Global",
+    Layer.USER: "Global (all your projects)",
     Layer.WORKSPACE: "Workspace",
 }
 
@@ -36,12 +35,12 @@ class Columns:
         fixed = 2 + len(self._numbers("", "", ""))
         longest = max((width(safe(row.name)) for row in rows), default=0)
         self.name_size = max(min(longest, room - fixed - _LAST_COLUMN), _NARROWEST_NAME)
-        every_agent = ", ".join(short_name(view.agent.id) for view in found.views)
+        every_agent = ", ".join(view.agent.id for view in found.views)
         self._brief = len(every_agent) > room - fixed - self.name_size
 
     def titles(self) -> list[str]:
         agent, size = self._found.agent, self.name_size
-        last = f"In {agent.title}" if agent else "Loaded by" if self._found.views else ""
+        last = f"In {agent.id}" if agent else "Loaded by" if self._found.views else ""
         upper = self._numbers("Tokens in", "Tokens", "Size of")
         lower = self._numbers("every request", "when used", "SKILL.md")
         end = size + len(self._numbers("", "", ""))
@@ -115,7 +114,7 @@ def _origin(env: Env, entry: LockEntry) -> str:
 
 def row_notes(env: Env, row: SkillRow) -> Iterator[list[Span]]:
     if tools := row.skill.allowed_tools:
-        yield [(f"tools: {', '.join(tools)}", "dim")]
+        yield [(f"{labels.TOOLS}: {', '.join(tools)}", "dim")]
     for shadow in row.shadows:
         yield [labels.shadow_label(env, shadow)]
     if row.shadowed_by:

@@ -10,7 +10,6 @@ import typer
 from skillctl.cli.output import can_ask, confirm, error_json, print_warnings
 from skillctl.cli.render.choices import draw_report
 from skillctl.cli.render.installing import NO_ROOM, TRY_GLOBAL, print_install, result_json
-from skillctl.cli.render.labels import WHERE
 from skillctl.cli.render.page import Page, Span, draw_diff
 from skillctl.cli.render.text import token_count
 from skillctl.env import Env
@@ -98,7 +97,7 @@ def _draw_headline(page: Page, tidy: TidyPlan, *, dry_run: bool) -> None:
         rest = f": {plural(count, 'skill is', 'skills are')} tidy, and the rest left alone"
         page.wrapped(("Nothing to change", "bold"), f"{rest if count else ''}.")
     else:
-        page.line(f"There is nothing to tidy {WHERE[target.scope]}.")
+        page.line(f"There is nothing to tidy {target.scope.where}.")
         if target.project:
             page.hint(TRY_GLOBAL)
 

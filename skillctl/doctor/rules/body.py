@@ -61,7 +61,7 @@ def argument_placeholder(subject: LintedSkill) -> Iterator[Problem]:
         if is_amount or (in_code and not takes_arguments):
             yield subject.problem(
                 start,
-                f"{_titles(_SUBSTITUTES_ARGUMENTS)} puts an argument in place of ${found[1]}",
+                f"{' or '.join(_SUBSTITUTES_ARGUMENTS)} puts an argument in place of ${found[1]}",
                 f"write \\${found[1]} to keep it",
                 agents=_SUBSTITUTES_ARGUMENTS,
                 brief=f"${found[1]}",
@@ -80,8 +80,8 @@ def load_time_command(subject: LintedSkill) -> Iterator[Problem]:
         command = f"`{text}`" if len(text) <= 200 else f"`{text[:200]}…`"
         yield subject.problem(
             offset,
-            f"as the skill loads, {_titles(_RUNS_COMMANDS)} runs {command}",
-            "if that is not meant, put another character directly before the !",
+            f"as the skill loads, {' or '.join(_RUNS_COMMANDS)} runs {command}",
+            "if it should not run, delete the ! before the command",
             agents=_RUNS_COMMANDS,
             brief=command,
         )
@@ -118,10 +118,6 @@ def _flat(value: Value) -> str:
     if isinstance(value, str):
         return value
     return " ".join(map(_flat, value.values() if isinstance(value, dict) else value))
-
-
-def _titles(agents: tuple[str, ...]) -> str:
-    return " or ".join(AGENTS[agent].title for agent in agents)
 
 
 RULES: tuple[Rule[LintedSkill], ...] = rules_in(globals())

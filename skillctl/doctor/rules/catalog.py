@@ -137,7 +137,7 @@ def sent_twice(checked: CheckedSkills) -> Iterator[Problem]:
                 source = f"the plugin {plugin.id}" if plugin else env.shorten(kept.path)
                 yield Problem(
                     spare.skill.origin,
-                    f"{view.agent.title} sends this skill twice: as {spare.name}, "
+                    f"{view.agent.id} sends this skill twice: as {spare.name}, "
                     f"and as {kept.name} from {source}",
                     remedy or Hint(twice.off_command(view, [pair])),
                     agents=(view.agent.id,),
@@ -174,7 +174,7 @@ def refused_skill(checked: CheckedSkills) -> Iterator[Problem]:
         for copy in snapshot.view(agent).copies.values():
             own = copy.real in checked.skills and copy.place.layer in (Layer.PROJECT, Layer.USER)
             if own and copy.reason and copy.verdict is Verdict.SKIPPED:
-                message = f"{agent.title} does not load this skill: {copy.reason.why}"
+                message = f"{agent.id} does not load this skill: {copy.reason.why}"
                 file = checked.skills[copy.real].origin  # The agent may have it from a copy.
                 yield Problem(file, message, copy.reason.remedy, agents=(agent.id,))
 
@@ -201,7 +201,7 @@ def catalog_budget(checked: CheckedSkills) -> Iterator[Problem]:
         largest = ", ".join(f"{entry.copy.name} ({len(entry.wanted):,})" for entry in by_size[:3])
         yield Problem(
             str(own[0].place.path),
-            f"{view.agent.title}'s list of skills takes {needed:,} {unit} "
+            f"{view.agent.id}'s list of skills takes {needed:,} {unit} "
             f"and has room for {room:,}, so {cost.listing.overflow}; "
             f"the largest are {largest}",
             Hint("shorten descriptions, or ", *(("run ", fit) if fit else ("remove skills",))),
@@ -298,7 +298,7 @@ def _contradicted(drifts: "Sequence[ChoiceDrift]") -> Problem:
     """One sentence for all the agents that contradict one choice."""
     first, agents = drifts[0], [each.agent for each in drifts if each.agent]
     if first.choice == "off" and len(agents) > 1:
-        facts = f"{listed(agent.title for agent in agents)} still offer it to their models"
+        facts = f"{listed(agent.id for agent in agents)} still offer it to their models"
     else:
         facts = ", and ".join(each.fact for each in drifts)
     state = f"for {first.installed_for}" if first.installed_for else f"turned {first.choice}"

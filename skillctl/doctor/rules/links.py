@@ -72,8 +72,8 @@ def link_case(subject: LintedSkill) -> Iterator[Problem]:
         for spelling in (on_disk, quote(on_disk)):
             if subject.text[end - len(spelling) : end].lower() == spelling.lower():
                 edits = (TextEdit(end - len(spelling), end, spelling),)
-        message = f"{written} is {on_disk} on disk, so it works on macOS and fails on Linux"
-        hint = f"write {on_disk}"
+        message = f"the text says {written} but the file is {on_disk}, which fails on Linux"
+        hint = f"change {written} to {on_disk} in the text"
         yield subject.problem(reference.start, message, hint, brief=written, edits=edits)
 
 
@@ -128,7 +128,7 @@ def dead_path(subject: LintedSkill) -> Iterator[Problem]:
     """
     causes = (
         (paths_into_no_plugin(subject), "works only inside a plugin"),
-        (paths_to_another_place(subject), "works only if the skill is kept at that place"),
+        (paths_to_another_place(subject), "is broken here: it assumes that the skill is in {}"),
         (paths_from_another_name(subject), "starts with a folder that the installed skill lacks"),
     )
     for paths, fault in causes:
@@ -138,7 +138,9 @@ def dead_path(subject: LintedSkill) -> Iterator[Problem]:
                 hint = "a hook starts in the project, so give the path that the file has here"
             elif relative:
                 hint = f"write the path from the skill's folder: {relative}"
-            yield subject.problem(start, f"{written} {fault}", hint, brief=written)
+            place = written.removesuffix(f"/{relative}")
+            why = fault.format("another folder" if place == written else place)
+            yield subject.problem(start, f"{written} {why}", hint, brief=written)
     for written, start, _ in paths_to_no_file(subject):
         hint = "put the script in the skill, and write its path from the skill's folder"
         yield subject.problem(start, f"{written} is not there", hint, brief=written)

@@ -148,8 +148,8 @@ def stray_skill_file(context: FolderContext) -> Iterator[Problem]:
         return
     path, hint = os.path.join(context.path, SKILL_FILE), "move it into a folder of its own"
     if affected := [a for a in context.readers if a.walk.root_file is RootFile.HIDES_SIBLINGS]:
-        titles = " and ".join(agent.title for agent in affected)
-        message = f"a SKILL.md directly in the skills folder hides every other skill from {titles}"
+        names = " and ".join(agent.id for agent in affected)
+        message = f"a SKILL.md directly in the skills folder hides every other skill from {names}"
     else:
         affected = [a for a in context.readers if a.walk.root_file is RootFile.IGNORED]
         message = "a SKILL.md directly in the skills folder is not loaded"

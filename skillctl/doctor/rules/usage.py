@@ -151,7 +151,7 @@ def manual_only_ignored(subject: LintedSkill) -> Iterator[Problem]:
     if not skill.manual_only or subject.in_workspace:  # A policy file may lie behind a link.
         return
     ignoring = [a for a in AGENTS.values() if not (a.manual_only and a.manual_only.applies(skill))]
-    remedies = [f"{a.title} reads {a.manual_only.setting}" for a in ignoring if a.manual_only]
+    remedies = [f"{a.id} reads {a.manual_only.setting}" for a in ignoring if a.manual_only]
     if remedies and any(agent in subject.snapshot.targets for agent in ignoring):
         yield subject.problem(
             skill.entries["disable-model-invocation"].start,
@@ -174,7 +174,7 @@ def builtin_name(subject: LintedSkill) -> Iterator[Problem]:
             entry = subject.skill.entries.get("name")
             yield subject.problem(
                 entry.value_start if entry else 0,
-                f"/{name} is also a built-in command of {agent.title}",
+                f"/{name} is also a built-in command of {agent.id}",
                 Hint("rename the skill, or reach it with ", skillctl_command("use", name)),
                 agents=(agent.id,),
             )
