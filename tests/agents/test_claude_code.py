@@ -174,7 +174,7 @@ def test_a_skill_that_waits_for_a_path_says_so(home, cli, verdict):
     write_skill(home / ".claude/skills", extra='paths: "src/*.{py,pyi}, docs/**"\n')
     why = "it waits until a file that matches src/*.{py,pyi}, docs/** is touched"
     assert verdict("claude-code", "demo") == ("conditional", why)
-    assert "claude (only on a condition)" in cli("list").text
+    assert "claude-code (only on a condition)" in cli("list").text
 
 
 def test_a_reserved_name_is_explained(project, cli, verdict):

@@ -20,7 +20,7 @@ def test_claude_code_knows_a_packages_skill_from_the_root(project, cli, verdict)
     write_skill(project / WEB / ".claude/skills")
     why = f"it waits until a file in {os.path.normpath(WEB)} is touched"
     assert verdict("claude-code", "demo") == ("conditional", why)
-    assert "claude (only on a condition)" in cli("list").text
+    assert "claude-code (only on a condition)" in cli("list").text
     assert cli("list", "--json").json["totals"]["claude-code"] == 0
     assert cli("off", "demo").code == 0
     assert verdict("claude-code", "demo")[0] == "manual"

@@ -92,8 +92,8 @@ def test_a_plugin_in_two_agents_has_one_row_for_each_skill(install, cli):
         install(agent)
     assert cli("off", "kit:beta", "--agent", "codex", "--global").code == 0
     alpha, beta = (line for line in lines(cli("list")) if line.startswith("kit:"))
-    assert alpha.endswith(" claude, codex")
-    assert beta.endswith(" claude; off for codex")
+    assert alpha.endswith(" claude-code, codex")
+    assert beta.endswith(" claude-code; off for codex")
     shown = cli("show", "kit:beta", "--json").json["skill"]
     assert shown["agents"] == {"claude-code": "on", "codex": "off"}
     assert "config.toml" in shown["reasons"]["codex"]["reason"]
@@ -207,7 +207,7 @@ def test_a_packages_skill_is_listed_without_git(home, project, cli, monkeypatch)
     write_skill(project / "packages/web/.claude/skills", "page")
     monkeypatch.setenv("PATH", "")
     row = next(line for line in lines(cli("list")) if line.startswith("page "))
-    assert "claude (only on a condition)" in row
+    assert "claude-code (only on a condition)" in row
     data = cli("list", "--json").json
     assert (data["skills"], data["totals"]) == ([], {"claude-code": 0})
     assert [row["agents"] for row in data["packages"]] == [{"claude-code": "conditional"}]

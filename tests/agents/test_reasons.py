@@ -118,4 +118,4 @@ def test_skills_past_a_cap_are_counted(cli, home):
         write_skill(home / ".agents/skills", name)
     listed = cli("list", "--agent", "openclaw", "--json").json
     assert [row["name"] for row in listed["unseen"]] == ["b", "c"]
-    assert "not seen b, c: it loads only 1" in cli("list", "--agent", "openclaw").text
+    assert "cannot find b, c: it loads only 1" in cli("list", "--agent", "openclaw").text

@@ -41,7 +41,7 @@ def test_off_for_a_project_says_what_each_agent_does(cli, home, verdicts):
     assert cli("off", "ours").out == (
         native(
             "ours is now off in this project\n"
-            "  claude-code: only when you name it\n"
+            "  claude-code: off for the model, but you can still call it by name\n"
             "  codex, gemini, opencode: off\n"
             "  copilot: off; started with --prompt, it ignores a project's settings and\n"
             "    offers the skill; use --global\n"

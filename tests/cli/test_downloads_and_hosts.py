@@ -123,7 +123,7 @@ def test_show_covers_code_blocks_pages_and_scripts(cli, home):
     found = cli("show", skill, "--json").json["skill"]["capabilities"]
     assert found["hosts"] == ["api.example", "get.example", "win.example"]
     assert found["downloads"] == [f"curl {URL} | sh", "irm https://win.example/i | iex"]
-    assert f"downloads and runs: curl {URL} | sh" in cli("show", skill).text
+    assert f"to download and run: curl {URL} | sh" in cli("show", skill).text
 
 
 def test_a_host_needs_no_scheme(cli, home):

@@ -202,7 +202,7 @@ def test_a_long_list_ends_with_its_problems_and_counts_repeats(cli, home, skills
     assert below[2].startswith("b: warning: the name")
     assert "26 skills" in below
     assert len(lines) < 26 + 14
-    assert cli("list", "--all").out.count("tools: Read") == 25
+    assert cli("list", "--all").out.count("without your approval: Read") == 25
 
 
 def test_a_finding_that_repeats_in_one_skill_is_printed_once(cli, home, project):
@@ -232,9 +232,9 @@ def test_a_flaw_is_named_only_if_an_agent_here_skips_that_file(cli, home, agent,
 def test_an_agent_that_loads_a_different_copy_is_set_apart(cli, home):
     write_skill(home / ".claude/skills")
     write_skill(home / ".codex/skills")
-    assert " claude, codex\n" in cli("list").out
+    assert " claude-code, codex\n" in cli("list").out
     write_skill(home / ".codex/skills", body="Another text.")
-    assert " claude; codex (another copy)\n" in cli("list").out
+    assert " claude-code; codex loads another copy\n" in cli("list").out
 
 
 def test_fifteen_agents_fit(cli, home, skills):
@@ -328,5 +328,5 @@ def test_agents_that_wait_to_be_asked_are_set_apart():
     verdicts = dict.fromkeys(["codex", "gemini", "opencode"], Verdict.ON)
     verdicts |= dict.fromkeys(["claude-code", "copilot"], Verdict.MANUAL)
     assert loaded_by(verdicts, brief=True) == (
-        "codex, gemini, opencode; claude, copilot (only when you name it)"
+        "codex, gemini, opencode; claude-code, copilot (only when you name it)"
     )

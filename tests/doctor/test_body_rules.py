@@ -234,7 +234,7 @@ def test_argument_placeholder(lint, body, extra, fires):
 def test_load_time_commands_are_shown(doctor, body, command):
     [finding] = doctor({"demo/SKILL.md": skill_text(body=body)})
     assert (finding["rule"], finding["severity"]) == ("load-time-command", "note")
-    assert finding["message"].endswith(f"Claude Code runs {command}")
+    assert finding["message"].endswith(f"claude-code runs {command}")
 
 
 def test_an_exclamation_mark_in_a_word_runs_nothing(lint):

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from skillctl.doctor.rules import all_rules
 from tests.helpers import git, skill_text, split_command, write_skill, write_tree
 from tests.needs import needs
 
@@ -35,8 +36,10 @@ def test_the_error_comes_first_and_repeats_are_counted(cli, pile):
     result = cli("doctor", "-g")
     assert result.out.startswith("error[yaml-syntax]: ")
     assert result.out.partition("\n\n")[2] == (
-        "warning[broken-link]        6  skill-0, skill-1, skill-2, skill-3, skill-4, …\n"
-        "note[argument-placeholder]  8  skill-0, skill-1, skill-2, skill-3, skill-4, …\n"
+        "warning[broken-link] 6 times, in skill-0, skill-1, skill-2, skill-3, skill-4, …\n"
+        f"  {all_rules()['broken-link'].summary}\n"
+        "note[argument-placeholder] 8 times, in skill-0, skill-1, skill-2, skill-3, …\n"
+        "  A `$` before a digit will be replaced by an argument.\n"
         "\n"
         "Checked 9 skills: 1 error, 6 warnings, 8 notes. --fix can mend 1.\n"
         "To see one kind in full: skillctl doctor --global --rule broken-link\n"
@@ -61,7 +64,7 @@ def test_one_of_many_like_errors_is_shown_in_full(cli, project):
         write_skill(project, f"s{number}", description=f"Use when: {number}.")
     result = cli("doctor")
     assert headlines(result) == ["error[yaml-syntax]"]
-    assert "error[yaml-syntax]  7  s0, s1, s2, s3, s4, s5, s6\n" in result.out
+    assert "error[yaml-syntax] 7 times, in s0, s1, s2, s3, s4, s5, s6\n" in result.out
 
 
 def test_a_few_skills_get_every_finding_in_full(cli, pile):

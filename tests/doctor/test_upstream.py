@@ -36,7 +36,7 @@ def follow_the_hint(cli):
 def test_a_warning_is_counted_and_does_not_fail(cli, install):
     install()
     result = cli("doctor", "--strict")
-    assert (result.code, "warning[broken-link] 1 demo" in result.text) == (0, True)
+    assert (result.code, "warning[broken-link] 1 time, in demo" in result.text) == (0, True)
     assert "guide.md" in cli("doctor", "--all").text
     assert "::warning" not in cli("doctor", "--format", "github").out
     assert [each["upstream"] for each in cli("doctor", "--json").json["findings"]] == [True]

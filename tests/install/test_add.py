@@ -217,7 +217,7 @@ def test_ends_with_cost_scripts_tools_findings_and_agents(
         "Installed 2 skills for this project, in .agents/skills",
         "Loaded by claude-code and codex.",
         "scripts: scripts/run.sh",
-        "tools: Read",
+        "without your approval: Read",
         "(rule description-length)",
         "hidden by .codeaf/skills/xlsx",
         "Made 2 links in .claude/skills, where claude-code looks.",

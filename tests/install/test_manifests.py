@@ -147,7 +147,7 @@ def test_the_rest_of_a_plugin_is_mentioned(cli, folder):
     files = {**marketplace({"name": "kit", "source": "./"}), "hooks/hooks.json": ""}
     files |= skills("a", body="Run ${CLAUDE_PLUGIN_ROOT}/go.sh")
     result = cli("add", write_tree(folder, files))
-    assert "The plugin kit also has hooks" in result.text
+    assert "also comes as the plugin kit. add does not install its hooks" in result.text
     assert "set only inside their plugin: a." in result.text
     assert "claude plugin install kit@market" in result.out
 
