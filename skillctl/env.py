@@ -110,3 +110,11 @@ def _current_folder() -> Path:
 def git_root(start: Path) -> Path | None:
     """The nearest folder with a `.git`, which is a file in a worktree or submodule."""
     return next((f for f in (start, *start.parents) if os.path.exists(f / ".git")), None)
+
+
+def git_folder(root: Path) -> Path:
+    """Git's own folder. A worktree or a submodule has a `.git` file that says where it is."""
+    git = root / ".git"
+    if os.path.isfile(git):
+        return root / (fs.read_text(git) or "").removeprefix("gitdir:").strip()
+    return git

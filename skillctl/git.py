@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillctl.fs import StrPath, find_program
@@ -115,6 +116,14 @@ def cause_in(stderr: str) -> str:
         lines = lines[: lines.index(_NO_REMOTE)]
         lines = [line for line in lines if _LABEL.match(line)] or lines[-1:]
     return _LABEL.sub("", lines[0]) if lines else "git failed"
+
+
+def batch_contents(output: bytes) -> Iterator[bytes | None]:
+    """Each object's bytes in the output of `git cat-file --batch`; None for a missing one."""
+    replies = BytesIO(output)
+    while header := replies.readline():
+        size = header.split()[-1]
+        yield replies.read(int(size) + 1)[:-1] if size.isdigit() else None
 
 
 def git_program() -> str | None:

@@ -6,14 +6,13 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from skillctl.env import git_root
 from skillctl.errors import SkillctlError
 from skillctl.fs import StrPath, decode_name, real_path
-from skillctl.git import USERS_SETTINGS, GitError, run_git
+from skillctl.git import USERS_SETTINGS, GitError, batch_contents, run_git
 from skillctl.gitignore import folders_above
 
 
@@ -131,11 +130,8 @@ def committed_versions(folder: Path, paths: Collection[str]) -> Iterator[dict[st
 
     def files_at(commit: str) -> dict[str, bytes]:
         wanted = os.fsencode("".join(f"{commit}:./{path}\n" for path in paths))
-        replies, files = BytesIO(_output(folder, "cat-file", "--batch", stdin=wanted)), {}
-        for path in paths:
-            if (size := replies.readline().split()[-1]).isdigit():  # Or else "missing".
-                files[path] = replies.read(int(size) + 1)[:-1]
-        return files
+        contents = batch_contents(_output(folder, "cat-file", "--batch", stdin=wanted))
+        return {path: data for path, data in zip(paths, contents, strict=True) if data is not None}
 
     log = ("log", "-z", "--format=%H", "--no-show-signature", "--full-history", "--max-count=100")
     with suppress(GitError):

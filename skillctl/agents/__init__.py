@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 from skillctl.agents import folder_only
 from skillctl.agents.shared.places import SHARED_FOLDER
@@ -114,6 +115,15 @@ def _in_catalog_order(by_agent: Mapping[str, Iterable[str]]) -> list[str]:
     folders = {SHARED_FOLDER: [SHARED_FOLDER], **by_agent}
     owners = (*_CATALOG_ORDER, *by_agent)
     return list(dict.fromkeys(folder for owner in owners for folder in folders[owner]))
+
+
+def folder_owner(agents: Iterable[Profile], env: Env, folder: Path) -> str:
+    """The id of the agent whose own skills folder this is; empty for a shared one."""
+    for agent in agents:
+        is_users = folder.is_relative_to(agent.user_folder(env))
+        if is_users or any(map(folder.match, agent.project_folders)):
+            return agent.id
+    return ""
 
 
 def is_detected(agent: Profile, env: Env) -> bool:

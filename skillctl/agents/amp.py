@@ -76,7 +76,7 @@ def _own_rules(copy: AgentCopy) -> Reason | None:
 
 
 def _is_truthy(skill: Skill, key: str) -> bool:
-    """As JavaScript tests a value."""
+    """Whether a field is truthy in JavaScript."""
     entry = skill.entries.get(key)
     if not entry or entry.kind is ValueKind.NULL:
         return False

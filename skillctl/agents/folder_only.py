@@ -36,7 +36,7 @@ _KNOWN = {
 }
 
 _FROM_SOURCE = frozenset({"continue"})
-"""The others' folders come from docs."""
+"""The folders of the other agents come from their docs."""
 
 # Gemini CLI may have a ~/.gemini/config too.
 _USER_FOLDERS = {"antigravity": ".gemini/antigravity"}
@@ -54,7 +54,7 @@ def _known_profile(id_: str, title: str, paths: Sequence[str]) -> Profile:
 
 @cache  # Profiles are compared by identity.
 def declared_profile(id_: str, declared: DeclaredAgent) -> Profile:
-    """It counts as detected, since the home folder stands for its user folder."""
+    """A declared agent always counts as detected, since its user folder is the home folder."""
     folders = [(Layer.PROJECT, path) for path in declared.project]
     folders += [(Layer.USER, path) for path in declared.user]
     return _profile(id_, id_, Evidence.DECLARED, folders, user_folder="", markers=())

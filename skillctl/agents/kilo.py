@@ -30,7 +30,7 @@ from skillctl.settingsfile.files import (
     or_nothing,
 )
 
-# Each of these is weakest first.
+# Each of these lists is weakest first.
 _OWN = (".kilocode", ".kilo")
 _NAMES = ("kilo.json", "kilo.jsonc")
 _USER_NAMES = ("config.json", *_NAMES, *config.CONFIG_NAMES)

@@ -230,7 +230,7 @@ def _plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Cann
 def _edit(skill: AgentCopy, rule: _Rule, request: SwitchRequest) -> SettingsEdit | None:
     enabled = request.enabled
     is_in_scope = "path" in rule if request.for_project else bool(rule)
-    # A project's `off` gets a rule of its own, so that it outlasts a global one.
+    # A project's `off` gets a rule of its own, so that it stays when a global one is dropped.
     if rule.get("enabled", True) is enabled and (enabled or is_in_scope):
         return None
     if is_in_scope and (enabled or request.for_project):

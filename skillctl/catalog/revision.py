@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +21,7 @@ from skillctl.catalog.snapshot import Snapshot
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.private import is_skill_file
-from skillctl.git import USERS_SETTINGS, GitError, GitMissing, run_git
+from skillctl.git import USERS_SETTINGS, GitError, GitMissing, batch_contents, run_git
 from skillctl.gitignore import folders_above
 from skillctl.shell import Command, Hint
 from skillctl.skillfile import SKILL_FILE
@@ -125,13 +124,13 @@ class Revision:
             batch = wanted[start : start + _FILES_PER_PROCESS]
             ids = "".join(f"{self.files[path].id}\n" for path in batch).encode()
             try:
-                replies = BytesIO(run_git(_OFFLINE, self._top, "cat-file", "--batch", stdin=ids))
+                output = run_git(_OFFLINE, self._top, "cat-file", "--batch", stdin=ids)
             except GitError:
                 raise self._incomplete() from None
-            for path in batch:
-                if not (size := replies.readline().split()[-1]).isdigit():  # Or else "missing".
+            for path, data in zip(batch, batch_contents(output), strict=True):
+                if data is None:
                     raise self._incomplete()
-                yield path, replies.read(int(size) + 1)[:-1]
+                yield path, data
 
     def write(self, paths: Iterable[str]) -> None:
         """Put these files in `root`, with the files that the links among them lead to."""

@@ -2,6 +2,8 @@
 
 from itertools import accumulate
 
+from skillctl.skillfile import SKILL_FILE
+
 
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
@@ -15,3 +17,9 @@ def steps_to(path: str) -> list[str]:
 def is_below(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies in it."""
     return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def skill_folder(path: str) -> str:
+    """A path in a source, which may name the skill's SKILL.md, as its folder."""
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    return "/".join(parts[:-1] if parts[-1:] == [SKILL_FILE] else parts)

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from skillctl import fs
-from skillctl.agents import choice_ids, known_agents
+from skillctl.agents import choice_ids, folder_owner, known_agents
 from skillctl.agents.shared.profile import Profile
 from skillctl.catalog.stand_ins import Freshness
 from skillctl.changes.linking import Way
@@ -120,11 +120,7 @@ def _plan_copy(
 
 def _owner(target: Target, path: Path) -> str:
     """The agent whose folder holds the path; empty for a shared folder."""
-    for agent in known_agents(load_config(target.env)).values():
-        is_users = path.is_relative_to(agent.user_folder(target.env))
-        if is_users or any(map(path.parent.match, agent.project_folders)):
-            return agent.id
-    return ""
+    return folder_owner(known_agents(load_config(target.env)).values(), target.env, path.parent)
 
 
 def unmanaged_links(

@@ -12,7 +12,7 @@ from skillctl.errors import SkillctlError, from_os_error
 from skillctl.files.content import FileContent
 from skillctl.files.edits import edits_of
 from skillctl.files.line_ends import with_lf
-from skillctl.files.paths import is_below, join
+from skillctl.files.paths import is_below, join, skill_folder
 from skillctl.install.fetch import (
     FetchedSkill,
     FetchFailure,
@@ -26,7 +26,7 @@ from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import SourceTree
-from skillctl.sources.base import REGULAR, skill_folder
+from skillctl.sources.base import REGULAR
 from skillctl.sources.contents import FileRemark, list_contents
 from skillctl.sources.git import GitTree
 from skillctl.sources.git_history import FolderVersion, History

@@ -10,7 +10,7 @@ from skillctl import fs
 from skillctl.changes.preview import temporary_skill
 from skillctl.env import Env
 from skillctl.errors import SkillctlError, from_os_error
-from skillctl.files.paths import join, steps_to
+from skillctl.files.paths import join, skill_folder, steps_to
 from skillctl.files.spelling import folded
 from skillctl.install.installed import Installed
 from skillctl.install.patches.git import Conflict
@@ -19,7 +19,7 @@ from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source, recorded_source
-from skillctl.sources.base import REGULAR, FileType, skill_folder
+from skillctl.sources.base import REGULAR, FileType
 from skillctl.sources.contents import (
     Renaming,
     SkillContents,

@@ -18,7 +18,7 @@ from skillctl.changes.preflight import require_writable_file
 from skillctl.changes.steps import Plan
 from skillctl.config import EVERY_SKILL, Follow, config_file, load_config
 from skillctl.errors import SkillctlError
-from skillctl.files.paths import is_below
+from skillctl.files.paths import is_below, skill_folder
 from skillctl.files.walk import read_regular
 from skillctl.install.installed import Installed
 from skillctl.install.lookup import matching_folders
@@ -26,7 +26,6 @@ from skillctl.install.report import Action, Condition, SkillReport
 from skillctl.settingsfile.files import SettingsFile, Syntax, parse_settings, rewrite_settings
 from skillctl.shell import Hint
 from skillctl.sources import Source, is_same_source, parse_source, recorded_source
-from skillctl.sources.base import skill_folder
 from skillctl.sources.folder import FolderSource
 from skillctl.state.lock import ForAgents, LockEntry, with_home, with_tilde
 from skillctl.state.target import Target

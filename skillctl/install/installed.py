@@ -143,7 +143,7 @@ class InstalledSkill:
         if (
             last is None
             or last.is_link
-            or all(map(self._has_exactly, differing_paths(last, locked)))
+            or all(map(self._has_exactly, last.differing_paths(locked)))
         ):
             return locked
         paths = sorted({path for path, _ in last.files.items() ^ locked.files.items()})
@@ -193,12 +193,6 @@ class InstalledSkill:
         has_bytes = self.version.files.get(path) == self.files.sha256(path)
         is_executable = self.files.file(path).is_executable
         return has_bytes and is_executable == (path in self.version.executable)
-
-
-def differing_paths(one: LockEntry, other: LockEntry) -> set[str]:
-    """The files that differ between two versions, if only in line ends or the execute bit."""
-    paths = {path for path, _ in one.files.items() ^ other.files.items()}
-    return paths | (set(one.executable) ^ set(other.executable))
 
 
 def _has_version(files: Mapping[str, bytes], paths: Iterable[str], version: LockEntry) -> bool:

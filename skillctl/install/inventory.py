@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillctl import fs
+from skillctl.agents import folder_owner
 from skillctl.agents.shared.copies import Copy
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.catalog.names import looks_like_path, match_names
@@ -94,11 +95,7 @@ def copies_meant(inventory: Inventory, env: Env, typed: str) -> list[Copy]:
 
 def owner_of(snapshot: Snapshot, place: Place) -> str:
     """The id of the agent whose own folder a place is; empty for a shared one."""
-    for agent in snapshot.known_agents.values():
-        is_users = place.path.is_relative_to(agent.user_folder(snapshot.env))
-        if is_users or any(map(place.path.match, agent.project_folders)):
-            return agent.id
-    return ""
+    return folder_owner(snapshot.known_agents.values(), snapshot.env, place.path)
 
 
 def _places(snapshot: Snapshot, target: Target) -> dict[str, Place]:

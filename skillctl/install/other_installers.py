@@ -14,10 +14,10 @@ from skillctl.agents.shared.copies import AgentCopy, Copy
 from skillctl.agents.shared.places import Layer
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
+from skillctl.files.paths import skill_folder
 from skillctl.patterns import lazy_regex
 from skillctl.settingsfile.files import SettingsFile, Syntax, load_settings
 from skillctl.settingsfile.jsonc import items, strings, table
-from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.skillfile.skill import Skill
 from skillctl.state import syntax
@@ -272,8 +272,7 @@ def _origin(tool: str, source: str, ref: str | None, path: str | None) -> Foreig
         host = f"https://{short['host']}" if short["host"] else _HOSTS[short["prefix"] or "github"]
         source, path = f"{host}/{short['repository']}", path or short["path"]
     if path is not None:
-        parts = [part for part in path.split("/") if part not in ("", ".")]
-        path = "/".join(parts[:-1] if parts[-1:] == [SKILL_FILE] else parts) or "."
+        path = skill_folder(path) or "."
     if syntax.is_git_url(source) and not source.startswith("npm:"):
         source = url_to_repeat(source)
     elif not syntax.is_folder_path(source):

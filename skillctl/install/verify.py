@@ -117,7 +117,7 @@ def _unfounded_hashes(target: Target, locked: LockEntry, new: FetchedSkill) -> I
     A comparison trusts those hashes.
     """
     for path, other in locked.equivalent.items():
-        data = new.contents.read(path) if path in new.contents.files else None
+        data = new.contents.read_if_present(path)
         forms = [] if data is None else [data, with_lf(data), with_crlf(with_lf(data))]
         hashes = set(map(digest, forms))
         is_form = other in hashes or (

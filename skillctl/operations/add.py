@@ -576,11 +576,7 @@ def _as_copy(installed: Installed, new: FetchedSkill, before: LockEntry | None) 
 
 def _never_committed(contents: SkillContents) -> list[FileRemark]:
     """A remark if the skill's own `.gitignore` names its files, which a clone would then lack."""
-
-    def read_rules(path: str) -> bytes | None:
-        return contents.read(path) if path in contents.files else None
-
-    ignored = sorted(ignored_among(None, contents.files, read_rules))
+    ignored = sorted(ignored_among(None, contents.files, contents.read_if_present))
     reason = f"its own .gitignore names {first_few(ignored, 3)}, which a clone gets from sync"
     return [FileRemark(".", reason)] if ignored else []
 

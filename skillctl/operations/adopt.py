@@ -15,6 +15,7 @@ from skillctl.catalog.names import unknown_skill
 from skillctl.catalog.snapshot import Snapshot
 from skillctl.changes.steps import FileStep, of_kind
 from skillctl.errors import SkillctlError, from_os_error
+from skillctl.files.paths import skill_folder
 from skillctl.files.spelling import composed
 from skillctl.install.adoption import adopting, installing
 from skillctl.install.agent_links import with_links
@@ -35,7 +36,6 @@ from skillctl.shell import Hint
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.names import folder_name
 from skillctl.sources import Fetcher, Source, SourceTree, open_typed, parse_source
-from skillctl.sources.base import skill_folder
 from skillctl.sources.index import find_skills, read_index
 from skillctl.sources.releases import parse_release
 from skillctl.sources.selection import select

@@ -15,7 +15,7 @@ from skillctl.files.spelling import respelled
 from skillctl.files.walk import is_generated
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.fetch import require_same_lock
-from skillctl.install.installed import Installed, InstalledSkill, differing_paths
+from skillctl.install.installed import Installed, InstalledSkill
 from skillctl.install.lookup import managed_named
 from skillctl.install.patches.git import Conflict, Sides, merge
 from skillctl.install.patches.merge import new_faults, patch_problem, private_among, record_patch
@@ -161,7 +161,7 @@ def _drop(installed: Installed, name: str, locked: LockEntry, fetcher: Fetcher) 
         return no_change(name, Condition.UNCHANGED, locked)
     base = installed.skill(name, installed.skill(name, locked).made_from.unpatched)
     source, merged_folder = locked.unpatched, None
-    if differing_paths(base.version, source) and fs.is_real_folder(base.folder):
+    if base.version.differing_paths(source) and fs.is_real_folder(base.folder):
         own = _recordable_edits(base, fetcher)
         *_, merged_folder = _merge_pulled(base, source, own, fetcher)
     return _with_merged(
@@ -206,7 +206,7 @@ def _merge_pulled(
     """
     target, name, base = skill.target, skill.name, skill.version
     folder, edited = skill.folder, set(own.edits.paths)
-    pulled = {path for path in differing_paths(base, locked) if not is_generated(path)}
+    pulled = {path for path in base.differing_paths(locked) if not is_generated(path)}
     pulled -= private_files(folder, pulled.intersection(base.files), base.source_files).keys()
     if not pulled:
         return edited, own.files, None

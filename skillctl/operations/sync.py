@@ -383,7 +383,9 @@ def _install(
     differing = locked.unpatched.changes_to(result.locked, execute_bits=False).paths
     # Git's ignore rules are not used, since the next `sync --check` must skip the same files.
     unsure = differing if result.contents.tree.source.local_path else []
-    is_private = private_files(None, unsure, locked.source_files, read=partial(_read, result))
+    is_private = private_files(
+        None, unsure, locked.source_files, read=result.contents.read_if_present
+    )
     if set(differing) - is_private.keys():
         message = f"the files of {name} in {locked.source} do not match the hashes in the lock"
         if locked.commit and result.locked.commit != locked.commit:
@@ -416,10 +418,6 @@ def _install(
     new = NewFolder(new.carried, closed, (*new.ignored, *closed))
     report = SkillReport(name, status, locked, locked, remarks=remarks)
     return placing(installed, report, new, contents.as_files())
-
-
-def _read(skill: FetchedSkill, path: str) -> bytes | None:
-    return skill.contents.read(path) if path in skill.contents.files else None
 
 
 def _edited_copy(installed: Installed, report: SkillReport) -> SkillctlError | None:

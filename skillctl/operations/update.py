@@ -503,7 +503,7 @@ def _skill_diff(folder: Path, report: SkillReport, new: FetchedSkill) -> Iterato
             yield f"{report.name}/{path} differs, and is private"
             continue
         old = read_regular(on_disk(folder, path)) if path in present else None
-        data = new.contents.read(path) if path in new.contents.files else None
+        data = new.contents.read_if_present(path)
         label = f"{report.name}/{path}"
         was_executable = bool(report.before and path in report.before.executable)
         if None not in (old, data) and was_executable != (path in new.locked.executable):

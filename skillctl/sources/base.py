@@ -14,7 +14,6 @@ from skillctl import fs, limits
 from skillctl.env import Env
 from skillctl.errors import USAGE, SkillctlError
 from skillctl.files.paths import is_below, join
-from skillctl.skillfile import SKILL_FILE
 from skillctl.sources.policy import Policy
 from skillctl.sources.releases import require_range
 from skillctl.state import syntax
@@ -366,9 +365,3 @@ class SourceTree(ABC):
         except BrokenPath:
             return None
         return real if file_type in types else None
-
-
-def skill_folder(path: str) -> str:
-    """A path in a source, which may name the skill's SKILL.md, as its folder."""
-    parts = [part for part in path.split("/") if part not in ("", ".")]
-    return "/".join(parts[:-1] if parts[-1:] == [SKILL_FILE] else parts)

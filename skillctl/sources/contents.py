@@ -69,6 +69,9 @@ class SkillContents:
         data = self.tree.read(self.files[path])
         return with_name(data, self.renaming.name) if self.renaming and path == SKILL_FILE else data
 
+    def read_if_present(self, path: str) -> bytes | None:
+        return self.read(path) if path in self.files else None
+
     def leave_out(self, path: str, why: str) -> None:
         self.left_out[path] = why
         self.remarks.append(FileRemark(path, f"left out: {why}"))

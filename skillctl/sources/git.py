@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, unquote
 from skillctl import limits
 from skillctl.env import Env
 from skillctl.errors import SkillctlError
-from skillctl.files.paths import is_below, join, steps_to
+from skillctl.files.paths import is_below, join, skill_folder, steps_to
 from skillctl.fs import decode_name
 from skillctl.skillfile import SKILL_FILE
 from skillctl.sources import releases
@@ -23,7 +23,6 @@ from skillctl.sources.base import (
     Source,
     SourceTree,
     Unpinned,
-    skill_folder,
 )
 from skillctl.sources.git_repository import (
     GIT_HOSTS,

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from skillctl.errors import SkillctlError
 from skillctl.files.paths import is_below, join, steps_to
+from skillctl.settingsfile.jsonc import table
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.limits import FILE_BYTES
@@ -151,7 +152,7 @@ def read_manifest_file(tree: SourceTree, start: str, file: str) -> ManifestFile:
     if file in MARKETPLACES:
         if not isinstance(entries := fields.get("plugins"), list):
             return ManifestFile(text, 'has no list called "plugins"')
-        for entry in map(_object, entries):
+        for entry in map(table, entries):
             if not isinstance(entry.get("source"), str | dict):
                 return ManifestFile(text, f'gives {_text(entry, "name") or "a plugin"} no "source"')
         listing, _ = _listed_plugins(tree, start, fields, absent)
@@ -214,10 +215,11 @@ def _listed_plugins(
 
     A plugin's path at which there is no folder is added to `absent`.
     """
-    base = _text(_object(marketplace.get("metadata")), "pluginRoot")
-    local, remote = [], []
-    for entry in map(_object, _as_list(marketplace.get("plugins"))):
-        if _text(_object(entry.get("policy")), "installation") == "NOT_AVAILABLE":
+    base = _text(table(marketplace.get("metadata")), "pluginRoot")
+    local: list[tuple[str, _Json]] = []
+    remote = []
+    for entry in map(table, _as_list(marketplace.get("plugins"))):
+        if _text(table(entry.get("policy")), "installation") == "NOT_AVAILABLE":
             continue
         source = _plugin_source(entry.get("source"))
         if isinstance(source, dict):
@@ -227,7 +229,7 @@ def _listed_plugins(
             if (root := tree.find(join(start, path), FileType.FOLDER)) is not None:
                 local.append((root, entry))
             else:
-                absent.append(_text(_object(entry.get("source")), "path") or source)
+                absent.append(_text(table(entry.get("source")), "path") or source)
     return local, remote
 
 
@@ -235,7 +237,7 @@ def _plugin_source(source: object) -> object:
     """A plugin's source in Claude Code's form: a path if it is local, and otherwise an object."""
     if isinstance(source, str):
         return {"source": "url", "url": source} if syntax.is_git_url(source) else source
-    kind, url, path = (_text(_object(source), key) for key in ("source", "url", "path"))
+    kind, url, path = (_text(table(source), key) for key in ("source", "url", "path"))
     return f"./{path}" if kind == "local" or url in (".", "./") else source
 
 
@@ -374,14 +376,10 @@ def _read_json(tree: SourceTree, file: str | None, faults: list[str]) -> _Json:
     Empty if there is no file, or if it is not JSON; that is added to `faults`.
     """
     try:
-        return _object(json.loads(_read(tree, file))) if file else {}
+        return table(json.loads(_read(tree, file))) if file else {}
     except (ValueError, RecursionError) as error:
         faults.append(f"{file} is ignored, as it is not JSON: {error}")
         return {}
-
-
-def _object(value: object) -> _Json:
-    return value if isinstance(value, dict) else {}
 
 
 def _as_list(value: object) -> list[object]:

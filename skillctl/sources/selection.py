@@ -7,11 +7,10 @@ from typing import NamedTuple
 from skillctl.catalog.names import match_names
 from skillctl.catalog.severity import graded_findings
 from skillctl.errors import USAGE, SkillctlError, did_you_mean, from_os_error
-from skillctl.files.paths import is_below, join
+from skillctl.files.paths import is_below, join, skill_folder
 from skillctl.shell import Hint, command_line
 from skillctl.skillfile import SKILL_FILE
 from skillctl.skillfile.reader import parse_bytes
-from skillctl.sources.base import skill_folder
 from skillctl.sources.contents import Renaming, SkillContents, list_contents
 from skillctl.sources.index import FoundSkill, SourceIndex
 from skillctl.sources.manifests import NestedSource

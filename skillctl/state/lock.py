@@ -194,10 +194,13 @@ class LockEntry:
     @property
     def patched_paths(self) -> list[str]:
         """The files that its patch adds, deletes or changes, if only in the execute bit."""
-        source = self.unpatched
-        differing = {path for path, _ in self.files.items() ^ source.files.items()}
-        differing |= set(self.executable) ^ set(source.executable)
+        differing = self.differing_paths(self.unpatched)
         return sorted(path for path in differing if not is_system_file(path))
+
+    def differing_paths(self, other: "LockEntry") -> set[str]:
+        """The files that differ from another version, if only in line ends or the execute bit."""
+        paths = {path for path, _ in self.files.items() ^ other.files.items()}
+        return paths | (set(self.executable) ^ set(other.executable))
 
     def with_files_of(self, other: "LockEntry") -> "LockEntry":
         """This origin, with the files and the patch of another entry."""

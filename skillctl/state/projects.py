@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillctl import fs
-from skillctl.env import Env
+from skillctl.env import Env, git_folder
 from skillctl.errors import SkillctlError
 from skillctl.state.document import document_bytes, read_document
 
@@ -98,10 +98,7 @@ def projects_bytes(env: Env, changed: Mapping[str, KnownProject | None]) -> byte
 
 
 def id_file(root: Path) -> Path:
-    """A worktree or a submodule has a `.git` file, which names its own folder."""
-    git = root / ".git"
-    if git.is_file():
-        git = root / (fs.read_text(git) or "").removeprefix("gitdir:").strip()
+    git = git_folder(root)
     return git / "skillctl-id" if git.is_dir() else root / WITHOUT_GIT / "id"
 
 

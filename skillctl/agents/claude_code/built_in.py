@@ -16,7 +16,7 @@ LISTED_SKILLS = {
 """The characters that each takes in the listing. They keep their descriptions past the budget."""
 
 LISTED_COMMANDS = {"init": 68, "security-review": 91}
-"""The same for the commands that its model can invoke. They get what room is left."""
+"""The characters of the commands that its model can invoke. They get what room is left."""
 
 LISTED = LISTED_SKILLS | LISTED_COMMANDS
 
@@ -50,7 +50,7 @@ NAMES = SKILLS.union(_ALWAYS_THERE.split())
 """A skill with one of these as its `name` goes by its folder."""
 
 NAMES_WITHOUT_BUNDLE = frozenset({"doctor", "plugin-authoring", *_ALWAYS_THERE.split()})
-"""The same while the bundled skills are disabled."""
+"""Used in place of `NAMES` while the bundled skills are disabled."""
 
 
 def is_reserved(name: str, *, in_project: bool) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skillctl.agents.claude_code import built_in
 from skillctl.agents.claude_code.overrides import BLOCKING, SETTING, removed_by
+from skillctl.agents.claude_code.reading import field_text
 from skillctl.agents.claude_code.settings import (
     is_set,
     read_settings,
@@ -15,13 +16,11 @@ from skillctl.agents.claude_code.settings import (
     variables,
 )
 from skillctl.agents.shared.overflow import describe_those_that_fit
-from skillctl.agents.shared.parsing import javascript_text
 from skillctl.agents.shared.profile import BuiltInEntry, BuiltInSkill, ContextWindow, Listing
 from skillctl.env import Env
 from skillctl.patterns import lazy_regex
 from skillctl.settingsfile import jsonc
 from skillctl.settingsfile.files import Load, Settings, load_settings
-from skillctl.skillfile.entries import ValueKind
 from skillctl.skillfile.skill import Skill
 
 _SHORT_WINDOW, _LONG_WINDOW = 200_000, 1_000_000
@@ -64,7 +63,7 @@ def listing(env: Env) -> Listing:
 
 
 def _columns(text: str) -> int:
-    """It measures as a terminal does, so a Chinese character takes 2 and a combining mark 0."""
+    """The width that Claude Code measures: 2 for a Chinese character, 0 for a combining mark."""
     if text.isascii():
         return len(text)
     return sum(
@@ -85,7 +84,7 @@ def _escape(description: str) -> str:
 
 
 def _cut(description: str, most: int) -> str:
-    """It counts as JavaScript does, in units of UTF-16."""
+    """Cut a description as Claude Code does, counting UTF-16 code units."""
     units = description.encode("utf-16-le", "surrogatepass")
     if len(units) <= 2 * most:
         return description
@@ -94,16 +93,7 @@ def _cut(description: str, most: int) -> str:
 
 def _when_to_use(skill: Skill) -> str:
     entry = skill.entries.get("when_to_use")
-    if entry is None or not entry.value:
-        return ""
-    return javascript_text(entry) if entry.kind is ValueKind.NUMBER else _as_text(entry.value)
-
-
-def _as_text(value: object) -> str:
-    """As JavaScript prints it."""
-    if isinstance(value, list):
-        return ",".join(map(_as_text, value))
-    return "[object Object]" if isinstance(value, dict) else str(value)
+    return field_text(entry) if entry and entry.value else ""
 
 
 class _Model(NamedTuple):
@@ -159,7 +149,7 @@ def _built_in_entries(env: Env, settings: Settings, load: Load) -> Iterator[Buil
 
 
 def _usage_scores(env: Env) -> dict[str, float]:
-    """A skill's uses count half for each week since the last, down to a tenth."""
+    """Each skill's score. Its uses count half for each week since the last, down to a tenth."""
     scores = {}
     for name, usage in jsonc.table(read_state(env), "skillUsage").items():
         if uses := jsonc.positive(jsonc.member(usage, "usageCount")):

@@ -63,7 +63,10 @@ def read_blocks(env: Env, load: Load) -> Blocks | None:
 
 
 def denies_skills(settings: Settings) -> bool:
-    """A rule for one skill, such as `Skill(pdf)`, leaves it in the listing."""
+    """Whether the whole Skill tool is denied.
+
+    A rule such as `Skill(pdf)` leaves the listing alone.
+    """
     rules = jsonc.strings(settings, "permissions", "deny")
     return any(fnmatchcase("Skill", rule.removesuffix("(*)")) for rule in rules)
 

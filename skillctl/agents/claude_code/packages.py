@@ -12,7 +12,7 @@ from pathlib import Path
 from skillctl import fs
 from skillctl.agents.shared.places import Layer, Place
 from skillctl.agents.shared.verdict import Reason, Verdict
-from skillctl.env import Env
+from skillctl.env import Env, git_folder
 from skillctl.errors import SkillctlError
 
 _FOLDER = ".claude/skills"
@@ -64,17 +64,17 @@ def _subfolders(folder: str) -> list[str]:
 
 
 def _in_index(env: Env) -> Iterator[Path]:
-    """Starting git takes longer than searching the bytes of its index, so that is tried first."""
+    """The packages in git's index.
+
+    Its bytes are searched first, since starting git takes longer.
+    """
     if not env.repo:
         return
-    git_folder = env.repo / ".git"
     try:
-        if os.path.isfile(git_folder):
-            git_folder = env.repo / (fs.read_text(git_folder) or "").removeprefix("gitdir:").strip()
-        index = git_folder / "index"
+        index = git_folder(env.repo) / "index"
         if not os.path.isfile(index):
             return
-        is_split = any(git_folder.glob("sharedindex.*"))
+        is_split = any(index.parent.glob("sharedindex.*"))
         files = None if is_split else _matching_names(index.read_bytes())
     except (OSError, ValueError, SkillctlError):
         return

@@ -98,7 +98,10 @@ def _choices(env: Env, load: Load) -> _Choices:
 
 
 def _with_contents(plugin: Plugin, entry: Settings, marketplace_file: Path | None) -> Plugin:
-    """`entry` is what its marketplace says about it. Any fault keeps all of it from loading."""
+    """The plugin with its contents.
+
+    `entry` is from its marketplace. Any fault keeps all of it from loading.
+    """
     root, file = plugin.root, plugin.root / _MANIFEST
     if not os.path.isdir(root):
         return plugin.damaged(root, f"its folder {root} is missing")
@@ -217,7 +220,7 @@ def _install(installs: object, env: Env) -> Settings:
 
 
 def _in_skills_folders(env: Env, choices: _Choices) -> Iterator[Plugin]:
-    """A project's count once it is trusted."""
+    """The plugins in skills folders. A project's count only once the project is trusted."""
     roots = _with_manifest(config_folder(env) / "skills")
     if (own := _with_manifest(env.cwd / ".claude" / "skills")) and _is_trusted(env):
         roots += own
@@ -236,7 +239,10 @@ def folder_plugin_id(folder: Path) -> str | None:
 
 
 def disabled_folder_plugins(env: Env) -> dict[str, Path]:
-    """Their ids, each with the file that disables it. The folder's own SKILL.md goes with it."""
+    """The ids of the disabled folder plugins, each with the file that disables it.
+
+    The folder's own SKILL.md is disabled too.
+    """
     return {
         plugin: path
         for plugin, (choice, path) in _choices(env, load_settings).items()
@@ -245,7 +251,8 @@ def disabled_folder_plugins(env: Env) -> dict[str, Path]:
 
 
 def _with_manifest(folder: Path) -> list[Path]:
-    names = names_in(folder)  # A Path for each of many skills would take longer than the test.
+    # Making a Path for each of many skills would take longer than the check.
+    names = names_in(folder)
     return [folder / name for name in names if os.access(f"{folder}/{name}/{_MANIFEST}", os.R_OK)]
 
 

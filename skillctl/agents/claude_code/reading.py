@@ -27,7 +27,7 @@ from skillctl.agents.shared.switch import Blocks
 from skillctl.agents.shared.verdict import LOADED, Reason, Verdict, too_large, waits_for
 from skillctl.env import Env
 from skillctl.patterns import lazy_regex
-from skillctl.skillfile.entries import Value, ValueKind
+from skillctl.skillfile.entries import FrontmatterEntry, Value, ValueKind
 from skillctl.skillfile.finding import Flaw
 from skillctl.skillfile.reader import parse_header
 from skillctl.skillfile.skill import Skill
@@ -69,17 +69,21 @@ def _first_line(body: str, *, default: str) -> str:
 
 
 def _written_name(skill: Skill) -> str:
-    """Empty if there is none that it would show."""
+    """The `name` field as Claude Code shows it; empty if it is unusable."""
     entry = skill.entries.get("name")
     if not entry or entry.kind is ValueKind.NULL:
         return ""
-    name = javascript_text(entry) if entry.kind is ValueKind.NUMBER else _as_text(entry.value)
+    name = field_text(entry)
     usable = name.isprintable() and re.fullmatch("[^ <>\ufe00-\ufe0f]{1,256}", name)
     return name if usable else ""
 
 
+def field_text(entry: FrontmatterEntry) -> str:
+    """What JavaScript makes of a field's value where text is expected."""
+    return javascript_text(entry) if entry.kind is ValueKind.NUMBER else _as_text(entry.value)
+
+
 def _as_text(value: Value) -> str:
-    """What JavaScript makes of a value where text is expected."""
     if isinstance(value, list):
         return ",".join(map(_as_text, value))
     return value if isinstance(value, str) else "[object Object]"

@@ -41,12 +41,12 @@ def plan_scope(
 
 
 def _files_to_edit(env: Env, toggle: Toggle, says: _Says) -> list[SettingsFile]:
-    """Those of the scope that say the opposite, or say nothing and let the opposite through."""
+    """The scope's files that say the opposite, or say nothing and let the opposite through."""
     user = user_file(env)
     if not toggle.for_project:
         return [user] if _contradicts(toggle, says, [user]) else []
     shared, local = project_files(env)
-    # A project's off stands by itself, so that it outlasts the user's.
+    # A project's off is always written, so that it stays when the user's is dropped.
     inherited = [user] if toggle.enabled else []
     files = [shared] if _contradicts(toggle, says, [*inherited, shared]) else []
     # The shared file reaches the team, but only the local one is read from subfolders.

@@ -101,7 +101,7 @@ def read_settings(env: Env, load: Load = load_settings) -> Settings:
 
 
 def variables(env: Env, settings: Settings) -> Mapping[str, str]:
-    """Its environment, in which the settings' `env` has the last word."""
+    """Claude Code's environment, in which the settings' `env` wins."""
     own = jsonc.table(settings, "env")
     return {**env.variables, **{name: str(value) for name, value in own.items()}}
 
@@ -123,7 +123,7 @@ def read_state(env: Env) -> Settings:
 
 
 def is_trusted(state: Settings, folder: PurePath) -> bool:
-    """On Windows its keys have forward slashes."""
+    """Whether Claude Code trusts a folder. On Windows its keys have forward slashes."""
     keys = folder.as_posix(), composed(folder.as_posix())
     projects = (jsonc.member(state, "projects", key) for key in keys)
     return any(jsonc.member(project, "hasTrustDialogAccepted") is True for project in projects)

@@ -89,7 +89,7 @@ def _measure(text: str) -> int:
 
 
 def _table_of_roots(roots: Iterable[Path]) -> int:
-    """The room taken by the table that explains r0, r1 and so on, less the preamble it spares."""
+    """The room that the table of r0, r1 and so on takes, less the preamble that it replaces."""
     return max(_measure("".join(f"- `r1` = `{root}`\n" for root in roots)) - 144, 0)
 
 

@@ -81,7 +81,7 @@ def _keys(plugin_id: str) -> tuple[str, ...]:
 
 
 def _active_version(folder: Path) -> str | None:
-    """`local`, else the highest."""
+    """The version that Codex uses: `local`, else the highest."""
     names = [
         child.name
         for child in children(folder)
@@ -91,7 +91,7 @@ def _active_version(folder: Path) -> str | None:
 
 
 def _compare(one: str, other: str) -> int:
-    """As semantic versions if both are, and otherwise as text."""
+    """Compare as semantic versions if both are, and otherwise as text."""
     left, right = _semantic(one), _semantic(other)
     if left and right:
         return (left > right) - (left < right)

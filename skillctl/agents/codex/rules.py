@@ -54,7 +54,7 @@ class _ConfigRules(NamedTuple):
     by_path: dict[str, _ConfigRule]
 
     def matching(self, name: str, *files: str) -> list[_ConfigRule]:
-        """Weakest first."""
+        """The rules that match a skill, weakest first."""
         found = (self.by_name.get(name), *map(self.by_path.get, files))
         return sorted(rule for rule in found if rule)
 
@@ -104,7 +104,7 @@ def plan_choice(env: Env, request: SwitchRequest) -> Iterator[SwitchEdit | Canno
 
 
 def _in_project(env: Env, skill: AgentCopy) -> bool:
-    # Both are real paths already.
+    # Whether a skill lies in the project. Both paths are real already.
     return env.project is not None and skill.real_file.startswith(os.path.join(env.project, ""))
 
 

@@ -61,7 +61,7 @@ def config_files(env: Env) -> list[SettingsFile]:
 
 
 def _trust_level(projects: Settings, folder: str) -> object:
-    """On Windows it writes a folder with ASCII letters in lower case, and reads it in any."""
+    """A folder's trust. On Windows, Codex writes ASCII letters in lower case and reads any case."""
     if system.is_windows():
         lower = folder.translate(_ASCII_LOWER)
         same = (key for key in projects if key.translate(_ASCII_LOWER) == lower)

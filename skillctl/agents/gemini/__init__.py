@@ -82,7 +82,7 @@ def _by_strength(env: Env, *own: SettingsFile) -> list[SettingsFile]:
 
 
 def _is_exposed(path: Path) -> bool:
-    """Whether anyone but root could change a file. Its check on Windows is not followed."""
+    """Whether anyone but root could change a file. Gemini's check on Windows is not copied here."""
     if system.is_windows() or not os.path.exists(path):
         return False
     real = path.resolve()
@@ -132,7 +132,7 @@ def _extension_places(env: Env) -> Iterator[Place]:
 
 
 def extensions(env: Env, own_folder: Path, manifest: str) -> Iterator[tuple[str, Path]]:
-    """The name and folder of each that is enabled here."""
+    """The name and folder of each extension that is enabled here."""
     folder = own_folder / "extensions"
     enablement = jsonc.read_object(folder / "extension-enablement.json")
     for extension in map(_linked_to, children(folder)):

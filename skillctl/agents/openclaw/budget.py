@@ -25,7 +25,7 @@ _BUILT_IN = """
     node-inspect-debugger notion python-debugpy skill-creator spike taskflow taskflow-inbox-triage
     tmux visualize weather
 """
-# Their mean sizes, since each entry holds the path at which OpenClaw is installed.
+# The built-in skills' mean sizes, since each entry holds OpenClaw's install path.
 _BUILT_IN_FULL, _BUILT_IN_LEAST = 293, 150
 
 

@@ -25,7 +25,7 @@ _BLOCK_MARK = lazy_regex(r"[|>][-+1-9]{0,2}")
 
 
 def field_text(skill: Skill, key: str) -> str:
-    """A field as it has it: always text, and a list or a map as JSON."""
+    """A field as OpenClaw has it: always text, with a list or a map as JSON."""
     entry = skill.entries.get(key)
     if entry is None:
         return ""

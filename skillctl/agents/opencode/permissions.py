@@ -53,7 +53,7 @@ class ConfigFiles(NamedTuple):
     user: Sequence[Path]
     """The files that may take the user's choices: the last one that exists, else the first."""
     project: Sequence[Path]
-    """The same for a project, from its root."""
+    """The files that may take a project's choices, relative to its root."""
     user_folders: Sequence[Path]
     schema: str
     read_file: Callable[[Load, SettingsFile], Settings]

@@ -60,7 +60,7 @@ class AgentCopy(Copy):
     rival: str | None = None
     """The other folder behind a `shadowed` or `ambiguous` verdict."""
     reason: Reason | None = None
-    """For a verdict that comes from the agent's own rules."""
+    """The reason for a verdict that comes from the agent's own rules."""
 
     @property
     def description(self) -> str:

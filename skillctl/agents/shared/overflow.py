@@ -17,7 +17,7 @@ class EntrySize(NamedTuple):
     """The rank of its place among the agent's, from 0. Built-in skills come after all."""
     full: int
     least: int
-    """Without its description."""
+    """The room that it needs without its description."""
 
 
 Fit = Callable[[Sequence[EntrySize], int], list[int]]
@@ -37,7 +37,7 @@ def describe_those_that_fit(entries: Sequence[EntrySize], budget: int) -> list[i
 
 
 def describe_until_full(entries: Sequence[EntrySize], budget: int) -> list[int]:
-    """From the first entry that does not fit, only names are listed. They come on top."""
+    """From the first entry that does not fit, only names are listed. They may pass the budget."""
     used, rooms = 0, []
     for entry in entries:
         used += entry.full

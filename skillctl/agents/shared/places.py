@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillctl import fs
-from skillctl.env import Env
+from skillctl.env import Env, git_folder
 from skillctl.errors import SkillctlError
 
 SHARED_FOLDER = ".agents/skills"
@@ -123,7 +123,7 @@ def main_checkout(env: Env) -> Path | None:
     if not env.repo or not os.path.isfile(env.repo / ".git"):
         return None
     try:
-        own = env.repo / (fs.read_text(env.repo / ".git") or "").removeprefix("gitdir:").strip()
+        own = git_folder(env.repo)
         common = fs.real_path(own / (fs.read_text(own / "commondir") or "").strip())
     except (SkillctlError, ValueError):
         return None

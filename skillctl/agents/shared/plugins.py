@@ -45,11 +45,11 @@ class Plugin(NamedTuple):
     source: PluginSource | None
     """None if it is neither a folder nor a git repository, or is not recorded."""
     places: Sequence[Place] = ()
-    """Those that the agent reads while the plugin is enabled."""
+    """The places that the agent reads while the plugin is enabled."""
     parts: Sequence[str] = ()
     """What it holds beside skills, as plural nouns such as `hooks`."""
     has_start_hook: bool = False
-    """A hook runs as a conversation starts, and may add text that no total includes."""
+    """Whether a hook runs as a conversation starts. It may add text that no total includes."""
     fault: IgnoredFile | None = None
     """Why the agent cannot load it. It then has no places."""
 

@@ -8,7 +8,6 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from skillctl.files.content import FileContent, Files
 from skillctl.files.line_ends import with_lf, with_merged_ends
 from skillctl.files.system_files import is_system_file
 from skillctl.fs import decode_name
-from skillctl.git import GitError, GitMissing, isolated, run_git
+from skillctl.git import GitError, GitMissing, batch_contents, isolated, run_git
 
 _SETTINGS = ("core.quotePath=false", "core.fsync=none", "merge.directoryRenames=false")
 # These win over any .gitattributes among the files.
@@ -227,10 +226,11 @@ def _read_index(folder: Path) -> Files:
     if sum(size for _, size, _ in entries.values()) > limits.SKILL_BYTES:
         raise PatchRefused(f"it passes the limit of {limits.SKILL_BYTES >> 20} MiB for one skill")
     wanted = b"".join(blob + b"\n" for blob, _, _ in entries.values())
-    replies, files = BytesIO(_git(folder, "cat-file", "--batch", stdin=wanted)), {}
-    for name, (_, length, is_executable) in entries.items():
-        replies.readline()
-        files[name] = FileContent(replies.read(length + 1)[:-1], is_executable)
+    contents = batch_contents(_git(folder, "cat-file", "--batch", stdin=wanted))
+    files = {}
+    for (name, (*_, is_executable)), data in zip(entries.items(), contents, strict=True):
+        assert data is not None  # git has just listed it, with its size.
+        files[name] = FileContent(data, is_executable)
     return files
 
 
