@@ -114,8 +114,7 @@ def _why_not_read(view: View, folder: Path) -> _WhyAndRemedy:
         return why, f"move {env.shorten(taken)} away, and link the skill's folder there"
     if os.path.lexists(taken) or (is_detected(view.agent, env) and _can_be_tidied(env, folder)):
         scope = "--project" if layer is Layer.PROJECT else "--global"
-        does = " puts it in the folder that agents share, with links for those that look elsewhere"
-        return why, Hint(skillctl_command("tidy", folder.name, flags=[scope]), does)
+        return why, Hint(skillctl_command("tidy", folder.name, flags=[scope]))
     return why, f"link its folder into {env.shorten(best[0])}"
 
 

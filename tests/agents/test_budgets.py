@@ -137,7 +137,7 @@ def test_of_ambiguous_copies_only_one_counts_as_offered(home, project, cli):
     write_skill(project / ".agents/skills", description="Another.")
     agents = {agent["id"]: agent for agent in cli("agents", "--json").json["agents"]}
     assert (agents["opencode"]["loaded"], agents["opencode"]["offered"]) == (2, 1)
-    assert "OpenCode offers 1 of 2 skills" in cli("list", "--agent", "opencode").text
+    assert "opencode offers 1 of 2 skills" in cli("list", "--agent", "opencode").text
 
 
 def test_claude_codes_total_is_that_of_its_own_report(home, total):

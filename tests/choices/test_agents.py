@@ -51,6 +51,7 @@ def test_off_for_a_project_says_what_each_agent_does(cli, home, verdicts):
             "Changed the agents' settings: .claude/settings.json,\n"
             "  .claude/settings.local.json, ~/.codex/config.toml, .gemini/settings.json,\n"
             "  opencode.json, .github/copilot/settings.json\n"
+            "The change in ~/.codex/config.toml applies to this project only\n"
         )
     )
     assert set(verdicts("spare").values()) == {"on"}

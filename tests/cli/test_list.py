@@ -59,7 +59,7 @@ def test_turning_a_skill_off_changes_only_its_own_row(cli, home, count):
     assert cli("off", "*-01").code == 0
     after = cli("list").out.split("\n\n")[0].splitlines()
     ((old, new),) = (pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
-    assert new == old.removesuffix("claude") + "turned off globally"
+    assert new == old.removesuffix("claude-code") + "turned off globally"
 
 
 def test_an_agent_that_cannot_be_told_is_named_beside_the_state(cli, home):
@@ -288,7 +288,7 @@ def test_a_skills_text_stays_text(cli, skills, monkeypatch, command):
     write_skill(skills, description=value, extra=f"allowed-tools: [{value}]\n", body=HOSTILE)
     write_tree(skills, {"odd/SKILL.md": skill_text('"::error::x"'), "demo/\x1b[2J": ""})
     out = cli(*command).out
-    assert "[/bold][red] \\x1b]0;title\\x07 \\u202e ##\\[error]x" in out
+    assert "[/bold][red] \\x1b]0;title\\x07 \\u202e ##\\[error]x" in " ".join(out.split())
     assert not any(line.lstrip().startswith("::") for line in out.splitlines())
     for screen in (out, in_terminal(*command).out, cli(*command, "--json").out):
         assert not any(bad in screen for bad in ("\x07", "\u202e", "\x1b]", "\x1b[2J", "##["))

@@ -63,7 +63,7 @@ async def test_rows_show_choices_costs_tools_and_warnings(home, skills, choices)
             "on " + "z" * 64,
         ]
         assert "turned off in this project; turned on globally (not in" in ui.text("#detail")
-        assert "approval: Read, Grep" in ui.lines("#detail")
+        assert "asks to use without your approval: Read, Grep" in ui.lines("#detail")
         assert 'copilot skipped unquoted ": " in description' in ui.lines("#detail")
 
 

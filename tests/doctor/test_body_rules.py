@@ -76,7 +76,7 @@ def test_a_backslash_is_named_as_the_cause(doctor):
     text = skill_text(body="[a](references\\api.md)")
     [finding] = doctor({"demo/SKILL.md": text, "demo/references/api.md": ""})
     assert "has a backslash" in finding["message"]
-    assert finding["hint"] == "write references/api.md"
+    assert finding["hint"] == "change the path to references/api.md"
 
 
 def test_the_project_is_looked_for_once_for_all_links(doctor, monkeypatch):

@@ -108,7 +108,7 @@ def test_a_plugins_root_is_dead_only_once_the_skill_is_taken_out(cli, doctor, pr
     files |= {".claude-plugin/plugin.json": '{"name": "kit"}', "go.sh": ""}
     source = write_tree(tmp_path / "kit", files)
     assert doctor({}, source) == []
-    assert "works only inside a plugin (dead-path)" in cli("add", source, "--project").text
+    assert "works only inside a plugin (rule dead-path)" in cli("add", source, "--project").text
 
 
 @pytest.mark.parametrize("body", [NEEDS_B, "Read [b](../b/SKILL.md) first."])

@@ -204,8 +204,7 @@ def test_drift_names_each_choice_once_and_keeps_each_remedy(doctor):
     found = doctor(files, "-a", "claude-code", "-a", "opencode", "-a", "copilot")
     assert [finding["message"] for finding in found] == [
         "a is turned off, but no skill here has that name; also b",
-        "demo is turned off, but claude-code, opencode and copilot still offer it to their "
-        "models",
+        "demo is turned off, but claude-code, opencode and copilot still offer it to their models",
     ]
     assert found[0]["hint"] == "skillctl reset a b --project"
     assert found[1]["hint"].startswith("skillctl sync --project")

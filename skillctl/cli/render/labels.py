@@ -12,7 +12,7 @@ from skillctl.cli.render.page import Span, Styled
 from skillctl.cli.render.text import SEVERITY_STYLES, token_count
 from skillctl.env import Env
 from skillctl.operations.list_skills import ShadowedCopy, SkillList, SkillRow
-from skillctl.shell import Command, Hint, skillctl_command
+from skillctl.shell import Command, Hint, commands_in, skillctl_command
 from skillctl.skillfile.finding import Finding, Severity
 from skillctl.skillfile.tokens import estimate_tokens
 from skillctl.state.lock import EVERY_AGENT, ForAgents
@@ -24,6 +24,7 @@ TOOLS = "asks to use without your approval"
 """What `allowed-tools` means."""
 _MOST_REASONS = 6
 _MOST_FORMATS = 4
+_TIDY_DOES = "(keeps it in the folder that agents share, with links for those that look elsewhere)"
 
 _VERDICTS = {
     Verdict.ON: ("on", "green"),
@@ -272,6 +273,8 @@ def reason_rows(
         if remedy not in said:
             said.add(remedy)
             yield ["", "", (Hint("hint: ", remedy or ""), "dim")]
+            if any(command.words[:2] == ("skillctl", "tidy") for command in commands_in(remedy)):
+                yield ["", "", (_TIDY_DOES, "dim")]
 
 
 def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:

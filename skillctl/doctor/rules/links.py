@@ -53,7 +53,7 @@ def broken_link(subject: LintedSkill) -> Iterator[Problem]:
             hint = "add the file, or correct the path; it starts at the skill's folder"
             if "\\" in path:
                 message = f"{path} has a backslash, which separates folders only on Windows"
-                hint = "write " + path.replace("\\", "/")
+                hint = "change the path to " + path.replace("\\", "/")
             yield subject.problem(reference.start, message, hint, brief=path)
 
 
