@@ -1,7 +1,9 @@
 """A command's work grows no faster than the number of skills. Calls are counted, not timed."""
 
 import cProfile
+import json
 import os
+import shutil
 from collections import Counter
 
 import pytest
@@ -10,7 +12,7 @@ import skillctl
 from benchmarks.commands import Project, every_command
 from benchmarks.generate import skill_name, write_skill
 from benchmarks.timing import SKILLCTL
-from tests.helpers import set_home, write_tree
+from tests.helpers import commit, git_init, set_home, write_tree
 
 FEW, MANY = 12, 48
 PACKAGE = os.path.dirname(skillctl.__file__)
@@ -59,3 +61,16 @@ def test_naming_each_skill_of_a_source_whose_manifest_lists_them(cli, tmp_path):
         write_tree(source, {".claude-plugin/marketplace.json": manifest})
         calls.append(calls_in(cli, "add", source, "--list", "--skill", ",".join(names)))
     assert quadratic(*calls) == {}
+
+
+def test_adopting_more_skills_than_git_is_told_the_names_of(cli, project):
+    source, names = project.parent / "source", [skill_name(n) for n in range(101)]
+    for number in range(len(names)):
+        write_skill(source / "skills", number)
+    git_init(source)
+    commit(source)
+    shutil.copytree(source / "skills", project / ".agents/skills")
+    result = cli("adopt", "--from", source.as_uri(), "--project", "--yes")
+    assert result.code == 0, result.err
+    lock = json.loads((project / ".skillctl/lock.json").read_bytes())["skills"]
+    assert {name: lock[name]["path"] for name in lock} == {name: f"skills/{name}" for name in names}

@@ -77,11 +77,12 @@ def new_capabilities(
     for report in reports:
         if report.upstream and isinstance(new := results[report.name], FetchedSkill):
             folder, contents = str(target.folder / report.name), new.contents
-            old = read_skill(os.path.join(folder, SKILL_FILE))
-            now = contents.capabilities(read_source_skill(contents.tree, contents.path))
-            found[report.name] = now.beyond(
-                capabilities_on_disk(old, folder, list_resources(folder, new.locked.source_files))
-            )
+            gained = contents.capabilities(read_source_skill(contents.tree, contents.path))
+            if any(gained):
+                old = read_skill(os.path.join(folder, SKILL_FILE))
+                resources = list_resources(folder, new.locked.source_files)
+                gained = gained.beyond(capabilities_on_disk(old, folder, resources))
+            found[report.name] = gained
     return found
 
 
