@@ -29,7 +29,9 @@ def questions(checkout: Path, names: set[str]) -> Iterator[tuple[str, str]]:
 
 def print_accuracy(checkout: Path) -> None:
     skills = [read_skill(str(file)) for file in sorted(checkout.glob("skills/*/SKILL.md"))]
-    with Ranking([SkillText(it.name, it.description, it.body) for it in skills]) as ranking:
+    with Ranking(
+        [SkillText(skill.name, skill.description, skill.body) for skill in skills]
+    ) as ranking:
         answers = [
             (expected, [skills[position].name for position, _ in ranking.closest(question, 5)])
             for question, expected in questions(checkout, {skill.name for skill in skills})
@@ -47,7 +49,7 @@ def print_times(count: int, rounds: int) -> None:
             "list": Job([SKILLCTL, "list"], project),
             "search": Job([SKILLCTL, "search", REQUEST], project),
         }
-        listing, search = (it.cpu_seconds for it in measure(jobs, home, rounds).values())
+        listing, search = (timing.cpu_seconds for timing in measure(jobs, home, rounds).values())
     print(f"{count:,} skills: search takes {search:.2f} s of CPU, {search / listing:.2f} × list")
 
 

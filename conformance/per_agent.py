@@ -27,8 +27,8 @@ def check(drivers: Sequence[Driver]) -> Iterator[tuple[str, list[str]]]:
         for step, box, meant in _steps(root):
             for driver in (driver for driver in drivers if driver.id in AGENTS):
                 listing = driver.ask(box, install.pinned(driver))
-                own = (it for path, it in listing.items() if not path.startswith(BUILT_IN))
-                offered = {it.name for it in own if it.enabled}
+                own = (skill for path, skill in listing.items() if not path.startswith(BUILT_IN))
+                offered = {skill.name for skill in own if skill.enabled}
                 wanted = {name for name, agents in meant.items() if driver.id in agents}
                 problems = [f"it offers {name}" for name in sorted(offered - wanted)]
                 problems += (f"it lacks {name}" for name in sorted(wanted - offered))
@@ -93,7 +93,7 @@ def _steps(root: Path) -> Iterator[tuple[str, Sandbox, Meant]]:
 def _machine(root: Path) -> Sandbox:
     """All four agents are there, and trust the project."""
     drivers = [DRIVERS[agent] for agent in AGENTS]
-    box = Sandbox(root, variables={k: v for it in drivers for k, v in it.variables.items()})
+    box = Sandbox(root, variables={k: v for driver in drivers for k, v in driver.variables.items()})
     for driver in drivers:
         box.build({**driver.files, **driver.trust})
     for folder in _USER_FOLDERS:

@@ -43,8 +43,10 @@ def spelled_by_hand(tree):
             if node not in allowed and node.value not in NO_COMMANDS and SPELLED.search(node.value):
                 yield node.lineno
         elif isinstance(node, ast.Call) and name_of(node.func) == "command_line":
-            programs = [it for it in node.args[:1] if isinstance(it, ast.Constant)]
-            yield from (it.lineno for it in programs if not it.value.startswith("-"))
+            programs = [
+                argument for argument in node.args[:1] if isinstance(argument, ast.Constant)
+            ]
+            yield from (program.lineno for program in programs if not program.value.startswith("-"))
 
 
 def holds_command(node, names):
@@ -73,7 +75,7 @@ def joined_operands(node):
         case ast.BinOp(op=ast.Add(), left=left, right=right):
             return [left, right]
         case ast.AugAssign(target=target, value=value):
-            return [it for it in (target, value) if not isinstance(value, ast.List)]
+            return [part for part in (target, value) if not isinstance(value, ast.List)]
         case ast.Call(func=ast.Attribute(attr="join" | "format"), args=args):
             return args
     return []
@@ -89,7 +91,9 @@ def hint_makers(trees):
     for function in (function for tree in trees for function in functions(tree)):
         returned = [node.value for node in ast.walk(function) if isinstance(node, ast.Return)]
         is_declared = name_of(function.returns) in ("Command", "Hint")
-        if is_declared or any(name_of(getattr(it, "func", None)) == "Hint" for it in returned):
+        if is_declared or any(
+            name_of(getattr(expression, "func", None)) == "Hint" for expression in returned
+        ):
             names.add(function.name)
     return names
 
@@ -103,9 +107,9 @@ def flattened(tree, makers):
                 pairs = [(target, node.value)]
                 if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
                     pairs = zip(target.elts, node.value.elts, strict=False)
-                names |= {name_of(it) for it, value in pairs if holds_command(value, names)} - {
-                    None
-                }
+                names |= {
+                    name_of(target) for target, value in pairs if holds_command(value, names)
+                } - {None}
             if any(holds_command(operand, names) for operand in joined_operands(node)):
                 yield node.lineno
 

@@ -81,7 +81,11 @@ def predicted(agent: str, box: Sandbox, report: Any, real: list[Offer]) -> list[
 def sent_by_chance(agent: str, report: Any) -> set[str]:
     """The names for which an `ambiguous` copy races with a `manual` one, which is never sent."""
     verdicts = {(skill["name"], skill["agents"][agent]) for skill in report.get("skills", ())}
-    return {name for name, it in verdicts if it == "ambiguous" and (name, "manual") in verdicts}
+    return {
+        name
+        for name, verdict in verdicts
+        if verdict == "ambiguous" and (name, "manual") in verdicts
+    }
 
 
 def _as_offer(agent: str, box: Sandbox, skill: Any, real: list[Offer]) -> Offer:

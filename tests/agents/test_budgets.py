@@ -84,7 +84,7 @@ def test_entry(agent, settings, entry, home, total):
     write_skill(
         home / folder / "skills", description="x" * 1000, extra=f"when_to_use: {'y' * 900}\n"
     )
-    assert [it.sent for it in total(agent).entries.values()] == [entry]
+    assert [cost.sent for cost in total(agent).entries.values()] == [entry]
 
 
 @pytest.mark.parametrize(("agent", "settings"), [("cursor", {}), ("codex", {CODEX: "["})])

@@ -16,7 +16,7 @@ A_IS_OFF = {".skillctl/skills.json": json.dumps({"version": 1, "on": [], "off": 
 
 
 def offering(run, name):
-    [skill] = (it for it in run("list", "--json").json["skills"] if it["name"] == name)
+    [skill] = (row for row in run("list", "--json").json["skills"] if row["name"] == name)
     return [agent for agent in ("claude-code", "codex") if skill["agents"][agent] == "on"]
 
 

@@ -31,7 +31,10 @@ def added(run, project, source):
 
 
 def history(run):
-    return [(it["scope"], it["command"]) for it in run("undo", "--list", "--json").json["history"]]
+    return [
+        (entry["scope"], entry["command"])
+        for entry in run("undo", "--list", "--json").json["history"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +86,10 @@ def test_the_fixes_of_doctor_go_as_one(run, files, project):
     text = skill_text("c", "Use when: a chart is wanted.", body="Run `./run.sh`.\n")
     write_tree(project / ".agents/skills/c", {"SKILL.md": text, "run.sh": "#!/bin/sh\n"})
     before = files()
-    assert [it["kind"] for it in run("doctor", "--fix", "--json").json["steps"]] == ["file", "mode"]
+    assert [step["kind"] for step in run("doctor", "--fix", "--json").json["steps"]] == [
+        "file",
+        "mode",
+    ]
     run("undo", "--yes")
     assert files() == before
 

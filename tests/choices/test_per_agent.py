@@ -100,7 +100,9 @@ def test_a_file_written_by_hand_drifts_until_sync(cli, run, project, offering):
     write_tree(project, {".skillctl/skills.json": json.dumps(choices)})
     assert cli("sync", "--check").code == 1
     findings = run("doctor", "--json").json["findings"]
-    assert [it["agents"] for it in findings if it["rule"] == "state-drift"] == [["claude-code"]]
+    assert [finding["agents"] for finding in findings if finding["rule"] == "state-drift"] == [
+        ["claude-code"]
+    ]
     run("sync")
     run("sync", "--check")
     assert offering("ours") == EVERY - {"claude-code"}
@@ -131,7 +133,7 @@ def test_agents_that_share_their_settings_share_a_choice(run, offering, stored):
 
 def test_list_and_show_name_the_agent(run):
     report = run("off", "mine", "--agent", "codex", "--agent", "gemini", "--json").json
-    assert [it["for_agents"] for it in report["skills"]] == [["codex", "gemini"]]
+    assert [skill["for_agents"] for skill in report["skills"]] == [["codex", "gemini"]]
     assert "off for codex, gemini" in run("list").text
     assert "turned off for codex globally" in run("show", "mine").text
     shown, off = run("show", "mine", "--json").json["skill"], {"enabled": False, "scope": "global"}

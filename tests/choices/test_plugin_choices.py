@@ -179,7 +179,9 @@ def test_a_built_in_skill_is_switched(cli, home, both, agent, name):
     (skill,) = cli("off", name, "--agent", agent, "--json").json["skills"]
     assert (skill["name"], skill["kind"]) == (name, "built-in")
     assert cli("sync", "--global").code == 0
-    assert [it for it, verdict in built_ins(cli, agent).items() if verdict != "on"] == [name]
+    assert [built_in for built_in, verdict in built_ins(cli, agent).items() if verdict != "on"] == [
+        name
+    ]
     assert cli("on", name, "--agent", agent).code == 0
     assert built_ins(cli, agent)[name] == "on"
     assert cli("off", name, "--agent", agent).code == 0

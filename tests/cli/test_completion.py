@@ -101,7 +101,10 @@ def test_zsh_answers_the_first_tab(line, offers):
         ("pa", {"pack", "patch"}),
         ("on --set ", {"front_end"}),
         ("restore ", {"old"}),
-        *((f"{it} pdf-f", {"pdf-forms"}) for it in ("diff", "patch", "tidy", "pack", "usage")),
+        *(
+            (f"{command} pdf-f", {"pdf-forms"})
+            for command in ("diff", "patch", "tidy", "pack", "usage")
+        ),
     ],
 )
 def test_sets_trashed_skills_and_names_are_offered(cli, project, line, offers):

@@ -62,7 +62,7 @@ def test_no_changes_nothing_and_yes_asks_nothing(cli, home, project, prepare, wo
 def test_agreeing_makes_the_change(cli):
     assert in_terminal("off", "b*", replies={QUESTION: "y\n"}).code == 0
     listed = cli("list", "--json").json["skills"]
-    assert [it["name"] for it in listed if it["agents"]["codex"] == "off"] == NAMES
+    assert [skill["name"] for skill in listed if skill["agents"]["codex"] == "off"] == NAMES
 
 
 @pytest.mark.parametrize("words", [NAMES[1:], ["b*", "--dry-run"], ["b*", "--json"]])

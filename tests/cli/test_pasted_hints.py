@@ -57,7 +57,9 @@ def printed(result, verb):
 
 
 def finding(result, start):
-    (hint,) = (it["hint"] for it in result.json["findings"] if start in (it["hint"] or ""))
+    (hint,) = (
+        finding["hint"] for finding in result.json["findings"] if start in (finding["hint"] or "")
+    )
     return hint.partition(start)[2]
 
 
@@ -161,7 +163,7 @@ def test_where_to_look_is_repeated(inside, paste, repo, option):
     folder = "extra/.agents/skills" if option == "--dir" else "extra"
     error = inside("show", "zzz", option, folder, "--conversation", "c 1", "--json").json["error"]
     assert error["command"].endswith(f"list {option} {folder} --conversation 'c 1'")
-    assert [it["name"] for it in paste(error["command"], "--json").json["skills"]] == ["a"]
+    assert [skill["name"] for skill in paste(error["command"], "--json").json["skills"]] == ["a"]
     assert "skillctl -C 'my repo' doctor finds" in error["hint"]  # It takes neither option.
 
 

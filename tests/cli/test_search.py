@@ -159,7 +159,10 @@ def test_odd_text_in_the_reply_gives_only_commands_that_work(cli, home, index, k
             {"name": "$(x)\x1b[2J\n", "skillId": "pdf", "source": "team/kit", "installs": "x"},
             {"name": "*", "id": "team/kit/xlsx", "source": "team/kit"},
             {"name": "--yes", "source": "team/kit"},
-            *({"name": "pdf", "source": it} for it in ("--global", "../kit", "a/b; x", "a/..", 7)),
+            *(
+                {"name": "pdf", "source": source}
+                for source in ("--global", "../kit", "a/b; x", "a/..", 7)
+            ),
             None,
         ]
     }

@@ -214,7 +214,9 @@ def test_a_fix_loses_nothing_and_settles(description, hint, line_end, mark):
         (mark + skill_text(description=description, extra=extra)).replace("\n", line_end).encode()
     )
     before, after = parse_bytes(data, "demo/SKILL.md"), mend(data)
-    assume("duplicate-key" not in {it.rule for it in before.findings})  # Its fix deletes a line.
+    assume(
+        "duplicate-key" not in {finding.rule for finding in before.findings}
+    )  # Its fix deletes a line.
     assert after.body == before.body
     for key in before.fields.keys() - {"description", "argument-hint"}:
         assert after.fields[key] == before.fields[key]

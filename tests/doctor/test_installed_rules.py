@@ -187,7 +187,9 @@ def test_hidden_text_in_another_file(doctor, project, name, hidden):
 @pytest.mark.parametrize("name", ["data.json", "page.html", "rows.csv", "prompt.tmpl"])
 def test_only_tag_characters_count_in_a_data_file(doctor, name):
     assert doctor(skill("a", "", {name: "\u202e"})) == []
-    assert [it["rule"] for it in doctor(skill("a", "", {name: INVISIBLE}))] == ["hidden-text"]
+    assert [finding["rule"] for finding in doctor(skill("a", "", {name: INVISIBLE}))] == [
+        "hidden-text"
+    ]
 
 
 def test_each_file_with_hidden_text_has_a_finding_and_no_line_of_another(cli, project):

@@ -42,7 +42,7 @@ def test_a_key_is_renamed_and_nothing_else(doctor, project, typed, meant):
 )
 def test_a_typo_in_doubt_is_left(doctor, project, text):
     found = doctor({"demo/SKILL.md": text}, "--fix")
-    assert [(it["rule"], it["fixable"]) for it in found] == [("key-typo", False)]
+    assert [(finding["rule"], finding["fixable"]) for finding in found] == [("key-typo", False)]
     assert (project / "demo/SKILL.md").read_text("utf-8") == text
 
 
@@ -62,14 +62,14 @@ def test_the_execute_bit_is_shown_and_then_set(cli, doctor, project):
 def test_no_bit_is_set_through_a_link_that_leaves_the_tree(doctor, home):
     write_tree(home, {"go.sh": SCRIPT})
     found = doctor({"demo/SKILL.md": RUNS, "demo/scripts/go.sh": Link(home / "go.sh")}, "--fix")
-    assert ("script-mode", False) in [(it["rule"], it["fixable"]) for it in found]
+    assert ("script-mode", False) in [(finding["rule"], finding["fixable"]) for finding in found]
     assert not os.access(home / "go.sh", os.X_OK)
 
 
 @needs("modes")
 def test_python_without_its_first_line_gets_no_bit(doctor):
     files = {"demo/SKILL.md": RUNS.replace(".sh", ".py"), "demo/scripts/go.py": "import os\n"}
-    assert [(it["rule"], it["fixable"]) for it in doctor(files, "--fix")] == [
+    assert [(finding["rule"], finding["fixable"]) for finding in doctor(files, "--fix")] == [
         ("script-mode", False)
     ]
 
@@ -82,4 +82,6 @@ def test_a_key_of_the_opposite_meaning_is_no_typo(doctor):
 def test_a_key_that_qwen_reads_is_not_renamed(doctor, home, owner, fixable):
     (home / ".qwen").mkdir()
     text = skill_text(extra="allowedTools: [Read]\n")
-    assert [it["fixable"] for it in doctor({f"{owner}/skills/demo/SKILL.md": text})] == fixable
+    assert [
+        finding["fixable"] for finding in doctor({f"{owner}/skills/demo/SKILL.md": text})
+    ] == fixable

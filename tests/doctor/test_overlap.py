@@ -19,7 +19,11 @@ def overlaps(cli, project):
         }
         write_tree(project, files)
         found = cli("doctor", "--json", *args).json["findings"]
-        return [it["message"].partition("that of ")[2] for it in found if "overlap" in it["rule"]]
+        return [
+            finding["message"].partition("that of ")[2]
+            for finding in found
+            if "overlap" in finding["rule"]
+        ]
 
     return run
 

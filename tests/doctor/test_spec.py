@@ -52,7 +52,9 @@ def test_a_name_may_be_in_any_script_but_must_be_the_folders(lint):
 
 
 def test_the_root_of_a_repository_is_not_exempt(doctor):
-    assert [it["rule"] for it in doctor({"SKILL.md": skill_text()}, "--spec")] == ["spec-value"]
+    assert [finding["rule"] for finding in doctor({"SKILL.md": skill_text()}, "--spec")] == [
+        "spec-value"
+    ]
 
 
 def test_a_rule_can_be_named_without_the_flag(lint):

@@ -42,7 +42,7 @@ def as_an_older_release(monkeypatch, cli, path, *args):
     env = replace(Env.from_process(), cwd=path, repo=path, project=path)
     with monkeypatch.context() as patch:
         patch.setattr(Env, "from_process", lambda: env)
-        patch.setattr(Env, "is_project", lambda _, it: it == str(path), raising=False)
+        patch.setattr(Env, "is_project", lambda _, folder: folder == str(path), raising=False)
         run(cli, *args)
 
 

@@ -66,11 +66,11 @@ def forge(repo, entries):
 
     def tree(entries):
         data = b""
-        for name, it in entries.items():
-            if isinstance(it, str):
-                mode, id_ = "100644", store("blob", it.encode())
+        for name, entry in entries.items():
+            if isinstance(entry, str):
+                mode, id_ = "100644", store("blob", entry.encode())
             else:
-                mode, id_ = it if isinstance(it, tuple) else ("40000", tree(it))
+                mode, id_ = entry if isinstance(entry, tuple) else ("40000", tree(entry))
             data += f"{mode} {name}\0".encode() + bytes.fromhex(id_)
         return store("tree", data)
 

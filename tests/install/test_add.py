@@ -98,7 +98,10 @@ def test_links_are_copied_as_content_or_left_out(cli, home, folder, through_git)
         "shared/style.md": b"Be brief.",
     }
     remarks = result.json["skills"][0]["remarks"]
-    assert {it["file"]: it["message"].removeprefix("left out: a link that ") for it in remarks} == {
+    assert {
+        remark["file"]: remark["message"].removeprefix("left out: a link that ")
+        for remark in remarks
+    } == {
         "out": "leads out of the source",
         "absolute": "leads out of the source",
         "settings": "leads nowhere",

@@ -56,7 +56,7 @@ def test_skills_become_managed_and_nothing_of_theirs_changes(cli, project, upstr
     del after[".skillctl/lock.json"]
     assert after == before
     head = git(upstream, "rev-parse", "HEAD")
-    origins = [(it["source"], it["ref"], it["commit"]) for it in lock(project).values()]
+    origins = [(entry["source"], entry["ref"], entry["commit"]) for entry in lock(project).values()]
     assert origins == [(KIT, None, head), (KIT, "main", head)]
     assert cli("sync", "--check").code == 0
     assert statuses(cli("adopt", "pdf", "--json")) == {"pdf": "unchanged"}

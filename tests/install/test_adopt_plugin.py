@@ -120,7 +120,9 @@ def test_the_installed_commit_is_locked_and_update_moves_on(cli, home, agent):
     install_plugin(home, agent, git=(repo.as_uri(), first))
     commit(repo, {"kit/skills/alpha/SKILL.md": skill_text("alpha", body="Newer.\n")})
     skills = cli(*ADOPT, "--json").json["skills"]
-    assert {(it["origin"]["commit"], it["origin"]["ref"]) for it in skills} == {(first, None)}
+    assert {(skill["origin"]["commit"], skill["origin"]["ref"]) for skill in skills} == {
+        (first, None)
+    }
     alpha = home / ".agents/skills/alpha/SKILL.md"
     assert alpha.read_text("utf-8") == skill_text("alpha")
     assert cli("update", "--yes").code == 0

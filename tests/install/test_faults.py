@@ -150,7 +150,7 @@ def test_a_recovery_that_fails_stops_only_installs_in_its_scope(cli, scene, fold
     added = cli("add", folder, "--global")
     assert added.err.startswith("warning: an install is unfinished")
     assert installed(scene.home) == ["pdf"]
-    assert [cli(*it).code for it in (["off", "pdf", "--global"], ["sync"])] == [0, 1]
+    assert [cli(*words).code for words in (["off", "pdf", "--global"], ["sync"])] == [0, 1]
 
 
 @pytest.fixture
@@ -289,7 +289,9 @@ def test_a_read_only_target(cli, project, url, place):
     (project / place).chmod(0o555)
     results = [cli("add", url, "-p"), cli("remove", "xlsx")]
     (project / place).chmod(0o755)
-    assert [(it.code, "Permission denied" in it.err) for it in results] == [(1, True)] * 2
+    assert [(result.code, "Permission denied" in result.err) for result in results] == [
+        (1, True)
+    ] * 2
     assert everything(project) == before
     assert trashed() == []
 

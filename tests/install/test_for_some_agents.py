@@ -80,7 +80,7 @@ def test_no_later_command_gives_it_to_another_agent(run, offering, files, upstre
     added = run("add", upstream.as_uri(), "-s", "pdf", "-a", agent, scope, "--json").json
     verdicts = added["skills"][0]["agents"]
     assert verdicts.keys() == EVERY
-    assert {it for it in EVERY if verdicts[it] == "on"} == offering() == {agent}
+    assert {id_ for id_ in EVERY if verdicts[id_] == "on"} == offering() == {agent}
     commit(upstream, {"skills/pdf/notes.md": "More.\n"})
     for command in (
         ["sync", "--check"],
@@ -178,7 +178,9 @@ def test_an_agent_that_comes_later_is_kept_from_it_by_sync(cli, run, offering, h
     assert checked.code == 1
     assert "pdf is installed for gemini only, but Codex still offers it" in checked.err
     findings = run("doctor", "--global", "--json").json["findings"]
-    assert [it["agents"] for it in findings if it["rule"] == "state-drift"] == [["codex"]]
+    assert [finding["agents"] for finding in findings if finding["rule"] == "state-drift"] == [
+        ["codex"]
+    ]
     run("sync", "--global")
     assert offering() == {"gemini"}
 
@@ -255,7 +257,7 @@ def test_an_agents_own_skill_of_that_name_stays(run, offering, home, url, own, a
 def test_a_setting_that_also_hides_another_copy_says_so(run, home, url):
     write_skill(home / ".agents/skills", "pdf")
     added = run("add", url, "-s", "pdf", "--project", "-a", "codex", "--json").json
-    reasons = [it["reason"] for it in added["limits"][0]["agents"].values()]
+    reasons = [outcome["reason"] for outcome in added["limits"][0]["agents"].values()]
     assert any(native("also hides ~/.agents/skills/pdf") in reason for reason in reasons)
 
 

@@ -24,7 +24,7 @@ def test_update_says_that_a_licence_changes(cli, upstream, url, project):
     assert cli("add", url, "-p", "-s", "pdf", "-s", "xlsx", "-y").code == 0
     declared = skill_text("xlsx", extra="license: GPL-3.0\n")
     commit(upstream, {"LICENSE": CLOSED, "skills/pdf/a.md": "a", "skills/xlsx/SKILL.md": declared})
-    pdf, xlsx = (it["license"] for it in cli("update", "--check", "--json").json["skills"])
+    pdf, xlsx = (skill["license"] for skill in cli("update", "--check", "--json").json["skills"])
     assert pdf["before"].startswith("MIT")
     assert pdf["after"].startswith("Acme terms")
     assert xlsx["after"].startswith("GPL-3.0")

@@ -62,7 +62,7 @@ def test_it_is_the_same_whatever_the_order_and_the_links(cli, home, project, cla
     cli("add", url, "-p", "--copy")
     for name in ("xlsx", "pdf"):
         cli("-C", other, "add", url, "-p", "-s", name, "--no-agents")
-    assert len({(it / ".skillctl/lock.json").read_bytes() for it in (project, other)}) == 1
+    assert len({(folder / ".skillctl/lock.json").read_bytes() for folder in (project, other)}) == 1
 
 
 def test_a_password_typed_into_it_is_not_repeated(tmp_path):

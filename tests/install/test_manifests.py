@@ -192,7 +192,7 @@ def test_a_plugin_that_cannot_be_added_gets_no_command(cli, home, folder, source
     write_tree(folder, {**skills("near"), **marketplace({"name": "far", "source": source})})
     result = cli("add", folder, "--json")
     assert result.code == 0
-    assert [(it["name"], it["add"]) for it in result.json["left_out"]] == [("far", None)]
+    assert [(entry["name"], entry["add"]) for entry in result.json["left_out"]] == [("far", None)]
     assert not (home / "ran").exists()
 
 
@@ -314,5 +314,7 @@ def test_passing_a_budget_is_a_warning(cli, claude, folder):
     assert result.code == 0
     assert "claude-code is past its budget" in result.err
     assert planned["totals"] == result.json["totals"]
-    agent = next(it for it in cli("agents", "--json").json["agents"] if it["id"] == "claude-code")
+    agent = next(
+        row for row in cli("agents", "--json").json["agents"] if row["id"] == "claude-code"
+    )
     assert result.json["totals"] == {"claude-code": agent["catalog"]["tokens"]}

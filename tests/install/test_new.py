@@ -55,7 +55,7 @@ def test_every_agent_reads_any_description_as_it_was_given(text):
     skill = parse_bytes(written.encode(), "demo/SKILL.md")
     assert skill.findings == ()
     assert yaml.safe_load(written.split("---")[1]) == {"name": "demo", "description": text}
-    assert [it.id for it in AGENTS.values() if read_as(it.parser, skill).dropped_for] == []
+    assert [agent.id for agent in AGENTS.values() if read_as(agent.parser, skill).dropped_for] == []
 
 
 @pytest.mark.parametrize("name", ["2048", "true", "no", "1e3", "2024-01-01", "tests"])

@@ -163,7 +163,9 @@ def switches():
             off.add((view.agent.id, name))
         copies = view.by_choice_name.get(name, ())
         if (view.agent.id, state.scope) == ("codex", "project"):  # It has no switch for others.
-            copies = [it for it in copies if Path(it.real).is_relative_to(snapshot.env.project)]
+            copies = [
+                copy for copy in copies if Path(copy.real).is_relative_to(snapshot.env.project)
+            ]
         if any(copy.verdict in OFFERED for copy in copies):
             offered.add((view.agent.id, name))
     return off, offered

@@ -89,7 +89,9 @@ def test_remove_for_one_agent_asks_nothing_on_a_terminal(cli, home, folder):
 
 
 def link_statuses(result):
-    return {it["name"]: link["status"] for it in result.json["skills"] for link in it["links"]}
+    return {
+        skill["name"]: link["status"] for skill in result.json["skills"] for link in skill["links"]
+    }
 
 
 class TestAsAnOrdinaryUser:

@@ -11,7 +11,7 @@ BODY = "top\n1\n2\n3\n4\nmiddle\n5\n6\n7\n8\nend\n"
 
 
 def text(**words):
-    return skill_text("doc", body="".join(f"{words.get(it, it)}\n" for it in BODY.split()))
+    return skill_text("doc", body="".join(f"{words.get(word, word)}\n" for word in BODY.split()))
 
 
 @pytest.fixture

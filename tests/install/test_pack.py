@@ -64,7 +64,7 @@ def test_private_and_generated_files_are_left_out_and_named(cli, home, project, 
     ]
     write_tree(skill, dict.fromkeys([*private, ".env.example"], "x") | {".gitignore": "keys/\n"})
     assert packed_files(cli, skill) == ["demo/.env.example", "demo/.gitignore", "demo/SKILL.md"]
-    left_out = [it["file"] for it in cli("pack", skill, "--json").json["left_out"]]
+    left_out = [entry["file"] for entry in cli("pack", skill, "--json").json["left_out"]]
     assert left_out == [".env", ".env.local", ".envrc", "keys", "node_modules", "x/__pycache__"]
 
 
@@ -140,7 +140,11 @@ def test_a_dry_run_writes_nothing_and_names_the_services(cli, project):
 def test_the_limits_of_each_service(description, sizes, zip_size, refusing):
     skill = parse_bytes(skill_text(description=description).encode(), "demo/SKILL.md")
     sizes = {"SKILL.md": 1, **sizes}
-    over = [it.name for it in SERVICES if any(exceeded_limits(it, skill, sizes, zip_size))]
+    over = [
+        service.name
+        for service in SERVICES
+        if any(exceeded_limits(service, skill, sizes, zip_size))
+    ]
     assert over == refusing
 
 

@@ -43,7 +43,10 @@ def lock(project):
 
 def origins(project):
     skills = lock(project)["skills"]
-    return {name: (it["source"], it.get("version"), it["path"]) for name, it in skills.items()}
+    return {
+        name: (entry["source"], entry.get("version"), entry["path"])
+        for name, entry in skills.items()
+    }
 
 
 def body_of(project, name="demo"):

@@ -116,7 +116,9 @@ def test_a_pulled_change_and_an_edit_are_both_kept(cli, team, change, is_ignored
 
     team.run("patch", "pdf", "--yes")
     wanted = {"SKILL.md": text(line2="Theirs.", line18="Mine."), "new.md": "New.\n"}
-    wanted = {path: it.encode() for path, it in (wanted | {"guide.md": "Guide.\n"}).items()}
+    wanted = {
+        path: content.encode() for path, content in (wanted | {"guide.md": "Guide.\n"}).items()
+    }
     assert read_tree(mine) == wanted
     team.run("sync", "--check")
     assert team.reproduced() == wanted

@@ -77,8 +77,8 @@ SPELLINGS = [
 )
 def test_every_spelling_gets_one_answer(policy, pattern):
     policy(sources=[pattern])
-    assert [it for it in SPELLINGS if not allows(it.format("acme"))] == []
-    assert [it for it in SPELLINGS if allows(it.format("acme-evil"))] == []
+    assert [spelling for spelling in SPELLINGS if not allows(spelling.format("acme"))] == []
+    assert [spelling for spelling in SPELLINGS if allows(spelling.format("acme-evil"))] == []
 
 
 @pytest.mark.parametrize(
@@ -230,9 +230,9 @@ def test_folders_and_packages_must_be_listed(cli, project, folder, policy):
     write_tree(project / "node_modules/kit", {"package.json": manifest, **skills("packed")})
     wanted = [[folder], [folder, "--link"], ["./vendor"], ["npm:kit"]]
     policy(sources=["acme/*"])
-    assert all(is_refused(cli("add", *it, "--project", "--yes"), "sources") for it in wanted)
+    assert all(is_refused(cli("add", *words, "--project", "--yes"), "sources") for words in wanted)
     policy(sources=[folder.as_posix(), "./v*", "npm:k*"])
-    assert [cli("add", *it, "--project", "--yes").code for it in wanted] == [0] * 4
+    assert [cli("add", *words, "--project", "--yes").code for words in wanted] == [0] * 4
     assert cli("sync", "--check").code == 0
     policy(sources=["./vendor"], pinned=True)
     result = cli("sync", "--check", "--json")
@@ -279,7 +279,9 @@ def test_git_follows_no_redirect(cli, project, watched, policy):
 
 def test_the_index_offers_only_what_is_allowed(cli, site, policy, monkeypatch):
     monkeypatch.setenv("SKILLCTL_SEARCH_URL", f"{site.url}/")
-    found = [{"name": "pdf", "skillId": "pdf", "source": f"{it}/kit"} for it in ("acme", "evil")]
+    found = [
+        {"name": "pdf", "skillId": "pdf", "source": f"{owner}/kit"} for owner in ("acme", "evil")
+    ]
     site.pages["/api/search"] = {"skills": found}
     policy(sources=["acme/*"])
     result = cli("search", "pdf", "--online")

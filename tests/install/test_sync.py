@@ -41,7 +41,7 @@ def test_a_fresh_clone_gets_the_locked_bytes(
     assert os.access(clone / ".claude/skills/pdf/scripts/run.sh", os.X_OK)
     assert git(clone, "status", "--porcelain") == ""
     listed = cli("list", "--json").json["skills"]
-    assert [(it["state"]["enabled"], it["agents"]) for it in listed] == [
+    assert [(skill["state"]["enabled"], skill["agents"]) for skill in listed] == [
         (False, {"claude-code": "manual"}),
         (True, {"claude-code": "on"}),
     ]

@@ -159,7 +159,9 @@ def test_check_counts_choices_that_sync_would_apply(cli, home, project, claude, 
     result = cli("sync", "--check", "--json")
     assert result.code == 1
     assert result.json["error"]["code"] == "drift"
-    assert [(it["name"], it["agent"]) for it in result.json["drift"]] == [("pdf", "claude-code")]
+    assert [(drift["name"], drift["agent"]) for drift in result.json["drift"]] == [
+        ("pdf", "claude-code")
+    ]
     assert cli("sync", "--check", "--no-agents").code == 0
     assert everything(home.parent) == before
     cli("sync")
@@ -192,8 +194,8 @@ def test_restore_applies_the_scopes_choice(cli, project, claude, url):
     cli("add", url, "-p")
     cli("remove", "pdf")
     write_tree(project, {".skillctl/skills.json": '{"off": ["pdf", "xlsx"]}'})
-    assert [it["name"] for it in cli("restore", "pdf", "--json").json["choices"]] == ["pdf"]
-    verdicts = [it["agents"]["claude-code"] for it in cli("list", "--json").json["skills"]]
+    assert [choice["name"] for choice in cli("restore", "pdf", "--json").json["choices"]] == ["pdf"]
+    verdicts = [skill["agents"]["claude-code"] for skill in cli("list", "--json").json["skills"]]
     assert verdicts == ["manual", "on"]
 
 
@@ -203,7 +205,7 @@ def test_an_older_copy_can_be_restored(cli, home, upstream, url):
     cli("add", url, "--yes")
     commit(upstream, skills("pdf", body="Newer.\n"))
     cli("update", "--yes")
-    assert [it["label"] for it in cli("restore", "--json").json["trash"]] == ["pdf", "pdf@2"]
+    assert [entry["label"] for entry in cli("restore", "--json").json["trash"]] == ["pdf", "pdf@2"]
     assert cli("restore", "pdf@2", "--yes").code == 0
     assert read_tree(home / ".agents/skills/pdf") == {"SKILL.md": mine.encode()}
     assert list(lock(home)) == ["xlsx"]

@@ -20,7 +20,9 @@ from tests.helpers import (
 from tests.install.support import installed, lock, skills, statuses, trashed
 from tests.needs import needs
 
-CLAUDE, CODEX, GEMINI, SHARED = (f".{it}/skills" for it in ("claude", "codex", "gemini", "agents"))
+CLAUDE, CODEX, GEMINI, SHARED = (
+    f".{name}/skills" for name in ("claude", "codex", "gemini", "agents")
+)
 AGENTS = ("claude-code", "codex", "gemini")
 
 
@@ -67,14 +69,14 @@ def test_the_plan_says_what_each_agent_will_have(cli, home):
     before, totals = read_tree(home), cli("list", "--json").json["totals"]
     planned = cli("tidy", "--dry-run", "--json").json["agents"]
     assert read_tree(home) == before
-    assert {it["id"]: it["before"]["tokens"] for it in planned} == totals
-    assert [(it["before"]["skills"], it["after"]["skills"]) for it in planned] == [
+    assert {agent["id"]: agent["before"]["tokens"] for agent in planned} == totals
+    assert [(agent["before"]["skills"], agent["after"]["skills"]) for agent in planned] == [
         (1, 2),
         (2, 2),
         (2, 2),
     ]
     assert cli("tidy", "--yes", "--json").json["agents"] == planned
-    after = {it["id"]: it["after"]["tokens"] for it in planned}
+    after = {agent["id"]: agent["after"]["tokens"] for agent in planned}
     assert after == cli("list", "--json").json["totals"]
 
 
@@ -265,7 +267,7 @@ def test_what_an_agent_manages_is_not_touched(cli, home):
 
 def test_the_users_own_links_follow_the_move(cli, home):
     copies(home, "a", CLAUDE)
-    write_tree(home, {f"{it}/a": Link(home / CLAUDE / "a") for it in (SHARED, GEMINI)})
+    write_tree(home, {f"{folder}/a": Link(home / CLAUDE / "a") for folder in (SHARED, GEMINI)})
     assert cli("tidy", "--yes").code == 0
     assert not (home / SHARED / "a").is_symlink()
     assert (home / GEMINI / "a").resolve() == (home / CLAUDE / "a").resolve() == home / SHARED / "a"

@@ -38,9 +38,11 @@ def test_both_hold_the_same_skills_after_changes_on_either(cli, on, url):
     def holdings(name):
         home = on(name)
         listed = cli("list", "--json").json["skills"]
-        files = {it: read_tree((home / ".agents/skills" / it).resolve()) for it in installed(home)}
+        files = {
+            name: read_tree((home / ".agents/skills" / name).resolve()) for name in installed(home)
+        }
         links = sorted(path.name for path in home.glob(".claude/skills/*"))
-        return {it["name"]: it["agents"] for it in listed}, files, links
+        return {skill["name"]: skill["agents"] for skill in listed}, files, links
 
     def catch_up(name):
         on(name)

@@ -131,7 +131,7 @@ def test_a_pin_holds_until_it_is_moved(cli, home, upstream, url):
     assert cli("update", "--check").code == 0
     result = cli("update", "--ref", "v2", "-y", "--json")
     assert statuses(result) == {"pdf": "updated", "xlsx": "recorded"}
-    assert {(it["ref"], it["commit"]) for it in lock(home).values()} == {("v2", second)}
+    assert {(entry["ref"], entry["commit"]) for entry in lock(home).values()} == {("v2", second)}
     cli("update", "pdf", "--ref", "HEAD", "-y")
     assert lock(home)["pdf"]["ref"] is None
     assert lock(home)["pdf"]["commit"] == third

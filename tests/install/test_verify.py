@@ -24,7 +24,9 @@ def edit_lock(project, name, change):
 
 
 def codes(result):
-    return {it["name"]: it["error"]["code"] for it in result.json["skills"] if it["error"]}
+    return {
+        skill["name"]: skill["error"]["code"] for skill in result.json["skills"] if skill["error"]
+    }
 
 
 @pytest.fixture(params=["git", "folder", "archive"])
@@ -82,7 +84,9 @@ def test_a_renamed_and_a_patched_skill_are_verified(cli, project, url):
         assert codes(cli(*VERIFY)) == {"mine": "hash-mismatch"}
         write_tree(project, {".skillctl/lock.json": good})
     write_tree(project / ".agents/skills/mine", {"notes.md": EVIL})
-    edit_lock(project, "mine", lambda it: it["patch"]["files"].update({"notes.md": EVIL_HASH}))
+    edit_lock(
+        project, "mine", lambda entry: entry["patch"]["files"].update({"notes.md": EVIL_HASH})
+    )
     assert list(codes(cli(*VERIFY))) == ["mine"]
 
 
@@ -115,7 +119,7 @@ def test_a_branch_may_move_on_and_a_release_may_not(cli, project, upstream, url)
         ("^1.1", "v1.0.0", False),
         ("gone", None, False),
     ]:
-        edit_lock(project, "xlsx", lambda it, ref=ref, tag=tag: it.update(ref=ref, tag=tag))
+        edit_lock(project, "xlsx", lambda entry, ref=ref, tag=tag: entry.update(ref=ref, tag=tag))
         assert codes(cli(*VERIFY)) == ({} if is_right else {"xlsx": "not-on-ref"}), ref
     edit_lock(project, "xlsx", lambda entry: entry.update(ref=None, tag=None, commit=None))
     assert codes(cli(*VERIFY)) == {"xlsx": "not-on-ref"}

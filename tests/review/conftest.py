@@ -10,7 +10,7 @@ def review(cli, project):
     def run(ref="HEAD", *flags):
         result = cli("diff", "--base", ref, "--json", *flags)
         assert result.code == 0, result.err
-        return result.json | {"skills": {it["name"]: it for it in result.json["skills"]}}
+        return result.json | {"skills": {skill["name"]: skill for skill in result.json["skills"]}}
 
     return run
 

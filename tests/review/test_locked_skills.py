@@ -153,7 +153,7 @@ def test_a_folder_of_the_project_is_read_as_each_side_has_it(cli, review, projec
     write_tree(project, {"vendor/a/go.sh": "id\n"})
     assert cli("update", "-y").code == 0
     skills = cli("diff", "--base", base, "--json").json["skills"]
-    assert {it["path"]: it["capabilities"]["scripts"] for it in skills} == {
+    assert {skill["path"]: skill["capabilities"]["scripts"] for skill in skills} == {
         ".agents/skills/a": ["go.sh"],
         "vendor/a": ["go.sh"],
     }

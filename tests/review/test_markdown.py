@@ -61,7 +61,11 @@ def test_no_text_of_a_skill_or_a_lock_changes_the_structure(cli, project, text):
     if not (project / ".skillctl").exists():
         commit(project)
     found = blocks(rendered(text))
-    assert [found.count(f"{it}_open") for it in ("heading", "bullet_list", "table")] == [3, 2, 1]
+    assert [found.count(f"{kind}_open") for kind in ("heading", "bullet_list", "table")] == [
+        3,
+        2,
+        1,
+    ]
     assert not {"html_block", "fence", "code_block", "blockquote_open", "hr"} & set(found)
 
 

@@ -15,7 +15,7 @@ STEPS = "".join(f"Step {n}.\n" for n in range(8))
 
 
 def starts(skill):
-    return {agent for agent, it in skill["agents"].items() if it["after"] == "on"}
+    return {agent for agent, verdicts in skill["agents"].items() if verdicts["after"] == "on"}
 
 
 def test_no_change_is_said_so(cli, project):
@@ -55,7 +55,7 @@ def test_the_weightiest_change_comes_first(review, cli, project):
     result = review(base)
     assert result["base"] == base
     skills = result["skills"]
-    changes = [(name, it["change"]) for name, it in skills.items()]
+    changes = [(name, skill["change"]) for name, skill in skills.items()]
     assert changes == [("d", "changed"), ("b", "removed"), ("a", "changed")]
     assert skills["d"]["capabilities"]["hosts"] == ["get.example", "new.example"]
     assert skills["d"]["capabilities"]["scripts"] == ["setup.sh"]
@@ -73,7 +73,10 @@ def test_a_rename_is_a_rename(review, project):
     git(project, "mv", "skills/m", "m")
     commit(project, {"skills/b/SKILL.md": skill_text("b", "Other words.", body=f"{STEPS}More.\n")})
     skills = review(base)["skills"]
-    assert {name: it["change"] for name, it in skills.items()} == {"b": "renamed", "m": "renamed"}
+    assert {name: skill["change"] for name, skill in skills.items()} == {
+        "b": "renamed",
+        "m": "renamed",
+    }
     assert skills["b"]["before"]["name"] == "a"
     assert not any(skills["b"]["capabilities"].values())
 
