@@ -408,7 +408,7 @@ class TestCopiesAndGit:
 class TestJunctions:
     def test_one_is_a_link(self, cli, home, claude, folder):
         draft = write_skill(folder)
-        assert "by junction" in cli("add", "--link", draft, "--dry-run").text
+        assert "make 1 junction" in cli("add", "--link", draft, "--dry-run").text
         cli("add", "--link", draft)
         assert fs.is_junction(claude / "demo")
         write_tree(draft, NEWER)
