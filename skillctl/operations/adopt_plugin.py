@@ -15,6 +15,7 @@ from skillctl.changes.recovery import recover
 from skillctl.choices import ChoiceReport
 from skillctl.choices.toggles import PLUGIN, is_project_plugin, plugins_named, select_plugins
 from skillctl.errors import USAGE, SkillctlError
+from skillctl.install.adding import AddRequest, plan_add
 from skillctl.install.agent_links import LinkOptions, with_links
 from skillctl.install.fetch import FetchedSkill, fetch_all
 from skillctl.install.from_plugin import (
@@ -26,7 +27,6 @@ from skillctl.install.from_plugin import (
 )
 from skillctl.install.installed import Installed
 from skillctl.install.report import Action, InstallResult, SkillReport
-from skillctl.operations.add import AddRequest, plan_add
 from skillctl.operations.installing import InstallOptions, keeping_choices, run_install
 from skillctl.shell import Hint, skillctl_command
 from skillctl.skillfile import SKILL_FILE

@@ -93,7 +93,8 @@ def add(
     from skillctl.cli.render.add import print_addition, terminal_questions
     from skillctl.cli.render.installing import ask_to_replace
     from skillctl.cli.render.source_listing import print_listing
-    from skillctl.operations.add import AddRequest, add_skills, list_source
+    from skillctl.install.adding import AddRequest
+    from skillctl.operations.add import add_skills, list_source
 
     options.exclusive(link=link, copy=copy)
     options.exclusive(follow=follow, link=link)

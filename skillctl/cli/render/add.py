@@ -40,7 +40,8 @@ from skillctl.install.report import (
     Condition,
     SkillReport,
 )
-from skillctl.operations.add import AddedSkill, AddQuestions, AddResult
+from skillctl.operations.add import AddQuestions
+from skillctl.operations.add_result import AddedSkill, AddResult
 from skillctl.shell import Command, Hint, skillctl_command
 from skillctl.skillfile.finding import Severity
 from skillctl.sources.selection import SelectedSkill
