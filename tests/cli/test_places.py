@@ -23,7 +23,7 @@ def test_a_deleted_current_folder_is_named(home, project, monkeypatch, capfd):
 def test_the_home_folder_is_a_tilde_from_above_it(cli, home):
     write_skill(home / ".agents/skills")
     assert (
-        native("path ~/.agents/skills/demo (user)") in cli("-C", home.parent, "show", "demo").text
+        native("path ~/.agents/skills/demo (global)") in cli("-C", home.parent, "show", "demo").text
     )
 
 
