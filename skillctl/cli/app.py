@@ -29,13 +29,13 @@ GROUPS = {
         "on": "choose",
         "doctor": "doctor",
     },
-    "Clean up": {"agents": "inspect", "usage": "inspect", "tidy": "install", "ui": "choose"},
+    "Clean up": {"agents": "inspect", "usage": "inspect", "tidy": "upkeep", "ui": "choose"},
     "Undo": {"undo": "undo", "restore": "install", "reset": "choose"},
     "Keep edits, and share with a team": {
-        "diff": "install",
-        "patch": "install",
-        "sync": "install",
-        "adopt": "install",
+        "diff": "edits",
+        "patch": "edits",
+        "sync": "upkeep",
+        "adopt": "upkeep",
     },
     "Write your own": {"new": "author", "pack": "author"},
     "Set up your shell": {"completion": "shell"},
@@ -69,7 +69,10 @@ def build_app(first_word: str | None = None) -> typer.Typer:
 def _load_command(name: str) -> CommandInfo:
     group = COMMANDS[name]
     module = import_module(f"skillctl.cli.commands.{GROUPS[group][name]}")
-    by_name = {it.name or it.callback.__name__: it for it in module.app.registered_commands}
+    by_name = {
+        command.name or command.callback.__name__: command
+        for command in module.app.registered_commands
+    }
     command: CommandInfo = copy(by_name[name])
     command.callback = spread_groups(by_name[name].callback)
     command.rich_help_panel = group

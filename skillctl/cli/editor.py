@@ -27,13 +27,13 @@ class _Draft(NamedTuple):
 
 
 class Drafts:
-    """The copies that the user edits. On leaving, those with unused work are kept and named."""
+    """The copies that the user edits. On exit, a copy with unapplied work is kept and named."""
 
     def __init__(self, env: Env) -> None:
         self._env = env
         self._drafts: list[_Draft] = []
         self.applied: set[str] = set()
-        """The skills that have taken in what the user saved."""
+        """The skills whose update has used what the user saved."""
 
     def __enter__(self) -> "Drafts":
         return self

@@ -34,9 +34,9 @@ def needing(extra: str, command: str) -> Iterator[None]:
 
 
 def install_command(installed: Distribution, prefix: Path, extras: list[str]) -> list[str]:
-    """The command that adds these extras, by the installer that put skillctl here.
+    """The command that adds these extras, for the installer that put skillctl here.
 
-    It never asks for skillctl by name, since in the package index that is another project.
+    It never asks for skillctl by name, since that name is another project in the package index.
     """
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
     wanted = _from_origin(origin, extras)

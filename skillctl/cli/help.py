@@ -59,8 +59,9 @@ class GroupWithHelp(TyperGroup):
         return super().resolve_command(ctx, [command_named(args[0]), *args[1:]])
 
     def get_params(self, ctx: Any) -> list[Any]:
-        # Typer answers Tab only if it may add these options, but the scripts that they install
-        # edit the user's start-up files and miss zsh's first Tab. `completion` prints ours.
+        # Hide Typer's completion options. ¶ Typer answers Tab only if it may add them. But the
+        # scripts that they install edit the user's start-up files and miss zsh's first Tab, so
+        # `completion` prints our own.
         unwanted = ("install_completion", "show_completion")
         return [param for param in super().get_params(ctx) if param.name not in unwanted]
 

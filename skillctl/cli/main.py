@@ -51,7 +51,7 @@ def _run(args: list[str]) -> int:
             "skillctl",
             obj=typed,
             standalone_mode=False,
-            windows_expand_args=False,  # It would take `off pdf-*` for the names of files.
+            windows_expand_args=False,  # Click would expand `off pdf-*` to the names of files.
         )
     except SkillctlError as error:
         return _fail(error)
@@ -62,7 +62,7 @@ def _run(args: list[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
-        sys.stdout.flush()  # If that is what failed, it fails again and is named.
+        sys.stdout.flush()  # If stdout is what failed, this fails again and `main` reports it.
         return _fail(from_os_error(error))
     except RecursionError:
         message = "a file or folder here is nested more deeply than skillctl can follow"
@@ -89,6 +89,6 @@ def _fail(error: SkillctlError) -> int:
 
 
 def _wants_json(args: list[str]) -> bool:
-    """Look at the raw arguments, since the failure may be that they do not parse."""
+    """Whether JSON was asked for. The raw arguments are read, since they may not parse."""
     words = list(takewhile(lambda word: word != "--", args))
     return "--json" in words or "--format=json" in words or ("--format", "json") in pairwise(words)

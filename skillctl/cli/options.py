@@ -36,7 +36,7 @@ UNUSED_SINCE = "30d"
 NAMES_HELP = "A skill's name, a pattern such as 'doc*', or a source for all its skills."
 
 _CONVERSATION_VARIABLE = "SKILLCTL_CONVERSATION"
-# Some shells' scripts evaluate what they are offered, and a name is anyone's text.
+# Some shells' scripts evaluate what they are offered, and anyone may have named a skill.
 _HARMLESS_NAME = lazy_regex(r"\w[\w.-]*", re.ASCII)
 
 
@@ -55,7 +55,7 @@ def complete_set(incomplete: str) -> list[str]:
 def complete_trashed(incomplete: str) -> list[str]:
     from skillctl.operations.restore import list_trash
 
-    return _offers(incomplete, lambda: (it.label for it in list_trash(snapshot(), None).items))
+    return _offers(incomplete, lambda: (item.label for item in list_trash(snapshot(), None).items))
 
 
 def _offers(incomplete: str, find_names: Callable[[], Iterable[str]]) -> list[str]:
@@ -82,6 +82,9 @@ def since_option(help: str) -> Any:
     return typer.Option("--since", metavar="30d|DATE", help=help)
 
 
+CopyFlag = Annotated[
+    bool, typer.Option("--copy", help="Put copies in the agents' own folders, not links.")
+]
 Json = Annotated[
     bool,
     typer.Option(
@@ -206,8 +209,10 @@ def _spread_parameters(function: Callable[..., Any]) -> Iterator[inspect.Paramet
 
 def _call_with_groups(function: Callable[..., Any], values: Mapping[str, Any]) -> Any:
     arguments = {
-        name: _call_with_groups(it.annotation, values) if _is_group(it) else values[name]
-        for name, it in inspect.signature(function).parameters.items()
+        name: _call_with_groups(parameter.annotation, values)
+        if _is_group(parameter)
+        else values[name]
+        for name, parameter in inspect.signature(function).parameters.items()
     }
     return function(**arguments)
 

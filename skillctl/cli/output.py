@@ -45,12 +45,15 @@ def print_warnings(problems: Iterable[SkillctlError]) -> None:
 
 
 def _distinct(problems: Iterable[SkillctlError]) -> list[SkillctlError]:
-    """Several agents or skills may meet the same problem."""
+    """Each problem once, since several agents or skills may meet the same one."""
     return list({problem.message: problem for problem in problems}.values())
 
 
 def print_json(result: Mapping[str, Any], errors: Sequence[SkillctlError] = ()) -> None:
-    """Print a command's one object. All but ASCII is escaped, so a terminal acts on none of it."""
+    """Print a command's JSON.
+
+    Everything but ASCII is escaped, so that a terminal acts on none of it.
+    """
     if errors:
         result = {**result, "error": error_json(errors[0])}
     indent = 2 if sys.stdout.isatty() else None
@@ -89,7 +92,7 @@ def finding_json(finding: "Finding") -> dict[str, Any]:
 
 
 def print_problem(severity: str, message: str, hint: str | None = None) -> None:
-    """An `error`, `warning` or `note`, then its hint. Off a terminal each is one line."""
+    """Print an `error`, `warning` or `note`, then its hint. Only a terminal gets wrapped lines."""
     lines = [((f"{severity}:", SEVERITY_STYLES[severity]), message)]
     if hint:
         lines.append((("hint:", "cyan"), hint))
@@ -112,7 +115,7 @@ def with_progress_bar(items: Sequence[T], description: str) -> Iterable[T]:
 
 
 def print_progress(message: str) -> None:
-    # A plain line: a spinner would draw over git's question for a password.
+    # Print a plain line, since a spinner would draw over git's prompt for a password.
     with Page(sys.stderr) as page:
         page.line((f"{message} …", "dim"))
 

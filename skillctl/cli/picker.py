@@ -97,7 +97,7 @@ def _matching(rows: InquirerControl) -> list[int]:
 
 
 def _put_names_first(rows: InquirerControl, names: Sequence[str]) -> None:
-    """Above the rows that only a description matches, so that Enter takes what was typed."""
+    """Sort rows whose name matches above the others, so that Enter takes what was typed."""
     typed = (rows.search_filter or "").lower()
 
     def rank(choice: questionary.Choice) -> tuple[bool, bool, int]:

@@ -1,4 +1,4 @@
-"""Ending on a request to end as on Ctrl-C, so that git is stopped and a change is undone."""
+"""Treating SIGTERM and SIGHUP like Ctrl-C, so that git is stopped and a change is undone."""
 
 import signal
 import sys
@@ -11,7 +11,7 @@ def interrupt_on_termination() -> list[int]:
 
     def interrupt(number: int, frame: FrameType | None) -> None:
         received.append(number)
-        # A closing terminal may send SIGHUP twice, and the second must not cut the tidying short.
+        # A closing terminal may send SIGHUP twice, and the second must not interrupt the clean-up.
         if len(received) == 1:
             on_ctrl_c = signal.getsignal(signal.SIGINT)  # `serve` and `ui` have their own.
             (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(number, frame)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def prepare_streams() -> None:
     """Output is UTF-8 with LF line ends, whatever the locale."""
-    # Python makes a closed stream None. These two are not needed, so they last as empty ones.
+    # Python makes a closed stream None. These two are optional, so empty ones replace them.
     sys.stdin = sys.stdin or io.StringIO()
     sys.stderr = sys.stderr or open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
@@ -40,7 +40,7 @@ class _Redirected(io.FileIO):
     """A pipe, a file or NUL."""
 
     def isatty(self) -> bool:
-        """Windows says that NUL is a terminal."""
+        """Never a terminal, although Windows says that NUL is one."""
         return False
 
     def write(self, data: "ReadableBuffer", /) -> int:

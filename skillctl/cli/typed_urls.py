@@ -14,7 +14,7 @@ from skillctl.web.credentials import public_word
 
 
 def hide_credentials(args: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """The arguments to parse, and for the context's `obj`, what was typed for each changed one."""
+    """The arguments without credentials, and for each changed one the word that was typed."""
     shown: list[str] = []
     typed: dict[str, str] = {}
     values = [_split_option(arg) for arg in args]

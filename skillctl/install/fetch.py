@@ -54,9 +54,9 @@ class FetchedSkill(NamedTuple):
     patch: bytes | None = None
     """Its new patch file, after a merge."""
     conflicts: tuple[Conflict, ...] = ()
-    """Why its patch did not merge. Unless they are settled, its files are the source's."""
-    settled: str | None = None
-    """How the conflicts were settled."""
+    """Why its patch did not merge. Until these are resolved, its files are the source's."""
+    resolution: str | None = None
+    """How the conflicts were resolved."""
 
 
 class FetchFailure(NamedTuple):

@@ -42,7 +42,7 @@ from skillctl.install.new_skills import (
 )
 from skillctl.install.outside import OutsideSources, outside_sources, unseen_outside_sources
 from skillctl.install.patches.git import Conflict
-from skillctl.install.patches.merge import LOST_BASE, OnConflict, Settler, carry_patches
+from skillctl.install.patches.merge import LOST_BASE, ConflictResolver, OnConflict, carry_patches
 from skillctl.install.patches.own_edits import edit_hint
 from skillctl.install.planning import placing, with_patch
 from skillctl.install.private import (
@@ -136,7 +136,7 @@ def update_skills(
     check: bool,
     diff: bool,
     force: bool,
-    settler: Settler | None = None,
+    resolver: ConflictResolver | None = None,
 ) -> UpdateResult:
     """Bring skills up to date with their sources. It asks before it changes any skill's files.
 
@@ -190,8 +190,8 @@ def update_skills(
             diffs.update(diffs_of(target, shown, fetched))
         return reports
 
-    if settler and not force:
-        settler = _unless_edited(at_start, settler)
+    if resolver and not force:
+        resolver = _unless_edited(at_start, resolver)
 
     def ask_about(result: InstallResult) -> None:
         make_diffs = partial(diffs_of, target, result.skills, fetched)
@@ -214,7 +214,7 @@ def update_skills(
         }
         followed_names.update(name for state in states for name in state.new)
         newer = newer_releases(target, unpatched, followed_names)
-        fetched = carry_patches(target, entries, unpatched, fetcher, settler)
+        fetched = carry_patches(target, entries, unpatched, fetcher, resolver)
         moved = [
             (state.followed.table, state.followed.table._replace(ref=state.opened.ref))
             for state in states
@@ -318,17 +318,17 @@ def _plan_followed(
     ]
 
 
-def _unless_edited(installed: Installed, settler: Settler) -> Settler:
-    """A settler that skips edited skills.
+def _unless_edited(installed: Installed, resolver: ConflictResolver) -> ConflictResolver:
+    """A resolver that skips edited skills.
 
     Their update is refused anyway, so asking is wasted work.
     """
 
     def choose(name: str, conflicts: Sequence[Conflict]) -> OnConflict | None:
         skill = installed.skill(name, installed.lock[name])
-        return None if skill.is_present and skill.local_edits else settler.choose(name, conflicts)
+        return None if skill.is_present and skill.local_edits else resolver.choose(name, conflicts)
 
-    return settler._replace(choose=choose)
+    return resolver._replace(choose=choose)
 
 
 def needing_force(result: InstallResult) -> set[str]:
@@ -413,12 +413,12 @@ def _plan_skill(
     old = skill.against(skill.stale_version or before)
     if not skill.against(after).edits:
         edits = None  # The same edit was made upstream.
-    elif not force and (edits or (new.conflicts and not new.settled)):
+    elif not force and (edits or (new.conflicts and not new.resolution)):
         return _refusal(skill, report, edits)
     if (displaced := in_the_way(old, after)) and not force:
         return _refusal_for_private_files(target, report, displaced)
     remarks = (*_source_remarks(installed, new), *private_remarks(old, after, displaced))
-    remarks += (FileRemark(".", new.settled),) if new.settled else ()
+    remarks += (FileRemark(".", new.resolution),) if new.resolution else ()
     folder = new_folder(old, after.files, displaced)
     report = placing(
         installed, replace(report, edits=edits, remarks=remarks), folder, contents.as_files()

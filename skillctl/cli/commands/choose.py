@@ -43,7 +43,7 @@ class ChoiceFlags(NamedTuple):
         from skillctl.operations.choose import ChoiceOptions
 
         scope = self.scope.picked()
-        # A conversation from the environment gives way to a scope flag; one that was typed cannot.
+        # A scope flag overrides a conversation from the environment, but not one that was typed.
         source = self.context.get_parameter_source("conversation")
         typed = source is not None and source.name == "COMMANDLINE"
         if typed and not self.where.conversation:

@@ -19,7 +19,7 @@ from skillctl.shell import Hint, skillctl_command
 app = typer.Typer()
 
 _OPTIONS_OF_OTHERS = ("--from", "--ref", "--body", "--agent", "--project", "--global")
-"""Those with which other commands say which skill is meant, or what to print of it."""
+"""The options of other commands that a user may give to `use` by mistake."""
 
 Budget = Annotated[
     int,
@@ -91,7 +91,7 @@ def use(
 
 
 def _refuse_options_of_others(name: str) -> None:
-    """Such an option before `--` was meant for skillctl, and would pass for a word unnoticed."""
+    """Refuse such an option before `--`, where it would silently become part of the request."""
     for word in takewhile(lambda word: word != "--", this_run.words):
         if (option := word.partition("=")[0]) in _OPTIONS_OF_OTHERS:
             hint = Hint("if it is part of the request, put -- before the request")

@@ -30,7 +30,7 @@ def _rule_option(flag: str, help: str) -> Any:
 
 class DoctorCommand(CommandWithHelp):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """A hook puts no `--` before its files, so one such as `-notes.md` is made a path."""
+        """Make a path of a file such as `-notes.md`, since a hook puts no `--` before it."""
         known = {"--", *(name for param in self.get_params(ctx) for name in param.opts)}
 
         def is_file(word: str) -> bool:

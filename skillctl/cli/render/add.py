@@ -59,7 +59,8 @@ def terminal_questions() -> AddQuestions | None:
 
 
 def _pick(skills: Sequence[SelectedSkill]) -> list[SelectedSkill]:
-    if os.environ.get("TERM") == "dumb":  # It cannot draw a list, and the question still follows.
+    # A dumb terminal cannot draw the list. The user is still asked.
+    if os.environ.get("TERM") == "dumb":
         return list(skills)
     from skillctl.cli.picker import pick_skills  # Slow to load, and only a terminal needs it.
 
@@ -96,7 +97,7 @@ def print_addition(result: AddResult, *, as_json: bool) -> None:
     if result.skills:
         _draw_headline(page, result)
         if result.was_asked:
-            _draw_news(page, result)
+            _draw_new_findings(page, result)
         else:
             _draw_table(page, result)
             _draw_totals(page, result)
@@ -129,7 +130,7 @@ def _addition_json(result: AddResult) -> dict[str, Any]:
 
 
 def _draw_totals(page: Page, result: AddResult) -> None:
-    """For the agents whose total changes."""
+    """Draw the totals of the agents whose total changes."""
     changed = [
         total
         for total in result.totals
@@ -193,7 +194,9 @@ def _draw_headline(page: Page, result: AddResult) -> None:
         return
     changed = [c.after for c in result.skills if c.after and c.after != c.before]
     entries = changed or ([locked] if locked else [])
-    for where in dict.fromkeys(origin(env, it.source, ref_label(it), it.commit) for it in entries):
+    for where in dict.fromkeys(
+        origin(env, entry.source, ref_label(entry), entry.commit) for entry in entries
+    ):
         page.wrapped((f"from {where}", "dim"))
 
 
@@ -232,9 +235,11 @@ def _draw_table(page: Page, result: AddResult) -> None:
     if not in_detail:
         _draw_details_left_out(page, result, reports)
         _draw_warning_count(page, result)
-    if same := [it.name for it in result.having(Condition.UNCHANGED) if not _has_row(result, it)]:
+    if same := [
+        report.name for report in result.having(Condition.UNCHANGED) if not _has_row(result, report)
+    ]:
         page.wrapped(("Already installed: ", "dim"), first_few(same), hang=2)
-    _draw_licences(page, {it.name: result.summaries[it.name] for it in reports})
+    _draw_licences(page, {report.name: result.summaries[report.name] for report in reports})
 
 
 def _has_row(result: AddResult, report: SkillReport) -> bool:
@@ -244,8 +249,8 @@ def _has_row(result: AddResult, report: SkillReport) -> bool:
 def _draw_details_left_out(page: Page, result: AddResult, reports: Sequence[SkillReport]) -> None:
     every = [result.summaries[report.name].capabilities for report in reports]
     counts = {
-        "scripts": sum(bool(it.scripts) for it in every),
-        "web addresses": sum(bool(it.hosts) for it in every),
+        "scripts": sum(bool(skill.scripts) for skill in every),
+        "web addresses": sum(bool(skill.hosts) for skill in every),
     }
     if facts := [f"{plural(n, 'has', 'have')} {what}" for what, n in counts.items() if n]:
         source = ["--from", result.source.address_to_repeat] if result.dry_run else []
@@ -253,8 +258,8 @@ def _draw_details_left_out(page: Page, result: AddResult, reports: Sequence[Skil
         page.advice(f"Of these, {listed(facts)}. For details", show)
 
 
-def _draw_news(page: Page, result: AddResult) -> None:
-    """After the question, which had the table: only what was found once the skills were there."""
+def _draw_new_findings(page: Page, result: AddResult) -> None:
+    """Draw only what was found after installing, since the question has shown the table."""
     in_detail = len(result.skills) <= _MOST_IN_DETAIL
     for report in result.skills:
         notes = [*_hiding(result, report), *_findings(result, report, in_detail=in_detail)]
@@ -269,7 +274,9 @@ def _draw_news(page: Page, result: AddResult) -> None:
 
 def _draw_warning_count(page: Page, result: AddResult) -> None:
     findings = (result.findings_to_show(report.name) for report in result.skills)
-    if count := sum(any(it.severity is Severity.WARNING for it in each) for each in findings):
+    if count := sum(
+        any(finding.severity is Severity.WARNING for finding in each) for each in findings
+    ):
         fact = f"{plural(count, 'skill has', 'skills have')} warnings"
         if result.dry_run:
             page.wrapped(f"{fact}.")
@@ -283,13 +290,13 @@ def _draw_notes(page: Page, notes: Iterable[list[Span]]) -> None:
 
 
 def _draw_licences(page: Page, summaries: Mapping[str, AddedSkill]) -> None:
-    """Once for all the skills that have the same licence."""
+    """Draw each licence once, with the skills that have it."""
     names: dict[str, list[str]] = {}
     for name, summary in summaries.items():
         if any(summary.licence):
             names.setdefault(licence_words(summary.licence), []).append(name)
-    for licence, its in names.items():
-        whose = "" if len(its) == len(summaries) else f" of {first_few(its, 3)}"
+    for licence, covered in names.items():
+        whose = "" if len(covered) == len(summaries) else f" of {first_few(covered, 3)}"
         page.wrapped((f"Licence{whose}: ", "dim"), licence, hang=2)
 
 
@@ -312,10 +319,12 @@ def _hiding(result: AddResult, report: SkillReport) -> Iterator[list[Span]]:
 
 
 def _findings(result: AddResult, report: SkillReport, *, in_detail: bool) -> Iterator[list[Span]]:
-    """The first errors, and in detail the warnings. Notes are left to `show` and `doctor`."""
+    """A skill's first errors, and its warnings if `in_detail`. Notes are left to `doctor`."""
     verdicts = result.summaries[report.name].verdicts
     shown = (Severity.ERROR, Severity.WARNING) if in_detail else (Severity.ERROR,)
-    findings = [it for it in result.findings_to_show(report.name) if it.severity in shown]
+    findings = [
+        finding for finding in result.findings_to_show(report.name) if finding.severity in shown
+    ]
     skipping = [id_ for id_, verdict in verdicts.items() if verdict is Verdict.SKIPPED]
     for finding in findings[:_MOST_FINDINGS]:
         label = labels.finding_label(finding, skipping)
@@ -332,7 +341,7 @@ def _draw_loaders(page: Page, result: AddResult) -> None:
         ways = [
             listed(agents) + how
             for verdicts, how in ((ENABLED, ""), ({Verdict.MANUAL}, " only when you name it"))
-            if (agents := [id_ for id_, it in summary.verdicts.items() if it in verdicts])
+            if (agents := [id_ for id_, verdict in summary.verdicts.items() if verdict in verdicts])
         ]
         if ways:
             groups.setdefault("; by ".join(ways), []).append(name)
@@ -348,9 +357,11 @@ def _draw_agents(page: Page, result: AddResult) -> None:
     summaries, meant = result.summaries, {report.name: report.agents for report in result.skills}
     if not any(summary.reasons for summary in summaries.values()):
         page.wrapped(("No agent was detected here; --agent ID names one.", "dim"))
-    # The lines about a choice, which follow, say where a skill that has just come is off.
+    # `draw_choices` says later where a new skill is off, so that is not repeated here.
     chosen = (
-        {it.name for it in result.choices.skills if it.choice == "off"} if result.choices else ()
+        {skill.name for skill in result.choices.skills if skill.choice == "off"}
+        if result.choices
+        else ()
     )
     turned_off = {
         report.name for report in result.skills if report.writes and report.name in chosen
@@ -362,7 +373,9 @@ def _draw_agents(page: Page, result: AddResult) -> None:
             is_meant = is_meant and not result.has_from_plugin(agent, name)
             is_said = verdict is Verdict.OFF and name in turned_off
             if verdict is Verdict.SKIPPED:  # A finding in the table may have named the agent.
-                is_said = any(agent in it.agents for it in summary.findings if it.flaws)
+                is_said = any(
+                    agent in finding.agents for finding in summary.findings if finding.flaws
+                )
             if is_meant and not is_said and verdict not in (*ENABLED, Verdict.MANUAL):
                 groups.setdefault((agent, labels.why_words(why)), {})[name] = remedy
     for (agent, why), remedies in groups.items():

@@ -39,7 +39,9 @@ def print_plugin_adoption(result: PluginAdoption, *, as_json: bool) -> None:
         fact = f"{verb} {plural(len(names), 'skill')} of the plugin {plugin.name}"
         page.wrapped((fact, "bold"), f" in {env.shorten(result.target.folder)}")
         entries = (report.after for report in result.skills if report.after)
-        for source in dict.fromkeys(origin(env, it.source, it.ref, it.commit) for it in entries):
+        for source in dict.fromkeys(
+            origin(env, entry.source, entry.ref, entry.commit) for entry in entries
+        ):
             page.wrapped((f"from {source}", "dim"))
         page.wrapped(first_few(names, _MOST_NAMES), lead=["  "])
     else:

@@ -64,7 +64,7 @@ def _summary_json(summary: AgentSummary) -> dict[str, Any]:
             "window": cost.listing.window and cost.listing.window._asdict(),
             "budget": cost.listing.budget,
             "over_budget": cost.over_budget,
-            "past_budget": {it.name.lower(): cost.names(it) for it in _CUTS},
+            "past_budget": {cut.name.lower(): cost.names(cut) for cut in _CUTS},
         },
         "warnings": [error_json(problem) for problem in summary.view.warnings],
     }
@@ -82,7 +82,11 @@ def _draw_agents(page: Page, found: AgentList) -> None:
             for remark, command in _remarks(summary):
                 page.advice(f"{summary.view.agent.title} {remark}", command)
     page.gap()
-    costs = {it.view.agent: it.cost for it in found.summaries if it.cost and it.cost.demand}
+    costs = {
+        summary.view.agent: summary.cost
+        for summary in found.summaries
+        if summary.cost and summary.cost.demand
+    }
     if costs:
         page.wrapped((" ".join([_BUDGET, *_assumed_windows(costs)]), "dim"))
     if found.folded:

@@ -47,7 +47,7 @@ def licence_change_words(change: LicenceChange) -> str:
 
 
 def _lines(capabilities: Capabilities) -> Iterator[tuple[str, str, str]]:
-    """What runs without being asked for is never cut short, and stands out."""
+    """The label, text and style of each line. What runs by itself is never cut, and stands out."""
     if capabilities.tools:
         yield TOOLS, ", ".join(capabilities.tools), ""
     for hook in capabilities.hooks:
@@ -64,7 +64,7 @@ def _lines(capabilities: Capabilities) -> Iterator[tuple[str, str, str]]:
 
 
 def _scripts(paths: Sequence[str]) -> str:
-    """A few by name; many by the folder that holds them."""
+    """The scripts by name if there are few, and otherwise a count for each folder."""
     if len(paths) <= _MOST_SCRIPTS:
         return ", ".join(paths)
     tops = Counter(f"{path.partition('/')[0]}/" if "/" in path else "its folder" for path in paths)

@@ -33,7 +33,7 @@ _HINT = ("  hint: ", "cyan")
 def print_report(env: Env, report: ChoiceReport, *, as_json: bool) -> None:
     page = Page()
     draw_report(page, env, report)
-    data = report_json(report) if as_json else {}  # Its diffs take time.
+    data = report_json(report) if as_json else {}  # The JSON's diffs take time.
     print_change(page, data, report.plan, report.errors, dry_run=report.dry_run, as_json=as_json)
 
 
@@ -67,7 +67,7 @@ def draw_report(page: Page, env: Env, report: ChoiceReport) -> None:
 
 
 def draw_limits(page: Page, report: ChoiceReport) -> None:
-    """Who each skill is for, what keeps the other agents from it, and who cannot be kept."""
+    """Draw who each skill is for, what keeps the other agents from it, and who still has it."""
     groups: dict[object, list[LimitResult]] = {}
     for limit in report.limits:
         if limit.agents != EVERY_AGENT or limit.outcomes:
@@ -77,8 +77,12 @@ def draw_limits(page: Page, report: ChoiceReport) -> None:
         verb = "would be" if report.dry_run else "is" if len(group) == 1 else "are"
         page.gap()
         page.wrapped((names, "bold"), f" {verb} for {first.agents}")
-        # The warning below says all there is to say of an agent with no switch.
-        outcomes = [it for it in first.outcomes if it.agent.switch or it.verdict not in ENABLED]
+        # An agent with no switch gets only the warning below.
+        outcomes = [
+            outcome
+            for outcome in first.outcomes
+            if outcome.agent.switch or outcome.verdict not in ENABLED
+        ]
         _draw_outcomes(page, outcomes, wanted_off=True)
         for agent, _ in first.not_kept:
             tokens = token_count(sum(dict(limit.not_kept)[agent] for limit in group))
@@ -101,7 +105,7 @@ def _draw_outcomes(page: Page, outcomes: Sequence[AgentResult], *, wanted_off: b
     if wanted_off:
         outcomes = list(map(_without_trust_advice, outcomes))
     agents: dict[tuple[Styled, str, str], list[str]] = {}
-    for outcome in sorted(outcomes, key=lambda it: bool(it.why)):
+    for outcome in sorted(outcomes, key=lambda outcome: bool(outcome.why)):
         label, why = _label_and_reason(outcome, wanted_off)
         parts = f"that covers its {listed(outcome.parts)} too" if outcome.parts else None
         facts = (parts, why, None if commands_in(outcome.remedy) else outcome.remedy)
@@ -141,10 +145,16 @@ def _label_and_reason(outcome: AgentResult, wanted_off: bool) -> tuple[Styled, s
 
 
 def draw_files(page: Page, env: Env, report: ChoiceReport) -> None:
-    """Every file that changes, once for all the skills."""
-    # A conversation's file has a digest for its name, which tells a reader nothing.
-    own = [it.file for it in report.skills if it.changed and it.scope is not Scope.CONVERSATION]
-    outcomes = [it.outcomes for it in report.skills] + [it.outcomes for it in report.limits]
+    """Draw every file that changes, once for all the skills."""
+    # A conversation's file is left out, since its name is only a digest.
+    own = [
+        skill.file
+        for skill in report.skills
+        if skill.changed and skill.scope is not Scope.CONVERSATION
+    ]
+    outcomes = [skill.outcomes for skill in report.skills] + [
+        limit.outcomes for limit in report.limits
+    ]
     theirs = [file for each in outcomes for outcome in each for file in outcome.files]
 
     def named(files: Iterable[Path]) -> str:
@@ -164,7 +174,7 @@ def draw_files(page: Page, env: Env, report: ChoiceReport) -> None:
 
 def _shared_files(env: Env, report: ChoiceReport) -> Iterator[Path]:
     """The user's own settings files that a project's choice changes."""
-    scopes = {it.scope for it in report.skills} | {it.scope for it in report.limits}
+    scopes = {chosen.scope for chosen in report.skills} | {limit.scope for limit in report.limits}
     if env.project and scopes == {Scope.PROJECT}:
         for outcome in (outcome for chosen in report.skills for outcome in chosen.outcomes):
             if (switch := outcome.agent.switch) and switch.project_rules_in_user_file:
@@ -236,10 +246,10 @@ def _action(change: SettingsChange) -> str:
 
 
 def _grouped(skills: Sequence[ChoiceResult]) -> list[list[ChoiceResult]]:
-    """Skills about which the same would be said, so that a glob prints it once."""
+    """Group the skills with the same result, so that a glob prints it once."""
     groups: dict[object, list[ChoiceResult]] = {}
     for chosen in skills:
-        outcomes = tuple(it._replace(files=()) for it in _outcomes_to_show(chosen))
+        outcomes = tuple(outcome._replace(files=()) for outcome in _outcomes_to_show(chosen))
         choice = chosen.choice, chosen.scope, chosen.for_agents
         said = choice, chosen.changed, _catches_up(chosen), outcomes, tuple(_notes([chosen]))
         groups.setdefault(said, []).append(chosen)
@@ -247,20 +257,26 @@ def _grouped(skills: Sequence[ChoiceResult]) -> list[list[ChoiceResult]]:
 
 
 def _outcomes_to_show(chosen: ChoiceResult) -> Sequence[AgentResult]:
-    """An agent that lacks the skill is left out, unless that is news.
+    """The outcomes worth a line. An agent that lacks the skill is usually left out.
 
     A reset that found no choice names only the agents that changed, failed or still block.
     """
     outcomes = chosen.outcomes
-    seen = [it for it in outcomes if it.files or it.verdict is not Verdict.UNSEEN]
+    seen = [
+        outcome for outcome in outcomes if outcome.files or outcome.verdict is not Verdict.UNSEEN
+    ]
     if is_toggle(chosen.name):
         return seen
     if chosen.choice == "reset" and not chosen.changed:
-        return [it for it in outcomes if it.files or it.error or it.verdict in BLOCKED]
+        return [
+            outcome
+            for outcome in outcomes
+            if outcome.files or outcome.error or outcome.verdict in BLOCKED
+        ]
     return outcomes if chosen.choice == "on" or chosen.for_agents or not seen else seen
 
 
-def is_news(chosen: ChoiceResult) -> bool:
+def is_worth_showing(chosen: ChoiceResult) -> bool:
     """Whether something changed, failed or is not as chosen."""
     acted = any(outcome.files or outcome.error for outcome in chosen.outcomes)
     return chosen.changed or acted or chosen.withheld or bool(_exceptions(chosen))

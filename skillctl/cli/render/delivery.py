@@ -15,7 +15,8 @@ from skillctl.skillfile.skill import Skill
 from skillctl.skillfile.tokens import estimate_tokens
 
 _BETWEEN_BLANKS = re.compile(r"(?:[^\t\r\n]++|\r(?!\n))++")
-# Narrower than a page's rule, since `:::note` and `echo "##[group]"` are ordinary in a skill.
+# Narrower than the pattern in `text.py`, since `:::note` and `echo "##[group]"` are ordinary in a
+# skill.
 _COMMAND_LINE = re.compile(r"^[^\S\n]*+(?:::[\w-]++(?: .*)?::|##(?:vso)?\[).*", re.M)
 _COMMAND_WITHIN = re.compile(r"##(?:vso)?\[")
 

@@ -72,7 +72,7 @@ def print_report(report: DoctorReport, format_: str, *, every: bool) -> None:
 
 
 def _shown(report: DoctorReport, *, every: bool) -> list[Finding]:
-    """The warnings and notes of an installed skill's author are only counted."""
+    """The findings to print. Warnings and notes in an installed skill's text are only counted."""
     return [finding for finding in report.findings if every or not _is_authors(finding)]
 
 
@@ -171,7 +171,7 @@ def _names(findings: Iterable[Finding], room: int) -> str:
 
 def _draw_ways_to_detail(page: Page, report: DoctorReport, rule: str) -> None:
     options = report.options
-    if len(options.paths) > _FEW:  # From a hook or a glob, and too many to repeat.
+    if len(options.paths) > _FEW:  # Too many to repeat, as from a hook or a glob.
         page.wrapped(f"Add --rule {rule} to see one rule in full, or --all for every finding.")
         return
     flags = [f"--{options.scope}"] if options.scope else []
@@ -219,7 +219,7 @@ def _agents(finding: Finding, report: DoctorReport) -> str:
 
 
 def _draw_hint(page: Page, hint: str, lead: Sequence[Styled], *, fixable: bool) -> None:
-    """A command stays on one line with what follows it, to be copied."""
+    """Draw a hint. Its command and what follows stay on one line, to be copied."""
     parts = parts_of(hint)
     words = [*takewhile(lambda part: isinstance(part, str), parts)]
     command = parts[len(words) :]
@@ -227,8 +227,8 @@ def _draw_hint(page: Page, hint: str, lead: Sequence[Styled], *, fixable: bool) 
         page.wrapped(("hint:", "cyan"), " ", Hint(*words).rstrip(), lead=lead)
         page.line(" " * span_width(lead), *command)
     else:
-        mend = " (--fix does this)" if fixable else ""
-        page.wrapped(("hint:", "cyan"), " ", hint, (mend, "green"), lead=lead)
+        fix_remark = " (--fix does this)" if fixable else ""
+        page.wrapped(("hint:", "cyan"), " ", hint, (fix_remark, "green"), lead=lead)
 
 
 def _excerpt(line: str, index: int, room: int) -> tuple[str, int]:

@@ -13,11 +13,11 @@ REPEATED_IN = {
     "--dir": _READERS + _CHOOSERS,
     "--workspace": _READERS + _CHOOSERS,
     "--precedence": _READERS + _CHOOSERS,
-    "--conversation": _READERS,  # To a chooser it is a scope, which is for the hint to name.
+    "--conversation": _READERS,  # For on, off and reset it is a scope, which the hint names itself.
     "--project": ("add", "restore"),
     "--global": ("add", "restore"),
 }
-"""Each option that a printed command takes over from this run, and the commands that do."""
+"""The options of this run that a printed command repeats, each with the commands that take it."""
 
 _SCOPE_FLAGS = {"--project", "--global"}
 
@@ -43,7 +43,7 @@ this_run = Run()
 
 def spelled(text: str | Command) -> str:
     """Plain text, in which each command is a line for the user's shell."""
-    if type(text) is str:  # Nearly every span of a long page.
+    if type(text) is str:  # A fast path for nearly every span of a long page.
         return text
     return "".join(
         part if isinstance(part, str) else command_line(*_in_folder(_with_options(part)))
@@ -73,7 +73,7 @@ def _with_options(command: Command) -> Command:
     named = set(words[:end])
     if named & _SCOPE_FLAGS:
         named |= _SCOPE_FLAGS
-    repeated = (it for it in this_run.options if words[1] in REPEATED_IN[it[0]])
+    repeated = (option for option in this_run.options if words[1] in REPEATED_IN[option[0]])
     more = (word for option in repeated if option[0] not in named for word in option)
     return Command(*words[:end], *more, *words[end:])
 

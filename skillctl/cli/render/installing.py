@@ -9,7 +9,7 @@ from typing import Any
 from skillctl.changes.steps import paths_of
 from skillctl.changes.trash import trashed_patches
 from skillctl.cli.output import confirm, error_json
-from skillctl.cli.render.choices import chosen_json, draw_report, is_news, limit_json
+from skillctl.cli.render.choices import chosen_json, draw_report, is_worth_showing, limit_json
 from skillctl.cli.render.labels import is_pinned, ref_with_tag
 from skillctl.cli.render.page import Page, Span, Styled, pad
 from skillctl.cli.render.steps import print_change
@@ -114,9 +114,9 @@ def draw_plan(page: Page, result: InstallResult, *, dry_run: bool) -> None:
 
 
 def draw_changes(page: Page, result: InstallResult, *, dry_run: bool) -> None:
-    """A line per skill of which there is something to say, with the files that differ below it.
+    """Draw a line for each skill that changes or has a problem, with the files that differ.
 
-    Many skills about which the same would be said share a paragraph.
+    Many skills with the same line share a paragraph.
     """
     env = result.target.env
     reports = [report for report in result.skills if not is_quiet(report)]
@@ -134,7 +134,9 @@ def draw_changes(page: Page, result: InstallResult, *, dry_run: bool) -> None:
             page.wrapped(", ".join(names), lead=["  "])
             shared.update(names)
     page.gap()
-    _draw_rows(page, env, [it for it in reports if it.name not in shared], dry_run=dry_run)
+    _draw_rows(
+        page, env, [report for report in reports if report.name not in shared], dry_run=dry_run
+    )
 
 
 def _draw_rows(page: Page, env: Env, reports: Sequence[SkillReport], *, dry_run: bool) -> None:
@@ -157,11 +159,13 @@ def draw_total(
     target, counts = result.target, Counter(report.status for report in result.skills)
     parts = [
         f"{count:,} would be {status}" if dry_run and status in _ACTIONS else f"{count:,} {status}"
-        for status, count in sorted(counts.items(), key=lambda it: it[0] is Condition.UNCHANGED)
+        for status, count in sorted(counts.items(), key=lambda pair: pair[0] is Condition.UNCHANGED)
     ]
     page.gap()
     # The name of a skill that was refused may be a path, such as "../x".
-    folders = dict.fromkeys(it.path.parent if it.path else target.folder for it in result.skills)
+    folders = dict.fromkeys(
+        skill.path.parent if skill.path else target.folder for skill in result.skills
+    )
     where = listed(map(target.env.shorten, folders or [target.folder]))
     if counts.keys() == {Condition.UNCHANGED}:
         count = plural(len(result.skills), "skill")
@@ -176,7 +180,9 @@ def draw_total(
         page.wrapped(f"Your edits to {first_few(edited)} are kept.")
         page.advice("To carry them into later versions", target.command("patch", name))
         page.advice("To take the source's files instead", target.command("update", name, "--force"))
-    if unlocked := [it.name for it in result.having(Condition.UNLOCKED) if not it.problem]:
+    if unlocked := [
+        report.name for report in result.having(Condition.UNLOCKED) if not report.problem
+    ]:
         command = target.command("remove", _name_for_hint(unlocked))
         page.advice("There is no lock file, so nothing is removed. To remove a skill", command)
     if any(not report.problem for report in result.having(Condition.MISSING, Condition.STALE)):
@@ -234,7 +240,9 @@ def _draw_trashed(page: Page, result: InstallResult, *, dry_run: bool) -> None:
     if dry_run or any(warning.code == "changed-meanwhile" for warning in result.warnings):
         page.wrapped(fact)
     else:
-        restore = result.target.command("restore", _name_for_hint([it.name for it in trashed]))
+        restore = result.target.command(
+            "restore", _name_for_hint([report.name for report in trashed])
+        )
         page.advice(f"{fact} To bring {'it' if one else 'one'} back", restore)
 
 
@@ -243,7 +251,7 @@ def _draw_patch_files(page: Page, result: InstallResult, *, dry_run: bool) -> No
     for report in (report for report in result.skills if report.records_patch):
         file = target.env.shorten(patch_file(target.env, target.scope, report.name))
         page.wrapped((f"{'Would write' if dry_run else 'Wrote'} {file}", "dim"))
-    if dropped := [it.name for it in result.skills if _patch_status(it) == "dropped"]:
+    if dropped := [skill.name for skill in result.skills if _patch_status(skill) == "dropped"]:
         went = "would go to" if dry_run else "is in"
         trash = target.env.shorten(trashed_patches(target.env))
         page.wrapped((f"The patch of {first_few(dropped)} {went} {trash}.", "dim"))
@@ -251,17 +259,21 @@ def _draw_patch_files(page: Page, result: InstallResult, *, dry_run: bool) -> No
 
 def draw_remarks(page: Page, env: Env, report: SkillReport, indent: str) -> None:
     notes = [(f"{path}: " if path != "." else "") + reason for path, reason in report.remarks]
-    notes += [Hint(f"{env.shorten(it.path)}: ", it.reason) for it in report.links if it.reason]
+    notes += [
+        Hint(f"{env.shorten(link.path)}: ", link.reason) for link in report.links if link.reason
+    ]
     for note in notes:
         page.wrapped(note, lead=[indent, ("warning: ", "yellow")], hang=len(indent) + 2)
 
 
 def draw_choices(page: Page, result: InstallResult) -> None:
-    """Those that are news, and the offs of the skills that have just come."""
+    """Draw the choices that changed or failed, and the offs of the skills that were just added."""
     if report := result.choices:
-        came = {it.name for it in result.skills if it.writes}
+        came = {skill.name for skill in result.skills if skill.writes}
         skills = [
-            it for it in report.skills if is_news(it) or (it.choice == "off" and it.name in came)
+            skill
+            for skill in report.skills
+            if is_worth_showing(skill) or (skill.choice == "off" and skill.name in came)
         ]
         draw_report(page, result.target.env, report._replace(skills=skills))
 
@@ -345,7 +357,9 @@ def _detail(env: Env, report: SkillReport) -> str:
 
 
 def _version_change(env: Env, before: LockEntry, after: LockEntry) -> str:
-    old, new = (version(ref_label(it), it.commit or it.sha256) for it in (before, after))
+    old, new = (
+        version(ref_label(entry), entry.commit or entry.sha256) for entry in (before, after)
+    )
     parts = []
     if is_folder_path(after.source) or after.source != before.source:
         parts.append(f"from {env.shorten(after.source)}")
@@ -407,7 +421,7 @@ def plan_json(result: InstallResult) -> dict[str, Any]:
         "dry_run": result.dry_run,
         "lock": str(result.target.lock_file),
         "skills": [_change_json(result, report) for report in result.skills],
-        "limits": [limit_json(it) for it in result.choices.limits] if result.choices else [],
+        "limits": [limit_json(limit) for limit in result.choices.limits] if result.choices else [],
     }
 
 

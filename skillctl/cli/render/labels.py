@@ -57,13 +57,13 @@ _CUTS = {
 
 
 def choice_words(enabled: bool, scope: Scope, agent: str | None = None) -> str:
-    """Such as "turned off for codex in this project"."""
+    """A choice in words, such as "turned off for codex in this project"."""
     whom = f" for {agent}" if agent else ""
     return f"turned {'on' if enabled else 'off'}{whom} {scope.where}"
 
 
 def state_label(state: State | None) -> Styled:
-    """Empty for a skill that nobody has turned on or off."""
+    """A state in words; empty for a skill that nobody has turned on or off."""
     if state is None:
         return "not known if it is off", "red"
     if state.scope is None:
@@ -186,7 +186,9 @@ def count_label(rows: Sequence[SkillRow]) -> str:
     off = sum(row.is_off for row in rows)
     in_plugins = sum(row.scope == Layer.PLUGIN for row in rows)
     counts = {"from plugins": in_plugins, "turned off": off}
-    return plural(len(rows), "skill") + "".join(f", {n:,} {it}" for it, n in counts.items() if n)
+    return plural(len(rows), "skill") + "".join(
+        f", {n:,} {label}" for label, n in counts.items() if n
+    )
 
 
 def plugin_label(plugin: Plugin) -> str:
@@ -194,7 +196,10 @@ def plugin_label(plugin: Plugin) -> str:
 
 
 def plugin_headings(found: SkillList) -> dict[str, str]:
-    """By a plugin's name. Agents may have it from different marketplaces, or in other versions."""
+    """The heading for each plugin's name.
+
+    Agents may have it from different marketplaces or versions.
+    """
     by_name: dict[str, dict[str, None]] = {}
     for record in (plugin.record for plugin in found.plugins if plugin.skills):
         if record:
@@ -206,7 +211,9 @@ def start_hooks_label(found: SkillList) -> str:
     """What the totals leave out; empty if no plugin has a start hook."""
     records = (plugin.record for plugin in found.plugins)
     names = list(
-        dict.fromkeys(it.name for it in records if it and it.enabled and it.has_start_hook)
+        dict.fromkeys(
+            plugin.name for plugin in records if plugin and plugin.enabled and plugin.has_start_hook
+        )
     )
     if not names:
         return ""
@@ -216,7 +223,7 @@ def start_hooks_label(found: SkillList) -> str:
 
 def totals_label(totals: Mapping[str, ListingCost | None]) -> str:
     """Each total that is known; empty if none is."""
-    known = [f"{id_} {token_count(it.tokens)}" for id_, it in totals.items() if it]
+    known = [f"{id_} {token_count(cost.tokens)}" for id_, cost in totals.items() if cost]
     return f"Estimated tokens in every request: {', '.join(known)}" if known else ""
 
 
@@ -278,7 +285,7 @@ def reason_rows(
 
 
 def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:
-    """A copy that an agent loads all the same is not called hidden."""
+    """The line about a losing copy. It is not called hidden if an agent still loads it."""
     path, likeness = env.shorten(shadow.path), "identical" if shadow.identical else "differs"
     style = "dim" if shadow.identical else "yellow"
     if loaders := [id_ for id_, verdict in shadow.agents.items() if verdict in ENABLED]:
@@ -287,7 +294,7 @@ def shadow_label(env: Env, shadow: ShadowedCopy) -> Styled:
 
 
 def finding_label(finding: Finding, agents: Collection[str]) -> Styled:
-    """What leads a finding: those of `agents` that skip the skill for it, else its severity."""
+    """The label before a finding: the `agents` that skip the skill for it, else its severity."""
     style = SEVERITY_STYLES[finding.severity].removeprefix("bold ")
     skippers = [id_ for id_ in finding.agents if id_ in agents]
     if skippers and finding.flaws:
@@ -297,7 +304,7 @@ def finding_label(finding: Finding, agents: Collection[str]) -> Styled:
 
 def counted_findings(row: SkillRow) -> Iterator[tuple[Finding, Styled, str]]:
     """The errors and warnings that matter here, one for each rule, with its label and text."""
-    serious = (it for it in row.findings_here() if it.severity is not Severity.NOTE)
+    serious = (finding for finding in row.findings_here() if finding.severity is not Severity.NOTE)
     for finding, text in one_per_rule(serious):
         yield finding, finding_label(finding, row.affected_by(finding)), text
 
@@ -313,7 +320,7 @@ def one_per_rule(findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:
 
 
 def ref_with_tag(ref: str | None, tag: str | None) -> str | None:
-    """Such as "v1.4.0 for ^1.2"."""
+    """A ref with the tag that it gave, such as "v1.4.0 for ^1.2"."""
     return f"{tag} for {ref}" if tag else ref
 
 

@@ -25,7 +25,7 @@ _MOST_LISTED = 5
 
 
 def draw_problems(page: Page, found: SkillList, *, everything: bool, notes: bool) -> None:
-    """The first few of each kind, but for those that the table has shown."""
+    """Draw the first few problems of each kind, except those that the table has shown."""
     kinds = (
         _missing(found),
         () if everything else _skipped(found),
@@ -118,7 +118,7 @@ def advice(found: SkillList) -> Iterator[tuple[str, Command | None]]:
     faulty = (row for row in found.skipped if row.findings)
     for command, count in Counter(map(_doctor_command, faulty)).most_common(_MOST_LISTED):
         yield f"To see why {plural(count, 'skill is', 'skills are')} skipped", command
-    for scope in sorted({it.scope for it in found.missing if not _is_dead_link(it)}):
+    for scope in sorted({skill.scope for skill in found.missing if not _is_dead_link(skill)}):
         yield "To install what is missing", skillctl_command("sync", flags=[f"--{scope}"])
     for scope, file in found.to_adopt:
         yield labels.adopt_advice(found.env, scope, file)
@@ -150,7 +150,7 @@ def advice(found: SkillList) -> Iterator[tuple[str, Command | None]]:
 
 
 def _sent_twice(view: View, pairs: Sequence[SentTwice]) -> Iterator[tuple[str, Command | None]]:
-    """Pairs with the same way out share a line."""
+    """Advice on the skills that are sent twice. Pairs with the same remedy share a line."""
     groups: dict[tuple[str | None, bool], list[SentTwice]] = {}
     for pair in pairs:
         groups.setdefault((pair.remedy, pair.for_project), []).append(pair)
@@ -177,7 +177,7 @@ def _outside_catalog(found: SkillList) -> Iterator[tuple[str, Command]]:
 
 
 def _holder(env: Env, copy: AgentCopy) -> str:
-    """Its place or, for a skill that lies deeper, the folder there that it is in."""
+    """A copy's place or, if the copy lies deeper, the top folder in that place that holds it."""
     steps = copy.path[len(str(copy.place.path)) + 1 :].split(os.sep)
     return env.shorten(copy.place.path / steps[0] if steps[1:] else copy.place.path)
 

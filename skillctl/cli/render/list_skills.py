@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from skillctl.catalog.licences import Licence
 
 _MOST_WITH_NOTES = 20
-"""A table of more rows has nothing under its rows, and its problems are summed up below it."""
+"""With more rows than this, no notes are drawn under the rows. A summary follows the table."""
 
 
 def print_list(found: SkillList, order: str, *, everything: bool, as_json: bool) -> None:
@@ -34,7 +34,7 @@ def print_list(found: SkillList, order: str, *, everything: bool, as_json: bool)
 
 
 def _list_json(found: SkillList, order: str, licences: "Mapping[str, Licence]") -> dict[str, Any]:
-    from skillctl.cli.render.capabilities import licence_file_json  # The table does without.
+    from skillctl.cli.render.capabilities import licence_file_json  # The table does not need it.
 
     def rows(part: Iterable[SkillRow]) -> list[dict[str, Any]]:
         return [
@@ -104,7 +104,7 @@ def row_json(row: SkillRow) -> dict[str, Any]:
 
 
 def plugin_json(agent: str, plugin: Plugin | None) -> dict[str, Any]:
-    """None stands for a plugin of which only the skills are known."""
+    """A plugin's JSON. None stands for a plugin of which only the skills are known."""
     return {
         "agent": agent,
         "id": plugin and plugin.id,

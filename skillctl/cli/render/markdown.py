@@ -10,9 +10,9 @@ _MOST_TICKS = 8
 
 
 def code_span(text: str) -> str:
-    """Only in a code span does GitHub make no link of a URL, a `#123`, a commit or a mention.
+    """Text as a code span, the only place where GitHub links no URL, `#123`, commit or mention.
 
-    It must not stand in a table, where a `|` would end its cell.
+    The span must not stand in a table, where a `|` would end its cell.
     """
     text = safe(one_line(text)) or " "
     text = re.sub(f"(`{{{_MOST_TICKS}}})`+", r"\1…", text)

@@ -25,7 +25,7 @@ def _page(new: NewSkill) -> Page:
     verb = "Would create" if new.dry_run else "Created"
     page.line((verb, "green"), f" {env.shorten(new.skill.origin)}")
     draw_links(page, env, new.links, dry_run=new.dry_run)
-    if offered := [agent for agent, it in new.reasons.items() if it.verdict is Verdict.ON]:
+    if offered := [agent for agent, reason in new.reasons.items() if reason.verdict is Verdict.ON]:
         page.wrapped(f"{'It would be' if new.dry_run else 'It is'} on for {listed(offered)}.")
     for warning in _warnings(new):
         page.wrapped(warning, lead=[("warning: ", "yellow")], hang=2)

@@ -39,7 +39,7 @@ def _draw(page: Page, result: PackResult, packed: PackedSkill) -> None:
 
 
 def _json(result: PackResult) -> dict[str, Any]:
-    """The keys of a single skill are at the top too."""
+    """The JSON. With a single skill, that skill's keys are at the top level too."""
     skills = list(map(_skill_json, result.skills))
     warnings = [warning for skill in skills for warning in skill["warnings"]]
     single = skills[0] if len(skills) == 1 else {}

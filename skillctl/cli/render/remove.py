@@ -21,7 +21,7 @@ def print_removal(result: InstallResult, *, as_json: bool) -> None:
             verb = "Would also forget" if result.dry_run else "Also forgot"
             which = f"{len(names):,} of them were" if names[1:] else f"{names[0]} was"
             page.wrapped((f"{verb} that {which} turned on or off {where}.", "dim"))
-        # Of a skill that has gone, there is no need to say who it is for.
+        # A removed skill's limit is not worth a line.
         staying = [limit for limit in report.limits if limit.agents != NO_AGENT]
         draw_limits(page, report._replace(limits=staying))
         draw_files(page, result.target.env, report)

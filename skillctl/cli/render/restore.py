@@ -58,7 +58,7 @@ def print_trash(trash: TrashListing, *, as_json: bool) -> None:
 
 
 def _draw_items(page: Page, trash: TrashListing) -> None:
-    """Those that came from one folder at one time, and are kept as long, share a heading."""
+    """Draw the items. Those with the same folder, time and expiry share a heading."""
     groups: dict[str, list[list[Span]]] = {}
     for item in trash.items:
         folder = trash.env.shorten(item.place(trash.env).parent)

@@ -19,7 +19,7 @@ from skillctl.words import listed, plural
 
 _MOST_SKILLS = 25
 _MOST_BYTES = 40_000
-"""Of the skills that Markdown tells in full. GitHub takes 65,536 characters in a comment."""
+"""The room for the skills that Markdown shows in full. A GitHub comment takes 65,536 characters."""
 _MOST_ITEMS = 20
 _MOST_GROUPS = 5
 _LONGEST_QUOTE = 320
@@ -36,15 +36,19 @@ _WHY_NOT = {
     Verdict.SKIPPED: " (its SKILL.md is refused)",
 }
 _COUNTED: dict[str, Callable[[SkillChange], object]] = {
-    "unknown, or at odds with the lock": lambda it: it.alerts or it.unknown,
-    "with a download that is run": lambda it: it.capabilities.downloads,
-    "with new hooks or commands": lambda it: it.capabilities.hooks or it.capabilities.commands,
-    "with another source": lambda it: it.has_other_source,
-    "with new tools": lambda it: it.capabilities.tools,
-    "with new or changed scripts": lambda it: it.capabilities.scripts or it.changed_scripts,
-    "with new web addresses": lambda it: it.capabilities.hosts,
-    "with another licence": lambda it: it.before and it.licence,
-    "with another description": lambda it: it.has_new_description,
+    "unknown, or at odds with the lock": lambda change: change.alerts or change.unknown,
+    "with a download that is run": lambda change: change.capabilities.downloads,
+    "with new hooks or commands": lambda change: (
+        change.capabilities.hooks or change.capabilities.commands
+    ),
+    "with another source": lambda change: change.has_other_source,
+    "with new tools": lambda change: change.capabilities.tools,
+    "with new or changed scripts": lambda change: (
+        change.capabilities.scripts or change.changed_scripts
+    ),
+    "with new web addresses": lambda change: change.capabilities.hosts,
+    "with another licence": lambda change: change.before and change.licence,
+    "with another description": lambda change: change.has_new_description,
 }
 
 
@@ -78,7 +82,8 @@ class _Words:
         if not kinds:
             is_sure = not (review.unread or review.problems)
             return f"No skill {'' if is_sure else 'that could be read '}has changed {since}."
-        return f"Skills {since}: {', '.join(f'{kinds[it]:,} {it}' for it in Kind if kinds[it])}."
+        counts = ", ".join(f"{kinds[kind]:,} {kind}" for kind in Kind if kinds[kind])
+        return f"Skills {since}: {counts}."
 
     def title(self, change: SkillChange) -> str:
         """What follows the skill's name."""
@@ -101,7 +106,7 @@ class _Words:
         return self.quote(origin.source) + (f" at {self.quote(version)}" if version else "")
 
     def facts(self, change: SkillChange) -> Iterator[str]:
-        """The weightiest first."""
+        """The sentences about one change, the most important first."""
         yield from (_ALERTS[alert] for alert in change.alerts)
         for side, why in change.unknown.items():
             yield f"Its files {side} the change are unknown: {self.quote(why)}"
@@ -140,12 +145,12 @@ class _Words:
 
     def _agents(self, change: SkillChange) -> Iterator[str]:
         groups: dict[str, list[str]] = {}
-        for agent, it in change.agents.items():
-            if it.starts:
+        for agent, loading in change.agents.items():
+            if loading.starts:
                 fact = "Now loaded by {}" if change.before else "Loaded by {}"
             else:
-                fact = "No longer loaded by {}" if it.stops else "Not loaded by {}"
-            groups.setdefault(fact + _WHY_NOT.get(it.after, ""), []).append(agent)
+                fact = "No longer loaded by {}" if loading.stops else "Not loaded by {}"
+            groups.setdefault(fact + _WHY_NOT.get(loading.after, ""), []).append(agent)
         where = ", where it is installed" if change.is_published else ""
         for fact, agents in groups.items():
             yield fact.format(self.items(agents)) + where
@@ -174,7 +179,7 @@ class _Words:
         """A line for all the skills that made the same move."""
         moves: dict[tuple[str, str, str], list[str]] = {}
         for change in changes:
-            old, new = (it and it.origin for it in (change.before, change.after))
+            old, new = (side and side.origin for side in (change.before, change.after))
             if old and new and old.source == new.source and _version(old) != _version(new):
                 move = new.source, _version(old), _version(new)
                 moves.setdefault(move, []).append(change.latest.name)
@@ -185,7 +190,7 @@ class _Words:
         ]
 
     def policy(self, review: Review) -> Iterator[str]:
-        """A change can widen the very policy that checks it."""
+        """A line for each changed rule, since a change can widen the policy that checks it."""
         for key, pair in review.policy.items():
             old, new = (
                 "not set" if value is None else self.quote(json.dumps(value, ensure_ascii=False))
@@ -236,7 +241,7 @@ def _version(origin: Origin) -> str:
 
 
 def _from_difference(old: str, new: str) -> tuple[str, str]:
-    """Two long texts without most of their common start, so that a cut leaves the difference."""
+    """Two long texts without most of their common start, so that a cut keeps the difference."""
     same = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
     same = min(len(old), len(new)) if same is None else same
     start = old.rfind(" ", 0, same - 40) if same > _LONGEST_QUOTE // 2 else -1
@@ -244,7 +249,7 @@ def _from_difference(old: str, new: str) -> tuple[str, str]:
 
 
 def _split(words: _Words, review: Review) -> tuple[list[SkillChange], list[SkillChange]]:
-    """The skills with something to tell, and those of which the name is enough."""
+    """The changes with facts to report, and those for which the name is enough."""
     told: list[SkillChange] = []
     plain: list[SkillChange] = []
     for change in review.skills:
@@ -262,7 +267,10 @@ def _tables(review: Review) -> Iterator[tuple[str, list[list[str]]]]:
         rows = [
             [
                 agent,
-                *(f"{it.tokens:,}{' (over budget)' * it.over_budget}" for it in (old, new)),
+                *(
+                    f"{total.tokens:,}{' (over budget)' * total.over_budget}"
+                    for total in (old, new)
+                ),
                 f"{new.tokens - old.tokens:+,}" if new.tokens != old.tokens else "0",
             ]
             for agent, (old, new) in totals.items()
@@ -363,7 +371,7 @@ def _change_json(change: SkillChange) -> dict[str, Any]:
         "fields": change.fields,
         "files": None if change.unknown else asdict(change.files),
         "private_files": change.private_files,
-        "agents": {agent: it._asdict() for agent, it in change.agents.items()},
+        "agents": {agent: loading._asdict() for agent, loading in change.agents.items()},
     }
 
 

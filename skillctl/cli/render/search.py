@@ -74,11 +74,15 @@ def _draw_agents(page: Page, agents: Mapping[str, Visibility], *, remedies: bool
     groups: dict[tuple[Shown, str | None], list[str]] = {}
     for agent, (shown, why, _) in agents.items():
         groups.setdefault((shown, why), []).append(agent)
-    for (shown, why), ids in sorted(groups.items(), key=lambda it: list(Shown).index(it[0][0])):
+    for (shown, why), ids in sorted(
+        groups.items(), key=lambda group: list(Shown).index(group[0][0])
+    ):
         names = ", ".join(map(short_name, ids))
         reason = (f" ({why_words(why)})" if why else "", "dim")
         page.wrapped(_LABELS[shown], f" {names}", reason, lead=["  "], hang=4)
-    for remedy in dict.fromkeys(it.remedy for it in agents.values() if remedies and it.remedy):
+    for remedy in dict.fromkeys(
+        seen.remedy for seen in agents.values() if remedies and seen.remedy
+    ):
         page.line((Hint("  hint: ", remedy), "dim"))
 
 

@@ -35,7 +35,7 @@ def print_detail(detail: SkillDetail, *, body: bool, as_json: bool) -> None:
     elif detail.file:
         print_for_model(detail.file.as_written)
     elif body:
-        # The source, since rendered Markdown would hide comments that an agent still reads.
+        # Print the source, since rendered Markdown would hide comments that an agent reads.
         print_for_model(detail.row.skill.body)
     else:
         with Page() as page:

@@ -15,7 +15,7 @@ from skillctl.state.lock import LockEntry
 from skillctl.state.syntax import without_file_scheme
 
 _NARROWEST_NAME = 16
-"""It leaves room for "every request", which reaches back over the ends of the names."""
+"""Wide enough for the title "every request", which reaches into the names' column."""
 _LAST_COLUMN = len("turned off globally")
 _LAYERS: dict[str, str] = {
     Layer.DIR: "Added folder",
@@ -65,7 +65,7 @@ class Columns:
 def draw_table(
     page: Page, found: SkillList, rows: Sequence[SkillRow], order: str, *, notes: bool
 ) -> None:
-    """In order of name, the skills stand under their folder or plugin."""
+    """Draw the rows. When they are sorted by name, they are grouped by folder or plugin."""
     columns = Columns(found, rows, page.width, sizes=order == "size")
     for title in columns.titles():
         page.line("  ", (title, "bold"))

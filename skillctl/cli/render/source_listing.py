@@ -84,7 +84,7 @@ def _draw_described(page: Page, chosen: SelectedSkill) -> None:
 
 
 def _draw_names(page: Page, skills: Sequence[SelectedSkill]) -> None:
-    """By plugin, or else by folder."""
+    """Draw the names, grouped by plugin or else by folder."""
     groups: dict[str, list[str]] = {}
     for found, _ in skills:
         group = found.plugin.name if found.plugin else f"{posixpath.dirname(found.path) or '.'}/"
@@ -97,7 +97,7 @@ def _draw_names(page: Page, skills: Sequence[SelectedSkill]) -> None:
 
 
 def draw_left_out(page: Page, selection: Selection) -> None:
-    # What was asked for by name ends the command as an error instead.
+    # Draw the skills that are left out. One that was named is reported as an error instead.
     refused = selection.refused
     items = [item for item in selection.left_out if item not in refused]
     by_reason: dict[str, list[LeftOutSkill]] = {}
@@ -139,6 +139,11 @@ def left_out_json(selection: Selection) -> list[dict[str, Any]]:
         for item in selection.left_out
     ]
     return skills + [
-        {"name": it.name, "source_path": it.path, **error_json(it.why), "add": it.add or None}
-        for it in selection.elsewhere
+        {
+            "name": skill.name,
+            "source_path": skill.path,
+            **error_json(skill.why),
+            "add": skill.add or None,
+        }
+        for skill in selection.elsewhere
     ]

@@ -54,24 +54,27 @@ def mention_undo(page: Page, plan: Plan) -> None:
 
 def ask_about_many(plan: Plan) -> None:
     """What would happen to each skill, in a few lines, and the question."""
-    deeds: dict[str, tuple[int, str]] = {}
+    actions: dict[str, tuple[int, str]] = {}
     for step in plan.steps:
         for name in skills_of([step]):
-            deeds[name] = min(deed := _deed(step), deeds.get(name, deed))
+            actions[name] = min(action := _ranked_action(step), actions.get(name, action))
     groups: dict[str, list[str]] = {}
-    for name, (_, words) in sorted(deeds.items(), key=lambda item: (item[1], item[0])):
+    for name, (_, words) in sorted(actions.items(), key=lambda item: (item[1], item[0])):
         groups.setdefault(words, []).append(name)
     with Page() as page:
         page.line(("This would", "bold"))
         for words, names in groups.items():
             fact = words.format(plural(len(names), "skill"))
             page.wrapped((f"{fact}:", "yellow"), f" {first_few(names)}", lead=["  "], hang=4)
-    count = plural(len(deeds), "skill")
+    count = plural(len(actions), "skill")
     confirm("Go on?", f"changing {count} needs your consent")
 
 
-def _deed(step: Step) -> tuple[int, str]:
-    """What a step does, with a place for a count. A skill is known by its step of lowest rank."""
+def _ranked_action(step: Step) -> tuple[int, str]:
+    """A rank, and what a step does with `{}` for a count.
+
+    A skill is described by its lowest rank.
+    """
     if isinstance(step, PlaceStep) and not step.is_extra:
         if step.after is None:
             return 0, "remove {}"
@@ -112,7 +115,7 @@ def _fields(step: Step) -> Iterator[tuple[str, Any]]:
 
 
 def _sides(step: Step) -> tuple[Any, Any]:
-    """Short values, with nothing from a settings file."""
+    """A step's before and after as short values, with nothing from a settings file."""
     if isinstance(step, PlaceStep):
         return _placed(step.before), _placed(step.after)
     if isinstance(step, SettingsStep):
@@ -134,7 +137,7 @@ def _placed(side: Placed | None) -> str | None:
 
 
 def _described(step: Step) -> tuple[Any, str]:
-    """Where it acts, and what it does, with a place for the skills' names."""
+    """Where a step acts, and what it does, with `{}` for the skills' names."""
     if isinstance(step, PlaceStep):
         trashed = _TRASHED if isinstance(step.before, InTrash) else ""
         if step.after is None:

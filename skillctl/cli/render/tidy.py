@@ -27,7 +27,7 @@ from skillctl.shell import Command, Hint
 from skillctl.words import first_few, listed, plural
 
 _BRIEF_DIFF, _LONG_DIFF = 12, 200
-"""In lines. The long one is for a skill that was named, or is asked about."""
+"""The lines of a diff to show. The long one is for a skill that was named, or is asked about."""
 _MOST_NAMES = 5
 _DIFFERS = "the copies differ"
 

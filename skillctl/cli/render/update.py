@@ -27,7 +27,7 @@ from skillctl.cli.render.installing import (
 )
 from skillctl.cli.render.page import Page, draw_diff
 from skillctl.install.patches.git import Conflict
-from skillctl.install.patches.merge import OnConflict, Settler
+from skillctl.install.patches.merge import ConflictResolver, OnConflict
 from skillctl.install.report import (
     InstallResult,
 )
@@ -69,14 +69,16 @@ def _ask_offering_diff(question: str) -> str:
             return str(answer[0])
 
 
-def conflict_settler(drafts: Drafts, on_conflict: str | None, *, may_ask: bool) -> Settler | None:
-    """As the flag says. Without the flag, a person at a terminal is asked."""
+def conflict_resolver(
+    drafts: Drafts, on_conflict: str | None, *, may_ask: bool
+) -> ConflictResolver | None:
+    """How conflicts are settled: as `--on-conflict` says, or else by asking on a terminal."""
     if on_conflict:
-        return Settler(lambda name, conflicts: OnConflict(on_conflict), drafts.edit)
-    return Settler(_ask_to_settle, drafts.edit) if may_ask and can_ask() else None
+        return ConflictResolver(lambda name, conflicts: OnConflict(on_conflict), drafts.edit)
+    return ConflictResolver(_ask_how_to_resolve, drafts.edit) if may_ask and can_ask() else None
 
 
-def _ask_to_settle(name: str, conflicts: Sequence[Conflict]) -> OnConflict | None:
+def _ask_how_to_resolve(name: str, conflicts: Sequence[Conflict]) -> OnConflict | None:
     with Page(sys.stderr) as page:
         page.wrapped((f"The patch of {name} conflicts with its source.", "bold"))
         draw_conflicts(page, conflicts)

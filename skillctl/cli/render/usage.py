@@ -80,7 +80,7 @@ def print_turned_off(result: OffUnusedResult, *, as_json: bool) -> None:
 
 
 def _draw_usage(page: Page, report: UsageReport) -> None:
-    """Of the unused skills it draws only the costliest, unless they were asked for."""
+    """Draw the uses. Only the costliest unused skills are drawn, unless they were asked for."""
     query = report.query
     if not any(agent.history.oldest for agent in report.agents):
         page.wrapped(_extent(report), " So it is not known which skills are used.")
@@ -140,7 +140,7 @@ def _remark(skill: SkillUsage) -> Span:
 
 
 def _draw_limits(page: Page, report: UsageReport) -> None:
-    """How far "unused" reaches, and the skills that it is not said of or acted on."""
+    """Draw the period that "unused" covers, and the skills that are unknown or left on."""
     page.wrapped(_extent(report))
     for caution in _cautions(report):
         page.wrapped((caution, "yellow"), hang=2)
@@ -162,7 +162,7 @@ def _draw_limits(page: Page, report: UsageReport) -> None:
 
 
 def _extent(report: UsageReport) -> str:
-    """It claims no time before the window, or before the records."""
+    """What "unused" means here. The period starts no earlier than the window or the records."""
     since = report.window.since
     records = "this project's records" if report.window.project else "the records"
     starts = [agent.history.oldest for agent in report.agents if agent.history.oldest]
@@ -175,7 +175,7 @@ def _extent(report: UsageReport) -> str:
 
 
 def _cautions(report: UsageReport) -> Iterator[str]:
-    """Where a lack of recorded uses says little."""
+    """Warnings about the agents for which a lack of recorded uses says little."""
     histories = [agent.history for agent in report.agents]
     if idle := [h.view.agent.title for h in histories if h.conversations and not h.has_recent]:
         yield f"No conversation began in that time in {listed(idle)}, so nothing goes off there."

@@ -124,7 +124,7 @@ def draw_total(page: Page, data: ScreenData, order: str) -> None:
     """How many skills there are, and each agent's total."""
     skipped = len(data.listed.skipped)
     chosen_for = [agent.id for agent in data.snapshot.agents if data.snapshot.named_agents]
-    others = len({it.real for copies in data.listed.outside_catalog.values() for it in copies})
+    others = len({copy.real for copies in data.listed.outside_catalog.values() for copy in copies})
     page.wrapped(
         (labels.count_label(data.skills), "bold"),
         (f" · switching for {', '.join(chosen_for)} only" if chosen_for else "", "cyan"),

@@ -158,7 +158,7 @@ class SkillTable(ScrollView, can_focus=True):
         line = self._lines[number]
         if number != self._starts[self._cursor]:
             return _fitted(line, width, self.rich_style)
-        # Reversed colours would turn each coloured word into a patch.
+        # The cursor's line is plain, since reversing would turn each coloured word into a block.
         return _fitted(
             [(text, "") for text, _ in line], width, self.rich_style + Style(reverse=True)
         )

@@ -135,7 +135,7 @@ def merge_by_hand(
     marker = re.compile(b"^(?:%s|%s)" % (start, end), re.M)
     with _repository(base=base, **{our_branch: ours, their_branch: theirs}) as folder:
         unmerged = _start_merge(folder, our_branch, their_branch)
-        settled: dict[bytes, _Entry | None] = dict.fromkeys(unmerged)
+        resolved: dict[bytes, _Entry | None] = dict.fromkeys(unmerged)
         for path, stages in unmerged.items():
             if not (entry := stages.get(b"2") or stages.get(b"3")):
                 continue
@@ -149,8 +149,8 @@ def merge_by_hand(
                 return None
             if saved.strip():
                 blob = _git(folder, "hash-object", "-w", "--stdin", stdin=with_lf(saved))
-                settled[path] = entry._replace(blob=blob.strip())
-        _resolve_in_index(folder, unmerged, settled)
+                resolved[path] = entry._replace(blob=blob.strip())
+        _resolve_in_index(folder, unmerged, resolved)
         return with_merged_ends(_read_index(folder), base, ours, theirs)
 
 

@@ -38,7 +38,7 @@ from skillctl.state.target import Target
 
 _SIDES = Sides("the patch", "the source")
 LOST_BASE = "the patch does not fit, and the source has lost the version that it was made for"
-"""The one conflict that cannot be settled, since there is no base to merge from."""
+"""The one conflict that cannot be resolved, since there is no base to merge from."""
 
 
 class OnConflict(StrEnum):
@@ -47,15 +47,15 @@ class OnConflict(StrEnum):
     EDIT = "edit"
 
 
-_SETTLED = {
+_RESOLUTIONS = {
     OnConflict.MINE: "your patch won each conflict",
     OnConflict.THEIRS: "the source won each conflict",
     OnConflict.EDIT: "each conflict is as you edited it",
 }
 
 
-class Settler(NamedTuple):
-    """How the user settles conflicts."""
+class ConflictResolver(NamedTuple):
+    """How the user resolves conflicts."""
 
     choose: Callable[[str, Sequence[Conflict]], OnConflict | None]
     """Gets a skill's name and conflicts. None leaves them."""
@@ -91,7 +91,7 @@ def carry_patches(
     skills: Mapping[str, LockEntry],
     results: FetchResults,
     fetcher: Fetcher,
-    settler: Settler | None = None,
+    resolver: ConflictResolver | None = None,
 ) -> FetchResults:
     """Each fetched skill with its patch merged in, or else with the conflicts."""
     carried = dict(results)
@@ -100,7 +100,7 @@ def carry_patches(
             try:
                 if locked.unpatched.changes_to(new.locked):
                     patch = read_patch(target, name, locked.patch)
-                    carried[name] = _merge(target, new, locked, patch, fetcher, settler)
+                    carried[name] = _merge(target, new, locked, patch, fetcher, resolver)
                 else:
                     carried[name] = with_locked_patch(target, new, locked)
             except (SkillctlError, OSError) as error:
@@ -171,7 +171,7 @@ def _merge(
     locked: LockEntry,
     patch: bytes,
     fetcher: Fetcher,
-    settler: Settler | None,
+    resolver: ConflictResolver | None,
 ) -> FetchedSkill:
     # Merge a patch into a new version. The source's new files take part, since one may be a renamed
     # patched file.
@@ -185,14 +185,16 @@ def _merge(
         base, patched, source = (_only(files, paths) for files in (base, patched, source))
         merged, conflicts = merge(base, patched, source, _SIDES)
         conflicts = conflicts or new_faults(merged, patched, source)
-        if conflicts and settler and (how := settler.choose(new.name, conflicts)):
-            settled = _resolve_conflicts(
-                base, patched, source, how, partial(settler.edit, new.name)
+        if conflicts and resolver and (how := resolver.choose(new.name, conflicts)):
+            resolved = _resolve_conflicts(
+                base, patched, source, how, partial(resolver.edit, new.name)
             )
-            if settled is not None:
-                faults = new_faults(settled, patched, source)
-                new = new._replace(conflicts=conflicts, settled=None if faults else _SETTLED[how])
-                merged, conflicts = settled, faults
+            if resolved is not None:
+                faults = new_faults(resolved, patched, source)
+                new = new._replace(
+                    conflicts=conflicts, resolution=None if faults else _RESOLUTIONS[how]
+                )
+                merged, conflicts = resolved, faults
     except OriginalLost:
         merged, conflicts = _apply_without_base(patch, source, locked)
         conflicts = conflicts or new_faults(merged, source)
