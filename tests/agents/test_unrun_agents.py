@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.helpers import GOOSE, Link, skill_text, write_skill, write_tree
+from tests.needs import needs
 
 AGENTS = ("claude-code", "goose", "codeaf", "cogitator")
 CODEAF = (".codeaf", ".agents", ".claude", ".codex", ".cursor", ".gemini")
@@ -44,7 +45,7 @@ def test_folders_and_who_wins_a_name(agent, project, loads):
         ({"a/SKILL.md": skill_text("a"), "a/demo/SKILL.md": skill_text()}, "goose"),
         ({".hidden/demo/SKILL.md": skill_text()}, "goose"),
         ({".git/demo/SKILL.md": skill_text()}, ""),
-        ({"demo/skill.md": skill_text()}, ""),
+        pytest.param({"demo/skill.md": skill_text()}, "", marks=needs("case kept apart")),
         ({"../x/SKILL.md": skill_text(), "demo": Link("../x")}, " ".join(AGENTS)),
     ],
     ids=["deep", "nested", "dot-folder", "git-folder", "lower-case", "linked"],

@@ -12,6 +12,13 @@ CLAUDE, CODEX = ".claude/settings.json", ".codex/config.toml"
 OTHER_AGENTS = [".factory", ".pi/agent", ".qwen", ".openclaw", ".config/kilo"]
 
 
+def forget_blocks(home):
+    """Delete skillctl's state, but for its records of the copies that stand in for links."""
+    copies = {file: file.read_bytes() for file in (home / STATE).rglob("copies.json")}
+    forget_state(home)
+    write_tree(home, copies)
+
+
 @pytest.fixture
 def run(cli):
     def run(*args):
@@ -29,7 +36,7 @@ def second_machine(skills, run, home):
         (home / folder).mkdir(parents=True)
     write_tree(home, {CLAUDE: '{\n  "model": "x"\n}\n', CODEX: "# why\nmodel = 'x'\n"})
     run("off", "mine")
-    forget_state(home)
+    forget_blocks(home)
 
 
 @pytest.mark.usefixtures("second_machine")
@@ -97,7 +104,7 @@ def test_a_rule_that_off_would_not_write_stays(run, home):
 def test_a_projects_reset_leaves_the_global_block(run, home, verdicts):
     run("off", "ours", "--global")
     run("off", "ours", "--project")
-    forget_state(home)
+    forget_blocks(home)
     run("reset", "ours", "--project")
     assert "on" not in verdicts("ours").values()
     run("reset", "ours", "--global")
@@ -119,5 +126,6 @@ def test_a_block_goes_when_its_skill_is_removed(run, home, tmp_path, verdicts, s
 @pytest.mark.usefixtures("second_machine")
 def test_a_block_goes_when_its_skill_is_not_on_this_machine(run, home, snapshot):
     shutil.rmtree(home / ".agents/skills/mine")
+    shutil.rmtree(home / ".claude/skills/mine", ignore_errors=True)  # If it is a copy.
     run("reset", "mine")
     assert [path for path, data in snapshot().items() if b"mine" in bytes(data)] == []

@@ -82,7 +82,7 @@ def test_a_choice_that_names_no_skill_drifts(home):
     write_tree(home, {f"{CONFIG}/skills.json": '{"off": ["long gone"]}'})
     (found,) = drift(here(), Scope.GLOBAL)
     assert found.agent is None
-    assert found.hint == "skillctl reset 'long gone' --global"
+    assert split_command(str(found.hint)) == ["skillctl", "reset", "long gone", "--global"]
 
 
 def test_a_missing_setting_is_no_drift_but_a_contrary_one_is(cli, home):

@@ -53,8 +53,8 @@ def _is_meant_as_skill(context: FolderContext, name: str) -> bool:
     page = read_skill(os.path.join(context.path, name))
     if page.skipped or "name" not in page.entries:
         return False
-    cache = context.snapshot.cache
-    return page.name == folder or not any(cache.folder(f).has_skill for f in upwards(context.real))
+    above = map(context.snapshot.cache.folder, upwards(context.real))
+    return page.name == folder or not any(each.skill_file == SKILL_FILE for each in above)
 
 
 @rule(Severity.WARNING, effect="not seen by")
