@@ -3,7 +3,7 @@ VENV ?= .venv
 SCRIPTS = $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN = $(VENV)/$(SCRIPTS)
 
-.PHONY: run test test-quick test-no-links test-lowest test-windows test-macos-disk lint docs bench conformance conformance-random
+.PHONY: run test test-quick test-no-links test-lowest test-windows test-macos-disk test-round-trip lint docs bench conformance conformance-random
 
 # Install skillctl alone, then list this repository's skills.
 run: .venv-run/installed
@@ -37,6 +37,10 @@ test-windows:
 test-macos-disk: $(VENV)/installed
 	scripts/platforms/macos_disk.sh $(BIN)/python -m pytest -q -m 'not slow' \
 		$(or $(ARGS),-n auto tests/install tests/catalog tests/choices)
+
+# One project, passed through git between Linux, Wine and that disk, and changed on each.
+test-round-trip: $(VENV)/installed
+	scripts/platforms/round_trip.sh $(BIN)/python
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
