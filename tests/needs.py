@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import chdir
 from importlib import import_module
 from pathlib import Path
 
@@ -66,6 +67,13 @@ def _long_paths(folder):
     return True
 
 
+def _deleted_folder(folder):
+    (gone := folder / "gone").mkdir()
+    with chdir(gone):
+        gone.rmdir()
+    return True
+
+
 def _succeeds(*command):
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
@@ -96,6 +104,7 @@ _PROBES = {
         lambda at: _holds(at, os.fsdecode(b"caf\xe9")),
     ),
     "long paths": ("paths of 3,000 characters", _long_paths),
+    "deleted folder": ("the right to delete the current folder", _deleted_folder),
     "scripts": ("programs that start with #!/bin/sh", _scripts),
     "library path": (
         "a shell that passes LD_LIBRARY_PATH on",

@@ -3,6 +3,8 @@
 import json
 import shutil
 import signal
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -129,7 +131,8 @@ def test_two_projects_share_codexs_config(run, home, project, first):
     run("-C", other, "off", "c")
     going, staying = (project, other) if first == "project" else (other, project)
     run("-C", going, "undo", "--yes")
-    assert [str(place) in config.read_text("utf-8") for place in (going, staying)] == [False, True]
+    (rule,) = tomllib.loads(config.read_text("utf-8"))["skills"]["config"]
+    assert Path(rule["path"]).is_relative_to(staying)
     run("-C", staying, "undo", "--yes")
     assert config.read_text("utf-8") == 'model = "m"\n'
 

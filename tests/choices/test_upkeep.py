@@ -102,7 +102,7 @@ def test_what_a_removed_worktree_left_is_reported_and_taken_out(cli, home, proje
     write_skill(tree / ".agents/skills")
     cli("-C", tree, "off", "demo", "--project")
     cli("sync", "--global")
-    assert str(tree) in settings.read_text("utf-8")
+    assert str(tree) in settings.read_text("utf-8").replace("\\\\", "\\")
 
     remove_tree(tree)
     (finding,) = cli("doctor", "--global", "--rule", "state-drift", "--json").json["findings"]

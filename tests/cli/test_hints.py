@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.helpers import CONFIG, read_tree, split_command, write_skill, write_tree
+from tests.helpers import CONFIG, has_skill, read_tree, split_command, write_skill, write_tree
 
 
 def pasted(result):
@@ -36,7 +36,7 @@ def test_add_beside_the_users_own_copy(cli, home):
     write_skill(home / ".claude/skills", "a", body="Mine.\n")
     tidy = pasted(cli("add", write_skill(home / "source", "a")))
     assert cli(*tidy, "--keep", "~/.agents/skills/a", "--yes").code == 0
-    assert (home / ".claude/skills/a").resolve() == home / ".agents/skills/a"
+    assert has_skill(home, "a")
 
 
 @pytest.mark.parametrize("command", [["tidy"], ["remove", "--force", "--project"]])

@@ -23,6 +23,7 @@ from tests.helpers import (
     write_skill,
     write_tree,
 )
+from tests.needs import needs
 
 AGENT_FOLDERS = (".claude", ".codex", ".gemini", ".config/opencode", ".copilot")
 
@@ -37,14 +38,14 @@ def test_the_table(cli, home, skills):
     write_skill(home / ".agents/skills", "deploy")
     write_tree(skills, {"broken/SKILL.md": "Just notes."})
     write_tree(home, {".copilot/x": "", f"{CONFIG}/skills.json": '{"off": ["deploy"]}'})
-    assert cli("list").out == (FIXTURES / "list.txt").read_text(encoding="utf-8")
+    assert cli("list").out == native((FIXTURES / "list.txt").read_text(encoding="utf-8"))
 
 
 def test_an_empty_catalog_says_where_it_looked_and_what_to_do(cli, project):
     result = cli("list")
     assert result.code == 0
     for phrase in (".github/skills", ".copilot/skills", "skillctl add GIT-URL --project"):
-        assert phrase in result.out
+        assert native(phrase) in result.out
 
 
 @pytest.mark.parametrize("columns", [60, 80, 120])
@@ -108,6 +109,7 @@ def test_it_names_the_doctor_command_that_applies(cli, home, project):
     assert "1 skipped: skillctl doctor --global" in cli("list").out
 
 
+@needs("case kept apart")
 def test_what_lies_in_a_skills_folder_and_is_no_skill(cli, skills):
     write_tree(skills, {"gone": Link("nowhere"), "lower/skill.md": skill_text("lower")})
     rules = {finding["rule"] for finding in cli("list", "--json").json["findings"]}
@@ -239,6 +241,7 @@ HOSTILE = "[/bold][red] \x1b]0;title\x07 \u202e ##[error]x"
 @pytest.mark.parametrize(
     "command", [["list", "--all"], ["show", "demo"], ["show", "demo", "--body"]]
 )
+@needs("odd names", "pty")
 def test_a_skills_text_stays_text(cli, skills, monkeypatch, command):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     value = json.dumps(HOSTILE)

@@ -5,8 +5,10 @@ import pytest
 from skillctl import SkillctlError, discover
 from skillctl.cli.main import main
 from tests.helpers import native, write_skill
+from tests.needs import needs
 
 
+@needs("deleted folder")
 def test_a_deleted_current_folder_is_named(home, project, monkeypatch, capfd):
     write_skill(project / ".agents/skills")
     (gone := home / "gone").mkdir()
