@@ -19,6 +19,7 @@ from tests.install.support import (
     trashed,
     with_hook,
 )
+from tests.needs import needs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -146,6 +147,7 @@ def test_an_emptied_trash_is_named_and_force_moves_on(run, refusal, home, projec
     assert len(run("undo", "--list", "--json").json["history"]) == 1
 
 
+@needs("links")  # A copy in place of the link goes with the trash.
 def test_a_restore_is_taken_back_after_the_trash_was_emptied(run, files, home):
     before = files()
     run("remove", "a")
