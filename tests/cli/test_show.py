@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -13,6 +14,7 @@ from tests.helpers import (
     write_skill,
     write_tree,
 )
+from tests.needs import has
 
 
 @pytest.fixture
@@ -22,7 +24,10 @@ def chart(project):
 
 def test_the_page(cli, home, chart):
     write_tree(home, {".claude/x": "", ".codex/x": "", ".gemini/x": ""})
-    assert cli("show", "chart-maker").out == (FIXTURES / "show.txt").read_text(encoding="utf-8")
+    page = (FIXTURES / "show.txt").read_text(encoding="utf-8")
+    if not has("modes"):
+        page = page.replace("  executable", "")
+    assert cli("show", "chart-maker").out.replace(os.sep, "/") == page
 
 
 @pytest.mark.parametrize("target", ["chart-maker", ".agents/skills/chart-maker/", "{}/SKILL.md"])
