@@ -94,12 +94,19 @@ def write_tree(root, files):
     return root
 
 
+def leave(folder):
+    """Windows neither deletes nor renames the current folder, or one above it."""
+    if Path.cwd().is_relative_to(folder):
+        os.chdir(folder.parent)
+    return folder
+
+
 def remove_tree(root):
     """Delete a folder, even with git's read-only files, which stop `shutil.rmtree` on Windows."""
     for path in root.rglob("*"):
         if path.is_file() and not os.access(path, os.W_OK):
             path.chmod(0o600)
-    shutil.rmtree(root)
+    shutil.rmtree(leave(root))
 
 
 def forget_state(home):

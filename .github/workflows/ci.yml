@@ -39,13 +39,13 @@ jobs:
         include:
           - { os: macos-latest, options: "" }
           - { os: windows-latest, options: "" }
-          # A runner may make links. Most users of Windows may not, and get junctions.
+          # A runner may make links. Most users of Windows may not, and get copies.
           - { os: windows-latest, options: --no-links tests/install tests/changes }
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: python -m pip install --quiet --editable ".[dev]"

@@ -30,9 +30,13 @@ LINKS = {
 
 
 def tar_of(folder):
+    def with_slashes(entry):
+        entry.linkname = entry.linkname.replace(os.sep, "/")
+        return entry
+
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        archive.add(folder, "kit")
+        archive.add(folder, "kit", filter=with_slashes)
     return buffer.getvalue()
 
 

@@ -12,6 +12,7 @@ from tests.helpers import (
     commit,
     forget_state,
     git,
+    leave,
     make_link,
     native,
     read_tree,
@@ -56,7 +57,7 @@ def go(monkeypatch):
 
 
 def move(project):
-    return project.rename(project.with_name(f"{project.name}-moved"))
+    return leave(project).rename(project.with_name(f"{project.name}-moved"))
 
 
 def move_to_another_disk(project):

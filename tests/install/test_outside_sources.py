@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import commit, in_terminal, posix_only, skill_text, write_skill, write_tree
+from tests.helpers import commit, in_terminal, make_link, skill_text, write_skill, write_tree
 from tests.install.support import installed, skills
 
 
@@ -32,14 +32,13 @@ def test_update_says_that_a_source_is_outside_the_project(cli, project, upstream
     assert not (project / ".agents/skills/pdf/notes.md").exists()
 
 
-@posix_only
 def test_update_names_no_file_of_an_outside_folder_unasked(cli, project, folder):
     write_skill(project / "vendor", "a")
     assert cli("add", "./vendor/a", "-p").code == 0
     shutil.rmtree(project / "vendor/a")
     write_tree(folder, {"SKILL.md": skill_text("merger"), "merger-plans.md": "Soon.\n"})
-    (folder / "merger-link").symlink_to(project)
-    (project / "vendor/a").symlink_to(folder)
+    make_link(folder / "merger-link", project)
+    make_link(project / "vendor/a", folder)
     for flags in ([], ["--diff"], ["--check"], ["--dry-run", "--json"]):
         text = cli("update", *flags).text
         assert ("merger" in text, "unasked" in text) == (False, True), flags
