@@ -8,6 +8,7 @@ from scripts import picture
 from skillctl.agents import VERIFIED
 from skillctl.cli.app import COMMANDS
 from tests.helpers import FIXTURES, ROOT, commit, git, skill_text, write_skill
+from tests.needs import needs
 
 PAGES = [
     ROOT / "README.md",
@@ -67,6 +68,7 @@ def test_the_table_of_agents_that_were_run_is_true_to_the_profiles(page):
     assert sorted(versions) == sorted((agent.title, agent.version) for agent in VERIFIED)
 
 
+@needs("pty")
 def test_the_picture_is_current(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")  # So that the generator's own value is undone.
     assert picture.PICTURE.read_text(encoding="utf-8") == picture.render(), "run make docs"

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -38,7 +39,8 @@ def test_the_table(cli, home, skills):
     write_skill(home / ".agents/skills", "deploy")
     write_tree(skills, {"broken/SKILL.md": "Just notes."})
     write_tree(home, {".copilot/x": "", f"{CONFIG}/skills.json": '{"off": ["deploy"]}'})
-    assert cli("list").out == native((FIXTURES / "list.txt").read_text(encoding="utf-8"))
+    table = cli("list").out.replace(os.sep, "/")
+    assert table == (FIXTURES / "list.txt").read_text(encoding="utf-8")
 
 
 def test_an_empty_catalog_says_where_it_looked_and_what_to_do(cli, project):
