@@ -12,16 +12,19 @@ from tests.helpers import (
     git,
     in_terminal,
     link_text,
+    native,
     read_tree,
     skill_text,
     write_skill,
     write_tree,
 )
 from tests.install.support import everything, forge, installed, lock, skills, statuses, trashed
-from tests.needs import needs
+from tests.needs import has, needs
 
 
 def test_installs_every_skill_and_locks_it(cli, project, upstream, url):
+    git(upstream, "update-index", "--chmod=+x", "skills/pdf/scripts/run.sh")  # For Windows.
+    commit(upstream)
     result = cli("add", url, "--project", "--json")
     assert result.code == 0
     assert statuses(result) == {"pdf": "installed", "xlsx": "installed"}
@@ -214,13 +217,13 @@ def test_ends_with_cost_scripts_tools_findings_and_agents(
     write_skill(project / ".codeaf/skills", "xlsx")
     text = cli("add", url, "-p").text
     for phrase in (
-        "Installed 2 skills in .agents/skills",
+        native("Installed 2 skills in .agents/skills"),
         "claude codex",
         "scripts: scripts/run.sh",
         "tools: Read",
         "(description-length)",
-        "shadowed by .codeaf/skills/xlsx",
-        "claude-code: linked 2 in .claude/skills",
+        native("shadowed by .codeaf/skills/xlsx"),
+        native(f"claude-code: {'linked' if has('links') else 'copied'} 2 in .claude/skills"),
     ):
         assert phrase in text
     pdf = cli("add", url, "-p", "--json").json["skills"][0]
@@ -230,6 +233,7 @@ def test_ends_with_cost_scripts_tools_findings_and_agents(
     assert pdf["tokens"] == cli("list", "pdf", "--json").json["skills"][0]["tokens"]
 
 
+@needs("odd names")
 def test_a_sources_text_stays_inert(cli, folder):
     text = skill_text(description='"\\e[31m[bold]red"', extra='allowed-tools: "\\e]0;x"\n')
     write_tree(folder, {"demo/SKILL.md": text, "demo/\x1b[2J.sh": "", "\x1b[1m/SKILL.md": ""})
