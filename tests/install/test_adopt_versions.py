@@ -451,7 +451,8 @@ def test_a_server_that_has_lost_old_files_gives_what_it_can(cli, project, kit):
     commit(kit)
     copy_of(kit, project)
     move_on(kit)
-    (kit / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    (stored := kit / ".git/objects" / lost[:2] / lost[2:]).chmod(0o600)
+    stored.unlink()
     result = cli("adopt", "--from", "team/kit", "--json")
     assert statuses(result) == {"pdf": "adopted", "xlsx": "left-alone"}
     assert patches(project) == []

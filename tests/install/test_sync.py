@@ -8,6 +8,7 @@ import pytest
 
 from tests.helpers import Link, commit, git, read_tree, remove_tree, write_skill, write_tree
 from tests.install.support import everything, installed, lock, skills, statuses
+from tests.needs import has
 
 
 def change_lock(project, name, **fields):
@@ -59,6 +60,8 @@ def test_check_is_offline_and_writes_nothing(cli, home, project, claude, upstrea
     before = everything(home.parent)
     result = cli("sync", "--check", "--json")
     drift = {"docx": "drifted", "pdf": "drifted", "pptx": "unchanged", "xlsx": "edited"}
+    if not has("modes"):
+        drift["pdf"] = "unchanged"
     assert result.code == 1
     assert statuses(result) == drift
     assert everything(home.parent) == before

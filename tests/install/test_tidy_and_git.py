@@ -16,6 +16,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import installed, statuses, trashed
+from tests.needs import require
 
 CLAUDE, CODEX, SHARED = (f".{agent}/skills" for agent in ("claude", "codex", "agents"))
 A = skill_text("a")
@@ -57,6 +58,9 @@ def test_an_uncommitted_edit_survives_git_clean(cli, project):
 )
 @pytest.mark.parametrize("is_committed", [True, False])
 def test_a_crossing_needs_the_skills_name(cli, project, rules, folders, reason, is_committed):
+    if "its link" in reason:
+        require("links")
+    reason = native(reason)
     for folder in folders:
         write_tree(project / folder, {"a/SKILL.md": A, "a/data.csv": "1"})
     (commit if is_committed else write_tree)(project, {".gitignore": rules})
