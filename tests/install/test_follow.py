@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from skillctl.shell import command_line
 from tests.helpers import CONFIG, Link, commit, git, read_tree, write_skill, write_tree
 from tests.install.support import (
     at_rename_to,
@@ -60,7 +61,11 @@ def test_a_range_takes_and_drops_skills_and_only_names_the_next_major(
     result = cli("update", "--yes")
     assert result.code == 0
     assert "v2.0.0" in result.text
-    assert installed(project) == list(read_tree(project / ".claude/skills")) == ["docx", "pdf"]
+    assert (
+        installed(project)
+        == sorted(path.name for path in project.glob(".claude/skills/*"))
+        == ["docx", "pdf"]
+    )
     assert {entry["tag"] for entry in lock(project).values()} == {"v1.1.0"}
     assert len(trashed()) == 1
     assert (cli("sync", "--check").code, cli("update", "--check").code) == (0, 0)
@@ -99,7 +104,9 @@ def test_a_check_sees_a_changed_wish_offline(cli, project, claude, upstream, url
     away.rename(upstream)
     assert update(cli)[0] == 0
     assert installed(project) == names
-    assert list(read_tree(project / ".claude/skills")) == ([] if "agents" in wish else names)
+    assert sorted(path.name for path in project.glob(".claude/skills/*")) == (
+        [] if "agents" in wish else names
+    )
     assert cli("sync", "--check").code == 0
 
 
@@ -302,7 +309,7 @@ def test_the_hint_for_a_newer_release_names_the_followed_source(cli, project, up
     write_tree(project, {".agents/skills/xlsx/mine.md": "Mine.\n"})
     release(upstream, "v1.1.0", without=["xlsx"])
     release(upstream, "v2.0.0", "docx")
-    assert f"update {url} --latest" in cli("update", "--yes").text
+    assert command_line("update", url, "--latest") in cli("update", "--yes").text
     assert update(cli, url, "--latest")[1]["docx"] == "installed"
 
 

@@ -18,6 +18,7 @@ from tests.helpers import (
     commit,
     git,
     in_terminal,
+    native,
     read_tree,
     skill_text,
     spawn,
@@ -139,7 +140,7 @@ def test_git_settings_for_the_projects_folder_apply(cli, work_settings):
 
 def test_git_settings_for_another_folder_are_named(cli, home, work_settings):
     hint = cli("-C", home, "add", "file:///work/kit", "--json").json["error"]["hint"]
-    assert f"git reads {home / 'work.inc'} only in" in hint
+    assert native("home/work.inc only in") in hint
 
 
 def test_a_repositorys_own_git_settings_do_not_apply(cli, project, upstream):
