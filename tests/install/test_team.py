@@ -1,6 +1,7 @@
 """One project through its life, in two clones with a home folder each."""
 
 import json
+import os
 
 import pytest
 
@@ -129,7 +130,7 @@ def test_sync_takes_away_the_link_of_a_skill_that_a_pull_deleted(cli, url, as_au
     cli("remove", "pdf")
     clone = as_mate()
     assert statuses(cli("sync", "--json")) == {"pdf": "removed", "xlsx": "unchanged"}
-    assert list(read_tree(clone / ".claude/skills")) == ["xlsx"]
+    assert os.listdir(clone / ".claude/skills") == ["xlsx"]
     assert statuses(cli("sync", "--json")) == {"xlsx": "unchanged"}
 
 
