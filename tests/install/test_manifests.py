@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from skillctl.shell import command_line
 from tests.helpers import Link, commit, git, split_command, write_tree
 from tests.install.support import installed, lock, skills, stand_in, statuses
 from tests.web_server import zipped
@@ -149,7 +150,7 @@ def test_the_rest_of_a_plugin_is_mentioned(cli, folder):
     result = cli("add", write_tree(folder, files))
     assert "The plugin kit also has hooks" in result.text
     assert "set only inside their plugin: a." in result.text
-    assert "claude plugin install kit@market" in result.out
+    assert command_line("claude", "plugin", "install", "kit@market") in result.out
 
 
 @pytest.mark.parametrize(
