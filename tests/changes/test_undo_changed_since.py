@@ -3,6 +3,8 @@
 import json
 import shutil
 import signal
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +19,7 @@ from tests.install.support import (
     trashed,
     with_hook,
 )
+from tests.needs import needs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -129,7 +132,8 @@ def test_two_projects_share_codexs_config(run, home, project, first):
     run("-C", other, "off", "c")
     going, staying = (project, other) if first == "project" else (other, project)
     run("-C", going, "undo", "--yes")
-    assert [str(place) in config.read_text("utf-8") for place in (going, staying)] == [False, True]
+    (rule,) = tomllib.loads(config.read_text("utf-8"))["skills"]["config"]
+    assert Path(rule["path"]).is_relative_to(staying)
     run("-C", staying, "undo", "--yes")
     assert config.read_text("utf-8") == 'model = "m"\n'
 
@@ -143,6 +147,7 @@ def test_an_emptied_trash_is_named_and_force_moves_on(run, refusal, home, projec
     assert len(run("undo", "--list", "--json").json["history"]) == 1
 
 
+@needs("links")  # A copy in place of the link goes with the trash.
 def test_a_restore_is_taken_back_after_the_trash_was_emptied(run, files, home):
     before = files()
     run("remove", "a")

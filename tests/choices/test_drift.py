@@ -82,7 +82,7 @@ def test_a_choice_that_names_no_skill_drifts(home):
     write_tree(home, {f"{CONFIG}/skills.json": '{"off": ["long gone"]}'})
     (found,) = drift(here(), Scope.GLOBAL)
     assert found.agent is None
-    assert found.hint == "skillctl reset 'long gone' --global"
+    assert split_command(str(found.hint)) == ["skillctl", "reset", "long gone", "--global"]
 
 
 def test_a_missing_setting_is_no_drift_but_a_contrary_one_is(cli, home):
@@ -102,7 +102,7 @@ def test_what_a_removed_worktree_left_is_reported_and_taken_out(cli, home, proje
     write_skill(tree / ".agents/skills")
     cli("-C", tree, "off", "demo", "--project")
     cli("sync", "--global")
-    assert str(tree) in settings.read_text("utf-8")
+    assert str(tree) in settings.read_text("utf-8").replace("\\\\", "\\")
 
     remove_tree(tree)
     (finding,) = cli("doctor", "--global", "--rule", "state-drift", "--json").json["findings"]

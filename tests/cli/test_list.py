@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -23,6 +24,7 @@ from tests.helpers import (
     write_skill,
     write_tree,
 )
+from tests.needs import needs
 
 AGENT_FOLDERS = (".claude", ".codex", ".gemini", ".config/opencode", ".copilot")
 
@@ -37,7 +39,8 @@ def test_the_table(cli, home, skills):
     write_skill(home / ".agents/skills", "deploy")
     write_tree(skills, {"broken/SKILL.md": "Just notes."})
     write_tree(home, {".copilot/x": "", f"{CONFIG}/skills.json": '{"off": ["deploy"]}'})
-    assert cli("list").out == (FIXTURES / "list.txt").read_text(encoding="utf-8")
+    table = cli("list").out.replace(os.sep, "/")
+    assert table == (FIXTURES / "list.txt").read_text(encoding="utf-8")
 
 
 def test_an_empty_catalog_says_what_to_do_and_with_all_where_it_looked(cli, project):
@@ -145,6 +148,7 @@ def test_it_names_the_doctor_command_that_applies(cli, home, project):
     assert "1 skill is skipped: skillctl doctor --global" in cli("list").out
 
 
+@needs("case kept apart")
 def test_what_lies_in_a_skills_folder_and_is_no_skill(cli, skills):
     write_tree(skills, {"gone": Link("nowhere"), "lower/skill.md": skill_text("lower")})
     rules = {finding["rule"] for finding in cli("list", "--json").json["findings"]}
@@ -282,6 +286,7 @@ HOSTILE = "[/bold][red] \x1b]0;title\x07 \u202e ##[error]x"
 @pytest.mark.parametrize(
     "command", [["list", "--all"], ["show", "demo"], ["show", "demo", "--body"]]
 )
+@needs("odd names", "pty")
 def test_a_skills_text_stays_text(cli, skills, monkeypatch, command):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     value = json.dumps(HOSTILE)

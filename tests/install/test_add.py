@@ -12,16 +12,19 @@ from tests.helpers import (
     git,
     in_terminal,
     link_text,
+    native,
     read_tree,
     skill_text,
     write_skill,
     write_tree,
 )
 from tests.install.support import everything, forge, installed, lock, skills, statuses, trashed
-from tests.needs import needs
+from tests.needs import has, needs
 
 
 def test_installs_every_skill_and_locks_it(cli, project, upstream, url):
+    git(upstream, "update-index", "--chmod=+x", "skills/pdf/scripts/run.sh")  # For Windows.
+    commit(upstream)
     result = cli("add", url, "--project", "--json")
     assert result.code == 0
     assert statuses(result) == {"pdf": "installed", "xlsx": "installed"}
@@ -217,13 +220,13 @@ def test_ends_with_cost_scripts_tools_findings_and_agents(
     write_skill(project / ".codeaf/skills", "xlsx")
     text = cli("add", url, "-p").text
     for phrase in (
-        "Installed 2 skills for this project, in .agents/skills",
+        native("Installed 2 skills for this project, in .agents/skills"),
         "Loaded by claude-code and codex.",
         "scripts: scripts/run.sh",
         "without your approval: Read",
         "(rule description-length)",
-        "hidden by .codeaf/skills/xlsx",
-        "Made 2 links in .claude/skills, where claude-code looks.",
+        native("hidden by .codeaf/skills/xlsx"),
+        native(f"Made 2 {'links' if has('links') else 'copies'} in .claude/skills, where claude"),
     ):
         assert phrase in text
     pdf = cli("add", url, "-p", "--json").json["skills"][0]
@@ -250,6 +253,7 @@ def test_of_many_skills_only_what_runs_unasked_is_spelled_out(cli, folder):
     assert "30 skills removed s0, s1, s10," in cli("remove", "s*").text
 
 
+@needs("odd names")
 def test_a_sources_text_stays_inert(cli, folder):
     text = skill_text(description='"\\e[31m[bold]red"', extra='allowed-tools: "\\e]0;x"\n')
     write_tree(folder, {"demo/SKILL.md": text, "demo/\x1b[2J.sh": "", "\x1b[1m/SKILL.md": ""})
