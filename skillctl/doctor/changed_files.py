@@ -26,7 +26,7 @@ class ChangedFiles:
             untracked = ask_offline(top, "ls-files", "-z", "--others", "--exclude-standard")
             names = (path.removesuffix("/") for path in untracked.split("\0")[:-1])
             self.paths = frozenset({*self._tracked(), *names})
-            """Added, deleted or edited, whether or not that is committed."""
+            """The files that were added, deleted or edited, whether or not that is committed."""
         except GitError as refusal:
             revision.files  # noqa: B018  It has the better error, if the clone lacks objects.
             message = f"cannot tell what has changed since {revision.commit[:7]}: {refusal}"
@@ -55,7 +55,7 @@ class ChangedFiles:
         return hashlib.new(algorithm, b"blob %d\0%s" % (len(data), data)).hexdigest() == id_
 
     def today(self, path: str) -> bytes:
-        """The start of a file, or a link's target. Nothing for what cannot be read."""
+        """The start of a file on the disk, or a link's target. Empty if it cannot be read."""
         file = self.top / path
         try:
             if file.is_symlink():
@@ -68,7 +68,7 @@ class ChangedFiles:
         return b""
 
     def covers(self, path: str) -> bool:
-        """Whether it has changed, or lies in a submodule that has."""
+        """Whether the path has changed, or lies in a submodule that has."""
         return not self.paths.isdisjoint((path, *(above[:-1] for above in folders_above(path))))
 
     @cached_property
@@ -77,7 +77,7 @@ class ChangedFiles:
 
     @cached_property
     def deleted(self) -> frozenset[str]:
-        """A folder or a link may have taken the place of one, or of the folder that held it."""
+        """The files that are gone, even if a folder or a link now stands in their place."""
         return frozenset(
             path
             for path in self.paths - self.added
@@ -117,7 +117,7 @@ class ChangedFiles:
         return {posixpath.dirname(to): posixpath.dirname(old) for to, old in moves.items()}
 
     def _moves(self, new: Iterable[str], gone: Iterable[str]) -> dict[str, str]:
-        """The best pairs first. A file that is gone has moved to one place only."""
+        """Pair new files with gone ones, the most alike first. Each file is used once."""
         before = {path: _lines(data) for path, data in self.revision.read(sorted(gone))}
         pairs = [
             (-score, path, old)
@@ -134,7 +134,10 @@ class ChangedFiles:
 def _likeness(
     path: str, lines: frozenset[bytes], before: Mapping[str, frozenset[bytes]]
 ) -> Iterator[tuple[str, float]]:
-    """Keeping its name counts for as much as keeping half of its lines."""
+    """The old files that resemble this one, each with a score.
+
+    The same name scores as much as sharing half of the lines.
+    """
     name = _name(path)
     for old, old_lines in before.items():
         score = len(lines & old_lines) / max(len(lines), len(old_lines), 1)
@@ -143,7 +146,7 @@ def _likeness(
 
 
 def _lines(data: bytes) -> frozenset[bytes]:
-    """Those that say something about the file. Every skill has fences, and a name of its own."""
+    """The lines to compare files by. Fences and `name:` say nothing about a move."""
     lines = map(bytes.strip, data.splitlines())
     return frozenset(line for line in lines if line.strip(b"-`") and not line.startswith(b"name:"))
 

@@ -29,7 +29,7 @@ class CheckedSkill(NamedTuple):
 
 
 class Check:
-    """It searches the paths, else the scope, else where the command runs."""
+    """A run over the given paths, else over the scope, else where the command runs."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Check:
         self.linter = Linter(snapshot, settings)
         self.found = SkillFinder(self.linter.folders, settings)
         self.scopes = self._select(scope)
-        """Those that are checked as a whole."""
+        """The scopes that are checked as a whole."""
         self.found.drop_stand_ins()
         self.trees = set(map(snapshot.cache.real, self.found.trees))
         """The real folders in which a fix may be written."""
@@ -84,7 +84,7 @@ class Check:
     def together(
         self, skills: Mapping[str, Skill], snapshot: Snapshot, without: frozenset[str] = frozenset()
     ) -> Iterator[Finding]:
-        """The rules about more than one skill, but for those named in `without`."""
+        """Run the rules about more than one skill, except those named in `without`."""
         state_files = catalog.state_files(snapshot.env, self.scopes, self.paths)
         checked = catalog.CheckedSkills(snapshot, skills, self.scopes, state_files)
         rules: Sequence[Rule[catalog.CheckedSkills]] = overlap.RULES
@@ -104,7 +104,7 @@ def _read(linter: Linter, real: str, path: str) -> LintedSkill:
 def _check_skill(
     linter: Linter, trees: Container[str], folder: tuple[str, str]
 ) -> tuple[Skill, list[tuple[Finding, Sequence[Problem]]]]:
-    """It may run in a worker, so it returns all that it has learnt."""
+    """Check one skill. This may run in a worker, so the problems are returned too."""
     subject = _read(linter, *folder)
     findings = linter.check_file(subject, skill_rules(), trees)
     return subject.skill, [(finding, linter.problems[finding]) for finding in findings]

@@ -17,7 +17,7 @@ from skillctl.skillfile import SKILL_FILE, limits
 MANY_FILES = 1000
 
 _MOST_SECRETS = 100
-"""In one file. Finding the line of each takes a pass over the file."""
+"""How many are reported for one file. Finding the line of each takes a pass over the file."""
 _BINARY = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".ttf", ".woff2", ".zip", ".gz")
 _SHELL_ENDINGS = (".sh", ".bash", ".zsh")
 # The tests of a scanner for secrets are full of made-up ones.
@@ -38,7 +38,7 @@ class Contents(NamedTuple):
     """Paths are relative to the skill's folder, with forward slashes."""
 
     sizes: dict[str, int]
-    """Of every file, also those of the skills inside this one."""
+    """The size of every file, including the files of nested skills."""
     hidden: list[Spot]
     secrets: list[Spot]
     env_files: list[str]
@@ -46,7 +46,7 @@ class Contents(NamedTuple):
 
 
 def read_contents(subject: LintedSkill) -> Contents:
-    """The text of a SKILL.md is not read again, and a skill inside this one has its own check."""
+    """Read the files beside SKILL.md. A nested skill is only measured: it has its own check."""
     contents = Contents({SKILL_FILE: subject.skill.size}, [], [], [], {})
     for path, is_own in _files(subject):
         file = f"{subject.real}{os.sep}{path}"

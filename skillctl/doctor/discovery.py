@@ -31,9 +31,9 @@ class _PendingFolder(NamedTuple):
     path: str
     real: str
     installed: bool
-    """It is a skills folder, or lies in one."""
+    """Whether this is a skills folder, or lies in one."""
     ignored: bool = False
-    """It is git-ignored or behind a link, so only the skills folders directly in it count."""
+    """Git-ignored or behind a link, so that only the skills folders directly in it count."""
 
 
 class SkillFinder:
@@ -52,7 +52,10 @@ class SkillFinder:
         self._visited: set[str] = set()
 
     def add_project(self, project: str) -> None:
-        """The whole repository; with none, only the skills folders, since it may be any folder."""
+        """Search the repository. Outside one, search only the skills folders.
+
+        A project without a repository may be any folder, however large.
+        """
         self.trees.append(project)
         roots = self._roots(WhereToLook(user=False))
         if self.snapshot.env.repo:

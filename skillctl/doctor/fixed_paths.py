@@ -130,7 +130,7 @@ def paths_from_another_name(subject: LintedSkill) -> Iterator[FixedPath]:
 
 
 def _names(subject: LintedSkill) -> set[str]:
-    """What its author may have called its folder."""
+    """The names that the skill's author may have given its folder."""
     names = {subject.skill.name, os.path.basename(subject.skill.folder)}
     if subject.skills_folder:
         names.add(os.path.basename(subject.real))
@@ -184,7 +184,7 @@ def _is_cited(subject: LintedSkill, start: int, written: str, target: str) -> bo
 
 @lru_cache
 def _is_one_place(folder: str) -> bool:
-    """False for a URL, a placeholder, and a variable that the body may set."""
+    """Whether a folder is fixed: not a URL, a placeholder or a variable that the body may set."""
     rest = _PROJECT.sub("", _HOME.sub("", _plain(folder)))
     return bool(_PLAIN_PATH.fullmatch(rest)) and not is_placeholder(rest)
 
@@ -194,7 +194,7 @@ def _plain(written: str) -> str:
 
 
 def _through_homes(subject: LintedSkill) -> Iterator[FixedPath]:
-    """Such as /Users/NAME/code/demo/scripts/go.py, in the skill demo."""
+    """Paths into someone's home, such as /Users/NAME/code/demo/scripts/go.py in the skill demo."""
     for found in _matches(subject, _IN_SOMEONES_HOME):
         written = found[0].rstrip(".")
         place, _, inner = written.partition(f"/{subject.skill.name}/")
@@ -203,7 +203,10 @@ def _through_homes(subject: LintedSkill) -> Iterator[FixedPath]:
 
 
 def _leads_somewhere(subject: LintedSkill, written: str) -> bool:
-    """A skill that is not installed may be put anywhere, so no fixed path counts as working."""
+    """Whether a fixed path works here.
+
+    None does for a skill that is not installed, since the skill may be put anywhere.
+    """
     root, env = subject.skills_folder, subject.snapshot.env
     path = _plain(written)
     if not root:  # It may still be installed, for an agent that skillctl does not know.

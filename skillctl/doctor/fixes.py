@@ -99,7 +99,7 @@ def _indent(source: str, start: int, key: str) -> tuple[TextEdit, ...]:
 
 
 def _as_block(source: str, start: int, key: str) -> tuple[TextEdit, ...]:
-    """A description that goes on in paragraphs or a list keeps its lines, in a literal block."""
+    """Put a description with paragraphs or a list into a literal block, to keep its lines."""
     if key != "description" or source[start] in "\"'|>" or "\n" in source[:start]:
         return ()
     if not _MARKDOWN.search(source) or _NOT_TEXT.search(source) or _INDENTED_KEY.search(source):
@@ -109,7 +109,7 @@ def _as_block(source: str, start: int, key: str) -> tuple[TextEdit, ...]:
 
 
 def _join_surrogates(source: str, start: int, key: str) -> tuple[TextEdit, ...]:
-    """JSON escapes an emoji as two halves, which YAML forbids."""
+    """Join the two halves that JSON writes for an emoji, since YAML forbids them."""
     pairs = _SURROGATES.finditer(source)
     return tuple(TextEdit(*pair.span(), json.loads(f'"{pair[0]}"')) for pair in pairs)
 
@@ -241,7 +241,7 @@ class FileFix(NamedTuple):
     before: bytes
     after: bytes
     patch_command: Command | None
-    """Keeps the change, if a lock records the skill and so it counts as a local edit."""
+    """The command that keeps the change, which in a locked skill is a local edit."""
     obstacle: str | None
     """Why it cannot be written."""
     written: bool

@@ -82,7 +82,7 @@ class SkillsFolders:
                 return
 
     def meant_for(self, skill: str) -> str | None:
-        """The skills folder that a skill's folder just misses, as `.agents/skill/demo` does."""
+        """The skills folder that was probably meant, for a near miss such as `.agents/skill`."""
         parent = os.path.dirname(skill)
         owner = os.path.dirname(parent) if is_almost_skills(parent) else parent
         # One folder too many, as in `.claude/.claude/skills` and `.github/copilot/skills`.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from skillctl.patterns import lazy_regex
 
-# What a person would review.
+# The kinds of file that a person would review.
 _TEXT_FILE = lazy_regex(
     r"(?<!\.min)\.(?:mdx?|markdown|txt|rst|py|(?:ba)?sh|ps1|m?js|ts|rb|ya?ml|toml)\Z", re.I
 )
@@ -32,7 +32,10 @@ _RIGHT_TO_LEFT = lazy_regex("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 def hidden_in(text: str, *, controls: bool = True) -> Iterator[tuple[int, str]]:
-    """The offset and description of each. Without `controls`, an escape counts only if it hides."""
+    """The offset and description of each hidden character.
+
+    Without `controls`, a terminal escape counts only if it hides text.
+    """
     if not _may_hide(text.encode(errors="replace")):
         return
     done = 0
@@ -69,5 +72,5 @@ def hidden_in_file(path: str, data: bytes) -> Iterator[tuple[tuple[int, int], st
 
 
 def _may_hide(data: bytes) -> bool:
-    """Most text has only a few dashes or arrows, and searching those alone is much quicker."""
+    """A quick test on the unusual characters alone. Most text has only a few of them."""
     return bool(_SUSPECT.search(data.translate(None, _HARMLESS_ASCII).decode(errors="replace")))

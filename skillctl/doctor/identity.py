@@ -30,7 +30,10 @@ def fault_of(rule: str, problem: Problem, env: Env) -> str:
 
 
 def identity_of(rule: str, problems: Sequence[Problem], env: Env, *, is_alone: bool) -> str:
-    """The text behind a finding's `key`. `is_alone` says that its path has no other of its rule."""
+    """The text that a finding's `key` is made from.
+
+    `is_alone` says that the path has no other finding of this rule.
+    """
     fault = "" if is_alone else min(fault_of(rule, problem, env) for problem in problems)
     return f"{rule}\0{_portable(problems[0].path, env)}\0{fault}"
 

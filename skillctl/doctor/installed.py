@@ -61,7 +61,7 @@ class _InstalledSkill:
         self._locked = self._managed.locked
 
     def is_as_published(self, base_lock: Mapping[str, LockEntry]) -> bool:
-        """Whether its files are the lock's, and the lock's are a source's outside the project."""
+        """Whether the skill is unedited, and comes from a source outside the project."""
         from skillctl.files.compare import FolderFiles  # Loads OpenSSL.
         from skillctl.files.edits import edits_of
 
@@ -75,7 +75,7 @@ class _InstalledSkill:
         return not (locked.is_link or edits_of(FolderFiles(self._real), locked.skill_files))
 
     def is_users(self, rule: str, problem: Problem) -> bool:
-        """Whether the user's patch or checkout caused it."""
+        """Whether the user's patch or checkout caused the problem."""
         executable = self._locked.unpatched.executable
         if rule == "script-mode" and self._inner(problem.script or problem.path) in executable:
             return True
@@ -85,7 +85,7 @@ class _InstalledSkill:
         if path not in patched:
             return path == "." and bool(patched)
         line = problem.at[0]
-        if not line or line == 1:  # It is about the whole file.
+        if not line or line == 1:  # The problem is about the whole file.
             return True
         try:
             patch = patch_file(self._snapshot.env, self._managed.scope, self._managed.name)
@@ -109,12 +109,12 @@ class _InstalledSkill:
         patch = skillctl_command("patch", name, flags=[scope])
         if finding.severity is not Severity.ERROR:
             return Hint("tell its author, or edit the skill and keep your edit with ", patch)
-        mend = parts_of(finding.hint or "edit the skill")
+        remedy = parts_of(finding.hint or "edit the skill")
         if finding.fixable:
             folder = self._snapshot.env.shorten(self._managed.path)
             fix = skillctl_command("doctor", folder, flags=["--fix"])
             return Hint("mend it and keep the edit through updates: ", fix, " && ", patch)
-        return Hint(*mend, "; then keep the edit through updates with ", patch)
+        return Hint(*remedy, "; then keep the edit through updates with ", patch)
 
     def _add_as(self, new_name: str) -> Command:
         locked, project = self._locked, self._snapshot.env.project

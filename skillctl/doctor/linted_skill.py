@@ -138,7 +138,7 @@ class LintedSkill:
 
     @cached_property
     def secrets(self) -> list[Secret]:
-        """Those in its SKILL.md."""
+        """The secrets in the skill's SKILL.md."""
         return find_secrets(self.skill.data)
 
     @cached_property

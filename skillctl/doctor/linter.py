@@ -41,7 +41,7 @@ class Linter:
         """What each finding was merged from."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """For a worker. It gets what was read of the folders, and works out the rest again."""
+        """Pickle for a worker, which gets the folder cache and works out the rest again."""
         return Linter, (self.snapshot.seeing(self.snapshot.cache), self.settings)
 
     def check_skill(self, skill: Skill) -> list[Finding]:
@@ -125,7 +125,7 @@ class Linter:
         return [(rule, problem) for (rule, _), problem in found.items()]
 
     def _counts(self, subject: LintedSkill, rule: Rule[LintedSkill], file: str) -> bool:
-        """Whether the config lets a rule speak of one of a skill's files."""
+        """Whether the config lets a rule report on one of a skill's files."""
         is_excluded = file != subject.skill.origin and self.settings.excludes(file)
         return not (is_excluded or rule.id in self.settings.ignored_at(file))
 
@@ -209,7 +209,7 @@ class Linter:
 def _files_to_fix(
     subject: LintedSkill, rule: Rule[LintedSkill], problems: Sequence[Problem]
 ) -> list[str]:
-    """What a fix for all of a rule's problems would change; nothing if there is no such fix."""
+    """The files that a fix of all these problems would change. Empty if there is no such fix."""
     scripts = [problem.script for problem in problems if problem.script]
     if len(scripts) == len(problems):
         return scripts

@@ -58,7 +58,7 @@ class _ListedTree(FolderTree):
 
 
 def manifest_problems(context: FolderContext, name: str) -> Iterator[Problem]:
-    """For a file in the context's folder, which may be another program's file of that name."""
+    """Check a manifest in the context's folder. Another program's file may have the same name."""
     path, real = os.path.join(context.path, name), Path(context.real, name).as_posix()
     kind = next((file for file in MANIFEST_FILES if real.endswith(f"/{file}")), None)
     if kind is None:
@@ -126,7 +126,7 @@ def _unpublished(folders: SkillsFolders, tree: _ListedTree, start: str) -> list[
         is_internal = metadata.get("internal", "").lower() == "true"
         return not (is_internal or folders.git.ignores(real, SKILL_FILE))
 
-    # Where no skill is published, `add` offers them all.
+    # If no skill is published, `add` offers them all, so none is left out.
     return sorted(filter(is_meant_for_others, beside - published)) if published else []
 
 

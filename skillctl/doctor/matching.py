@@ -69,12 +69,15 @@ def new_problems(
 
 
 def _distinct(problems: Iterable[Problem]) -> Iterable[Problem]:
-    """A fault in a folder has a problem for each link that leads there."""
+    """Drop repeats. A fault in a folder is reported once for each link that leads there."""
     return {(each.message, each.at, each.severity): each for each in problems}.values()
 
 
 def _old_wordings(fault: str, moves: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """A message may name a file or a skill that has moved, by any end of its path."""
+    """How the fault may have been worded before the moves.
+
+    A message may name a moved file or skill by its whole path, or by any end of it.
+    """
     yield fault
     for place, was in moves:
         new, old = place.split("/"), was.split("/")
@@ -85,7 +88,7 @@ def _old_wordings(fault: str, moves: Iterable[tuple[str, str]]) -> Iterator[str]
 
 
 def _beyond(rule: str, problems: list[Problem], before: list[Problem]) -> list[Problem]:
-    """Those that are more, or more severe, than the old ones. It uses up `before`."""
+    """The problems that are additional, or more severe than before. This consumes `before`."""
 
     def rank(problem: Problem) -> int:
         return _MILDEST_FIRST.index(problem.severity or all_rules()[rule].severity)
@@ -103,7 +106,10 @@ def _beyond(rule: str, problems: list[Problem], before: list[Problem]) -> list[P
 
 
 def _oldest_first(problems: list[Problem], before: Sequence[Problem]) -> list[Problem]:
-    """First those on a line that has stayed, then those on the line most like an old one."""
+    """Sort the problems that are most likely old to the front.
+
+    Those on an unchanged line come first, then those on the line most like an old one.
+    """
     old, new = (_lines(side[0].path) for side in (before, problems))
     faulty = {line - 1 for line, _ in (problem.at for problem in before) if line}
     stayed = {

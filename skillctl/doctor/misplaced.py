@@ -111,7 +111,7 @@ def _packed(context: FolderContext, path: str) -> Iterator[Problem]:
 
 
 def _not_reading(context: FolderContext, where: LooseFiles) -> list[Profile]:
-    """The folder's agents that pass over a Markdown file there: those in use, else the targets."""
+    """The folder's agents that ignore a Markdown file there: those in use, else the targets."""
     snapshot, place = context.snapshot, Place(Path(context.root or ""), Layer.PROJECT)
     in_use = [agent for agent in context.readers if agent in snapshot.agents]
     agents = in_use or [agent for agent in context.readers if agent in snapshot.targets]

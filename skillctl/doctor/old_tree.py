@@ -43,7 +43,7 @@ class OldTree:
 
     @cached_property
     def lock(self) -> Mapping[str, LockEntry]:
-        """The project's, at the revision."""
+        """The project's lock at the revision."""
         path = self._inner(lock_file(self._now.snapshot.env, Scope.PROJECT))
         if path not in self._changed.paths:
             return _entries(self._top / path)
@@ -51,7 +51,7 @@ class OldTree:
         return _entries(self._revision.root / path)
 
     def snapshot(self, skills: Collection[str], files: Iterable[str], *, whole: bool) -> Snapshot:
-        """With these skills' old folders, and all that they and the other `files` name.
+        """A snapshot of the revision, with these skills and whatever they and `files` name.
 
         If `whole`, it has every other skill too.
         """
@@ -103,7 +103,7 @@ class OldTree:
 
     @cached_property
     def _copies(self) -> set[str]:
-        """Those that stand in for links. They hold today's files of their skills."""
+        """The copies that stand in for links. They hold today's files of their skills."""
         return set(map(self._inner, self._cache.stand_ins))
 
     @cached_property
@@ -200,7 +200,10 @@ class OldTree:
         return changed
 
     def _stand_in_for_locked_skills(self) -> None:
-        """Git lacks the old files of a skill that it ignores. Other skills may need them there."""
+        """Fill in the locked skills that git ignores.
+
+        Git lacks their old files, but other skills may need them to exist.
+        """
         snapshot = self._now.snapshot
         folder = self._inner(fs.real_path(install_folder(snapshot.env, Scope.PROJECT)))
         today = _entries(lock_file(snapshot.env, Scope.PROJECT))

@@ -68,7 +68,7 @@ class Rule(NamedTuple, Generic[T]):
     id: str
     check: Callable[[T], Iterable[Problem]]
     severity: Severity
-    """The usual one. A finding is an error whenever a target agent skips the skill."""
+    """The usual severity. A finding is an error whenever a target agent skips the skill."""
     effect: str
     """The words that introduce a finding's agents."""
     fix: str

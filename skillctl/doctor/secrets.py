@@ -50,7 +50,7 @@ class Secret(NamedTuple):
 
 
 def find_secrets(data: bytes) -> list[Secret]:
-    """Placeholders and shortened examples are no secrets."""
+    """The keys and tokens in a file, except placeholders and shortened examples."""
     return [*_keys(data), *_tokens(data)]
 
 
@@ -76,7 +76,10 @@ def _tokens(data: bytes) -> Iterator[Secret]:
 
 
 def _lines_that_may_hold_one(data: bytes) -> list[tuple[int, int]]:
-    """The pattern is slow, and every token but GitLab's has 20 letters and digits in a row."""
+    """The spans of the lines that are worth searching with the slow pattern.
+
+    Every token but GitLab's has 20 letters and digits in a row.
+    """
     lines = set()
     for text, wanted in ((data.translate(_ONLY_WORDS), _LONG_WORD), (data, b"glpat-")):
         end = 0
@@ -87,7 +90,7 @@ def _lines_that_may_hold_one(data: bytes) -> list[tuple[int, int]]:
 
 
 def _is_made_up(value: bytes) -> bool:
-    """Also one that mostly counts up, as `1234567890abcdef` does."""
+    """Whether a value looks made up, or mostly counts up as `1234567890abcdef` does."""
     return bool(_MADE_UP.search(value)) or 2 * _counting_up(value) > len(value)
 
 
@@ -96,7 +99,10 @@ def _counting_up(value: bytes) -> int:
 
 
 def has_private_setting(name: str, data: bytes) -> bool:
-    """For an environment file. Names such as `build.env` are also used for shared settings."""
+    """Whether an environment file holds a private value.
+
+    The name does not tell, since files such as `build.env` also hold shared settings.
+    """
     is_personal = name.lower() == ".env" or name.lower().endswith(".local")
     return any(
         (is_personal or _SECRET_NAME.search(key)) and not _LEFT_TO_FILL_IN.match(value)

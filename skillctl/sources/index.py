@@ -119,7 +119,7 @@ def _as_published(
             first_to_list.setdefault(folder, rank)
 
     def publisher(path: str) -> Plugin | None:
-        ranks = [first_to_list[it] for it in ("", *steps_to(path)) if it in first_to_list]
+        ranks = [first_to_list[step] for step in ("", *steps_to(path)) if step in first_to_list]
         return nearest_first[min(ranks)] if ranks else None
 
     skills = [replace(found, plugin=publisher(found.path)) for found in skills]

@@ -274,7 +274,7 @@ def state_drift(checked: CheckedSkills) -> Iterator[Problem]:
 def _has_limits(snapshot: Snapshot) -> bool:
     """Whether a skill is installed for only some agents."""
     with suppress(SkillctlError):  # `damaged-file` names a lock that cannot be read.
-        return any(it.locked.agents != EVERY_AGENT for it in snapshot.managed.values())
+        return any(skill.locked.agents != EVERY_AGENT for skill in snapshot.managed.values())
     return False
 
 

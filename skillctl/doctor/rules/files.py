@@ -103,7 +103,7 @@ def skill_size(subject: LintedSkill) -> Iterator[Problem]:
 
 
 def size_problems(file: str, sizes: Mapping[str, int], *, is_root: bool) -> Iterator[Problem]:
-    """`add` asks too, before the files are on the disk."""
+    """Problems with a skill's size. Takes only sizes, since `add` asks before it writes."""
     if not _is_large(sizes):
         return
     total, largest = sum(sizes.values()), max(sizes, key=sizes.__getitem__)

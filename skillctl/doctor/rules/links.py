@@ -193,7 +193,10 @@ def script_mode(subject: LintedSkill) -> Iterator[Problem]:
 
 
 def _would_run(script: str) -> bool:
-    """With no `#!` line it goes to the shell, which must not be given Python."""
+    """Whether the script would run once it is executable.
+
+    With no `#!` line it goes to the shell, which must not be given Python.
+    """
     with suppress(OSError), open(script, "rb") as stream:
         return stream.read(2) == b"#!" or script.endswith((".sh", ".bash"))
     return False

@@ -55,7 +55,7 @@ def description_overlap(checked: CheckedSkills) -> Iterator[Problem]:
 
 
 def _described(checked: CheckedSkills) -> list[_Described]:
-    """Every skill on offer, the checked ones first."""
+    """Every skill that an agent is offered, the checked ones first."""
     skills, views = dict(checked.skills), checked.snapshot.views
     offered_in: dict[str, set[str]] = defaultdict(set)
     for view in views:
@@ -104,7 +104,7 @@ def _groups(described: Sequence[_Described]) -> list[list[_Described]]:
 
 
 def _overlap(one: _Described, other: _Described) -> bool:
-    """Copies of one skill are left to `shadowed`."""
+    """Whether two descriptions are too alike. Copies of one skill are left to `shadowed`."""
     if one.skill.name == other.skill.name or one.offered_in.isdisjoint(other.offered_in):
         return False
     shared = len(one.pairs & other.pairs)
@@ -115,7 +115,7 @@ def _overlap(one: _Described, other: _Described) -> bool:
 
 
 def _is_series(one: Skill, other: Skill) -> bool:
-    """Such as aws-costs and azure-costs, whose descriptions differ in the name of the cloud."""
+    """Whether the descriptions differ in a word of the names, as in aws-costs and azure-costs."""
     differing = set(_words(one.description)).symmetric_difference(_words(other.description))
     return not differing.isdisjoint(_words(f"{one.name} {other.name}"))
 
