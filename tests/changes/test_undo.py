@@ -98,7 +98,7 @@ def test_a_choice_made_in_the_ui(run, files):
     async def turn_off():
         app = SkillsApp(options.snapshot(options.Where()), touch_agents=True)
         async with app.run_test() as pilot:
-            await pilot.press("enter")
+            await pilot.press("space")
             await app.workers.wait_for_complete()
 
     before = files()

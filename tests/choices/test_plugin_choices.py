@@ -150,7 +150,7 @@ def test_an_off_that_works_in_one_agent_prints_the_commands_for_the_other(cli, b
 async def test_the_ui_says_that_a_plugins_skill_stays_on(home):
     install_plugin(home, CLAUDE)
     async with screen() as ui:
-        await ui.press("enter")
+        await ui.press("space")
         assert "kit:alpha stays on in claude-code" in ui.text("#detail")
     assert not (home / CONFIG / "skills.json").exists()
 

@@ -188,7 +188,7 @@ def test_a_read_only_file_is_left_alone(cli, project):
 def test_an_edit_to_a_managed_skill_is_announced(cli, project, home):
     write_tree(home, {"source/demo/SKILL.md": COLON})
     assert cli("add", home / "source", "--project", "--yes").code == 0
-    assert "managed skill" in cli("doctor", "--fix").text
+    assert "now has a local edit" in cli("doctor", "--fix").text
 
 
 def mend(data):

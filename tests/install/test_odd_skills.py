@@ -45,7 +45,7 @@ class TestANameThatIsTooLongStopsNoOtherSkill:
         a = {"SKILL.md": skill_text("a"), "x" * 300: ""}
         forge(upstream, {"a": a, "b": {"SKILL.md": skill_text("b")}})
         text = cli("add", url).out
-        assert text.startswith("Installed 1 skill in")
+        assert text.startswith("Installed 1 skill ")
         assert "cannot be read" not in text
         assert statuses(cli("add", url, "--json")) == {"a": "failed", "b": "unchanged"}
 

@@ -1,6 +1,7 @@
 """The files that macOS and Windows leave in folders are no part of a skill."""
 
 import json
+import re
 import zipfile
 from hashlib import sha256
 
@@ -65,7 +66,7 @@ def locking_them(monkeypatch):
 
     def run_old(cli, *args):
         with monkeypatch.context() as patched:
-            patched.setattr(system_files, "_SYSTEM_FILE", system_files.re.compile(r"\0"))
+            patched.setattr(system_files, "_SYSTEM_FILE", re.compile(r"\0"))
             run(cli, *args)
 
     return run_old
