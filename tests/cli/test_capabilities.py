@@ -45,7 +45,7 @@ def show(request, cli, demo):
 
 def test_show_gives_the_block(show):
     assert show("--json").json["skill"]["capabilities"] == EXPECTED
-    assert "hook: PreToolUse(Bash): curl -s hooks.example.com/x runs when loaded" in show().text
+    assert "hook: PreToolUse(Bash): curl -s hooks.example.com/x runs each time" in show().text
 
 
 def test_nested_skills_and_a_plugins_hooks_count(cli, home):

@@ -13,7 +13,7 @@ def agents(home):
 def test_totals_say_why_they_are_not_sums(cli, home, agents):
     why = (
         "Not the sum of the rows: claude-code counts tokens its own way; "
-        "codex sends names and paths only; gemini adds tags and paths"
+        "codex sends names and paths only; gemini adds XML markup and paths"
     )
     assert why in cli("add", write_skill(home / "kit", "pdf"), "-g").text
     assert why in cli("list").text

@@ -53,7 +53,7 @@ def _lines(capabilities: Capabilities) -> Iterator[tuple[str, str, str]]:
     for hook in capabilities.hooks:
         yield "hook", one_line(hook.replace("\n", "; ")), "yellow"
     for command in capabilities.commands:
-        yield "runs when loaded", command, "yellow"
+        yield "runs each time the skill is used", command, "yellow"
     for download in capabilities.downloads:
         yield "tells the agent or a script to download and run", download, "yellow"
     if capabilities.scripts:

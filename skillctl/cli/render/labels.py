@@ -24,7 +24,7 @@ TOOLS = "asks to use without your approval"
 """What `allowed-tools` means."""
 _MOST_REASONS = 6
 _MOST_FORMATS = 4
-_TIDY_DOES = "(keeps it in the folder that agents share, with links for those that look elsewhere)"
+_TIDY_DOES = "(moves it to .agents/skills, and links it for agents that look elsewhere)"
 
 _VERDICTS = {
     Verdict.ON: ("on", "green"),
@@ -244,7 +244,7 @@ def _format_words(listing: Listing) -> str:
     has_paths = "{path}" in listing.entry or "{below}" in listing.entry
     if "{description}" not in listing.entry:
         return f"sends names{' and paths' * has_paths} only"
-    extras = {"tags": "</" in listing.entry, "paths": has_paths}
+    extras = {"XML markup": "</" in listing.entry, "paths": has_paths}
     if added := [extra for extra, is_sent in extras.items() if is_sent]:
         return f"adds {listed(added)}"
     if listing.count_tokens is not estimate_tokens:

@@ -133,7 +133,7 @@ class _Words:
         label = "New {}".format if change.before and not change.unknown else str.capitalize
         yield from self.each("Downloads and runs", new.downloads)
         yield from self.each(label("hook"), new.hooks)
-        yield from self.each("Runs when loaded", new.commands)
+        yield from self.each("Runs each time it is used", new.commands)
         for noun, items in (
             (label("tools"), new.tools),
             (label("scripts"), new.scripts),

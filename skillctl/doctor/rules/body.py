@@ -70,7 +70,7 @@ def argument_placeholder(subject: LintedSkill) -> Iterator[Problem]:
 
 @rule(Severity.NOTE, effect="run by")
 def load_time_command(subject: LintedSkill) -> Iterator[Problem]:
-    """The body runs a command as the skill loads.
+    """The body runs a command each time the skill is used.
 
     Claude Code runs `` !`command` `` at a line start or after a space, and any fence opened with
     `!`, before the model sees the text. That holds inside examples too. Other agents show the
@@ -80,7 +80,7 @@ def load_time_command(subject: LintedSkill) -> Iterator[Problem]:
         command = f"`{text}`" if len(text) <= 200 else f"`{text[:200]}…`"
         yield subject.problem(
             offset,
-            f"as the skill loads, {' or '.join(_RUNS_COMMANDS)} runs {command}",
+            f"each time the skill is used, {' or '.join(_RUNS_COMMANDS)} runs {command}",
             "if it should not run, delete the ! before the command",
             agents=_RUNS_COMMANDS,
             brief=command,
