@@ -33,7 +33,7 @@ from skillctl.state.target import Target
 def note(target: Target, change: Change) -> None:
     """Update this machine's records, once the change is made."""
     steps = change.steps_made
-    _note_copies(target, of_kind(steps, PlaceStep))
+    _note_copies(target, of_kind(steps, PlaceStep), of_kind(steps, LockStep))
     versions, file = of_kind(steps, InstalledStep), machine.last_installed_file(target)
     if versions and (data := lock_bytes(file, {step.skill: step.after for step in versions})):
         disk.write_atomic(file, data)
@@ -97,8 +97,8 @@ def _write_ids(target: Target, changed: dict[str, projects.KnownProject | None])
     disk.write_atomic(projects.projects_file(env), projects.projects_bytes(env, changed))
 
 
-def _note_copies(target: Target, steps: Sequence[PlaceStep]) -> None:
-    if not steps:
+def _note_copies(target: Target, steps: Sequence[PlaceStep], entries: Sequence[LockStep]) -> None:
+    if not (steps or entries):
         return
     before, changed = read_stand_ins(target), {fs.place_identity(step.path) for step in steps}
     after = {
@@ -112,8 +112,25 @@ def _note_copies(target: Target, steps: Sequence[PlaceStep]) -> None:
             after[step.path] = copy._replace(as_made=step.written) if is_new else copy
         elif isinstance(step.after, Copy) and step.after.is_agents:
             after[step.path] = StandIn(target.real_folder / step.path.name)
+    # A copy that a skill is installed from is the user's own folder from now on.
+    if after and (sources := _source_folders(target, entries)):
+        after = {
+            path: copy for path, copy in after.items() if fs.place_identity(path) not in sources
+        }
     if after != before:
         disk.write_atomic(stand_ins_file(target), stand_ins_bytes(target, after))
+
+
+def _source_folders(target: Target, entries: Sequence[LockStep]) -> set[fs.Identity]:
+    """The folders on this machine that the new entries come from, and the folders above those."""
+    from skillctl.sources import recorded_source  # Slow to load.
+
+    folders: set[Path] = set()
+    for step in entries:
+        locked = parse_entry(step.skill, step.after, step.path) if step.after else None
+        if locked and (root := recorded_source(locked, target.base).local_path):
+            folders.update((folder := fs.real_path(root / locked.path), *folder.parents))
+    return set(map(fs.place_identity, folders))
 
 
 def _keep_committed_links(steps: Sequence[PlaceStep]) -> None:

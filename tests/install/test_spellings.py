@@ -76,10 +76,12 @@ def test_a_link_at_another_projects_path_passes_on_nothing(project):
     assert (env.is_project(str(project)), env.is_project(str(link))) == (True, False)
 
 
-def test_a_copy_that_becomes_the_linked_folder_stays(cli, home, claude, folder):
+@pytest.mark.parametrize("flags", [["--link"], []])
+def test_a_copy_that_becomes_the_source_stays(cli, home, claude, folder, flags):
     run(cli, "add", write_tree(folder, skills("a")), "--copy")
     files = read_tree(claude / "a")
-    run(cli, "add", "--link", claude / "a", "-y")
+    run(cli, "add", *flags, claude / "a", "-y")
     assert (read_tree(home / ".agents/skills/a"), (claude / "a").is_symlink()) == (files, False)
     run(cli, "remove", "a")
+    run(cli, "sync", "--global", "-y")
     assert read_tree(claude / "a") == files
