@@ -28,6 +28,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import lock, skills, statuses, trashed
+from tests.needs import has, needs
 
 
 def run(cli, *args):
@@ -98,6 +99,7 @@ class OneFolderCases:
         assert "the place that it would be installed in" in result.text
         assert (read_tree(skill), trashed(), lock(home)) == (files, [], {})
 
+    @needs("links")
     def test_a_link_by_the_other_path_is_the_skills_own(
         self, cli, home, claude, folder, second_path
     ):
@@ -111,7 +113,8 @@ class OneFolderCases:
         write_tree(project, skills("a"))
         run(cli, "add", "--project", "--link", second_path(project) / "skills/a")
         assert lock(project)["a"]["source"] == "./skills/a"
-        assert link_text(project / ".agents/skills/a") == "../../skills/a"
+        if has("links"):
+            assert link_text(project / ".agents/skills/a") == "../../skills/a"
 
     def test_reset_finds_a_choice_made_by_the_other_path(self, cli, project, settings, second_path):
         run(cli, "-C", second_path(project), "off", "a")

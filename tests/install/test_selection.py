@@ -66,7 +66,7 @@ def test_a_nested_skill_travels_with_its_parent_unless_named(cli, home, folder):
     write_tree(folder, {**skills("outer"), **skills("inner", under="skills/outer")})
     assert "nested skills: inner" in cli("add", folder, "--list").out
     cli("add", folder)
-    assert list(read_tree(home / ".agents/skills")) == ["outer/SKILL.md", "outer/inner/SKILL.md"]
+    assert set(read_tree(home / ".agents/skills")) == {"outer/SKILL.md", "outer/inner/SKILL.md"}
     cli("add", folder, "-s", "inner")
     assert installed(home) == ["inner", "outer"]
 

@@ -131,7 +131,7 @@ def work_settings(home, project, upstream):
     """Only in the project does git know where file:///work leads."""
     server = f"url.{upstream.parent.as_uri()}/.insteadOf"
     git(home, "config", "--file", "work.inc", server, "file:///work/")
-    git(home, "config", "--global", f"includeIf.gitdir:{project.as_posix()}/.path", "work.inc")
+    git(home, "config", "--global", f"includeIf.gitdir:**/{project.name}/.path", "work.inc")
 
 
 def test_git_settings_for_the_projects_folder_apply(cli, work_settings):

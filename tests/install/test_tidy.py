@@ -1,6 +1,7 @@
 """`tidy` leaves one copy of each skill, and no agent or skill the worse for it."""
 
 import json
+import os
 
 import pytest
 
@@ -336,7 +337,9 @@ def test_the_hint_trashes_a_copy_of_a_linked_skill(cli, home):
 def test_a_long_diff_is_cut_short(cli, home):
     copies(home, "a", CLAUDE)
     copies(home, "a", CODEX, body="Mine.\n" * 50)
-    assert native("For the rest: git diff --no-index ~/.claude/skills/a") in cli("tidy").text
+    command = split_command(cli("tidy").text.partition("For the rest: ")[2])
+    assert command[:3] == ["git", "diff", "--no-index"]
+    assert os.path.expanduser(command[3]) == str(home / CLAUDE / "a")
     assert cli("tidy", "a").out.count("+Mine.") == 50
 
 

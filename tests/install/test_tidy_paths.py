@@ -7,12 +7,14 @@ import pytest
 
 from tests.helpers import (
     Link,
+    has_skill,
     read_tree,
     skill_text,
     write_skill,
     write_tree,
 )
 from tests.install.support import statuses
+from tests.needs import has
 
 CLAUDE, CODEX, SHARED = (f".{agent}/skills" for agent in ("claude", "codex", "agents"))
 
@@ -147,7 +149,9 @@ def test_a_path_that_is_named_anywhere_keeps_working(cli, home, project, file, t
     write_tree(home.parent, {file: text})
     for base in (home, project):
         write_skill(base / CLAUDE, "b")
-    assert tidy(cli, "a", "--global") == {"a": "tidied"}
+    outcome = tidy(cli, "a", "--global")
+    if has("links"):  # Codex would list a copy at the old place as a second skill.
+        assert outcome == {"a": "tidied"}
     assert script.is_file()
 
 
@@ -189,4 +193,4 @@ def test_the_folder_behind_a_link_stays_and_the_rest_is_tidied(cli, home, folder
     assert cli("add", "--link", source, "--global", "--yes").code == 0
     assert tidy(cli) == {"a": "left-alone", "b": "tidied"}
     assert not source.is_symlink()
-    assert (home / ".agents/skills/a/SKILL.md").samefile(source / "SKILL.md")
+    assert has_skill(home, "a", folder)

@@ -183,7 +183,8 @@ def test_a_change_of_case_is_merged(cli, home, who):
     skill = write_tree(home / ".agents/skills/a", {"Guide.md": TEXT.replace("Line 0", "Mine")})
     write_tree(source, {"Guide.md": TEXT.replace("Line 11", "Theirs")})
     renamed = skill if who == "patch" else source
-    (renamed / "Guide.md").rename(renamed / "guide.md")
+    # In two steps, since Wine ignores a rename that changes only the case.
+    (renamed / "Guide.md").rename(renamed / "moving").rename(renamed / "guide.md")
     run(cli, "patch", "a")
     run(cli, "update", "-y")
     files = read_tree(skill)

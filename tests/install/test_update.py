@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import commit, git, in_terminal, make_link, read_tree, write_tree
+from tests.helpers import commit, git, in_terminal, make_link, read_tree, split_command, write_tree
 from tests.install.support import everything, git_server, lock, skills, statuses, trashed
 from tests.needs import needs
 
@@ -207,7 +207,7 @@ def test_a_skill_that_the_source_gained_is_mentioned(cli, project, upstream, url
     cli("add", url, "--project", "--skill", "pdf")
     commit(upstream, skills("docx"))
     assert cli("update", "--json").json["new_skills"] == [{"name": "docx", "source": url}]
-    cli(*cli("update").out.partition("hint: skillctl ")[2].split())
+    cli(*split_command(cli("update").out.partition("hint: skillctl ")[2]))
     assert list(lock(project)) == ["docx", "pdf"]
     assert cli("update", "--json").json["new_skills"] == []
 
