@@ -16,7 +16,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import installed, statuses, trashed
-from tests.needs import require
+from tests.needs import needs, require
 
 CLAUDE, CODEX, SHARED = (f".{agent}/skills" for agent in ("claude", "codex", "agents"))
 A = skill_text("a")
@@ -88,7 +88,10 @@ def test_a_skill_that_git_sees_as_before_is_tidied(cli, project, rules, folders)
     assert "token" not in git(project, "status", "--porcelain", "--untracked-files=all")
 
 
-@pytest.mark.parametrize("rules", [".claude/\n.agents/", ".claude/"])
+# A copy in the link's place stays tracked, so only a link would be lost to the second rule.
+@pytest.mark.parametrize(
+    "rules", [".claude/\n.agents/", pytest.param(".claude/", marks=needs("links"))]
+)
 def test_a_skill_that_was_added_by_force_counts_as_tracked(cli, project, rules):
     write_tree(project, {".gitignore": rules, f"{CLAUDE}/a/SKILL.md": A})
     git(project, "add", "--force", ".")

@@ -14,7 +14,7 @@ from tests.helpers import (
     write_tree,
 )
 from tests.install.support import statuses
-from tests.needs import has
+from tests.needs import has, needs
 
 CLAUDE, CODEX, SHARED = (f".{agent}/skills" for agent in ("claude", "codex", "agents"))
 
@@ -104,7 +104,7 @@ def test_a_spare_copy_keeps_the_neighbour_that_it_used(cli, home, shared, status
     assert tidy(cli) == {"a": status}
 
 
-@pytest.mark.parametrize("names", [[], ["b"]])
+@pytest.mark.parametrize("names", [[], pytest.param(["b"], marks=needs("links"))])
 def test_a_script_still_finds_another_skill(cli, home, names):
     script = (
         "import pathlib\ntext = (pathlib.Path(__file__).resolve().parents[1] / 'b/x').read_text()"
