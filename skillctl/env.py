@@ -65,7 +65,9 @@ class Env:
         """
         if self.project is None or "\0" in recorded:
             return False
-        return fs.is_same(recorded, self.project) and os.path.realpath(recorded) == recorded
+        # On Windows, a real path has the case that is on the disk.
+        has_no_link = os.path.normcase(os.path.realpath(recorded)) == os.path.normcase(recorded)
+        return has_no_link and fs.is_same(recorded, self.project)
 
     def folder(self, variable: str, default: str) -> Path:
         """The folder that an environment variable names, else `default` under the home folder."""
