@@ -1,6 +1,7 @@
 """What Wine 8 lacks, made good in every Python that windows.sh starts."""
 
 import _winapi
+import ntpath
 import os
 import sys
 
@@ -15,3 +16,16 @@ def _refuse_link(target, path, *_args, **_options):
 
 
 os.symlink = _refuse_link
+
+
+def _final_path(path, ask_wine=ntpath._getfinalpathname):
+    """Wine cannot give a long one. With no links, it is the absolute path."""
+    try:
+        return ask_wine(path)
+    except OSError as error:
+        if error.winerror != 234:  # ERROR_MORE_DATA
+            raise
+        return "\\\\?\\" + ntpath.abspath(path)
+
+
+ntpath._getfinalpathname = _final_path

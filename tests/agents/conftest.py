@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -24,9 +25,24 @@ def loads(cli, home):
     return ask
 
 
+def _expand_for_windows(box, text):
+    """A scenario's text with its paths as each agent wants them on Windows."""
+
+    def codex_key(found):
+        return "projects." + json.dumps(str(box.root / f".{found[1]}"), ensure_ascii=False)
+
+    text = re.sub(r'projects\."\$ROOT([^"]*)"', codex_key, text)
+    text = text.replace('"!$ROOT', '"!/$ROOT')  # Gemini CLI's patterns start with a slash.
+    if "amp.skills.path" in text:
+        text = re.sub(r'(?<!"):', os.pathsep, text)
+    return text.replace("$ROOT", box.root.as_posix())
+
+
 @pytest.fixture
 def enter(monkeypatch):
     """Build a scenario of the conformance suite, and make it this test's machine."""
+    if os.name == "nt":
+        monkeypatch.setattr(sandbox.Sandbox, "expand", _expand_for_windows)
 
     def build(scenario, driver, root):
         tree = {**scenario.tree(driver), **scenario.after_commands}
@@ -36,6 +52,10 @@ def enter(monkeypatch):
         names = {path.rpartition("/")[2] for path in tree} - {"SKILL.md"}
         if "skill.md" in map(str.lower, names) or len(set(map(str.lower, tree))) < len(tree):
             require("case kept apart")
+        if any("/nul/" in path for path in tree):
+            require("odd names")
+        if "GEMINI_CLI_SYSTEM_SETTINGS_PATH" in scenario.variables:  # Its folder's mode decides.
+            require("modes")
         box = scenario.build(driver, root)
         variables = box.environment
         if os.name == "nt":  # As on the recorded machine, Hermes is in ~/.hermes and there is a sh.
