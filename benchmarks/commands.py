@@ -75,8 +75,9 @@ def editing(project: Project, name: str) -> Iterator[tuple[str, Job]]:
     yield "diff --base", job("diff", "--base", "HEAD")
     yield "doctor --base", job("doctor", "--base", "HEAD", exit_codes=FINDS_FAULTS)
     yield "patch", job("patch", name)
-    yield "pack", job("pack", folder, "--output", project.home / "packed.zip")
     yield "new", job("new", "one-more", "--project")
+    # A real skill may break the specification, and `pack` would refuse it.
+    yield "pack", job("pack", folder.with_name("one-more"), "--output", project.home / "packed.zip")
 
 
 def switching(project: Project, name: str) -> Iterator[tuple[str, Job]]:
