@@ -327,6 +327,8 @@ def _add_arguments(
 
 def _beside(address: str, relative: str) -> str:
     """Resolve a submodule's relative URL against its repository's address, as git does."""
+    if os.path.isabs(address):
+        return os.path.normpath(os.path.join(address, relative))
     host = found[0] if (found := _HOST.match(address)) else ""
     return host + posixpath.normpath(posixpath.join(address.removeprefix(host), relative))
 
