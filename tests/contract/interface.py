@@ -121,9 +121,9 @@ def json_keys(run, home, project):
     yield from keys("off", "--to-fit", "--dry-run")
     settings.write_bytes(earlier)
     shutil.rmtree(home / ".claude/skills/wordy")
-    write_tree(home, {".claude/skills/SKILL.md": skill_text("stray")})
+    write_tree(home, {".claude/skills/loose.md": skill_text("loose")})
     yield from keys("list")  # With a finding that belongs to no skill.
-    (home / ".claude/skills/SKILL.md").unlink()
+    (home / ".claude/skills/loose.md").unlink()
     yield from keys("show", "absent")
     write_tree(project, {".agents/skills/chart-maker/notes.md": "mine"})
     shutil.rmtree(project / ".agents/skills/brand-voice")
