@@ -1,17 +1,12 @@
-"""Measure `search`: how it ranks on a repository's own questions, and its time beside `list`."""
+"""Measure `search`: how it ranks on a repository's own questions."""
 
 import argparse
 import json
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.generate import make_project
-from benchmarks.timing import SKILLCTL, Job, measure
 from skillctl.search.ranking import Ranking, SkillText
 from skillctl.skillfile.reader import read_skill
-
-REQUEST = "build a chart from the report table and check the release summary"
 
 
 def questions(checkout: Path, names: set[str]) -> Iterator[tuple[str, str]]:
@@ -41,28 +36,10 @@ def print_accuracy(checkout: Path) -> None:
     print(f"{len(skills)} skills, {len(answers)} questions: {first:.1%} first, {five:.1%} in five")
 
 
-def print_times(count: int, rounds: int) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Path(scratch).resolve() / "home"
-        project = make_project(home.parent / "project", home, count)
-        jobs = {
-            "list": Job([SKILLCTL, "list"], project),
-            "search": Job([SKILLCTL, "search", REQUEST], project),
-        }
-        listing, search = (timing.cpu_seconds for timing in measure(jobs, home, rounds).values())
-    print(f"{count:,} skills: search takes {search:.2f} s of CPU, {search / listing:.2f} × list")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkout", type=Path, nargs="?", help="a clone of NVIDIA/skills")
-    parser.add_argument("--skills", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=11)
-    options = parser.parse_args()
-    if options.checkout:
-        print_accuracy(options.checkout)
-    if options.rounds:
-        print_times(options.skills, options.rounds)
+    parser.add_argument("checkout", type=Path, help="a clone of NVIDIA/skills")
+    print_accuracy(parser.parse_args().checkout)
 
 
 if __name__ == "__main__":
