@@ -147,6 +147,7 @@ class World:
         trash = trash_folder(Env.from_process())
         own = (self.home / CONFIG, self.home / STATE, self.project / ".skillctl")
         files = {file for folder in own for file in folder.rglob("*")}
+        files -= set(trash.rglob("*"))  # On macOS and Windows, it lies in the state's folder.
         files |= {*trash.rglob("*.patch"), *self.root.glob("*.zip")}
         for repository in (self.home, self.project):
             names = git(repository, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
