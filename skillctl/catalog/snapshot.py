@@ -20,6 +20,7 @@ from skillctl.env import Env
 from skillctl.errors import SkillctlError
 from skillctl.files.source_files import NO_SOURCE, SourceFiles
 from skillctl.local_git import forget_repositories
+from skillctl.shell import Command, skillctl_command
 from skillctl.state.lock import LockEntry, install_folder, read_lock
 from skillctl.state.scopes import Choices, Scope, State, load_choices
 from skillctl.state.stand_ins import has_any
@@ -37,6 +38,14 @@ class LockedSkill(NamedTuple):
     scope: Scope
     path: str
     locked: LockEntry
+
+    def add_command(self, env: Env, flags: Sequence[str]) -> Command:
+        """An `add` from this skill's source, at its ref and in its scope."""
+        source, ref = self.locked.address, self.locked.ref
+        if env.project and source.startswith("."):
+            source = os.path.normpath(env.project / source)
+        flags = [*flags, f"--{self.scope}", *(("--ref", ref) if ref else ())]
+        return skillctl_command("add", source, flags=flags)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

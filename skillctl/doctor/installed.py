@@ -117,13 +117,8 @@ class _InstalledSkill:
         return Hint(*remedy, "; then keep the edit through updates with ", patch)
 
     def _add_as(self, new_name: str) -> Command:
-        locked, project = self._locked, self._snapshot.env.project
-        source = locked.address
-        if project and source.startswith("."):
-            source = os.path.normpath(project / source)
-        flags = ["--skill", locked.source_name or self._managed.name, "--as", new_name]
-        flags += [f"--{self._managed.scope}", *(("--ref", locked.ref) if locked.ref else ())]
-        return skillctl_command("add", source, flags=flags)
+        name = self._locked.source_name or self._managed.name
+        return self._managed.add_command(self._snapshot.env, ["--skill", name, "--as", new_name])
 
 
 def _is_rehashed(old: LockEntry, new: LockEntry) -> bool:

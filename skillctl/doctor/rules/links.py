@@ -22,7 +22,7 @@ from skillctl.doctor.intent import (
 from skillctl.doctor.linted_skill import LintedSkill
 from skillctl.doctor.rule import Problem, Rule, TextEdit, rule, rules_in
 from skillctl.files.spelling import composed
-from skillctl.shell import Command, Hint, skillctl_command
+from skillctl.shell import Command, Hint
 from skillctl.skillfile.finding import Severity
 
 
@@ -161,14 +161,9 @@ def missing_skill(subject: LintedSkill) -> Iterator[Problem]:
 
 
 def _how_to_install(subject: LintedSkill, names: Sequence[str]) -> str:
-    env = subject.snapshot.env
     if managed := subject.managed:
-        source, ref = managed.locked.address, managed.locked.ref
-        if env.project and source.startswith("."):
-            source = os.path.normpath(env.project / source)
         flags = [word for name in names for word in ("--skill", name)]
-        flags += [f"--{managed.scope}", *(("--ref", ref) if ref else ())]
-        return Hint("try the same source: ", skillctl_command("add", source, flags=flags))
+        return Hint("try the same source: ", managed.add_command(subject.snapshot.env, flags))
     return "install it, or take the instruction out"
 
 
